@@ -1,0 +1,27 @@
+cmake_minimum_required(VERSION 3.22)
+project(accy VERSION 0.1.0 DESCRIPTION "Ahead-of-time GPU kernel generator with a tiny loader" LANGUAGES C CXX)
+
+option(ACCY_BUILD_GENERATOR "Build the accy program; without it only the loader is built" ON)
+option(ACCY_BUILD_BENCHMARKS "Build the benchmarks" OFF)
+option(ACCY_WERROR "Treat warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL)
+  if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+  endif()
+  option(BUILD_TESTING "Build the tests and examples" ON)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+endif()
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers>")
+if(ACCY_WERROR)
+  add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Werror>")
+endif()
+
+include(GNUInstallDirs)
+add_subdirectory(schemas)
+add_subdirectory(loader)

@@ -1,0 +1,45 @@
+// A bundle as plain objects: what `build` makes, and what the commands that read or combine bundles work on.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "bundle_generated.h"
+#include "support/files.hpp"
+
+namespace accy::generator {
+
+struct Image {
+  schema::ImageT about;  // packing sets the offset, size and checksum
+  std::string bytes;
+};
+
+struct Entry {
+  schema::EntryT about;
+  // Keys of Contents::images; empty for none.
+  std::string cuda_image;
+  std::string emulator_image;
+  std::vector<std::string> cpu_images;
+};
+
+// Ordered containers, so that the same contents give the same bytes however they were put together.
+struct Contents {
+  std::string name;
+  std::vector<std::string> architectures;
+  std::vector<std::string> family_folders;
+  std::map<std::string, schema::ToolT> tools;  // by name
+  std::map<std::string, Entry> entries;        // by target
+  std::map<std::string, Image> images;         // by name; packing leaves out those that no entry uses
+  std::vector<schema::TuningRecordT> tuning;
+};
+
+// The parameters that are not tunable, sorted by name: "dtype=f32,predicate=greater".
+std::string operation_of(const schema::EntryT& entry);
+
+std::string pack(const Contents& contents);
+
+// Verifies every byte first.
+Contents read_bundle(const fs::path& path);
+
+}  // namespace accy::generator

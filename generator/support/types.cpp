@@ -1,0 +1,74 @@
+#include "support/types.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "support/error.hpp"
+
+namespace accy::generator {
+namespace {
+
+struct Spelling {
+  std::string_view name, cuda, cuda_vector;
+  uint32_t max_lanes;
+};
+
+// From ACCY_BOOL on.
+constexpr std::array<Spelling, ACCY_F64> kSpellings{{
+    {"bool", "bool", "", 0},
+    {"i8", "signed char", "char", 4},
+    {"i16", "short", "short", 4},
+    {"i32", "int", "int", 4},
+    {"i64", "long long", "longlong", 4},
+    {"u8", "unsigned char", "uchar", 4},
+    {"u16", "unsigned short", "ushort", 4},
+    {"u32", "unsigned int", "uint", 4},
+    {"u64", "unsigned long long", "ulonglong", 4},
+    {"f16", "__half", "__half", 2},
+    {"bf16", "__nv_bfloat16", "__nv_bfloat16", 2},
+    {"f32", "float", "float", 4},
+    {"f64", "double", "double", 4},
+}};
+
+const Spelling& spelling(accy_type type) { return kSpellings.at(element_of(type) - ACCY_BOOL); }
+
+}  // namespace
+
+std::optional<accy_type> find_type(std::string_view name) {
+  uint32_t lanes = 0;
+  if (name.size() > 2 && name[name.size() - 2] == 'x' && name.back() >= '2' && name.back() <= '4') {
+    lanes = name.back() - '0';
+    name.remove_suffix(2);
+  }
+  const auto* found = std::ranges::find(kSpellings, name, &Spelling::name);
+  if (found == kSpellings.end() || lanes > found->max_lanes) return std::nullopt;
+  return ACCY_VECTOR(found - kSpellings.begin() + ACCY_BOOL, lanes);
+}
+
+std::string type_name(accy_type type) {
+  if (is_struct(type)) return concat("struct of ", lanes_of(type), " bytes");
+  return lanes_of(type) == 0 ? std::string(spelling(type).name) : concat(spelling(type).name, 'x', lanes_of(type));
+}
+
+std::vector<std::string> type_names() {
+  std::vector<std::string> names;
+  names.reserve(kSpellings.size());
+  for (const Spelling& type : kSpellings) names.emplace_back(type.name);
+  return names;
+}
+
+uint32_t type_alignment(accy_type type) {
+  return std::min<uint32_t>(accy_type_size(lanes_of(type) == 3 ? element_of(type) : type), 16);
+}
+
+std::pair<int64_t, int64_t> integer_range(accy_type type) {
+  const size_t unused_bits = 64 - 8 * accy_type_size(type);
+  if (type <= ACCY_I64) return {INT64_MIN >> unused_bits, INT64_MAX >> unused_bits};
+  return {0, static_cast<int64_t>(std::min<uint64_t>(UINT64_MAX >> unused_bits, INT64_MAX))};
+}
+
+std::string cuda_type_name(accy_type type) {
+  return lanes_of(type) == 0 ? std::string(spelling(type).cuda) : concat(spelling(type).cuda_vector, lanes_of(type));
+}
+
+}  // namespace accy::generator

@@ -1,0 +1,222 @@
+/* The accy loader: open a bundle, open a device, find or resolve an entry, load it, launch it.
+ *
+ * Handles may be shared between threads, and closed in any order: a kernel keeps its bundle and device alive.
+ * Every close and unload accepts null. The library never prints, throws or exits. */
+#ifndef ACCY_ACCY_H
+#define ACCY_ACCY_H
+
+#include <accy/host_abi.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define ACCY_API __attribute__((visibility("default")))
+
+/* ---- Errors ---- */
+
+/* The numbers never change. */
+typedef enum accy_status {
+  ACCY_OK = 0,
+  ACCY_ERROR_USAGE = 1,             /* a null handle, an unknown device name and the like */
+  ACCY_ERROR_IO = 2,                /* the file cannot be read */
+  ACCY_ERROR_BAD_BUNDLE = 3,        /* damaged, inconsistent or not a bundle */
+  ACCY_ERROR_NEWER_FORMAT = 4,      /* written by a later accy */
+  ACCY_ERROR_NOT_FOUND = 5,         /* no such entry, or none that admits the call */
+  ACCY_ERROR_NO_DRIVER = 6,         /* the CUDA driver is missing, a stub or too old */
+  ACCY_ERROR_NO_DEVICE = 7,         /* no such GPU */
+  ACCY_ERROR_NO_CODE = 8,           /* the entry has no code that this device runs */
+  ACCY_ERROR_ARGUMENT_COUNT = 9,    /* too few or too many arguments */
+  ACCY_ERROR_ARGUMENT_TYPE = 10,    /* a wrong type, or a read-only buffer where one is written */
+  ACCY_ERROR_OUT_OF_RANGE = 11,     /* a scalar outside its bounds, or an overflow in a derived value */
+  ACCY_ERROR_REQUIREMENT = 12,      /* the call breaks one of the family's requirements */
+  ACCY_ERROR_BUFFER_TOO_SMALL = 13, /* or null */
+  ACCY_ERROR_MISALIGNED = 14,       /* a buffer's address */
+  ACCY_ERROR_OVERLAP = 15,          /* a written buffer overlaps another */
+  ACCY_ERROR_WORKSPACE = 16,        /* missing, too small or misaligned */
+  ACCY_ERROR_DEVICE_LIMIT = 17,     /* a grid, block or shared-memory size that the device lacks */
+  ACCY_ERROR_INTERFACE = 18,        /* the entry differs from the one that a typed header was made for */
+  ACCY_ERROR_DRIVER = 19,           /* a CUDA driver call failed */
+  ACCY_ERROR_OUT_OF_MEMORY = 20,    /* on the host or the device */
+  ACCY_ERROR_KERNEL = 21            /* host code or the emulator reported a fault */
+} accy_status;
+
+/* The message of this thread's latest failure. */
+ACCY_API const char* accy_last_error(void);
+ACCY_API const char* accy_version(void);
+
+/* ---- Types and arguments ---- */
+
+/* One of the constants below, ACCY_VECTOR or ACCY_STRUCT. */
+typedef uint32_t accy_type;
+enum {
+  ACCY_BOOL = 1,
+  ACCY_I8,
+  ACCY_I16,
+  ACCY_I32,
+  ACCY_I64,
+  ACCY_U8,
+  ACCY_U16,
+  ACCY_U32,
+  ACCY_U64,
+  ACCY_F16,
+  ACCY_BF16,
+  ACCY_F32,
+  ACCY_F64,
+  ACCY_OPAQUE
+};
+#define ACCY_VECTOR(element, lanes) ((accy_type)(element) | (accy_type)(lanes) << 8)
+#define ACCY_STRUCT(size) ACCY_VECTOR(ACCY_OPAQUE, size)
+
+/* In bytes; 0 if there is no such type. */
+ACCY_API size_t accy_type_size(accy_type type);
+
+enum { ACCY_ARG_SCALAR = 0, ACCY_ARG_BUFFER = 1, ACCY_ARG_CONST_BUFFER = 2 };
+
+typedef struct accy_arg {
+  uint32_t kind;
+  accy_type type;
+  /* A buffer's address. A scalar's value, in the low bytes; for a vector or a struct, the value's address. */
+  uint64_t value;
+  /* A buffer's length, in elements. */
+  uint64_t length;
+} accy_arg;
+
+static inline accy_arg accy_buffer(accy_type type, void* data, uint64_t length) {
+  const accy_arg arg = {ACCY_ARG_BUFFER, type, (uintptr_t)data, length};
+  return arg;
+}
+static inline accy_arg accy_const_buffer(accy_type type, const void* data, uint64_t length) {
+  const accy_arg arg = {ACCY_ARG_CONST_BUFFER, type, (uintptr_t)data, length};
+  return arg;
+}
+/* A scalar of any type. A vector or a struct must outlive the call that takes it. */
+ACCY_API accy_arg accy_scalar(accy_type type, const void* value);
+
+/* A scalar by name, as resolving and deriving take it: `real` for a floating-point scalar, else `integer`. */
+typedef struct accy_named_scalar {
+  const char* name;
+  int64_t integer;
+  double real;
+} accy_named_scalar;
+
+/* ---- Bundles ---- */
+
+typedef struct accy_bundle accy_bundle;
+typedef struct accy_entry accy_entry; /* lives as long as its bundle */
+
+/* Opening verifies the header and the metadata. An image is verified when it is loaded. */
+ACCY_API accy_status accy_bundle_open(const char* path, accy_bundle** out);
+/* `data` needs no alignment, and must outlive the bundle and its kernels. */
+ACCY_API accy_status accy_bundle_open_memory(const void* data, size_t size, accy_bundle** out);
+ACCY_API void accy_bundle_close(accy_bundle* bundle);
+/* Checks every entry and every byte. Runs no code. */
+ACCY_API accy_status accy_bundle_verify(const accy_bundle* bundle);
+/* Adds the tuning records of `source`, which win over earlier ones with the same key. Loaded kernels keep theirs. */
+ACCY_API accy_status accy_bundle_attach_tuning(accy_bundle* bundle, const accy_bundle* source);
+
+ACCY_API size_t accy_bundle_entry_count(const accy_bundle* bundle);
+ACCY_API accy_status accy_bundle_entry(const accy_bundle* bundle, size_t index, const accy_entry** out);
+ACCY_API accy_status accy_bundle_find(const accy_bundle* bundle, const char* target, const accy_entry** out);
+
+ACCY_API const char* accy_entry_target(const accy_entry* entry);
+ACCY_API const char* accy_entry_family(const accy_entry* entry);
+/* Null if the entry has no such parameter. */
+ACCY_API const char* accy_entry_parameter(const accy_entry* entry, const char* name);
+ACCY_API size_t accy_entry_argument_count(const accy_entry* entry);
+
+/* ---- Devices ---- */
+
+typedef struct accy_device accy_device;
+
+typedef enum accy_device_kind { ACCY_DEVICE_CUDA, ACCY_DEVICE_CPU, ACCY_DEVICE_EMULATOR } accy_device_kind;
+typedef enum accy_cpu_level { ACCY_CPU_BASELINE = 1, ACCY_CPU_AVX2, ACCY_CPU_AVX512 } accy_cpu_level;
+
+/* All that choosing an entry and deriving a launch know of a device. Fill one in to ask about a device not at hand. */
+typedef struct accy_device_info {
+  accy_device_kind kind;
+  accy_cpu_level cpu_level;
+  uint32_t sm_count;
+  uint32_t compute_capability; /* 90 for sm_90 */
+  uint32_t max_shared_bytes;   /* per block */
+  uint32_t cpu_threads;
+  const char* name;        /* "cuda:0", "cpu", "emulator" */
+  const char* fingerprint; /* the model, as tuning records name it */
+  const char* reason;      /* why "auto" chose it; else empty */
+} accy_device_info;
+
+/* Set `size` to sizeof(accy_device_options). Zero in any other field asks for its default. */
+typedef struct accy_device_options {
+  size_t size;
+  accy_cpu_level max_cpu_level;   /* default: ACCY_CPU_LEVEL, else the best that the machine has */
+  const accy_thread_pool* pool;   /* copied; default: the loader's own, sized by the CPU affinity and ACCY_THREADS */
+  uint64_t emulator_seed;         /* shuffles threads and blocks; default: ACCY_EMULATOR_SEED, else in order */
+  uint32_t emulator_sm_count;     /* default 4 */
+  uint32_t emulator_shared_bytes; /* default 227 KiB */
+} accy_device_options;
+
+/* `name` is "auto", "cuda", "cuda:N", "cpu" or "emulator". "auto" takes a GPU only if `bundle` has code for it.
+ * `bundle` and `options` may be null. */
+ACCY_API accy_status accy_device_open(const char* name, const accy_bundle* bundle, const accy_device_options* options,
+                                      accy_device** out);
+ACCY_API void accy_device_close(accy_device* device);
+ACCY_API const accy_device_info* accy_device_describe(const accy_device* device);
+
+/* Memory of the device, aligned to 256 bytes. A size of 0 gives null. */
+ACCY_API accy_status accy_allocate(accy_device* device, size_t bytes, void** out);
+ACCY_API accy_status accy_free(accy_device* device, void* memory);
+/* A stream is a CUstream or cudaStream_t; null is the default stream, and host devices ignore it.
+ * A copy follows the stream's earlier work, and has ended when it returns. */
+ACCY_API accy_status accy_copy_to_device(accy_device* device, void* to, const void* from, size_t bytes, void* stream);
+ACCY_API accy_status accy_copy_to_host(accy_device* device, void* to, const void* from, size_t bytes, void* stream);
+ACCY_API accy_status accy_synchronize(accy_device* device, void* stream);
+/* Times the work that `queue` puts on the stream: with events on a GPU, else with the clock. */
+ACCY_API accy_status accy_time(accy_device* device, void* stream, accy_status (*queue)(void* closure), void* closure,
+                               double* out_nanoseconds);
+
+/* ---- Choosing and deriving, with no device at hand ---- */
+
+/* Chooses among a family's entries: the exact tuning record, else the nearest, else the closest to the defaults.
+ * `parameters` is null or like "dtype=f64,threads=128". One left out is its default, or is chosen if it is tunable.
+ * Every extent must be among `scalars`; other scalars may be. `explanation`, unless null, gets the rule that applied
+ * and why each other entry lost, cut to `explanation_size`. */
+ACCY_API accy_status accy_bundle_resolve(const accy_bundle* bundle, const accy_device_info* device, const char* family,
+                                         const char* parameters, const accy_named_scalar* scalars, size_t scalar_count,
+                                         const accy_entry** out, char* explanation, size_t explanation_size);
+
+/* ACCY_OK if the entry has code that the device runs, else ACCY_ERROR_NO_CODE. */
+ACCY_API accy_status accy_entry_check_code(const accy_entry* entry, const accy_device_info* device);
+
+/* ---- Kernels ---- */
+
+typedef struct accy_kernel accy_kernel;
+
+/* Loads all that launching the entry needs. `interface_hash` comes from a typed header; 0 skips that check. */
+ACCY_API accy_status accy_kernel_load(const accy_entry* entry, accy_device* device, uint64_t interface_hash,
+                                      accy_kernel** out);
+/* Loads a family's interchangeable entries, with `parameters` as above. The kernel takes all of the family's
+ * arguments, static ones too, and resolves at each call. */
+ACCY_API accy_status accy_kernel_load_family(const accy_bundle* bundle, accy_device* device, const char* family,
+                                             const char* parameters, uint64_t interface_hash, accy_kernel** out);
+ACCY_API void accy_kernel_unload(accy_kernel* kernel);
+
+/* The entry that a launch with these arguments would run. */
+ACCY_API accy_status accy_kernel_choose(const accy_kernel* kernel, const accy_arg* args, size_t arg_count,
+                                        const accy_entry** out, char* explanation, size_t explanation_size);
+/* Reads only the scalars, and whether optional buffers are present. */
+ACCY_API accy_status accy_kernel_workspace_size(const accy_kernel* kernel, const accy_arg* args, size_t arg_count,
+                                                size_t* out_bytes);
+/* Checks the whole call, then queues it on a GPU or runs it on the host. A refused call has done nothing.
+ * The workspace is device memory, aligned to 256 bytes, that serves one launch at a time and may hold anything. */
+ACCY_API accy_status accy_launch(const accy_kernel* kernel, const accy_arg* args, size_t arg_count, void* workspace,
+                                 size_t workspace_bytes, void* stream);
+/* The CUfunction of a step of an entry loaded on a GPU; else null. */
+ACCY_API void* accy_kernel_native_handle(const accy_kernel* kernel, size_t step);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

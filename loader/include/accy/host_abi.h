@@ -1,0 +1,45 @@
+/* How the loader calls into a host image: native CPU code, or CUDA source built for the emulator. */
+#ifndef ACCY_HOST_ABI_H
+#define ACCY_HOST_ABI_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* Bundles keep the layout that they were built with, so later versions only append fields. */
+#define ACCY_HOST_ABI_VERSION 1
+
+typedef void (*accy_task)(void* closure, uint64_t index, uint32_t worker);
+
+/* The threads that host images run on. An application may supply its own. */
+typedef struct accy_thread_pool {
+  uint32_t version; /* ACCY_HOST_ABI_VERSION */
+  uint32_t threads; /* at least 1 */
+  void* state;
+  /* Calls `task` once for each index below `count`, and returns when all have ended. `worker` is below `threads`, and
+   * differs between tasks of this call that run at once. Tasks may run in any order, or one after another. */
+  void (*parallel_for)(void* state, uint64_t count, accy_task task, void* closure);
+} accy_thread_pool;
+
+typedef struct accy_host_call {
+  uint32_t version;
+  const accy_thread_pool* pool;
+  /* The address of each parameter's value. A copy step has two: a pointer to the data, and a uint64_t byte count. */
+  void* const* parameters;
+  /* Where a failing function writes its reason. */
+  char* message;
+  size_t message_size;
+
+  /* Emulated kernels only. `cluster` is all ones unless the step sets it. */
+  uint32_t grid[3];
+  uint32_t block[3];
+  uint32_t cluster[3];
+  uint32_t shared_bytes;
+  uint32_t cooperative;
+  uint32_t strict; /* poison shared memory, and check its bounds */
+  uint64_t seed;   /* not 0: run threads and blocks in an order shuffled by it */
+} accy_host_call;
+
+/* Returns 0, or 1 with `message` set. Never throws. */
+typedef int (*accy_host_function)(const accy_host_call* call);
+
+#endif

@@ -1,0 +1,40 @@
+// The file around a bundle's metadata: header, metadata, then images. Gaps are zero, and nothing follows the end.
+#pragma once
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+
+namespace accy::container {
+
+static_assert(std::endian::native == std::endian::little);
+
+inline constexpr std::array<char, 8> kMagic{'A', 'C', 'C', 'Y', 'B', 'N', 'D', 'L'};
+inline constexpr uint32_t kVersion = 1;
+inline constexpr uint64_t kAlignment = 64;
+
+// `magic` and `version` keep their place in every later format.
+struct Header {
+  std::array<char, 8> magic = kMagic;
+  uint32_t version = kVersion;
+  std::array<uint32_t, 5> reserved{};
+  uint64_t file_size = 0;
+  uint64_t metadata_size = 0;
+  uint64_t metadata_checksum = 0;
+  uint64_t header_checksum = 0;  // of the bytes before it
+};
+static_assert(sizeof(Header) == kAlignment);
+
+inline uint64_t checksum(const void* data, size_t size) { return XXH3_64bits(data, size); }
+inline uint64_t checksum(const Header& header) { return checksum(&header, offsetof(Header, header_checksum)); }
+
+constexpr uint64_t aligned(uint64_t offset) { return (offset + kAlignment - 1) / kAlignment * kAlignment; }
+
+// Where Image.offset counts from.
+constexpr uint64_t images_start(const Header& header) { return aligned(sizeof(Header) + header.metadata_size); }
+
+}  // namespace accy::container

@@ -1,0 +1,79 @@
+// What each instruction of an entry's program means. The generator folds constants with it, and launches run it.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstdint>
+
+#include "bundle_generated.h"
+
+namespace accy::program {
+
+inline constexpr unsigned kFactCount = static_cast<unsigned>(schema::Fact::MAX) + 1;
+inline constexpr unsigned kMaxSlots = 2048;
+inline constexpr unsigned kMaxArguments = 64;  // also of a step's operands, and of a plan's scratch buffers
+inline constexpr unsigned kMaxSteps = 128;
+
+// An i64, or the bits of an f64.
+struct Slot {
+  int64_t bits;
+  bool valid;
+};
+
+inline double as_float(int64_t bits) { return std::bit_cast<double>(bits); }
+inline int64_t float_bits(double value) { return std::bit_cast<int64_t>(value); }
+
+[[gnu::always_inline]] inline Slot apply(schema::Op op, Slot first, Slot second, Slot third) {
+  using schema::Op;
+  constexpr Slot kInvalid{0, false};
+  const int64_t a = first.bits, b = second.bits;
+  const bool valid = first.valid && second.valid;
+  const auto divisible = [&] { return b != 0 && (b != -1 || a != INT64_MIN); };
+  const auto real = [&](double value) { return Slot{float_bits(value), valid}; };
+  int64_t result = 0;
+  switch (op) {
+    case Op::Add: return __builtin_add_overflow(a, b, &result) ? kInvalid : Slot{result, valid};
+    case Op::Subtract: return __builtin_sub_overflow(a, b, &result) ? kInvalid : Slot{result, valid};
+    case Op::Multiply: return __builtin_mul_overflow(a, b, &result) ? kInvalid : Slot{result, valid};
+    case Op::Divide: return divisible() ? Slot{a / b, valid} : kInvalid;
+    case Op::Remainder: return divisible() ? Slot{a % b, valid} : kInvalid;
+    case Op::CeilDiv: return divisible() ? Slot{a / b + (a % b != 0 && (a < 0) == (b < 0)), valid} : kInvalid;
+    case Op::Min: return {std::min(a, b), valid};
+    case Op::Max: return {std::max(a, b), valid};
+    case Op::NextPow2:
+      if (a > int64_t{1} << 62) return kInvalid;
+      return {static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(std::max<int64_t>(a, 1)))), valid};
+    case Op::BitWidth: return {static_cast<int64_t>(std::bit_width(static_cast<uint64_t>(a))), valid && a >= 0};
+    case Op::ShiftLeft: return b < 0 || b > 62 || (a << b) >> b != a ? kInvalid : Slot{a << b, valid};
+    case Op::ShiftRight: return b < 0 || b > 63 ? kInvalid : Slot{a >> b, valid};
+    case Op::BitAnd: return {a & b, valid};
+    case Op::BitOr: return {a | b, valid};
+    case Op::BitXor: return {a ^ b, valid};
+    case Op::Less: return {a < b, valid};
+    case Op::LessEqual: return {a <= b, valid};
+    case Op::Equal: return {a == b, valid};
+    case Op::Not: return {a == 0, valid};
+    case Op::And: return !first.valid || a == 0 ? first : second;
+    case Op::Or: return !first.valid || a != 0 ? first : second;
+    case Op::Select: return !first.valid ? kInvalid : a != 0 ? second : third;
+    case Op::FloatAdd: return real(as_float(a) + as_float(b));
+    case Op::FloatSubtract: return real(as_float(a) - as_float(b));
+    case Op::FloatMultiply: return real(as_float(a) * as_float(b));
+    case Op::FloatDivide: return real(as_float(a) / as_float(b));
+    case Op::FloatMin: return real(std::min(as_float(a), as_float(b)));
+    case Op::FloatMax: return real(std::max(as_float(a), as_float(b)));
+    case Op::FloatLess: return {as_float(a) < as_float(b), valid};
+    case Op::FloatLessEqual: return {as_float(a) <= as_float(b), valid};
+    case Op::FloatEqual: return {as_float(a) == as_float(b), valid};
+    case Op::Finite: return {std::isfinite(as_float(a)), valid};
+    case Op::RoundToF32: return real(static_cast<float>(as_float(a)));
+    case Op::ToFloat: return real(static_cast<double>(a));
+    case Op::ToInteger:
+      return std::abs(as_float(a)) < 0x1p63 ? Slot{static_cast<int64_t>(as_float(a)), valid} : kInvalid;
+    case Op::InRange: return {a, valid && third.valid && b <= a && a <= third.bits};
+  }
+  return kInvalid;
+}
+
+}  // namespace accy::program

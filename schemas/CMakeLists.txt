@@ -1,0 +1,15 @@
+# The generated header asserts the exact FlatBuffers version, so it is made at build time.
+find_package(flatbuffers CONFIG REQUIRED NAMES flatbuffers FlatBuffers)
+find_program(ACCY_FLATC flatc REQUIRED NO_CMAKE_FIND_ROOT_PATH)
+
+set(generated "${PROJECT_BINARY_DIR}/generated")
+add_custom_command(
+  OUTPUT "${generated}/bundle_generated.h"
+  COMMAND "${ACCY_FLATC}" --cpp --scoped-enums --gen-object-api -o "${generated}" "${CMAKE_CURRENT_SOURCE_DIR}/bundle.fbs"
+  DEPENDS bundle.fbs
+  VERBATIM)
+
+add_library(accy_schema INTERFACE "${generated}/bundle_generated.h")
+# Only FlatBuffers' headers are used.
+target_include_directories(accy_schema SYSTEM INTERFACE "${generated}"
+  "$<TARGET_PROPERTY:flatbuffers::flatbuffers,INTERFACE_INCLUDE_DIRECTORIES>")
