@@ -4,8 +4,10 @@
 
 #ifdef __CUDACC__
 #define ACCY_INLINE __device__ __forceinline__
+#define ACCY_UNROLL _Pragma("unroll")
 #else
 #define ACCY_INLINE [[gnu::always_inline]] inline
+#define ACCY_UNROLL
 #endif
 
 namespace accy {
@@ -44,6 +46,30 @@ ACCY_INLINE constexpr T clamped(T value, T low, T high) {
 template <typename T>
 ACCY_INLINE constexpr T ceil_div(T a, T b) {
   return a / b + (a % b != 0);
+}
+
+template <typename To, typename From>
+ACCY_INLINE To bits_as(const From& from) {
+  static_assert(sizeof(To) == sizeof(From));
+  To to;
+#ifdef __CUDACC__
+  memcpy(&to, &from, sizeof to);
+#else
+  __builtin_memcpy(static_cast<void*>(&to), &from, sizeof to);
+#endif
+  return to;
+}
+
+// How many elements `address` lies past a multiple of `Bytes`.
+template <u32 Bytes, typename T>
+ACCY_INLINE u32 misalignment(const T* address) {
+  return static_cast<u32>(reinterpret_cast<u64>(address) % Bytes / sizeof(T));
+}
+
+// How many elements lie between `address` and the next multiple of `Bytes`.
+template <u32 Bytes, typename T>
+ACCY_INLINE u32 until_aligned(const T* address) {
+  return static_cast<u32>((0 - reinterpret_cast<u64>(address)) % Bytes / sizeof(T));
 }
 
 }  // namespace accy

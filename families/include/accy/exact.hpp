@@ -1,0 +1,21 @@
+// Float operations that round once each and never fuse, so that the GPU and the CPU give the same bits. Host code is
+// compiled with -ffp-contract=off.
+#pragma once
+
+#include <accy/portable.hpp>
+
+namespace accy::exact {
+
+#ifdef __CUDACC__
+ACCY_INLINE float add(float a, float b) { return __fadd_rn(a, b); }
+ACCY_INLINE float sub(float a, float b) { return __fsub_rn(a, b); }
+ACCY_INLINE float mul(float a, float b) { return __fmul_rn(a, b); }
+ACCY_INLINE float div(float a, float b) { return __fdiv_rn(a, b); }
+#else
+ACCY_INLINE float add(float a, float b) { return a + b; }
+ACCY_INLINE float sub(float a, float b) { return a - b; }
+ACCY_INLINE float mul(float a, float b) { return a * b; }
+ACCY_INLINE float div(float a, float b) { return a / b; }
+#endif
+
+}  // namespace accy::exact

@@ -1,0 +1,58 @@
+// Highway, for the one instruction set that the image is compiled for. At the baseline level a vector may have a
+// single lane.
+#pragma once
+
+#include <hwy/cache_control.h>
+#include <hwy/highway.h>
+
+#include <accy/portable.hpp>
+
+namespace accy {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+namespace simd {
+
+inline constexpr u32 kCacheLine = 64;
+
+// Capped, so that the lane count is a constant where vectors are scalable.
+template <typename T>
+using Tag = hn::CappedTag<T, (HWY_HAVE_SCALABLE ? 16 : kCacheLine) / sizeof(T)>;
+
+template <typename T>
+using Vec = hn::Vec<Tag<T>>;
+
+template <typename T>
+inline constexpr u32 kLanes = hn::MaxLanes(Tag<T>{});
+
+// The first `count` lanes from `address`, and zeros after them. Touches nothing beyond.
+template <typename D>
+ACCY_INLINE hn::Vec<D> load_first(D d, const hn::TFromD<D>* address, size_t count) {
+#if HWY_MEM_OPS_MIGHT_FAULT
+  hn::TFromD<D> lanes[hn::MaxLanes(D{})] = {};
+  for (size_t i = 0; i < smaller(count, hn::MaxLanes(d)); ++i) lanes[i] = address[i];
+  return hn::LoadU(d, lanes);
+#else
+  return hn::MaskedLoad(hn::FirstN(d, smaller(count, hn::Lanes(d))), d, address);
+#endif
+}
+
+// Stores the first `count` lanes. Touches nothing beyond.
+template <typename D>
+ACCY_INLINE void store_first(hn::Vec<D> vector, D d, hn::TFromD<D>* address, size_t count) {
+#if HWY_MEM_OPS_MIGHT_FAULT
+  hn::TFromD<D> lanes[hn::MaxLanes(D{})];
+  hn::StoreU(vector, d, lanes);
+  for (size_t i = 0; i < smaller(count, hn::MaxLanes(d)); ++i) address[i] = lanes[i];
+#else
+  hn::BlendedStore(vector, hn::FirstN(d, smaller(count, hn::Lanes(d))), d, address);
+#endif
+}
+
+template <typename D>
+ACCY_INLINE hn::TFromD<D> sum_of_lanes(D d, hn::Vec<D> vector) {
+  return hn::GetLane(hn::SumOfLanes(d, vector));
+}
+
+}  // namespace simd
+}  // namespace accy
