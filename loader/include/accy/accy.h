@@ -112,6 +112,8 @@ ACCY_API accy_status accy_bundle_open(const char* path, accy_bundle** out);
 /* `data` needs no alignment, and must outlive the bundle and its kernels. */
 ACCY_API accy_status accy_bundle_open_memory(const void* data, size_t size, accy_bundle** out);
 ACCY_API void accy_bundle_close(accy_bundle* bundle);
+/* Returns `bundle`, which then takes one more close. */
+ACCY_API accy_bundle* accy_bundle_retain(accy_bundle* bundle);
 /* Checks every entry and every byte. Runs no code. */
 ACCY_API accy_status accy_bundle_verify(const accy_bundle* bundle);
 /* Adds the tuning records of `source`, which win over earlier ones with the same key. Loaded kernels keep theirs. */
@@ -162,6 +164,8 @@ typedef struct accy_device_options {
 ACCY_API accy_status accy_device_open(const char* name, const accy_bundle* bundle, const accy_device_options* options,
                                       accy_device** out);
 ACCY_API void accy_device_close(accy_device* device);
+/* Returns `device`, which then takes one more close. */
+ACCY_API accy_device* accy_device_retain(accy_device* device);
 ACCY_API const accy_device_info* accy_device_describe(const accy_device* device);
 
 /* Memory of the device, aligned to 256 bytes. A size of 0 gives null. */
