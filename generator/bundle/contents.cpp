@@ -1,0 +1,130 @@
+#include "bundle/contents.hpp"
+
+#include <accy/accy.h>
+
+#include <cstring>
+
+#include "container.hpp"
+#include "support/error.hpp"
+
+namespace accy::generator {
+namespace {
+
+using flatbuffers::FlatBufferBuilder;
+using ImageNumbers = std::map<std::string, int>;
+
+ImageNumbers number_used_images(const Contents& contents) {
+  ImageNumbers numbers;
+  for (const auto& [target, entry] : contents.entries) {
+    for (const std::string& name : entry.cpu_images) numbers[name];
+    for (const std::string& name : {entry.cuda_image, entry.emulator_image}) {
+      if (!name.empty()) numbers[name];
+    }
+  }
+  int next = 0;
+  for (auto& [name, number] : numbers) number = next++;
+  return numbers;
+}
+
+std::unique_ptr<schema::EntryRecordT> pack_entry(const Entry& entry, const ImageNumbers& images) {
+  auto record = std::make_unique<schema::EntryRecordT>();
+  record->target = entry.about.target;
+  record->family = entry.about.family;
+  record->operation = operation_of(entry.about);
+  if (!entry.cuda_image.empty()) record->cuda_image = images.at(entry.cuda_image);
+  if (!entry.emulator_image.empty()) record->emulator_image = images.at(entry.emulator_image);
+  for (const std::string& name : entry.cpu_images) record->cpu_images.push_back(images.at(name));
+  FlatBufferBuilder builder;
+  builder.Finish(schema::Entry::Pack(builder, &entry.about));
+  record->entry.assign(builder.GetBufferPointer(), builder.GetBufferPointer() + builder.GetSize());
+  return record;
+}
+
+void verify(const std::string& bytes, const fs::path& path) {
+  accy_bundle* bundle = nullptr;
+  accy_status status = accy_bundle_open_memory(bytes.data(), bytes.size(), &bundle);
+  if (status == ACCY_OK) status = accy_bundle_verify(bundle);
+  accy_bundle_close(bundle);
+  if (status != ACCY_OK) fail(path.string(), ": ", accy_last_error());
+}
+
+}  // namespace
+
+std::string operation_of(const schema::EntryT& entry) {
+  std::map<std::string, std::string> fixed;
+  for (const auto& parameter : entry.parameters) {
+    if (!parameter->tunable) fixed[parameter->name] = parameter->value;
+  }
+  std::string text;
+  for (const auto& [name, value] : fixed) text += concat(text.empty() ? "" : ",", name, '=', value);
+  return text;
+}
+
+std::string pack(const Contents& contents) {
+  schema::BundleT bundle;
+  bundle.name = contents.name;
+  bundle.architectures = contents.architectures;
+  bundle.family_folders = contents.family_folders;
+  for (const auto& [name, tool] : contents.tools) bundle.tools.push_back(std::make_unique<schema::ToolT>(tool));
+  for (const auto& record : contents.tuning) bundle.tuning.push_back(std::make_unique<schema::TuningRecordT>(record));
+
+  const ImageNumbers numbers = number_used_images(contents);
+  for (const auto& [target, entry] : contents.entries) bundle.entries.push_back(pack_entry(entry, numbers));
+  uint64_t end = 0;
+  for (const auto& [name, number] : numbers) {
+    const Image& image = contents.images.at(name);
+    schema::ImageT& placed = *bundle.images.emplace_back(std::make_unique<schema::ImageT>(image.about));
+    placed.offset = container::aligned(end);
+    placed.size = image.bytes.size();
+    placed.checksum = container::checksum(image.bytes.data(), image.bytes.size());
+    end = placed.offset + placed.size;
+  }
+
+  FlatBufferBuilder builder;
+  schema::FinishBundleBuffer(builder, schema::Bundle::Pack(builder, &bundle));
+  container::Header header;
+  header.metadata_size = builder.GetSize();
+  header.metadata_checksum = container::checksum(builder.GetBufferPointer(), builder.GetSize());
+  header.file_size = container::images_start(header) + end;
+  header.header_checksum = container::checksum(header);
+
+  std::string bytes(header.file_size, '\0');
+  std::memcpy(bytes.data(), &header, sizeof(header));
+  std::memcpy(bytes.data() + sizeof(header), builder.GetBufferPointer(), builder.GetSize());
+  for (const auto& image : bundle.images) {
+    contents.images.at(image->name).bytes.copy(&bytes[container::images_start(header) + image->offset], image->size);
+  }
+  return bytes;
+}
+
+Contents read_bundle(const fs::path& path) {
+  // Opening by path first refuses a file that is no bundle without reading all of it.
+  accy_bundle* opened = nullptr;
+  if (accy_bundle_open(path.c_str(), &opened) != ACCY_OK) fail(accy_last_error());
+  accy_bundle_close(opened);
+
+  const std::string bytes = read_file(path);
+  verify(bytes, path);
+  container::Header header;
+  std::memcpy(&header, bytes.data(), sizeof(header));
+  schema::BundleT bundle;
+  schema::GetBundle(bytes.data() + sizeof(header))->UnPackTo(&bundle);
+
+  Contents contents{bundle.name, bundle.architectures, bundle.family_folders};
+  for (const auto& tool : bundle.tools) contents.tools[tool->name] = *tool;
+  for (const auto& record : bundle.tuning) contents.tuning.push_back(*record);
+  for (const auto& image : bundle.images) {
+    contents.images[image->name] = {*image, bytes.substr(container::images_start(header) + image->offset, image->size)};
+  }
+  const auto image_name = [&](int64_t number) { return number < 0 ? "" : bundle.images.at(number)->name; };
+  for (const auto& record : bundle.entries) {
+    Entry& entry = contents.entries[record->target];
+    flatbuffers::GetRoot<schema::Entry>(record->entry.data())->UnPackTo(&entry.about);
+    entry.cuda_image = image_name(record->cuda_image);
+    entry.emulator_image = image_name(record->emulator_image);
+    for (const uint32_t number : record->cpu_images) entry.cpu_images.push_back(image_name(number));
+  }
+  return contents;
+}
+
+}  // namespace accy::generator
