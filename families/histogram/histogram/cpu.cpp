@@ -1,0 +1,227 @@
+// Vectors find the bins, and scalar increments count them: about one a cycle, which is what bounds the time.
+#include <accy/cpu.hpp>
+#include <accy/simd.hpp>
+
+#include "bin_rule.hpp"
+
+namespace accy::histogram {
+
+constexpr simd::Tag<float> kReal;
+constexpr simd::Tag<i32> kWhole;
+constexpr u32 kLanes = simd::kLanes<float>;
+
+struct SimdLanes {
+  using Real = simd::Vec<float>;
+  using Whole = simd::Vec<i32>;
+
+  ACCY_INLINE static Real splat(float value) { return hn::Set(kReal, value); }
+  ACCY_INLINE static Whole splat(i32 value) { return hn::Set(kWhole, value); }
+  ACCY_INLINE static Whole min(Whole a, Whole b) { return hn::Min(a, b); }
+  ACCY_INLINE static auto both(auto a, auto b) { return hn::And(hn::RebindMask(kWhole, a), hn::RebindMask(kWhole, b)); }
+  ACCY_INLINE static auto either(auto a, auto b) {
+    return hn::Or(hn::RebindMask(kWhole, a), hn::RebindMask(kWhole, b));
+  }
+  ACCY_INLINE static Whole select(auto condition, Whole a, Whole b) { return hn::IfThenElse(condition, a, b); }
+  ACCY_INLINE static Whole truncate(Real value) { return hn::ConvertTo(kWhole, value); }
+};
+
+using Whole = SimdLanes::Whole;
+
+struct Job {
+  u32* dst;  // unsigned, so that counts wrap
+  const float* data;
+  u32 bins;
+  u32 count;
+  BinRule<SimdLanes> rule;  // gives `bins` for a dropped value
+};
+
+// Counts those of values [begin, job.count) that fall in bins [first_bin, first_bin + own_bins) straight into dst.
+inline void count_directly(const Job& job, u32 begin, u32 first_bin, u32 own_bins) {
+  constexpr u32 kBatch = 512;
+  alignas(simd::kCacheLine) i32 bins[kBatch];
+  for (; begin < job.count; begin += kBatch) {
+    const float* const values = job.data + begin;
+    const u32 size = smaller(kBatch, job.count - begin);
+    u32 i = 0;
+    for (; i + kLanes <= size; i += kLanes) hn::Store(job.rule(hn::LoadU(kReal, values + i)), kWhole, bins + i);
+    if (i < size) hn::Store(job.rule(simd::load_first(kReal, values + i, size - i)), kWhole, bins + i);
+    u32 kept = 0;
+    for (i = 0; i < size; ++i) {
+      const i32 bin = bins[i];
+      bins[kept] = bin;
+      kept += bin - first_bin < own_bins;
+    }
+    for (i = 0; i < kept; ++i) ++job.dst[bins[i]];
+  }
+}
+
+// A thread's private counters. Each counts a symbol: a value's bin or, when Paired, the bins of two values at once.
+// Byte counters keep millions of bins in cache, and carry into dst when they wrap.
+template <typename Counter, bool Paired>
+class Tally {
+ public:
+  static constexpr u32 kGroup = 16;  // symbols that are counted together
+  static constexpr u32 kGroupValues = Paired ? 2 * kGroup : kGroup;
+
+  // The counters of one copy: the symbols, and a spare one for each of a group. An odd number of cache lines, so that
+  // the copies of a counter fall in different sets.
+  static u64 copy_size(u32 bins) {
+    constexpr u64 kLine = simd::kCacheLine / sizeof(Counter);
+    return (ceil_div(symbols(bins) + kGroup, kLine) | 1) * kLine;
+  }
+
+  Tally(const Job& job, u32* memory, u32 words)
+      : job_(job), counters_(reinterpret_cast<Counter*>(memory)), copy_size_(copy_size(job.bins)) {
+    const u64 room = smaller<u64>(words * u64{4}, kCopyBytes) / sizeof(Counter);
+    while (copies_ < kMaxCopies && u64{2} * copies_ * copy_size_ <= room) copies_ *= 2;
+  }
+
+  void clear() const { __builtin_memset(counters_, 0, sizeof(Counter) * copies_ * copy_size_); }
+
+  // The increments trail the vector work by some groups, so that the two overlap.
+  void count(const float* data, u64 groups) const {
+    constexpr u32 kLag = 8;
+    alignas(simd::kCacheLine) i32 slots[2 * kLag][kGroup];
+    const BinRule<SimdLanes> rule = job_.rule;
+    const Whole radix = hn::Set(kWhole, static_cast<i32>(job_.bins + 1));
+    const u32 first_spare = symbols(job_.bins);
+    Whole spares[kGroup / kLanes];
+    Whole copy_starts[kGroup / kLanes];
+    for (u32 v = 0; v < kGroup / kLanes; ++v) {
+      const Whole lane = hn::Iota(kWhole, v * kLanes);
+      spares[v] = lane + hn::Set(kWhole, first_spare);
+      copy_starts[v] = (lane & hn::Set(kWhole, copies_ - 1)) * hn::Set(kWhole, copy_size_);
+    }
+    Counter* const counters = counters_;
+
+    // Increments of one counter wait for each other. So a symbol that keeps recurring is counted in a register, and its
+    // increments go to the spare counters.
+    u32 hot = 0;
+    const auto find_slots = [&](u64 group) {
+      const float* values = data + group * kGroupValues;
+      for (u32 i = 0; i < kGroupValues; i += 16) __builtin_prefetch(values + i + kPrefetchValues);
+      const Whole hot_symbol = hn::Set(kWhole, hot);
+      u32 matches = 0;
+      u32 candidate = 0;
+      for (u32 v = 0; v < kGroup / kLanes; ++v) {
+        Whole symbol = rule(hn::LoadU(kReal, values + v * kLanes));
+        if constexpr (Paired) symbol = symbol * radix + rule(hn::LoadU(kReal, values + kGroup + v * kLanes));
+        if constexpr (kLanes > 1) {  // with one lane this costs more than the waits
+          const auto is_hot = symbol == hot_symbol;
+          matches += hn::CountTrue(kWhole, is_hot);
+          candidate = hn::GetLane(symbol);
+          symbol = hn::IfThenElse(is_hot, spares[v], symbol);
+        }
+        hn::Store(symbol + copy_starts[v], kWhole, slots[group % (2 * kLag)] + v * kLanes);
+      }
+      add(counters, hot, matches);
+      hot ^= (hot ^ candidate) & -static_cast<u32>(matches < 2);  // a branch here would be unpredictable
+    };
+    const auto increment = [&](u64 group) {
+#pragma GCC unroll 8
+      for (u32 i = 0; i < kGroup; i += 2) {
+        u64 two_slots;
+        __builtin_memcpy(&two_slots, slots[group % (2 * kLag)] + i, sizeof two_slots);
+        add(counters, static_cast<u32>(two_slots), 1);
+        add(counters, two_slots >> 32, 1);
+      }
+    };
+
+    const u64 lag = smaller<u64>(kLag, groups);
+    for (u64 group = 0; group < lag; ++group) find_slots(group);
+    for (u64 group = lag; group < groups; ++group) {
+      find_slots(group);
+      if constexpr (sizeof(Counter) == 1) {
+        for (const u32 slot : slots[(group - 1) % (2 * kLag)]) __builtin_prefetch(counters + slot);
+      }
+      increment(group - kLag);
+    }
+    for (u64 group = groups - lag; group < groups; ++group) increment(group);
+  }
+
+  // Adds the counts of bins [begin, end) to dst.
+  void add_to_dst(u64 begin, u64 end) const {
+    u32* __restrict const dst = job_.dst;
+    const u64 radix = job_.bins + 1;
+    for (u64 copy = 0; copy < copies_; ++copy) {
+      const Counter* const counters = counters_ + copy * copy_size_;
+      for (u64 row = 0; row < (Paired ? radix : 1); ++row) {
+        for (u64 bin = begin; bin < end; ++bin) dst[bin] += counters[row * radix + bin];
+      }
+      if constexpr (Paired) {
+        for (u64 bin = begin; bin < end; ++bin) {
+          for (u64 column = 0; column < radix; ++column) dst[bin] += counters[bin * radix + column];
+        }
+      }
+    }
+  }
+
+ private:
+  // Copies shorten the waits of the symbols that are frequent but not the hottest, as long as they stay in L2.
+  static constexpr u32 kMaxCopies = sizeof(Counter) == 1 ? 1 : 4;
+  static constexpr u32 kCopyBytes = 256 << 10;
+  static constexpr u32 kPrefetchValues = 1024;
+
+  static u64 symbols(u64 bins) { return Paired ? (bins + 1) * (bins + 1) : bins + 1; }
+
+  ACCY_INLINE void add(Counter* counters, u64 slot, Counter amount) const {
+    counters[slot] += amount;
+    if (sizeof(Counter) == 1 && __builtin_expect(counters[slot] < amount, false)) carry(slot);
+  }
+
+  [[gnu::noinline]] void carry(u64 slot) const {
+    if (slot < job_.bins) __atomic_fetch_add(job_.dst + slot, 256, __ATOMIC_RELAXED);
+  }
+
+  const Job& job_;
+  Counter* counters_;
+  u32 copy_size_;
+  u32 copies_ = 1;
+};
+
+constexpr u64 kBinsPerTask = 1 << 17;
+
+template <typename Table>
+void count_in_tallies(const cpu::Context& context, const Job& job, u32* tables, u32 tallies, u32 words) {
+  constexpr u64 kGroupsPerPiece = (1 << 15) / Table::kGroupValues;
+  const auto table = [&](u64 index) { return Table(job, tables + index * words, words); };
+  const u64 groups = job.count / Table::kGroupValues;
+  u64 next_group = 0;
+  context.parallel_for(tallies, [&](u64 index, u32) {
+    const Table own = table(index);
+    own.clear();
+    for (u64 group; (group = __atomic_fetch_add(&next_group, kGroupsPerPiece, __ATOMIC_RELAXED)) < groups;) {
+      own.count(job.data + group * Table::kGroupValues, smaller(kGroupsPerPiece, groups - group));
+    }
+  });
+  context.parallel_ranges(job.bins, kBinsPerTask, [&](u64 begin, u64 end, u32) {
+    for (u64 index = 0; index < tallies; ++index) table(index).add_to_dst(begin, end);
+  });
+  count_directly(job, groups * Table::kGroupValues, 0, job.bins);
+}
+
+// `tables` has room for `tallies` tables of `words` each. The best layout that fits is used.
+inline void histogram(const cpu::Context& context, i32* dst, const float* data, u32 bins, u32 count, float lo,
+                      float width, float hi, bool accumulate, u32* tables, u32 tallies, u32 words) {
+  const Job job{reinterpret_cast<u32*>(dst), data, bins, count, {bins, lo, width, hi, static_cast<i32>(bins)}};
+  if (!accumulate) {
+    context.parallel_ranges(bins, kBinsPerTask, [&](u64 begin, u64 end, u32) {
+      __builtin_memset(dst + begin, 0, (end - begin) * sizeof(i32));
+    });
+  }
+  using Pairs = Tally<u32, true>;
+  using Singles = Tally<u32, false>;
+  if (tallies == 0) {
+    const u64 slices = clamped<u64>(count >> 15, 1, context.threads());
+    context.parallel_ranges(bins, ceil_div<u64>(bins, slices),
+                            [&](u64 begin, u64 end, u32) { count_directly(job, 0, begin, end - begin); });
+  } else if (Pairs::copy_size(bins) <= smaller(words, count / tallies / 16)) {
+    count_in_tallies<Pairs>(context, job, tables, tallies, words);
+  } else if (Singles::copy_size(bins) <= words) {
+    count_in_tallies<Singles>(context, job, tables, tallies, words);
+  } else {
+    count_in_tallies<Tally<u8, false>>(context, job, tables, tallies, words);
+  }
+}
+
+}  // namespace accy::histogram

@@ -1,0 +1,135 @@
+family: histogram.histogram
+version: 2
+summary: Counts values into bins of equal width.
+description: |
+  Bin `b` covers `lo + b·width` up to, but not including, the start of the next. Exactly: with `q = (v − lo) / width`
+  in f32 and `hi = lo + bins·width` computed in f64 and rounded to f32, a value counts when `v ≥ lo` and either
+  `q < bins` or `v < hi`. It goes to bin `trunc(q)`, or to the last bin if rounding took `q` past it. Every other value
+  is dropped, NaN too.
+
+  The counts are the same on every device and in every variant. With no values, `dst` is still cleared. With
+  `accumulate`, counts wrap at 32 bits.
+
+  On a GPU, `auto` counts in shared memory, with a copy of the bins for each lane where they fit. With more bins than
+  one block holds, several blocks read the same values and take a slice of the bins each. Past `max_slices` of them it
+  uses global atomics behind a cache of the frequent bins. A small input takes one launch.
+target:
+  - {when: variant == auto, pattern: "accy.kernel.histogram.histogram_family_auto_{threads}_{dtype}"}
+  - {when: variant == direct, pattern: "accy.kernel.histogram.histogram_family_{threads}_{dtype}"}
+  - {when: variant == shared_bins, pattern: "accy.kernel.histogram.histogram_family_shared{max_bins}_{threads}_{dtype}"}
+parameters:
+  variant:
+    values: [auto, direct, shared_bins]
+    tune: true
+    summary: direct uses global atomics, and shared_bins one set of bins per block.
+  dtype: {values: [f32], summary: The type of the values.}
+  binning: {values: [lower_inclusive_upper_exclusive], summary: Which of its edges a bin includes.}
+  threads:
+    default: 256
+    min: 1
+    max: 1024
+    tune: [32, 64, 128, 256, 512, 1024]
+    summary: Threads per block. auto takes four times as many, in whole warps and at most 1024.
+  accumulate: {values: [false, true], summary: Adds the counts to what dst holds.}
+  max_bins:
+    when: variant == shared_bins
+    default: 4096
+    min: 1
+    max: 4096
+    tune: [256, 1024, 4096]
+    summary: The most bins that a call may have.
+  loads:
+    when: variant == auto
+    default: 4
+    min: 1
+    max: 8
+    tune: [2, 4, 6]
+    summary: 16-byte loads that a thread has in flight.
+  max_slices:
+    when: variant == auto
+    default: 6
+    min: 1
+    max: 16
+    tune: [1, 3, 6, 10]
+    summary: The most times that the values are read so as to keep the bins in shared memory.
+  one_launch_count:
+    when: variant == auto
+    default: 32768
+    min: 0
+    max: 1048576
+    tune: [8192, 32768, 65536]
+    summary: Up to this many values, one block counts them all for its bins.
+arguments:
+  - {name: dst, when: "!accumulate", out: i32, shape: [bins], summary: The counts.}
+  - {name: dst, when: accumulate, inout: i32, shape: [bins], summary: The counts to add to.}
+  - {name: data, in: dtype, shape: [count], summary: The values.}
+  - {name: bins, scalar: u32, axis: b, min: 1, summary: The number of bins.}
+  - {name: count, scalar: u32, axis: n, summary: The number of values.}
+  - {name: lo, scalar: f32, summary: The lower edge of the first bin.}
+  - {name: width, scalar: f32, summary: The width of a bin.}
+let:
+  hi: f32(lo + bins * width)
+  block: min(1024, 32 * ceil_div(threads, 8))
+  blocks_per_sm: min(16, 1024 / block)
+  # Counters that fit in a block's shared memory, beside the 32 spare ones.
+  capacity: max_shared_bytes / 4 - 32
+  one_launch: count <= one_launch_count && bins <= min(sm_count, 256) * capacity
+  slices: "one_launch ? min(min(sm_count, 256), ceil_div(bins, min(capacity, 8192))) : ceil_div(bins, capacity)"
+  slice: ceil_div(bins, slices)
+  in_shared: one_launch || slices <= max_slices
+  row_blocks: "one_launch ? 1 : min(ceil_div(count, 4 * block), max(1, sm_count * resident / slices))"
+  resident: max(1, min(blocks_per_sm, max_shared_bytes / (4 * slice + 2048)))
+  # Copies leave room for L1, which holds the loads in flight, and do not outnumber a block's values.
+  copy_room: min(capacity * 3 / 5 / resident, count / max(1, row_blocks))
+  copies: min(32, next_pow2(max(1, copy_room / slice) + 1) / 2)
+  shared_bytes: 16 * ceil_div(slice * copies + 32, 4)
+  overlaps_clear: variant == auto && in_shared && !one_launch && !accumulate
+  # On the CPU, each of `tallies` threads counts into a table of its own. With fewer values than bins none does.
+  tallies: "count < bins ? 0 : min(cpu_threads, max(1, count / max(65536, bins / 2)))"
+  tally_words: "64 * ceil_div(bins > 2097152 ? bins / 4 : max(bins, min(count / 8, 131072)), 64) + 128"
+require:
+  - {check: width > 0, message: width must be positive}
+  - {check: finite(lo) && finite(f32(bins * width)) && finite(hi), message: "lo, bins * width and their sum must be finite in f32"}
+  - {check: variant != shared_bins || bins <= max_bins, message: bins must not exceed max_bins}
+source: kernels.cu
+steps:
+  - {when: "!accumulate && (variant != auto || !in_shared)", fill: dst}
+  - when: variant == direct
+    kernel: accy::histogram::count_direct<{threads}>
+    args: [dst, data, bins, count, lo, width, hi]
+    grid: ["ceil_div(count, threads)"]
+    block: [threads]
+  - when: variant == shared_bins
+    kernel: accy::histogram::count_per_block<{threads}, {max_bins}>
+    args: [dst, data, bins, count, lo, width, hi]
+    grid: ["ceil_div(count, threads)"]
+    block: [threads]
+  - when: overlaps_clear
+    kernel: accy::histogram::clear_bins<256>
+    args: [dst, bins]
+    grid: ["ceil_div(bins, 256)"]
+    block: [256]
+  - when: overlaps_clear
+    kernel: accy::histogram::count_in_shared<{loads}>
+    args: [dst, data, bins, count, lo, width, hi, u32(slice), u32(copies), "false"]
+    grid: [row_blocks, "ceil_div(bins, slice)"]
+    block: [block]
+    shared_bytes: shared_bytes
+    overlap: true
+  - when: variant == auto && in_shared && (one_launch || accumulate)
+    kernel: accy::histogram::count_in_shared<{loads}>
+    args: [dst, data, bins, count, lo, width, hi, u32(slice), u32(copies), "!accumulate"]
+    grid: [row_blocks, "ceil_div(bins, slice)"]
+    block: [block]
+    shared_bytes: shared_bytes
+  - when: variant == auto && !in_shared
+    kernel: accy::histogram::count_in_global<{loads}>
+    args: [dst, data, bins, count, lo, width, hi]
+    grid: ["min(ceil_div(count, 4 * block), sm_count * min(blocks_per_sm, max_shared_bytes / 33792))"]
+    block: [block]
+cpu:
+  source: cpu.cpp
+  function: accy::histogram::histogram
+  scratch:
+    - {name: tables, type: u32, shape: [tallies, tally_words]}
+  args: [dst, data, bins, count, lo, width, hi, accumulate, tables, u32(tallies), u32(tally_words)]

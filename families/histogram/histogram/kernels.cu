@@ -1,0 +1,211 @@
+#include <accy/memory.cuh>
+#include <accy/warp.cuh>
+
+#include "bin_rule.cuh"
+
+namespace accy::histogram {
+
+template <u32 Threads>
+ACCY_INLINE u32 own_bin(const float* data, u32 bins, u32 count, float lo, float width, float hi) {
+  const u32 index = blockIdx.x * Threads + threadIdx.x;
+  return index < count ? ThreadBinRule(bins, lo, width, hi)(data[index]) : kNoBin;
+}
+
+template <u32 Threads>
+__global__ void __launch_bounds__(Threads)
+    count_direct(i32* dst, const float* __restrict__ data, u32 bins, u32 count, float lo, float width, float hi) {
+  const u32 bin = own_bin<Threads>(data, bins, count, lo, width, hi);
+  if (bin != kNoBin) atomicAdd(dst + bin, 1);
+}
+
+template <u32 Threads, u32 MaxBins>
+__global__ void __launch_bounds__(Threads)
+    count_per_block(i32* dst, const float* __restrict__ data, u32 bins, u32 count, float lo, float width, float hi) {
+  __shared__ i32 counters[MaxBins];
+  const u32 bin = own_bin<Threads>(data, bins, count, lo, width, hi);
+  for (u32 i = threadIdx.x; i < bins; i += Threads) counters[i] = 0;
+  __syncthreads();
+  if (bin != kNoBin) atomicAdd(counters + bin, 1);
+  __syncthreads();
+  for (u32 i = threadIdx.x; i < bins; i += Threads) {
+    if (counters[i] != 0) atomicAdd(dst + i, counters[i]);
+  }
+}
+
+// The values as aligned vectors that a row of blocks reads in tiles, and up to six loose values at the two ends.
+template <u32 Loads>
+class Input {
+ public:
+  ACCY_INLINE Input(const float* data, u32 count) : stride_(gridDim.x * blockDim.x) {
+    const AlignedSplit<u32> split = split_aligned(data, count);
+    vectors_ = as_vectors(data + split.head);
+    vector_count_ = split.vectors;
+    const u32 loose = threadIdx.x < split.head ? threadIdx.x : split.tail_begin + (threadIdx.x - split.head);
+    has_loose_value = blockIdx.x == 0 && loose < count;
+    loose_value = has_loose_value ? data[loose] : 0.0f;
+  }
+
+  // Every thread of a block takes the same tiles, so the loop over them may hold barriers.
+  ACCY_INLINE u32 first_tile() const { return blockIdx.x * blockDim.x; }
+  ACCY_INLINE u32 next_tile(u32 tile) const { return tile + Loads * stride_; }
+  ACCY_INLINE bool has_tile(u32 tile) const { return tile < vector_count_; }
+
+  ACCY_INLINE bool has_vector(u32 tile, u32 load) const { return index(tile, load) < vector_count_; }
+  ACCY_INLINE const Vector<float>* vector(u32 tile, u32 load) const { return vectors_ + index(tile, load); }
+
+  bool has_loose_value;
+  float loose_value;
+
+ private:
+  ACCY_INLINE u32 index(u32 tile, u32 load) const { return tile + load * stride_ + threadIdx.x; }
+
+  const Vector<float>* vectors_;
+  u32 vector_count_;
+  u32 stride_;
+};
+
+// A kernel, unlike a fill, lets count_in_shared run beside it.
+template <u32 Threads>
+__global__ void __launch_bounds__(Threads) clear_bins(i32* dst, u32 bins) {
+  let_next_kernel_start();
+  const u32 bin = blockIdx.x * Threads + threadIdx.x;
+  if (bin < bins) dst[bin] = 0;
+}
+
+// Row y of the grid reads all the values, and counts those of bins [y * slice, (y + 1) * slice) in shared memory.
+// A counter's `copies`, a power of two, lie side by side and the lanes share them out: with 32, each has its own bank.
+// With `overwrite` a row is one block, and `dst` need not be cleared.
+template <u32 Loads>
+__global__ void __launch_bounds__(1024)
+    count_in_shared(i32* dst, const float* __restrict__ data, u32 bins, u32 count, float lo, float width, float hi,
+                    u32 slice, u32 copies, bool overwrite) {
+  const u32 first_bin = blockIdx.y * slice;
+  const u32 own_bins = smaller(slice, bins - first_bin);
+  i32* const counters = dynamic_shared<i32>();
+  const Input<Loads> input(data, count);
+  const BracketedBinRule bin_of(bins, lo, width, hi);
+
+  const u32 counter_vectors = ceil_div(own_bins * copies + kWarpSize, Vector<i32>::kSize);
+  for (u32 i = threadIdx.x; i < counter_vectors; i += blockDim.x) as_vectors(counters)[i] = {};
+  __syncthreads();
+
+  // Values of no bin or another row's go to 32 spare counters, which is cheaper than a branch. Offsets are in bytes.
+  const u32 bin_bytes = copies * sizeof(i32);
+  const u32 copy_offset = (threadIdx.x & (copies - 1)) * sizeof(i32) - first_bin * bin_bytes;
+  const u32 spare_offset = own_bins * bin_bytes + lane_id() * sizeof(i32);
+  const auto tally = [&](u32 bin) {
+    const u32 offset = smaller(bin * bin_bytes + copy_offset, spare_offset);
+    atomicAdd(reinterpret_cast<i32*>(dynamic_shared<char>() + offset), 1);
+  };
+  for (u32 tile = input.first_tile(); input.has_tile(tile); tile = input.next_tile(tile)) {
+    Vector<float> values[Loads];
+    ACCY_UNROLL
+    for (u32 load = 0; load < Loads; ++load) {
+      if (input.has_vector(tile, load)) values[load] = *input.vector(tile, load);
+    }
+    ACCY_UNROLL
+    for (u32 load = 0; load < Loads; ++load) {
+      if (!input.has_vector(tile, load)) break;
+      const Vector<u32> found = bin_of(values[load]);
+      ACCY_UNROLL
+      for (u32 i = 0; i < found.kSize; ++i) tally(found[i]);
+    }
+  }
+  if (input.has_loose_value) tally(bin_of(input.loose_value));
+  __syncthreads();
+
+  // Only `dst` needs the wait: clear_bins itself starts after all earlier work, so `data` was ready.
+  wait_for_previous_kernel();
+  for (u32 bin = threadIdx.x; bin < own_bins; bin += blockDim.x) {
+    const u32 first_copy = bin * copies;
+    const u32 rotation = first_copy / kWarpSize;  // gives the lanes different banks
+    i32 total = 0;
+    for (u32 copy = 0; copy < copies; ++copy) total += counters[first_copy + ((copy + rotation) & (copies - 1))];
+    if (overwrite) {
+      dst[first_bin + bin] = total;
+    } else if (total != 0) {
+      atomicAdd(dst + first_bin + bin, total);
+    }
+  }
+}
+
+// A direct-mapped cache of counters. Barriers must separate nominate, tally and flush.
+struct HotBins {
+  static constexpr u32 kSlotBits = 12;
+  static constexpr u32 kSlots = 1u << kSlotBits;
+
+  ACCY_INLINE static u32 slot_of(u32 bin) { return bin * 0x9E3779B1u >> (32 - kSlotBits); }
+
+  ACCY_INLINE void clear() {
+    for (u32 slot = threadIdx.x; slot < kSlots; slot += blockDim.x) {
+      owners[slot] = kNoBin;
+      counters[slot] = 0;
+    }
+  }
+
+  ACCY_INLINE void nominate(u32 bin) { atomicExch(owners + slot_of(bin), bin); }
+
+  ACCY_INLINE void tally(u32 bin, i32* dst) {
+    const u32 slot = slot_of(bin);
+    if (owners[slot] == bin) {
+      atomicAdd(counters + slot, 1);
+    } else {
+      atomicAdd(dst + bin, 1);
+    }
+  }
+
+  ACCY_INLINE void flush(i32* dst) {
+    for (u32 slot = threadIdx.x; slot < kSlots; slot += blockDim.x) {
+      if (counters[slot] == 0) continue;
+      atomicAdd(dst + owners[slot], counters[slot]);
+      counters[slot] = 0;
+    }
+  }
+
+  u32 owners[kSlots];
+  i32 counters[kSlots];
+};
+
+// For more bins than shared memory holds. Atomics on one address queue up in L2, so each thread nominates one of its
+// values in every tile for the cache: a bin that is frequent enough to matter is all but sure to get a slot.
+template <u32 Loads>
+__global__ void __launch_bounds__(1024)
+    count_in_global(i32* dst, const float* __restrict__ data, u32 bins, u32 count, float lo, float width, float hi) {
+  constexpr u32 kSize = Vector<float>::kSize;
+  __shared__ HotBins hot;
+  const Input<Loads> input(data, count);
+  const BracketedBinRule bin_of(bins, lo, width, hi);
+  hot.clear();
+
+  for (u32 tile = input.first_tile(); input.has_tile(tile); tile = input.next_tile(tile)) {
+    Vector<float> values[Loads];
+    ACCY_UNROLL
+    for (u32 load = 0; load < Loads; ++load) {
+      if (input.has_vector(tile, load)) values[load] = load_streaming(input.vector(tile, load));
+    }
+    Vector<u32> found[Loads];
+    u32 nominee = kNoBin;
+    ACCY_UNROLL
+    for (u32 load = 0; load < Loads; ++load) {
+      found[load] = input.has_vector(tile, load) ? bin_of(values[load]) : Vector<u32>{{kNoBin, kNoBin, kNoBin, kNoBin}};
+      ACCY_UNROLL
+      for (u32 i = 0; i < kSize; ++i) {
+        if (threadIdx.x % (Loads * kSize) == load * kSize + i) nominee = found[load][i];
+      }
+    }
+    __syncthreads();
+    if (nominee != kNoBin) hot.nominate(nominee);
+    __syncthreads();
+    ACCY_UNROLL
+    for (u32 i = 0; i < Loads * kSize; ++i) {
+      const u32 bin = found[i / kSize][i % kSize];
+      if (bin != kNoBin) hot.tally(bin, dst);
+    }
+    __syncthreads();
+    hot.flush(dst);
+  }
+  const u32 loose_bin = input.has_loose_value ? bin_of(input.loose_value) : kNoBin;
+  if (loose_bin != kNoBin) atomicAdd(dst + loose_bin, 1);
+}
+
+}  // namespace accy::histogram
