@@ -1,0 +1,84 @@
+// Several Highway vectors as one value. A round of the cipher is a chain of dependent steps, so it takes several
+// chains to fill the pipelines.
+#pragma once
+
+#include <accy/simd.hpp>
+
+#include "threefry.hpp"
+
+namespace accy::random {
+
+// As many as the registers hold, at two words each.
+inline constexpr u32 kChains = simd::kLanes<u32> == 16 ? 8 : simd::kLanes<u32> > 1 ? 6 : 4;
+inline constexpr u32 kBatch = kChains * simd::kLanes<u32>;
+
+template <typename T>
+struct Batch {
+  static constexpr simd::Tag<T> kTag{};
+
+  // `part(c)` gives vector c.
+  ACCY_INLINE static Batch of(auto part) {
+    Batch result;
+#pragma GCC unroll 16
+    for (u32 c = 0; c < kChains; ++c) result.parts[c] = part(c);
+    return result;
+  }
+
+  ACCY_INLINE void store(T* address) const {
+    for (u32 c = 0; c < kChains; ++c) hn::StoreU(parts[c], kTag, address + c * simd::kLanes<T>);
+  }
+
+  ACCY_INLINE Batch operator+(const Batch& other) const {
+    return of([&](u32 c) { return hn::Add(parts[c], other.parts[c]); });
+  }
+  ACCY_INLINE Batch operator-(const Batch& other) const {
+    return of([&](u32 c) { return hn::Sub(parts[c], other.parts[c]); });
+  }
+  ACCY_INLINE Batch operator^(const Batch& other) const {
+    return of([&](u32 c) { return hn::Xor(parts[c], other.parts[c]); });
+  }
+
+  simd::Vec<T> parts[kChains];
+};
+
+struct SimdLanes {
+  using Word = Batch<u32>;
+  using Real = Batch<float>;
+
+  template <typename T>
+  ACCY_INLINE static Batch<T> splat(T value) {
+    return Batch<T>::of([&](u32) { return hn::Set(Batch<T>::kTag, value); });
+  }
+
+  ACCY_INLINE static Word add_key(const Word& word, u32 key) { return word + splat(key); }
+
+  // first, first + 1, and so on.
+  ACCY_INLINE static Word count_from(u32 first) {
+    return splat(first) + Word::of([](u32 c) { return hn::Iota(Word::kTag, c * simd::kLanes<u32>); });
+  }
+
+  template <u32 Bits>
+  ACCY_INLINE static Word rotate_left(const Word& word) {
+#if HWY_TARGET == HWY_AVX2
+    // AVX2 has no rotation, but whole bytes move in one shuffle.
+    if constexpr (Bits % 8 == 0) {
+      const auto order =
+          hn::Add(hn::Set(Word::kTag, OneLane::rotate_left<Bits>(0x03020100)),
+                  hn::Mul(hn::Iota(Word::kTag, 0) & hn::Set(Word::kTag, 3), hn::Set(Word::kTag, 0x04040404)));
+      return Word::of([&](u32 c) { return hn::TableLookupBytes(word.parts[c], order); });
+    }
+#endif
+    return Word::of([&](u32 c) { return hn::RotateRight<32 - Bits>(word.parts[c]); });
+  }
+
+  template <u32 Bits>
+  ACCY_INLINE static Word shift_right(const Word& word) {
+    return Word::of([&](u32 c) { return hn::ShiftRight<Bits>(word.parts[c]); });
+  }
+
+  ACCY_INLINE static Real as_real(const Word& word) {
+    return Real::of([&](u32 c) { return hn::BitCast(Real::kTag, word.parts[c]); });
+  }
+};
+
+}  // namespace accy::random
