@@ -1,0 +1,200 @@
+#include "call/slots.hpp"
+
+#include <array>
+
+#include "operation.hpp"
+#include "support/error.hpp"
+#include "support/text.hpp"
+#include "support/types.hpp"
+
+namespace accy::generator {
+namespace {
+
+using program::kFactCount;
+using schema::Op;
+
+constexpr std::array<const char*, kFactCount> kFactNames{"sm_count", "compute_capability", "max_shared_bytes",
+                                                         "cpu_threads"};
+
+constexpr int kChoice = 1, kUnary = 12, kFunction = 13;  // precedences, with C's binary operators in between
+
+struct Notation {
+  const char* symbol;
+  int precedence;
+  bool is_binary = true;
+};
+
+Notation notation(Op op) {
+  switch (op) {
+    case Op::Select: return {"?", kChoice};
+    case Op::Or: return {"||", 2};
+    case Op::And: return {"&&", 3};
+    case Op::BitOr: return {"|", 4};
+    case Op::BitXor: return {"^", 5};
+    case Op::BitAnd: return {"&", 6};
+    case Op::Equal:
+    case Op::FloatEqual: return {"==", 7};
+    case Op::Less:
+    case Op::FloatLess: return {"<", 8};
+    case Op::LessEqual:
+    case Op::FloatLessEqual: return {"<=", 8};
+    case Op::ShiftLeft: return {"<<", 9};
+    case Op::ShiftRight: return {">>", 9};
+    case Op::Add:
+    case Op::FloatAdd: return {"+", 10};
+    case Op::Subtract:
+    case Op::FloatSubtract: return {"-", 10};
+    case Op::Multiply:
+    case Op::FloatMultiply: return {"*", 11};
+    case Op::Divide:
+    case Op::FloatDivide: return {"/", 11};
+    case Op::Remainder: return {"%", 11};
+    case Op::Not: return {"!", kUnary, false};
+    case Op::CeilDiv: return {"ceil_div", kFunction};
+    case Op::Min:
+    case Op::FloatMin: return {"min", kFunction};
+    case Op::Max:
+    case Op::FloatMax: return {"max", kFunction};
+    case Op::NextPow2: return {"next_pow2", kFunction, false};
+    case Op::BitWidth: return {"bit_width", kFunction, false};
+    case Op::Finite: return {"finite", kFunction, false};
+    case Op::RoundToF32: return {"f32", kFunction, false};
+    case Op::ToFloat: return {"f64", kFunction, false};
+    case Op::ToInteger:
+    case Op::InRange: break;
+  }
+  return {"i64", kFunction, false};
+}
+
+bool takes_reals(Op op) { return op >= Op::FloatAdd && op <= Op::ToInteger && op != Op::ToFloat; }
+
+}  // namespace
+
+Known always_known(const schema::EntryT& entry) {
+  Known known;
+  for (const auto& argument : entry.arguments) {
+    std::optional<int64_t>& value = known.emplace_back();
+    if (argument->is_static) value = argument->min;
+    if (argument->access != schema::Access::Scalar && !argument->optional) value = 1;
+  }
+  return known;
+}
+
+std::string slot_text(accy_type type, int64_t bits) {
+  return is_float(type) ? float_text(program::as_float(bits)) : std::to_string(bits);
+}
+
+Slots::Slots(const schema::EntryT& entry, const Known& known, const accy_device_info* device) : entry_(entry) {
+  if (device == nullptr) {
+    slots_.assign(kFactCount, {std::nullopt, true});
+  } else {
+    for (const int64_t fact :
+         {device->sm_count, device->compute_capability, device->max_shared_bytes, device->cpu_threads}) {
+      slots_.push_back({fact, false});
+    }
+  }
+  for (const std::optional<int64_t>& value : known) slots_.push_back({value, !value});
+  for (const int64_t constant : entry.program->constants) slots_.push_back({constant, false});
+  const auto operand = [&](unsigned slot) { return program::Slot{value(slot).value_or(0), value(slot).has_value()}; };
+  for (const schema::Instruction& code : entry.program->code) {
+    const program::Slot result = program::apply(code.op(), operand(code.a()), operand(code.b()), operand(code.c()));
+    slots_.push_back(result.valid ? State{result.bits, false}
+                                  : State{std::nullopt, is_open(code.a()) || is_open(code.b()) || is_open(code.c())});
+  }
+}
+
+const schema::Instruction* Slots::instruction(unsigned slot) const {
+  const size_t first = slots_.size() - entry_.program->code.size();
+  return slot < first ? nullptr : &entry_.program->code.at(slot - first);
+}
+
+unsigned Slots::simplified(unsigned slot) const {
+  while (const schema::Instruction* code = instruction(slot)) {
+    const Op op = code->op();
+    const std::optional<int64_t> first = value(code->a());
+    if (op == Op::InRange && is_open(slot)) {
+      slot = code->a();
+    } else if (op == Op::Select && first) {
+      slot = *first != 0 ? code->b() : code->c();
+    } else if ((op == Op::And || op == Op::Or) && first && is_open(slot)) {
+      slot = code->b();
+    } else {
+      break;
+    }
+  }
+  return slot;
+}
+
+std::string Slots::text(unsigned slot) const {
+  std::string text;
+  print(slot, false, kChoice, text);
+  return text;
+}
+
+void Slots::print(unsigned slot, bool is_real, int outer_precedence, std::string& text) const {
+  // Shared subexpressions can double the text at each level.
+  constexpr size_t kLongest = 2000;
+  const auto add = [&](std::string_view part) {
+    if (text.size() < kLongest) text += concat(part, text.size() + part.size() < kLongest ? "" : "...");
+  };
+  if (text.size() >= kLongest) return;
+  slot = simplified(slot);
+  if (const auto bits = value(slot)) return add(slot_text(is_real ? ACCY_F64 : ACCY_I64, *bits));
+  if (slot < kFactCount) return add(kFactNames.at(slot));
+  const schema::Instruction* code = instruction(slot);
+  if (code == nullptr) {
+    const schema::ArgumentT& argument = *entry_.arguments.at(slot - kFactCount);
+    return add(argument.access == schema::Access::Scalar ? argument.name : concat("present(", argument.name, ')'));
+  }
+
+  const auto [symbol, precedence, is_binary] = notation(code->op());
+  const bool reals = takes_reals(code->op());
+  if (precedence < outer_precedence) add("(");
+  if (precedence == kChoice) {
+    print(code->a(), false, kChoice + 1, text);
+    add(" ? ");
+    print(code->b(), is_real, kChoice + 1, text);
+    add(" : ");
+    print(code->c(), is_real, kChoice, text);
+  } else if (precedence == kUnary) {
+    add(symbol);
+    print(code->a(), false, kUnary, text);
+  } else if (precedence == kFunction) {
+    add(concat(symbol, '('));
+    print(code->a(), reals, kChoice, text);
+    if (is_binary) {
+      add(", ");
+      print(code->b(), reals, kChoice, text);
+    }
+    add(")");
+  } else {
+    print(code->a(), reals, precedence, text);
+    add(concat(' ', symbol, ' '));
+    print(code->b(), reals, precedence + 1, text);
+  }
+  if (precedence < outer_precedence) add(")");
+}
+
+std::optional<Slots::Solution> Slots::solve(unsigned slot, int64_t wanted) const {
+  slot = simplified(slot);
+  if (!is_open(slot) || slot < kFactCount) return std::nullopt;
+  const schema::Instruction* code = instruction(slot);
+  if (code == nullptr) return Solution{slot - kFactCount, wanted};
+
+  const bool first_is_open = is_open(code->a());
+  const std::optional<int64_t> known = value(first_is_open ? code->b() : code->a());
+  if (!known) return std::nullopt;
+  const auto apply = [](Op op, int64_t a, int64_t b) { return program::apply(op, {a, true}, {b, true}, {a, true}); };
+  program::Slot inner{0, false};
+  if (code->op() == Op::Add) inner = apply(Op::Subtract, wanted, *known);
+  if (code->op() == Op::Subtract) inner = apply(first_is_open ? Op::Add : Op::Subtract, *known, wanted);
+  if (code->op() == Op::Multiply) inner = apply(Op::Divide, wanted, *known);
+  if (code->op() == Op::ShiftLeft && first_is_open) inner = apply(Op::ShiftRight, wanted, *known);
+  if (!inner.valid) return std::nullopt;
+  const program::Slot check =
+      first_is_open ? apply(code->op(), inner.bits, *known) : apply(code->op(), *known, inner.bits);
+  if (!check.valid || check.bits != wanted) return std::nullopt;
+  return solve(first_is_open ? code->a() : code->b(), inner.bits);
+}
+
+}  // namespace accy::generator

@@ -1,0 +1,54 @@
+#include <algorithm>
+#include <set>
+
+#include "call/limits.hpp"
+#include "support/error.hpp"
+#include "tuning/table.hpp"
+
+namespace accy::generator {
+namespace {
+
+bool is_live(const schema::TuningRecordT& record, const Contents& contents) {
+  const auto named = contents.entries.find(record.target);
+  if (named == contents.entries.end()) return false;
+  const schema::EntryT& entry = named->second.about;
+  return entry.family == record.family && entry.version == record.version &&
+         entry.family_fingerprint == record.family_fingerprint && operation_of(entry) == record.operation;
+}
+
+// Entries with one operation and the same bounds compete under the default rule. Static and narrowed ones stand apart.
+std::string contest_of(const schema::EntryT& entry) {
+  std::string contest = concat(entry.family, ' ', operation_of(entry));
+  for (const auto& argument : entry.arguments) contest += concat(' ', argument->is_static, bounds_text(*argument));
+  return contest;
+}
+
+}  // namespace
+
+void keep_winners(Contents& contents) {
+  std::set<std::string> kept;
+  for (const schema::TuningRecordT& record : contents.tuning) {
+    if (is_live(record, contents)) kept.insert(record.target);
+  }
+  std::map<std::string, std::vector<const schema::EntryT*>> contests;
+  for (const auto& [target, entry] : contents.entries) contests[contest_of(entry.about)].push_back(&entry.about);
+  for (auto& [contest, entries] : contests) {
+    std::ranges::stable_sort(entries, {}, [](const schema::EntryT* entry) {
+      return std::pair(entry->only_on_request, entry->default_distance);
+    });
+    // A later entry is still chosen for a call that breaks a requirement of each earlier one.
+    std::vector<std::map<std::string, std::string>> earlier;
+    for (const schema::EntryT* entry : entries) {
+      auto conditions = conditions_of(*entry);
+      const auto admits_as_much = [&](const auto& other) {
+        return std::ranges::all_of(other, [&](const auto& condition) { return conditions.contains(condition.first); });
+      };
+      if (entry->only_on_request ? !earlier.empty() : std::ranges::any_of(earlier, admits_as_much)) continue;
+      kept.insert(entry->target);
+      earlier.push_back(std::move(conditions));
+    }
+  }
+  std::erase_if(contents.entries, [&](const auto& entry) { return !kept.contains(entry.first); });
+}
+
+}  // namespace accy::generator
