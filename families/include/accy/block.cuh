@@ -6,6 +6,14 @@
 
 namespace accy {
 
+// For __launch_bounds__: the blocks that make up `resident_threads` on a multiprocessor, within the GPU's limits.
+ACCY_INLINE constexpr u32 resident_blocks(u32 threads, u32 resident_threads) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 800
+  resident_threads = smaller(resident_threads, 1024u);
+#endif
+  return clamped(resident_threads / threads, 1u, 16u);
+}
+
 // Declare it __shared__.
 template <typename T, u32 Threads>
 struct BlockStorage {

@@ -1,0 +1,82 @@
+family: compaction.select
+summary: Gathers the elements that pass a test, or their indices
+description: |
+  Writes all survivors to the front of `dst`, in order, and their number to `selected`. The rest of `dst` is
+  unspecified. The count stays on the device, so a call can be captured in a graph and replayed on new data.
+
+  NaN is nonzero and never greater. -0 is zero.
+
+  A GPU takes one launch for up to 8,192 elements, and two for more.
+target: accy.kernel.compaction.select_family_{predicate}_{output}_{dtype}
+parameters:
+  predicate: {values: [nonzero, greater], summary: Keeps `v != 0` or `v > threshold`.}
+  dtype: {values: [f32, i32], summary: The element type.}
+  output: {values: [values, indices], summary: "Writes the survivors, or their positions as i64."}
+  threads: {default: 256, min: 32, max: 1024, tune: [128, 256, 384], summary: Threads per block of the single pass.}
+  vectors: {default: 8, min: 1, max: 8, tune: [4, 6, 8], summary: 16-byte loads per thread of the single pass.}
+  single_pass_above:
+    default: 2097152
+    min: 0
+    max: 16777216
+    tune: [262144, 2097152, 8388608]
+    summary: Longer inputs are read once, with look-back. Shorter ones are read twice, from the cache.
+arguments:
+  - {name: dst, out: "output == indices ? i64 : dtype", shape: [extent], summary: The survivors.}
+  - {name: selected, out: u64, shape: [1], summary: Their number.}
+  - {name: data, in: dtype, shape: [extent], summary: The input.}
+  - {name: extent, scalar: u64, axis: n, summary: The number of elements.}
+  - {name: threshold, scalar: dtype, when: predicate == greater, summary: What a survivor exceeds.}
+let:
+  out_type: "output == indices ? i64 : dtype"
+  single_pass: extent > single_pass_above
+  tiles: ceil_div(extent, threads * vectors * 4)
+  short_tiles: max(ceil_div(extent, 8192), 1)
+  word_count: "single_pass ? 32 + tiles + tiles / 31 : short_tiles"
+require:
+  - {check: threads % 32 == 0, message: threads must be a multiple of 32}
+  - {check: threads * vectors <= 3072, message: "threads * vectors must be at most 3072, for a tile to fit in shared memory"}
+  - {check: tiles <= 1 << 25, message: the extent exceeds 2^25 tiles}
+scratch:
+  - {name: words, type: u64, shape: [word_count]}
+source: kernels.cu
+steps:
+  - when: "!single_pass && short_tiles == 1"
+    kernel: &select_short_tiles >-
+      accy::compaction::select_tiles<accy::compaction::Predicate::{predicate}, {dtype}, {out_type}, 512, 4,
+      accy::scan::SummedCarry>
+    grid: [1]
+    block: [512]
+    shared_bytes: 32768
+    args: [dst, selected, data, extent, threshold, words]
+
+  - when: "!single_pass && short_tiles > 1"
+    kernel: accy::compaction::count_tiles<accy::compaction::Predicate::{predicate}, {dtype}, 512, 4>
+    grid: [short_tiles]
+    block: [512]
+    args: [words, data, extent, threshold]
+  - when: "!single_pass && short_tiles > 1"
+    kernel: *select_short_tiles
+    grid: [short_tiles]
+    block: [512]
+    shared_bytes: 32768
+    args: [dst, selected, data, extent, threshold, words]
+    overlap: true
+
+  - when: single_pass
+    kernel: accy::scan::clear<accy::u64>
+    grid: ["ceil_div(word_count, 256)"]
+    block: [256]
+    args: [words, u32(word_count)]
+  - when: single_pass
+    kernel: >-
+      accy::compaction::select_tiles<accy::compaction::Predicate::{predicate}, {dtype}, {out_type}, {threads},
+      {vectors}, accy::scan::LookBackCarry>
+    grid: [tiles]
+    block: [threads]
+    shared_bytes: threads * vectors * 16
+    args: [dst, selected, data, extent, threshold, words]
+    overlap: true
+cpu:
+  source: cpu.cpp
+  function: accy::compaction::select<accy::compaction::Predicate::{predicate}, {dtype}, {out_type}>
+  args: [dst, selected, data, extent, threshold]

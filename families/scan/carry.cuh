@@ -1,0 +1,145 @@
+// Two ways for a block to learn the sum over the tiles before its own. In both, which numbers are added, and in what
+// order, depends on the tile's index alone, so float sums give the same bits on every run.
+//
+// The whole block calls take_tile(), then announce() and before(), each with the tile's total. before() holds a
+// barrier.
+#pragma once
+
+#include <accy/memory.cuh>
+#include <accy/warp.cuh>
+
+namespace accy::scan {
+
+// A total as a word whose top bit says that it is there, so that it needs no fence.
+inline constexpr u64 kPresent = u64{1} << 63;
+
+template <typename S>
+ACCY_INLINE u64 to_word(S total) {
+  if constexpr (sizeof(S) == sizeof(u64)) {
+    return kPresent | total;
+  } else {
+    return kPresent | bits_as<u32>(total);
+  }
+}
+
+template <typename S>
+ACCY_INLINE S from_word(u64 word) {
+  if constexpr (sizeof(S) == sizeof(u64)) {
+    return word & ~kPresent;
+  } else {
+    return bits_as<S>(static_cast<u32>(word));
+  }
+}
+
+// Runs `compute` in the first warp alone, and gives its first lane's result to the block.
+template <typename S, typename Compute>
+ACCY_INLINE S from_first_warp(Compute compute) {
+  __shared__ S result;
+  if (warp_id() == 0) {
+    const S value = compute();
+    if (lane_id() == 0) result = value;
+  }
+  __syncthreads();
+  return result;
+}
+
+// For inputs that stay in the L2 cache: the previous kernel wrote each tile's total. Nothing polls, and a block loads
+// and scans its tile while that kernel still runs. A single tile needs no previous kernel.
+template <typename S>
+class SummedCarry {
+ public:
+  ACCY_INLINE explicit SummedCarry(u64* words) : words_(words) {}
+
+  ACCY_INLINE u32 take_tile() const { return blockIdx.x; }
+
+  ACCY_INLINE void announce(S) const {}
+
+  ACCY_INLINE S before(S) const {
+    wait_for_previous_kernel();
+    return from_first_warp<S>([&] {
+      S sum{};
+      for (u32 tile = lane_id(); tile < blockIdx.x; tile += kWarpSize) sum += from_word<S>(words_[tile]);
+      return warp_reduce(sum);
+    });
+  }
+
+ private:
+  const u64* words_;
+};
+
+// One pass, by look-back through a tree. Level 0 has a word per tile, and each level above a word per 32 below, written
+// by the last tile that it covers. Read in base 32, a tile's index says how many words to add at each level. So a tile
+// waits for a few totals at most, never for a chain of prefixes.
+//
+// `words` must be zero: 32 for the ticket counter, then tiles + tiles / 31.
+template <typename S>
+class LookBackCarry {
+ public:
+  ACCY_INLINE explicit LookBackCarry(u64* words) : tickets_(words), tree_(words + kTicketWords) {}
+
+  // By ticket, so that a block waits only for blocks that have started.
+  ACCY_INLINE u32 take_tile() {
+    __shared__ u32 ticket;
+    wait_for_previous_kernel();
+    if (threadIdx.x == 0) ticket = static_cast<u32>(atomicAdd(tickets_, u64{1}));
+    __syncthreads();
+    return tile_ = ticket;
+  }
+
+  ACCY_INLINE void announce(S total) const {
+    if (threadIdx.x == 0) store_relaxed(tree_ + tile_, to_word(total));
+  }
+
+  ACCY_INLINE S before(S total) const {
+    return from_first_warp<S>([&] { return look_back(total); });
+  }
+
+ private:
+  static constexpr u32 kTicketWords = 32;
+  static constexpr u32 kLevelBits = 5;
+  static constexpr u32 kLevels = 5;  // for up to 2^25 tiles
+
+  ACCY_INLINE u32 node(u32 level) const { return tile_ >> (kLevelBits * level); }
+
+  ACCY_INLINE u64* level_words(u32 level) const {
+    u32 offset = 0;
+    ACCY_UNROLL
+    for (u32 below = 0; below < level; ++below) offset += gridDim.x >> (kLevelBits * below);
+    return tree_ + offset;
+  }
+
+  // Each lane reads one earlier sibling of the tile's node.
+  ACCY_INLINE u64 poll(u32 level) const {
+    const u32 sibling = node(level) / kWarpSize * kWarpSize + lane_id();
+    return sibling < node(level) ? load_relaxed(level_words(level) + sibling) : to_word(S{});
+  }
+
+  ACCY_INLINE S look_back(S total) const {
+    u64 words[kLevels];
+    ACCY_UNROLL
+    for (u32 level = 0; level < kLevels; ++level) words[level] = poll(level);
+
+    S sum{};
+    bool completes_parent = true;
+    ACCY_UNROLL
+    for (u32 level = 0; level < kLevels; ++level) {
+      while (words[level] == 0) {
+        pause_polling();
+        words[level] = poll(level);
+      }
+      sum += from_word<S>(words[level]);
+      completes_parent = completes_parent && node(level) % kWarpSize == kWarpSize - 1 && level + 1 < kLevels;
+      if (completes_parent) {
+        const S parent_total = warp_reduce(sum) + total;
+        if (lane_id() == 0) store_relaxed(level_words(level + 1) + node(level + 1), to_word(parent_total));
+      }
+    }
+    return warp_reduce(sum);
+  }
+
+  u64* tickets_;
+  u64* tree_;
+  u32 tile_ = 0;
+};
+
+}  // namespace accy::scan

@@ -1,0 +1,71 @@
+family: scan.prefix_sum
+summary: Inclusive or exclusive prefix sums
+description: |
+  Inclusive: `dst[i] = data[0] + … + data[i]`. Exclusive: the same without `data[i]`, so `dst[0] = 0`.
+  Integers wrap. `dst` may be `data`.
+
+  f32 sums stay within the error bound of a serial sum. On one device an entry gives the same bits on every run,
+  whatever the buffers' alignment or the number of CPU threads.
+
+  A GPU takes one launch for up to 16,384 elements, and two for more.
+target: accy.kernel.scan.prefix_sum_family_{mode}_{dtype}
+parameters:
+  mode: {values: [inclusive, exclusive], summary: Whether an element's own value is part of its sum.}
+  dtype: {values: [f32, i32, u32], summary: The element type.}
+  threads: {default: 256, min: 32, max: 1024, tune: [128, 256, 512], summary: Threads per block of the single pass.}
+  vectors: {default: 8, min: 1, max: 8, tune: [4, 6, 8], summary: 16-byte loads per thread of the single pass.}
+  single_pass_above:
+    default: 2097152
+    min: 0
+    max: 16777216
+    tune: [262144, 2097152, 8388608]
+    summary: Longer inputs are read once, with look-back. Shorter ones are read twice, from the cache.
+arguments:
+  - {name: dst, out: dtype, shape: [extent], may_alias: [data], summary: The sums.}
+  - {name: data, in: dtype, shape: [extent], summary: The terms.}
+  - {name: extent, scalar: u64, axis: n, summary: The number of elements.}
+let:
+  single_pass: extent > single_pass_above
+  tiles: ceil_div(extent, threads * vectors * 4)
+  two_passes: "!single_pass && extent > 16384"
+  short_tiles: ceil_div(extent, 8192)
+  word_count: "single_pass ? 32 + tiles + tiles / 31 : short_tiles"
+require:
+  - {check: threads % 32 == 0, message: threads must be a multiple of 32}
+  - {check: tiles <= 1 << 25, message: the extent exceeds 2^25 tiles}
+scratch:
+  - {name: words, type: u64, shape: [word_count]}
+source: kernels.cu
+steps:
+  - when: "!single_pass && !two_passes"
+    kernel: accy::scan::scan_tiles<{dtype}, {mode == exclusive}, 1024, 4, accy::scan::SummedCarry>
+    grid: ["min(extent, 1)"]
+    block: [1024]
+    args: [dst, data, extent, words]
+
+  - when: two_passes
+    kernel: accy::scan::sum_tiles<{dtype}, 512, 4>
+    grid: [short_tiles]
+    block: [512]
+    args: [words, data, extent]
+  - when: two_passes
+    kernel: accy::scan::scan_tiles<{dtype}, {mode == exclusive}, 512, 4, accy::scan::SummedCarry>
+    grid: [short_tiles]
+    block: [512]
+    args: [dst, data, extent, words]
+    overlap: true
+
+  - when: single_pass
+    kernel: accy::scan::clear<accy::u64>
+    grid: ["ceil_div(word_count, 256)"]
+    block: [256]
+    args: [words, u32(word_count)]
+  - when: single_pass
+    kernel: accy::scan::scan_tiles<{dtype}, {mode == exclusive}, {threads}, {vectors}, accy::scan::LookBackCarry>
+    grid: [tiles]
+    block: [threads]
+    args: [dst, data, extent, words]
+    overlap: true
+cpu:
+  source: cpu.cpp
+  function: accy::scan::prefix_sum<{mode == exclusive}, {dtype}>

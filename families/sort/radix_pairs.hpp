@@ -1,0 +1,178 @@
+// The stable sort of pairs on the CPU. All cores split the pairs by their leading digit; then each sorts whole buckets
+// in its cache. A bucket too large for that is split again.
+#pragma once
+
+#include <accy/cpu.hpp>
+
+#include "cached_sort.hpp"
+
+namespace accy::sort {
+
+// Up to this many pairs, the calling thread sorts them without a split.
+inline constexpr size_t kSmallSort = 16384;
+inline constexpr size_t kWordsPerWorker = 131072;
+
+class Sorter {
+ public:
+  Sorter(const cpu::Context& context, u64* scratch, size_t count)
+      : context_(context),
+        scratch_(scratch),
+        bucket_limit_(clamped<size_t>(count / (2 * context.threads()), kSmallSort, kWordsPerWorker)) {}
+
+  // `input` may be `output`. `pairs` is room for `count`.
+  void sort(Output output, Input input, Pair* pairs, size_t count, Order order) const {
+    const Slices slices{count, clamped<size_t>(count / (kSmallSort / 2), 1, context_.threads())};
+    order = narrow(input, slices, order);
+    const u32 width = smaller(order.bits, smaller(bit_width(count) - 6, kMaxWidth));
+    const bool is_last_digit = width == order.bits;
+    const u32 target = clamped<size_t>(count / 1024, 4096, bucket_limit_ / 2);
+    Buckets buckets;
+    split(pairs, buckets, input, slices, Digit(order, order.bits - width, width), is_last_digit ? 1 : target);
+    if (is_last_digit) return write(output, pairs, count);
+
+    const u32 grain = ceil_div(buckets.count, 32 * context_.threads());
+    context_.parallel_ranges(buckets.count, grain, [&](u64 bucket, u64 end, u32 worker) {
+      for (; bucket < end; ++bucket) {
+        const size_t begin = buckets.starts[bucket], size = buckets.size(bucket);
+        if (size <= bucket_limit_) (output + begin).write(cached_sort(pairs + begin, area(worker), size, order), size);
+      }
+      hwy::FlushStream();
+    });
+    for (u32 bucket = 0; bucket < buckets.count; ++bucket) {
+      const size_t begin = buckets.starts[bucket], size = buckets.size(bucket);
+      if (size <= bucket_limit_) continue;
+      const Output part = output + begin;
+      write(part, pairs + begin, size);
+      sort(part, {part.keys, part.values}, pairs + begin, size, order);
+    }
+  }
+
+ private:
+  static constexpr u32 kMaxWidth = 12;
+  static constexpr u32 kMaxDigits = 1 << kMaxWidth;
+
+  struct Buckets {
+    size_t size(size_t bucket) const { return starts[bucket + 1] - starts[bucket]; }
+
+    u32 count;
+    u32 starts[kMaxDigits + 1];
+  };
+
+  // Equal parts of the input, one per task.
+  struct Slices {
+    size_t begin(size_t slice) const { return elements * slice / count; }
+
+    size_t elements;
+    size_t count;
+  };
+
+  // What a slice keeps in a worker's area during a split.
+  struct Tally {
+    Span span;
+    u32 digit_counts[kMaxDigits];
+    u32 bucket_next[kMaxDigits];
+  };
+  static_assert(sizeof(Tally) <= kWordsPerWorker * sizeof(u64));
+
+  u64* area(size_t worker) const { return scratch_ + worker * kWordsPerWorker; }
+  Tally& tally(size_t slice) const { return *reinterpret_cast<Tally*>(area(slice)); }
+
+  template <typename Body>
+  void for_each(Slices slices, Body body) const {
+    context_.parallel_for(slices.count,
+                          [&](u64 slice, u32) { body(tally(slice), slices.begin(slice), slices.begin(slice + 1)); });
+  }
+
+  Order narrow(Input input, Slices slices, Order order) const {
+    for_each(slices, [=](Tally& mine, size_t begin, size_t end) {
+      mine.span = Span::of(input.keys + begin, end - begin, order);
+    });
+    Span all = tally(0).span;
+    for (size_t slice = 1; slice < slices.count; ++slice) {
+      all = {smaller(all.least, tally(slice).span.least), larger(all.greatest, tally(slice).span.greatest)};
+    }
+    return all.narrow(order);
+  }
+
+  // Neighbouring digits share a bucket of up to `target` pairs, so that skewed keys give even buckets too. A larger
+  // bucket has a single digit.
+  void plan(Buckets& buckets, u16* bucket_of, Slices slices, u32 digits, u32 target) const {
+    u32 position = 0;
+    buckets.count = 0;
+    const auto close_bucket = [&](u32 first_digit, u32 end_digit) {
+      buckets.starts[buckets.count] = position;
+      for (size_t slice = 0; slice < slices.count; ++slice) {
+        tally(slice).bucket_next[buckets.count] = position;
+        for (u32 digit = first_digit; digit < end_digit; ++digit) position += tally(slice).digit_counts[digit];
+      }
+      buckets.starts[++buckets.count] = position;
+    };
+    u32 first_digit = 0;
+    for (u32 digit = 0, size = 0; digit < digits; ++digit) {
+      u32 count = 0;
+      for (size_t slice = 0; slice < slices.count; ++slice) count += tally(slice).digit_counts[digit];
+      if (size > 0 && size + count > target) {
+        close_bucket(first_digit, digit);
+        first_digit = digit;
+        size = 0;
+      }
+      size += count;
+      bucket_of[digit] = static_cast<u16>(buckets.count);
+    }
+    close_bucket(first_digit, digits);
+  }
+
+  void split(Pair* pairs, Buckets& buckets, Input input, Slices slices, Digit digit, u32 target) const {
+    for_each(slices, [=](Tally& mine, size_t begin, size_t end) {
+      __builtin_memset(mine.digit_counts, 0, digit.buckets() * sizeof(u32));
+      count_digits(mine.digit_counts, input.keys + begin, end - begin, digit);
+    });
+    u16 bucket_of[kMaxDigits];
+    plan(buckets, bucket_of, slices, digit.buckets(), target);
+    for_each(slices, [&](Tally& mine, size_t begin, size_t end) {
+      scatter(pairs, input, begin, end, digit, bucket_of, mine.bucket_next);
+    });
+  }
+
+  static void scatter(Pair* pairs, Input input, size_t begin, size_t end, Digit digit, const u16* bucket_of,
+                      u32* next) {
+#pragma GCC unroll 4
+    for (size_t i = begin; i < end; ++i) {
+      const Pair pair = input[i];
+      Pair* slot = pairs + next[bucket_of[digit(key_of(pair))]]++;
+      *slot = pair;
+      // There are more streams than the hardware follows.
+      __builtin_prefetch(slot + simd::kCacheLine / sizeof(Pair), 1);
+    }
+  }
+
+  void write(Output output, const Pair* pairs, size_t count) const {
+    context_.parallel_ranges(count, kSmallSort, [=](u64 begin, u64 end, u32) {
+      (output + begin).write(pairs + begin, end - begin);
+      hwy::FlushStream();
+    });
+  }
+
+  const cpu::Context& context_;
+  u64* scratch_;
+  size_t bucket_limit_;
+};
+
+// Null `values` stands for 0, 1, 2… `scratch` has 2 * extent words up to kSmallSort pairs, and else
+// extent + kWordsPerWorker * threads.
+template <typename K>
+void radix_pairs(const cpu::Context& context, K* sorted_keys, i32* sorted_values, const K* keys, const i32* values,
+                 u32 extent, u32 key_bits, u64* scratch) {
+  const Order order = Order::of<K>(key_bits);
+  const Input input{reinterpret_cast<const u32*>(keys), reinterpret_cast<const u32*>(values)};
+  const Output output{reinterpret_cast<u32*>(sorted_keys), reinterpret_cast<u32*>(sorted_values),
+                      extent * sizeof(Pair) >= simd::kStreamFromBytes};
+  if (extent <= kSmallSort) {
+    for (size_t i = 0; i < extent; ++i) scratch[i] = input[i];
+    output.write(cached_sort(scratch, scratch + extent, extent, order), extent);
+  } else {
+    Sorter(context, scratch, extent).sort(output, input, scratch + context.threads() * kWordsPerWorker, extent, order);
+  }
+}
+
+}  // namespace accy::sort

@@ -1,0 +1,151 @@
+// A least-significant-digit radix sort. One kernel counts all digits; then each pass reads and writes the pairs once.
+#include "../../scan/clear.cuh"
+#include "../tile.cuh"
+
+namespace accy::sort {
+
+inline constexpr u32 kMaxPasses = 32 / kDigitBits;
+
+// A tile's state for one digit: 0 at first, then its count plus one, then this flag and where its bucket ends.
+inline constexpr u32 kBucketEnd = 0x80000000u;
+
+// Pairs that fit in one tile stay in the block for all passes.
+template <typename K, u32 Threads, u32 Items>
+__global__ void __launch_bounds__(Threads)
+    sort_one_tile(K* sorted_keys, i32* sorted_values, const K* keys, const i32* values, u32 extent, u32 key_bits) {
+  const Order order = Order::of<K>(key_bits);
+  const Tile<Threads, Items> tile(0, ceil_div(extent, Threads), extent);
+  u32 my_keys[Items], my_values[Items], slots[Items];
+  tile.load_keys(my_keys, keys, order);
+  tile.load_values(my_values, values);
+  for (u32 shift = 0; shift < key_bits; shift += kDigitBits) {
+    tile.rank(my_keys, Digit(order, shift, kDigitBits), slots);
+    tile.stage(tile.staged_keys(), my_keys, slots);
+    tile.stage(tile.staged_values(), my_values, slots);
+    __syncthreads();
+    tile.for_each([&](u32 round, u32 at) {
+      my_keys[round] = tile.staged_keys()[at];
+      my_values[round] = tile.staged_values()[at];
+    });
+  }
+  for (u32 at = threadIdx.x; at < extent; at += Threads) {
+    sorted_keys[at] = static_cast<K>(tile.staged_keys()[at]);
+    sorted_values[at] = static_cast<i32>(tile.staged_values()[at]);
+  }
+}
+
+// Adds each pass's digit counts to `totals`, and clears the first pass's states.
+template <typename K, u32 Threads>
+__global__ void __launch_bounds__(Threads)
+    count_digits(u32* totals, u32* states, const K* keys, u32 extent, u32 key_bits, u32 tiles) {
+  constexpr u32 kInFlight = 4;
+  __shared__ u32 counts[kMaxPasses * kBuckets];
+  let_next_kernel_start();
+  for (u32 i = threadIdx.x; i < kMaxPasses * kBuckets; i += Threads) counts[i] = 0;
+  __syncthreads();
+
+  const Order order = Order::of<K>(key_bits);
+  const auto count = [&](K key) {
+    const u32 rank = order.rank(key);
+    ACCY_UNROLL
+    for (u32 pass = 0; pass < kMaxPasses; ++pass) {
+      if (pass * kDigitBits < key_bits)
+        atomicAdd(counts + pass * kBuckets + (rank >> pass * kDigitBits) % kBuckets, 1u);
+    }
+  };
+  const u32 thread = blockIdx.x * Threads + threadIdx.x;
+  const u32 stride = gridDim.x * Threads;
+  const AlignedSplit<u32> split = split_aligned(keys, extent);
+  if (thread < split.head) count(keys[thread]);
+  if (split.tail_begin + thread < extent) count(keys[split.tail_begin + thread]);
+  for (u32 first = thread; first < split.vectors; first += kInFlight * stride) {
+    Vector<K> vectors[kInFlight] = {};
+    ACCY_UNROLL
+    for (u32 v = 0; v < kInFlight; ++v) {
+      if (first + v * stride < split.vectors) vectors[v] = as_vectors(keys + split.head)[first + v * stride];
+    }
+    ACCY_UNROLL
+    for (u32 v = 0; v < kInFlight; ++v) {
+      if (first + v * stride >= split.vectors) break;
+      ACCY_UNROLL
+      for (const K key : vectors[v].items) count(key);
+    }
+  }
+  __syncthreads();
+
+  wait_for_previous_kernel();
+  for (u32 i = threadIdx.x; i < kMaxPasses * kBuckets; i += Threads) {
+    if (counts[i] != 0) atomicAdd(totals + i, counts[i]);
+  }
+  for (u32 i = thread; i < tiles * kBuckets; i += stride) states[i] = 0;
+}
+
+// Where this tile's keys with one digit go: adds earlier tiles' counts, back to one that knows its end. The first tile
+// reports nothing but its end.
+ACCY_INLINE u32 look_back(const u32* digit_states, u32 tile) {
+  constexpr u32 kWindow = 8;
+  for (u32 sum = 0;; tile -= kWindow) {
+    const auto poll = [&](u32 i) { return i < tile ? load_relaxed(digit_states + (tile - 1 - i) * kBuckets) : 0; };
+    u32 states[kWindow];
+    ACCY_UNROLL
+    for (u32 i = 0; i < kWindow; ++i) states[i] = poll(i);
+    ACCY_UNROLL
+    for (u32 i = 0; i < kWindow; ++i) {
+      while (states[i] == 0) {
+        pause_polling();
+        states[i] = poll(i);
+      }
+      if (states[i] & kBucketEnd) return sum + (states[i] - kBucketEnd);
+      sum += states[i] - 1;
+    }
+  }
+}
+
+// Moves the pairs into the order of one digit. `totals` is followed by a ticket counter per pass. `states` has two
+// halves: a pass uses one, and clears the other for the next.
+template <typename K, u32 Threads, u32 Items>
+__global__ void __launch_bounds__(Threads, resident_blocks(Threads, 1152))
+    sort_pass(K* sorted_keys, i32* sorted_values, const K* keys, const i32* values, u32 extent, u32 key_bits, u32 pass,
+              u32 rounds, u32* totals, u32* states) {
+  __shared__ u32 ticket;
+  __shared__ u32 displacements[kBuckets];
+  __shared__ BlockStorage<u32, Threads> storage;
+  wait_for_previous_kernel();
+  let_next_kernel_start();
+  if (threadIdx.x == 0) ticket = atomicAdd(totals + kMaxPasses * kBuckets + pass, 1u);
+  __syncthreads();
+  const u32 index = ticket;
+
+  const Order order = Order::of<K>(key_bits);
+  const Digit digit(order, pass * kDigitBits, kDigitBits);
+  const Tile<Threads, Items> tile(index, rounds, extent);
+  u32 items[Items], slots[Items];
+  tile.load_keys(items, keys, order);
+  const Bucket bucket = tile.rank(items, digit, slots);
+
+  const bool has_digit = threadIdx.x < kBuckets;
+  u32* digit_states = states + pass % 2 * gridDim.x * kBuckets + threadIdx.x;
+  if (has_digit && index > 0) store_relaxed(digit_states + index * kBuckets, bucket.count + 1);
+  tile.stage(tile.staged_keys(), items, slots);
+  tile.load_values(items, values);
+
+  u32 target = 0;
+  if (index == 0) target = block_scan(has_digit ? totals[pass * kBuckets + threadIdx.x] : 0, storage).before;
+  if (has_digit) {
+    if (index > 0) target = look_back(digit_states, index);
+    store_relaxed(digit_states + index * kBuckets, kBucketEnd | (target + bucket.count));
+    displacements[threadIdx.x] = target - bucket.begin;
+    states[((pass + 1) % 2 * gridDim.x + index) * kBuckets + threadIdx.x] = 0;
+  }
+  tile.stage(tile.staged_values(), items, slots);
+  __syncthreads();
+
+  for (u32 at = threadIdx.x; at < tile.size(); at += Threads) {
+    const u32 key = tile.staged_keys()[at];
+    const u32 to = displacements[digit(key)] + at;
+    sorted_keys[to] = static_cast<K>(key);
+    sorted_values[to] = static_cast<i32>(tile.staged_values()[at]);
+  }
+}
+
+}  // namespace accy::sort

@@ -1,0 +1,4 @@
+instances:
+  - family: scan.prefix_sum
+    mode: [inclusive, exclusive]
+    dtype: [f32, i32, u32]

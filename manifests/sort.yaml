@@ -1,0 +1,4 @@
+instances:
+  - family: sort.radix_pairs
+    dtype: [i32, u32]
+    numbered: [false, true]
