@@ -1,0 +1,80 @@
+#include "rows.hpp"
+
+#ifdef ACCY_HAVE_RANDOM123
+#include "plain_threefry.hpp"
+#endif
+
+namespace accy::bench {
+namespace {
+
+#ifdef ACCY_HAVE_RANDOM123
+// Not inlined, so that the key is no more a constant for the peer than for accy.
+template <typename T>
+[[gnu::noipa]] void fold_with_random123(T* dst, std::uint32_t count, std::uint32_t samples, WordPair key, int threads) {
+#pragma omp parallel for num_threads(threads) firstprivate(dst, samples, key)
+  for (std::uint32_t i = 0; i < count; ++i) dst[i] = plain_fold<T>(i, samples, {{key[0], key[1]}});
+}
+
+template <typename T>
+[[gnu::noipa]] void fill_with_random123(T* dst, std::uint64_t count, std::uint64_t offset, WordPair key, int threads) {
+  const auto block_at = [=](std::uint64_t block) {
+    return threefry2x32_R(20, {{halves(block)[0], halves(block)[1]}}, {{key[0], key[1]}});
+  };
+  const std::uint64_t head = offset % 2;
+  const std::uint64_t pairs = (count - head) / 2;
+#pragma omp parallel for num_threads(threads) firstprivate(dst, offset, head, block_at)
+  for (std::uint64_t pair = 0; pair < pairs; ++pair) {
+    const threefry2x32_ctr_t words = block_at((offset + head) / 2 + pair);
+    dst[head + 2 * pair] = plain_draw<T>(words.v[0]);
+    dst[head + 2 * pair + 1] = plain_draw<T>(words.v[1]);
+  }
+  for (const std::uint64_t i : {std::uint64_t{0}, count - 1}) {
+    dst[i] = plain_draw<T>(block_at((offset + i) / 2).v[(offset + i) % 2]);
+  }
+}
+
+template <typename T>
+auto fold_peer(int threads) {
+  return [=](Row& row, const Buffer<T>& dst, std::uint32_t samples, const Check& right) {
+    row.peer({.name = "Random123", .goal = 10, .check = right, .run = [=] {
+                fold_with_random123(dst.get(), dst.size(), samples, halves(kSeed), threads);
+              }});
+  };
+}
+
+template <typename T>
+auto stream_peer(int threads) {
+  return [=](Row& row, const Buffer<T>& dst, std::uint64_t offset, const Check& right) {
+    row.peer({.name = "Random123", .goal = 1, .check = right, .run = [=] {
+                fill_with_random123(dst.get(), dst.size(), offset, halves(kSeed), threads);
+              }});
+    if (dst.size() >= 1 << 26) row.roof(Roof::kWrite);
+  };
+}
+#else
+template <typename T>
+auto fold_peer(int) {
+  return [](auto&&...) {};
+}
+
+template <typename T>
+auto stream_peer(int threads) {
+  return fold_peer<T>(threads);
+}
+#endif
+
+template <typename Folded, typename Element>
+void add_rows_of(Suite& suite) {
+  const auto threads = static_cast<int>(device(suite).cpu_threads);
+  add_fold_rows<Folded>(suite, {{1 << 12, 16}, {1 << 18, 64}, {1000003, 3}, {10, 100000}}, fold_peer<Folded>(threads));
+  add_stream_rows<Element>(suite, stream_peer<Element>(threads));
+}
+
+}  // namespace
+
+void add_rows(Suite& suite) {
+  add_rows_of<float, float>(suite);
+  add_rows_of<std::int32_t, std::uint32_t>(suite);
+}
+
+}  // namespace accy::bench

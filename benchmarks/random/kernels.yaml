@@ -1,0 +1,3 @@
+instances:
+  - {family: random.threefry_fold, dtype: [f32, i32]}
+  - {family: random.threefry, dtype: [f32, u32]}
