@@ -73,8 +73,11 @@ let:
   blocks_per_sm: min(16, 1024 / block)
   # Counters that fit in a block's shared memory, beside the 32 spare ones.
   capacity: max_shared_bytes / 4 - 32
-  one_launch: count <= one_launch_count && bins <= min(sm_count, 256) * capacity
-  slices: "one_launch ? min(min(sm_count, 256), ceil_div(bins, min(capacity, 8192))) : ceil_div(bins, capacity)"
+  one_launch: count <= one_launch_count && bins <= sm_count * capacity
+  fewest_slices: ceil_div(bins, capacity)
+  # More slices mean more values for a block but fewer bins to clear and add up. The two balance near this square root.
+  balanced_slices: min(min(max_slices, ceil_div(bins, 2048)), 1 << bit_width(256 * bins / max(1, count)) / 2)
+  slices: "max(fewest_slices, one_launch ? min(sm_count, ceil_div(bins, 8192)) : balanced_slices)"
   slice: ceil_div(bins, slices)
   in_shared: one_launch || slices <= max_slices
   row_blocks: "one_launch ? 1 : min(ceil_div(count, 4 * block), max(1, sm_count * resident / slices))"

@@ -119,8 +119,8 @@ __global__ void __launch_bounds__(1024)
   for (u32 bin = threadIdx.x; bin < own_bins; bin += blockDim.x) {
     const u32 first_copy = bin * copies;
     const u32 rotation = first_copy / kWarpSize;  // gives the lanes different banks
-    i32 total = 0;
-    for (u32 copy = 0; copy < copies; ++copy) total += counters[first_copy + ((copy + rotation) & (copies - 1))];
+    i32 total = counters[first_copy + (rotation & (copies - 1))];
+    for (u32 copy = 1; copy < copies; ++copy) total += counters[first_copy + ((copy + rotation) & (copies - 1))];
     if (overwrite) {
       dst[first_bin + bin] = total;
     } else if (total != 0) {
