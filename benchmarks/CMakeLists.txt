@@ -1,0 +1,59 @@
+include(../examples/common/common.cmake)
+find_package(nlohmann_json REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+
+add_library(accy_bench_report STATIC harness/report.cpp harness/results.cpp harness/table.cpp harness/timing.cpp)
+target_include_directories(accy_bench_report PUBLIC harness)
+target_link_libraries(accy_bench_report PRIVATE nlohmann_json::nlohmann_json)
+
+add_executable(benchmark_table harness/table_main.cpp)
+target_link_libraries(benchmark_table PRIVATE accy_bench_report)
+
+add_library(accy_bench_rows OBJECT harness/main.cpp harness/row.cpp)
+target_link_libraries(accy_bench_rows PUBLIC accy_bench_report accy_data)
+
+include(peers.cmake)
+add_library(accy_bench_cpu STATIC harness/cpu_backend.cpp)
+target_link_libraries(accy_bench_cpu PUBLIC accy_bench_rows accy_cpu_peers)
+
+set(cuda_architectures ${ACCY_TEST_ARCHITECTURES})
+list(FILTER cuda_architectures INCLUDE REGEX "^(sm|compute)_")
+if(cuda_architectures)
+  # The peers get the first of accy's architectures, with its PTX.
+  list(GET cuda_architectures 0 first)
+  string(REGEX REPLACE "^[a-z]+_" "" CMAKE_CUDA_ARCHITECTURES "${first}")
+  set(CMAKE_CUDA_COMPILER "${ACCY_CUDA_ROOT}/bin/nvcc" CACHE FILEPATH "CUDA compiler")
+  enable_language(CUDA)
+  string(APPEND CMAKE_CUDA_FLAGS " -std=c++20")  # which CMake names itself only from 3.25.2
+  find_package(CUDAToolkit REQUIRED)
+
+  add_library(accy_bench_gpu STATIC harness/gpu_backend.cu)
+  target_link_libraries(accy_bench_gpu PUBLIC accy_bench_rows CUDA::cudart_static CUDA::cusparse CUDA::curand)
+endif()
+
+# Makes bench_CATEGORY_SIDE from the remaining arguments, with a bundle for `architectures`.
+function(add_benchmark category side architectures)
+  set(program bench_${category}_${side})
+  accy_add_bundle(${program}_kernels MANIFEST "${CMAKE_CURRENT_SOURCE_DIR}/${category}/kernels.yaml"
+    ARCHITECTURES ${architectures})
+  add_executable(${program} ${ARGN})
+  target_link_libraries(${program} PRIVATE accy_bench_${side} accy_bench_rows ${program}_kernels)
+endfunction()
+
+file(GLOB categories CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *)
+foreach(category IN LISTS categories)
+  set(folder "${CMAKE_CURRENT_SOURCE_DIR}/${category}")
+  file(GLOB own_rules CONFIGURE_DEPENDS "${folder}/CMakeLists.txt")
+  file(GLOB cpu_sources CONFIGURE_DEPENDS "${folder}/cpu.cpp")
+  file(GLOB gpu_sources CONFIGURE_DEPENDS "${folder}/gpu.cpp" "${folder}/peers.cu")
+  if(own_rules)
+    add_subdirectory(${category})
+    continue()
+  endif()
+  if(cpu_sources)
+    add_benchmark(${category} cpu cpu ${cpu_sources})
+  endif()
+  if(gpu_sources AND cuda_architectures)
+    add_benchmark(${category} gpu "${cuda_architectures}" ${gpu_sources})
+  endif()
+endforeach()

@@ -1,0 +1,36 @@
+// What differs between timing on the CPU and on a GPU. A program links one of the two backends.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace accy::bench::backend {
+
+extern const char* const kSection;
+extern const char* const kDevice;
+
+// Call once, before all else. Returns what the device's fingerprint does not tell of the machine.
+std::string start(std::uint32_t cpu_threads);
+
+std::size_t last_level_cache_bytes();
+void* stream();
+
+// The roofs. Each comes in several ways, of which the fastest counts.
+using Move = void (*)(void* to, const void* from, std::size_t bytes);
+std::vector<Move> copies();
+std::vector<Move> writes();  // these ignore `from`
+void empty_launch();
+
+// Has ended when it returns.
+void poison(void* memory, std::size_t bytes);
+
+// The nanoseconds that `repeats` runs of `work` take, one right after another.
+double time(const std::function<void()>& work, std::uint64_t repeats);
+
+// Waits until the machine is free of what the previous contender left running.
+void settle();
+
+}  // namespace accy::bench::backend

@@ -1,0 +1,34 @@
+#include "results.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+namespace accy::bench {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Comparison, name, value, goal, is_roof)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Result, job, input, value, unit, comparisons, traffic, error)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Section, name, machine, is_sweep, results, out_of_time)
+
+std::vector<Section> read_sections(const std::string& path) {
+  std::ifstream file(path);
+  if (!file) return {};
+  return nlohmann::json::parse(file).at("sections").get<std::vector<Section>>();
+}
+
+void write_sections(const std::string& path, const std::vector<Section>& sections) {
+  const std::string partial = path + ".partial";
+  std::ofstream file(partial);
+  file << nlohmann::json{{"sections", sections}}.dump(1, ' ', false, nlohmann::json::error_handler_t::replace) << '\n';
+  file.close();
+  if (!file) throw std::runtime_error("cannot write " + path);
+  std::filesystem::rename(partial, path);
+}
+
+bool has_failure(const Section& section) {
+  return std::any_of(section.results.begin(), section.results.end(),
+                     [](const Result& result) { return !result.error.empty(); });
+}
+
+}  // namespace accy::bench

@@ -1,0 +1,156 @@
+#include <algorithm>
+#include <cmath>
+#include <cstdio>
+#include <map>
+
+#include "results.hpp"
+
+namespace accy::bench {
+namespace {
+
+using Line = std::vector<std::string>;
+
+void print_lines(const std::vector<Line>& lines) {
+  std::vector<std::size_t> widths(lines.front().size());
+  for (const Line& line : lines) {
+    for (std::size_t i = 0; i < line.size(); ++i) widths[i] = std::max(widths[i], line[i].size());
+  }
+  std::printf("\n");
+  for (const Line& line : lines) {
+    for (std::size_t i = 0; i < widths.size(); ++i) {
+      std::printf("| %-*s ", static_cast<int>(widths[i]), i < line.size() ? line[i].c_str() : "");
+    }
+    std::printf("|\n");
+    if (&line != &lines.front()) continue;
+    for (const std::size_t width : widths) std::printf("|%s", std::string(width + 2, '-').c_str());
+    std::printf("|\n");
+  }
+}
+
+// Three significant digits.
+std::string figure(double value, const std::string& suffix = "") {
+  char text[64];
+  std::snprintf(text, sizeof text, "%.*f", value < 9.995 ? 2 : value < 99.95 ? 1 : 0, value);
+  return text + suffix;
+}
+
+std::string quantity(double value, const std::string& unit) {
+  if (unit == "bytes") return value < 1 << 20 ? figure(value / 1024, " KiB") : figure(value / (1 << 20), " MiB");
+  if (unit != "ns") return figure(value, " " + unit);
+  for (const char* name : {" ns", " us", " ms"}) {
+    if (value < 1000) return figure(value, name);
+    value /= 1000;
+  }
+  return figure(value, " s");
+}
+
+std::string ratio_text(double ratio, bool is_roof) { return is_roof ? figure(100 * ratio, "%") : figure(ratio, "x"); }
+
+const char* verdict(const Comparison& comparison, double ratio) {
+  if (ratio < 1 && !comparison.is_roof) return "BEHIND";
+  if (comparison.goal == 0) return "";
+  return ratio >= comparison.goal ? "met" : "short";
+}
+
+class GeometricMean {
+ public:
+  void add(double ratio) {
+    logs_ += std::log(ratio);
+    least_ = std::min(least_, ratio);
+    ++count_;
+  }
+  double value() const { return std::exp(logs_ / count_); }
+  Line line(Line labels) const {
+    labels.insert(labels.end(), {std::to_string(count_), figure(value(), "x"), figure(least_, "x")});
+    return labels;
+  }
+
+ private:
+  double logs_ = 0;
+  double least_ = INFINITY;
+  int count_ = 0;
+};
+
+// Null if the row has no peer.
+const Comparison* best_peer(const Result& result) {
+  const Comparison* best = nullptr;
+  for (const Comparison& other : result.comparisons) {
+    if (!other.is_roof && (best == nullptr || other.value < best->value)) best = &other;
+  }
+  return best;
+}
+
+void print_rows(const Section& section) {
+  std::vector<Line> lines = {{"Job", "Input", "accy", "GB/s", "Against", "Its figure", "Ratio", "Goal", ""}};
+  for (const Result& result : section.results) {
+    if (!result.error.empty()) continue;
+    Line start = {result.job, result.input, quantity(result.value, result.unit),
+                  result.traffic > 0 ? figure(static_cast<double>(result.traffic) / result.value) : ""};
+    if (result.comparisons.empty()) lines.push_back(start);
+    for (const Comparison& other : result.comparisons) {
+      if (section.is_sweep && &other != best_peer(result)) continue;
+      const double ratio = other.value / result.value;
+      start.insert(start.end(), {other.name, quantity(other.value, result.unit), ratio_text(ratio, other.is_roof),
+                                 other.goal > 0 ? ratio_text(other.goal, other.is_roof) : "", verdict(other, ratio)});
+      lines.push_back(start);
+      start = Line(4);
+    }
+  }
+  print_lines(lines);
+}
+
+void print_means(const Section& section) {
+  std::map<std::string, GeometricMean> jobs;
+  GeometricMean all;
+  for (const Result& result : section.results) {
+    if (const Comparison* best = best_peer(result)) {
+      jobs[result.job].add(best->value / result.value);
+      all.add(best->value / result.value);
+    }
+  }
+  if (jobs.empty()) return;
+  std::vector<Line> lines = {{"Against the best peer", "Rows", "Geometric mean", "Worst"}};
+  for (const auto& [job, mean] : jobs) lines.push_back(mean.line({job}));
+  lines.push_back(all.line({"all"}));
+  print_lines(lines);
+}
+
+void print_ranking(const Section& section) {
+  constexpr std::size_t kShown = 5;
+  std::map<std::string, std::map<std::string, GeometricMean>> jobs;
+  for (const Result& result : section.results) {
+    for (const Comparison& candidate : result.comparisons) {
+      jobs[result.job][candidate.name].add(result.value / candidate.value);
+    }
+  }
+  std::vector<Line> lines = {{"Job", "Candidate, against the default", "Rows", "Geometric mean", "Worst"}};
+  for (const auto& [job, candidates] : jobs) {
+    std::multimap<double, Line, std::greater<>> ranked;
+    for (const auto& [name, mean] : candidates) ranked.emplace(mean.value(), mean.line({job, name}));
+    std::size_t shown = 0;
+    for (const auto& [mean, line] : ranked) {
+      if (shown++ < kShown) lines.push_back(line);
+    }
+  }
+  print_lines(lines);
+}
+
+}  // namespace
+
+void print_section(const Section& section) {
+  std::printf("\n## %s%s%s\n", section.name.c_str(), section.machine.empty() ? "" : ": ", section.machine.c_str());
+  print_rows(section);
+  if (section.is_sweep) {
+    print_ranking(section);
+  } else {
+    print_means(section);
+  }
+  if (!section.out_of_time.empty() || has_failure(section)) std::printf("\n");
+  for (const std::string& row : section.out_of_time) std::printf("- Not measured, out of time: %s\n", row.c_str());
+  for (const Result& result : section.results) {
+    if (result.error.empty()) continue;
+    std::printf("- FAILED: %s, %s: %s\n", result.job.c_str(), result.input.c_str(), result.error.c_str());
+  }
+}
+
+}  // namespace accy::bench

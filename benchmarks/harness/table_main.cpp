@@ -1,0 +1,20 @@
+// Prints the results that benchmark programs added to a JSON file.
+#include <cstdio>
+#include <exception>
+
+#include "results.hpp"
+
+int main(int argc, char** argv) try {
+  using namespace accy::bench;
+  if (argc != 2) {
+    std::fprintf(stderr, "usage: %s RESULTS.json\n", argv[0]);
+    return 2;
+  }
+  const std::vector<Section> sections = read_sections(argv[1]);
+  if (sections.empty()) std::printf("No benchmark row was measured.\n");
+  for (const Section& section : sections) print_section(section);
+  return 0;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s: %s\n", argv[1], error.what());
+  return 1;
+}

@@ -1,0 +1,48 @@
+add_library(accy_conformance STATIC
+  harness/call.cpp harness/checks.cpp harness/driver.cpp harness/kernel.cpp harness/main.cpp harness/modes.cpp)
+target_include_directories(accy_conformance PUBLIC harness)
+target_link_libraries(accy_conformance PUBLIC accy_data accy_test_main PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+
+# One test: a category on one device, in one way of launching. harness/main.cpp defines the runs.
+function(add_conformance_run category run)
+  add_test(NAME conformance.${category}.${run} COMMAND conformance_${category} ${run})
+  set_tests_properties(conformance.${category}.${run} PROPERTIES SKIP_RETURN_CODE 77 LABELS conformance)
+  if(ACCY_DATA_DIR)
+    set_tests_properties(conformance.${category}.${run} PROPERTIES ENVIRONMENT "ACCY_DATA_DIR=${ACCY_DATA_DIR}")
+  endif()
+endfunction()
+
+set(runs)
+if("emulator" IN_LIST ACCY_TEST_ARCHITECTURES)
+  list(APPEND runs emulator emulator_shuffled)
+endif()
+if("cpu" IN_LIST ACCY_TEST_ARCHITECTURES)
+  list(APPEND runs cpu_baseline cpu_avx2 cpu_avx512)
+endif()
+if(ACCY_TEST_ARCHITECTURES MATCHES "sm_|compute_")
+  list(APPEND runs cuda cuda_graph cuda_streams cuda_threads)
+endif()
+set(ptx_architectures ${ACCY_TEST_ARCHITECTURES})
+list(FILTER ptx_architectures INCLUDE REGEX "^compute_")
+
+file(GLOB manifests CONFIGURE_DEPENDS */kernels.yaml)
+foreach(manifest IN LISTS manifests)
+  cmake_path(GET manifest PARENT_PATH folder)
+  cmake_path(GET folder FILENAME category)
+  set(bundle conformance_${category}_kernels)
+  accy_add_bundle(${bundle} MANIFEST "${manifest}" ARCHITECTURES ${ACCY_TEST_ARCHITECTURES} OPTIONS ${ACCY_TEST_OPTIONS})
+
+  file(GLOB sources CONFIGURE_DEPENDS "${folder}/*.cpp")
+  add_executable(conformance_${category} ${sources})
+  target_link_libraries(conformance_${category} PRIVATE accy_conformance ${bundle})
+  foreach(run IN LISTS runs)
+    add_conformance_run(${category} ${run})
+  endforeach()
+
+  if(ptx_architectures)
+    accy_add_bundle(${bundle}_ptx MANIFEST "${manifest}" ARCHITECTURES ${ptx_architectures})
+    add_dependencies(${bundle}_ptx ${bundle})  # and so finds its code in the cache
+    add_dependencies(conformance_${category} ${bundle}_ptx)
+    add_conformance_run(${category} cuda_ptx)
+  endif()
+endforeach()
