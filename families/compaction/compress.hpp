@@ -20,19 +20,23 @@ struct CompressTable {
 
 inline constexpr CompressTable kCompressTable;
 
-// Stores a whole vector that starts with the chosen lanes, and returns their number. Highway's CompressStore is slow
-// in two places: its AVX-512 instruction is microcoded on Zen 4, and older versions copy their AVX2 table at each use.
+// Stores a whole vector that starts with the chosen lanes, and returns their number. Highway's own CompressStore is
+// slow on x86: Zen runs the AVX-512 store form in microcode and makes the zeroing form wait for its last result, and
+// older versions copy their AVX2 table at each use.
 template <typename D>
 ACCY_INLINE size_t compress_store(hn::Vec<D> vector, hn::Mask<D> chosen, D d, hn::TFromD<D>* address) {
-  if constexpr (hn::MaxLanes(D{}) == 8) {
-    u8 mask[8];
-    hn::StoreMaskBits(d, chosen, mask);
-    const auto lanes = hn::Load(hn::Rebind<u8, D>{}, kCompressTable.lanes[mask[0]]);
-    vector = hn::TableLookupLanes(vector, hn::IndicesFromVec(d, hn::PromoteTo(hn::RebindToSigned<D>{}, lanes)));
-  } else {
-    vector = hn::Compress(vector, chosen);
-  }
-  hn::StoreU(vector, d, address);
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+  auto lanes = hn::BitCast(hn::RebindToSigned<D>{}, vector);
+  lanes.raw = _mm512_mask_compress_epi32(lanes.raw, chosen.raw, lanes.raw);
+  hn::StoreU(hn::BitCast(d, lanes), d, address);
+#elif HWY_TARGET == HWY_AVX2
+  u8 mask[8];
+  hn::StoreMaskBits(d, chosen, mask);
+  const auto lanes = hn::PromoteTo(hn::RebindToSigned<D>{}, hn::Load(hn::Rebind<u8, D>{}, kCompressTable.lanes[*mask]));
+  hn::StoreU(hn::TableLookupLanes(vector, hn::IndicesFromVec(d, lanes)), d, address);
+#else
+  hn::StoreU(hn::Compress(vector, chosen), d, address);
+#endif
   return hn::CountTrue(d, chosen);
 }
 

@@ -5,20 +5,29 @@
 
 namespace accy::scan {
 
-// The inclusive scan of a vector's lanes.
-template <u32 Distance = 1, typename D>
-ACCY_INLINE hn::Vec<D> scan_lanes(D d, hn::Vec<D> vector) {
-  if constexpr (Distance >= hn::MaxLanes(D{})) {
+// Joins the scans of groups of `Group` lanes: in each pair of groups, the upper adds the last lane of the lower.
+template <i32 Group, typename D>
+ACCY_INLINE hn::Vec<D> join_groups(D d, hn::Vec<D> vector) {
+  if constexpr (Group >= hn::MaxLanes(D{})) {
     return vector;
   } else {
     const hn::RebindToSigned<D> di;
     const auto lane = hn::Iota(di, 0);
-    // Each lane in the upper half of a group of 2 * Distance adds the last lane of the lower half.
-    const auto source = hn::Or(hn::And(lane, hn::Set(di, -2 * i32{Distance})), hn::Set(di, Distance - 1));
-    const auto below = hn::TableLookupLanes(vector, hn::IndicesFromVec(d, source));
+    const auto source = hn::Or(hn::And(lane, hn::Set(di, -2 * Group)), hn::Set(di, Group - 1));
+    const auto lower_total = hn::TableLookupLanes(vector, hn::IndicesFromVec(d, source));
     const auto is_upper = hn::RebindMask(d, hn::Gt(lane, source));
-    return scan_lanes<2 * Distance>(d, hn::Add(vector, hn::IfThenElseZero(is_upper, below)));
+    return join_groups<2 * Group>(d, hn::Add(vector, hn::IfThenElseZero(is_upper, lower_total)));
   }
+}
+
+// The inclusive scan of a vector's lanes. Shifts within 16 bytes are cheaper than permutations.
+template <typename D>
+ACCY_INLINE hn::Vec<D> scan_lanes(D d, hn::Vec<D> vector) {
+#if HWY_TARGET != HWY_SCALAR
+  vector = hn::Add(vector, hn::ShiftLeftLanes<1>(d, vector));
+  vector = hn::Add(vector, hn::ShiftLeftLanes<2>(d, vector));
+#endif
+  return join_groups<4>(d, vector);
 }
 
 // The last lane, in every lane.

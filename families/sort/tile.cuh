@@ -11,25 +11,29 @@ namespace accy::sort {
 inline constexpr u32 kDigitBits = 8;
 inline constexpr u32 kBuckets = 1 << kDigitBits;
 
+// The lanes that agree with this one in `bit` of `digit`.
+ACCY_INLINE u32 lanes_with_bit(u32 digit, u32 bit) {
+#ifdef __CUDACC__
+  // This form lets the assembler test all bits in one instruction.
+  u32 lanes;
+  asm volatile(
+      "{ .reg .pred set; and.b32 %0, %1, %2; setp.ne.u32 set, %0, 0;"
+      "vote.sync.ballot.b32 %0, set, 0xffffffff; @!set not.b32 %0, %0; }"
+      : "=r"(lanes)
+      : "r"(digit), "r"(bit));
+  return lanes;
+#else
+  const u32 lanes = __ballot_sync(kFullWarp, digit & bit);
+  return digit & bit ? lanes : ~lanes;
+#endif
+}
+
 // The lanes whose digit equals this one's. The match instruction slows down with each distinct value; ballots do not.
 ACCY_INLINE u32 lanes_with(u32 digit) {
-  u32 differing = 0;
+  u32 lanes = kFullWarp;
   ACCY_UNROLL
-  for (u32 bit = 1; bit < kBuckets; bit *= 2) {
-#ifdef __CUDACC__
-    // Left to itself, the compiler spends twice the instructions.
-    asm volatile(
-        "{ .reg .pred set; .reg .b32 lanes;"
-        "and.b32 lanes, %1, %2; setp.ne.u32 set, lanes, 0; vote.sync.ballot.b32 lanes, set, 0xffffffff;"
-        "@set not.b32 lanes, lanes; or.b32 %0, %0, lanes; }"
-        : "+r"(differing)
-        : "r"(digit), "r"(bit));
-#else
-    const u32 lanes = __ballot_sync(kFullWarp, digit & bit);
-    differing |= digit & bit ? ~lanes : lanes;
-#endif
-  }
-  return ~differing;
+  for (u32 bit = 1; bit < kBuckets; bit *= 2) lanes &= lanes_with_bit(digit, bit);
+  return lanes;
 }
 
 // Where the keys with one digit lie in the sorted tile.
@@ -39,16 +43,17 @@ struct Bucket {
 };
 
 // Each thread holds `rounds` items, at most `Items`. Each warp has a contiguous part of the tile, dealt to its lanes
-// round by round. Needs 8 * Items + 32 bytes of dynamic shared memory per thread.
+// round by round. Needs 8 * Items bytes of dynamic shared memory per thread.
 template <u32 Threads, u32 Items>
 class Tile {
  public:
-  static_assert(Threads >= kBuckets && Threads % kWarpSize == 0);
+  static_assert(Threads >= kBuckets && Threads % kWarpSize == 0 && 2 * Items * kWarpSize >= kBuckets);
 
   ACCY_INLINE Tile(u32 index, u32 rounds, u32 extent)
       : rounds_(rounds), begin_(index * rounds * Threads), size_(smaller(extent - begin_, rounds * Threads)) {}
 
   ACCY_INLINE u32 size() const { return size_; }
+  ACCY_INLINE bool is_full() const { return size_ == Threads * Items; }
   ACCY_INLINE static u32* staged_keys() { return dynamic_shared<u32>(); }
   ACCY_INLINE static u32* staged_values() { return staged_keys() + Threads * Items; }
 
@@ -73,21 +78,22 @@ class Tile {
   }
 
   // Finds each key's position in the tile, stably sorted by `digit`. Thread d gets the bucket of digit d.
+  // Overwrites what is staged.
   ACCY_INLINE Bucket rank(const u32 (&keys)[Items], Digit digit, u32 (&slots)[Items]) const {
     __shared__ BlockStorage<u32, Threads> storage;
-    u32* counters = staged_values() + Threads * Items;  // one set per warp
+    u32* counters = dynamic_shared<u32>();  // one set per warp
     u32* warp_counters = counters + warp_id() * kBuckets;
+    // A counter's upper half holds its digit, so that one register keeps both for each key.
     ACCY_UNROLL
-    for (u32 i = 0; i < kBuckets; i += kWarpSize) warp_counters[i + lane_id()] = 0;
+    for (u32 i = 0; i < kBuckets; i += kWarpSize) warp_counters[i + lane_id()] = (i + lane_id()) << 16;
     __syncwarp();
     for_each([&](u32 round, u32) {
       const u32 mine = digit(keys[round]);
       const u32 peers = lanes_with(mine);
-      const u32 leader = kWarpSize - 1 - __clz(peers);
-      const u32 peers_below = ballot_rank(peers);
-      u32 earlier_rounds = 0;
-      if (lane_id() == leader) earlier_rounds = atomicAdd(warp_counters + mine, peers_below + 1);
-      slots[round] = __shfl_sync(kFullWarp, earlier_rounds, leader) + peers_below;
+      slots[round] = warp_counters[mine] + ballot_rank(peers);
+      __syncwarp();
+      if (peers >> lane_id() == 1) warp_counters[mine] = slots[round] + 1;
+      __syncwarp();
     });
     __syncthreads();
 
@@ -95,6 +101,7 @@ class Tile {
     if (threadIdx.x < kBuckets) {
       ACCY_UNROLL
       for (u32 warp = 0; warp < kWarps; ++warp) count += counters[warp * kBuckets + threadIdx.x];
+      count &= 0xffff;
     }
     const u32 begin = block_scan(count, storage).before;
     if (threadIdx.x < kBuckets) {
@@ -102,13 +109,14 @@ class Tile {
       ACCY_UNROLL
       for (u32 warp = 0; warp < kWarps; ++warp) {
         u32& counter = counters[warp * kBuckets + threadIdx.x];
-        const u32 warp_count = counter;
+        const u32 warp_count = counter & 0xffff;
         counter = next;
         next += warp_count;
       }
     }
     __syncthreads();
-    for_each([&](u32 round, u32) { slots[round] += warp_counters[digit(keys[round])]; });
+    for_each([&](u32 round, u32) { slots[round] = warp_counters[slots[round] >> 16] + (slots[round] & 0xffff); });
+    __syncthreads();
     return {begin, count};
   }
 
@@ -121,15 +129,21 @@ class Tile {
 
   ACCY_INLINE u32 position(u32 round) const { return (warp_id() * rounds_ + round) * kWarpSize + lane_id(); }
 
-  // Free of branches, so that all loads are in flight at once.
   template <typename T, typename Otherwise>
   ACCY_INLINE void load(u32 (&items)[Items], const T* array, Otherwise otherwise) const {
     const u32 first = position(0);
-    const u32 end = array == nullptr ? 0 : smaller(size_, first + rounds_ * kWarpSize);
-    ACCY_UNROLL
-    for (u32 round = 0; round < Items; ++round) {
-      const u32 at = first + round * kWarpSize;
-      items[round] = at < end ? static_cast<u32>((array + begin_ + first)[round * kWarpSize]) : otherwise(at);
+    const auto read = [&](u32 round) { return static_cast<u32>((array + begin_ + first)[round * kWarpSize]); };
+    if (array != nullptr && is_full()) {
+      ACCY_UNROLL
+      for (u32 round = 0; round < Items; ++round) items[round] = read(round);
+    } else {
+      // Free of branches, so that all loads are in flight at once.
+      const u32 end = array == nullptr ? 0 : smaller(size_, first + rounds_ * kWarpSize);
+      ACCY_UNROLL
+      for (u32 round = 0; round < Items; ++round) {
+        const u32 at = first + round * kWarpSize;
+        items[round] = at < end ? read(round) : otherwise(at);
+      }
     }
   }
 

@@ -11,8 +11,11 @@ ACCY_INLINE size_t filter_vectors(T* dst, const T* data, size_t size, T threshol
   constexpr simd::Tag<T> d;
   constexpr size_t kLanes = simd::kLanes<T>;
   const auto thresholds = hn::Set(d, threshold);
+  constexpr size_t kAhead = 1024;
+  const size_t ahead = kAhead / size * size;
   size_t count = 0;
   for (size_t at = 0; at < size; at += kLanes) {
+    __builtin_prefetch(data + at + kAhead);
     count += hn::CountTrue(d, survives<P>(hn::LoadU(d, data + at), thresholds));
   }
   const size_t kept_at = smaller(count, size - kLanes);
@@ -20,6 +23,7 @@ ACCY_INLINE size_t filter_vectors(T* dst, const T* data, size_t size, T threshol
   T* next = dst;
   for (size_t at = 0; at < size; at += kLanes) {
     const auto values = hn::LoadU(d, data + at);
+    __builtin_prefetch(next + ahead, 1);
     next += compress_store(values, survives<P>(values, thresholds), d, next);
   }
   hn::StoreU(

@@ -11,7 +11,7 @@ parameters:
   dtype: {values: [i32, u32], summary: The type of the keys.}
   numbered: {values: [false, true], summary: "Takes no values, and sorts 0, 1, 2… along with the keys."}
   threads: {default: 384, min: 256, max: 1024, tune: [256, 384, 512], summary: Threads per block.}
-  items: {default: 16, min: 1, max: 24, tune: [11, 16, 22], summary: The most pairs that a thread holds.}
+  items: {default: 15, min: 4, max: 24, tune: [11, 15, 21], summary: The most pairs that a thread holds.}
 arguments:
   - {name: sorted_keys, out: dtype, shape: [extent], summary: The keys in order.}
   - {name: sorted_values, out: i32, shape: [extent], summary: Their values.}
@@ -22,17 +22,18 @@ arguments:
 let:
   passes: ceil_div(key_bits, 8)
   many_tiles: extent > threads * items
-  # Tiles shrink until every multiprocessor has one.
-  rounds: min(max(ceil_div(extent, threads * sm_count), 4), items)
-  tiles: ceil_div(extent, threads * rounds)
-  tile_bytes: threads * (8 * items + 32)
+  # Short tiles, where long ones would leave most multiprocessors idle.
+  short_limit: threads * items * sm_count / 2
+  tile_items: "extent <= short_limit ? 4 : items"
+  tiles: ceil_div(extent, threads * tile_items)
+  # Unlike `tiles`, this never falls as the extent grows, so a workspace serves all smaller calls too.
+  max_tiles: max(tiles, ceil_div(min(extent, short_limit), threads * 4))
   total_count: 4 * 256 + 4
 require:
   - {check: threads % 32 == 0, message: threads must be a multiple of 32}
 scratch:
   - {name: totals, type: u32, shape: [total_count], when: many_tiles}
-  # Sized by a bound on `tiles` that never falls as the extent grows.
-  - {name: states, type: u32, shape: [2, "max(tiles, min(ceil_div(extent, threads), sm_count))", 256], when: many_tiles}
+  - {name: states, type: u32, shape: [2, max_tiles, 256], when: many_tiles}
   - {name: spare_keys, type: dtype, shape: ["passes > 1 ? extent : 0"], when: many_tiles}
   - {name: spare_values, type: i32, shape: ["passes > 1 ? extent : 0"], when: many_tiles}
 source: kernels.cu
@@ -41,7 +42,7 @@ steps:
     kernel: accy::sort::sort_one_tile<{dtype}, {threads}, {items}>
     grid: ["min(extent, 1)"]
     block: [threads]
-    shared_bytes: tile_bytes
+    shared_bytes: 8 * threads * items
     args: [sorted_keys, sorted_values, keys, values, extent, key_bits]
 
   - when: many_tiles
@@ -58,23 +59,24 @@ steps:
   # The passes alternate between the outputs and the spares, and end in the outputs.
   - for: {pass: [0, 1, 2, 3]}
     steps:
-      - when: many_tiles && pass < passes
-        kernel: accy::sort::sort_pass<{dtype}, {threads}, {items}>
-        grid: [tiles]
-        block: [threads]
-        shared_bytes: tile_bytes
-        args:
-          - "(passes - pass) % 2 == 1 ? sorted_keys : spare_keys"
-          - "(passes - pass) % 2 == 1 ? sorted_values : spare_values"
-          - "pass == 0 ? keys : (passes - pass) % 2 == 1 ? spare_keys : sorted_keys"
-          - "pass == 0 ? values : (passes - pass) % 2 == 1 ? spare_values : sorted_values"
-          - extent
-          - key_bits
-          - u32(pass)
-          - u32(rounds)
-          - totals
-          - states
-        overlap: true
+      - for: {short: [false, true]}
+        steps:
+          - when: many_tiles && pass < passes && short == (extent <= short_limit)
+            kernel: accy::sort::sort_pass<{dtype}, {threads}, {short ? 4 : items}>
+            grid: [tiles]
+            block: [threads]
+            shared_bytes: 8 * threads * tile_items
+            args:
+              - "(passes - pass) % 2 == 1 ? sorted_keys : spare_keys"
+              - "(passes - pass) % 2 == 1 ? sorted_values : spare_values"
+              - "pass == 0 ? keys : (passes - pass) % 2 == 1 ? spare_keys : sorted_keys"
+              - "pass == 0 ? values : (passes - pass) % 2 == 1 ? spare_values : sorted_values"
+              - extent
+              - key_bits
+              - u32(pass)
+              - totals
+              - states
+            overlap: true
 cpu:
   source: cpu.cpp
   function: accy::sort::radix_pairs<{dtype}>

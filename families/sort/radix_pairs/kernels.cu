@@ -18,15 +18,17 @@ __global__ void __launch_bounds__(Threads)
   u32 my_keys[Items], my_values[Items], slots[Items];
   tile.load_keys(my_keys, keys, order);
   tile.load_values(my_values, values);
-  for (u32 shift = 0; shift < key_bits; shift += kDigitBits) {
+  for (u32 shift = 0;; shift += kDigitBits) {
     tile.rank(my_keys, Digit(order, shift, kDigitBits), slots);
     tile.stage(tile.staged_keys(), my_keys, slots);
     tile.stage(tile.staged_values(), my_values, slots);
     __syncthreads();
+    if (shift + kDigitBits >= key_bits) break;
     tile.for_each([&](u32 round, u32 at) {
       my_keys[round] = tile.staged_keys()[at];
       my_values[round] = tile.staged_values()[at];
     });
+    __syncthreads();
   }
   for (u32 at = threadIdx.x; at < extent; at += Threads) {
     sorted_keys[at] = static_cast<K>(tile.staged_keys()[at]);
@@ -106,7 +108,7 @@ ACCY_INLINE u32 look_back(const u32* digit_states, u32 tile) {
 template <typename K, u32 Threads, u32 Items>
 __global__ void __launch_bounds__(Threads, resident_blocks(Threads, 1152))
     sort_pass(K* sorted_keys, i32* sorted_values, const K* keys, const i32* values, u32 extent, u32 key_bits, u32 pass,
-              u32 rounds, u32* totals, u32* states) {
+              u32* totals, u32* states) {
   __shared__ u32 ticket;
   __shared__ u32 displacements[kBuckets];
   __shared__ BlockStorage<u32, Threads> storage;
@@ -118,7 +120,7 @@ __global__ void __launch_bounds__(Threads, resident_blocks(Threads, 1152))
 
   const Order order = Order::of<K>(key_bits);
   const Digit digit(order, pass * kDigitBits, kDigitBits);
-  const Tile<Threads, Items> tile(index, rounds, extent);
+  const Tile<Threads, Items> tile(index, Items, extent);
   u32 items[Items], slots[Items];
   tile.load_keys(items, keys, order);
   const Bucket bucket = tile.rank(items, digit, slots);
@@ -140,11 +142,17 @@ __global__ void __launch_bounds__(Threads, resident_blocks(Threads, 1152))
   tile.stage(tile.staged_values(), items, slots);
   __syncthreads();
 
-  for (u32 at = threadIdx.x; at < tile.size(); at += Threads) {
+  const auto write = [&](u32 at) {
     const u32 key = tile.staged_keys()[at];
     const u32 to = displacements[digit(key)] + at;
     sorted_keys[to] = static_cast<K>(key);
     sorted_values[to] = static_cast<i32>(tile.staged_values()[at]);
+  };
+  if (tile.is_full()) {
+    ACCY_UNROLL
+    for (u32 round = 0; round < Items; ++round) write(round * Threads + threadIdx.x);
+  } else {
+    for (u32 at = threadIdx.x; at < tile.size(); at += Threads) write(at);
   }
 }
 
