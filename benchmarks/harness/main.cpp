@@ -9,12 +9,6 @@
 namespace accy::bench {
 namespace {
 
-// Found from the program's own place in the build tree, so that the two can move together.
-std::string bundle_path() {
-  const std::filesystem::path program = std::filesystem::read_symlink("/proc/self/exe");
-  return program.parent_path().parent_path() / "benchmarks" / (program.filename().string() + "_kernels.accy");
-}
-
 void run(Report& report) {
   Suite suite{report, Device(backend::kDevice), Bundle(bundle_path())};
   if (!report.sweep_bundle().empty()) suite.candidates = Bundle(report.sweep_bundle());
@@ -23,6 +17,12 @@ void run(Report& report) {
 }
 
 }  // namespace
+
+// Found from the program's own place in the build tree, so that the two can move together.
+std::string bundle_path() {
+  const std::filesystem::path program = std::filesystem::read_symlink("/proc/self/exe");
+  return program.parent_path().parent_path() / "benchmarks" / (program.filename().string() + "_kernels.accy");
+}
 
 const accy_device_info& device(const Suite& suite) { return suite.device.info(); }
 void* stream(const Suite&) { return backend::stream(); }

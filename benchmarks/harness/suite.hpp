@@ -15,4 +15,6 @@ class Suite {
   Bundle candidates;  // open only in a sweep
 };
 
+std::string bundle_path();
+
 }  // namespace accy::bench

@@ -15,7 +15,7 @@ bool is_set(const char* variable) {
 
 std::uint64_t test_seed() { return is_set("ACCY_TEST_SEED") ? std::stoull(std::getenv("ACCY_TEST_SEED")) : 0; }
 
-doctest::skip large() { return doctest::skip(!is_set("ACCY_TEST_LARGE")); }
+Large large() { return {doctest::skip(!is_set("ACCY_TEST_LARGE"))}; }
 doctest::skip real_data() { return doctest::skip(!is_set("ACCY_DATA_DIR")); }
 
 Random seeded() {

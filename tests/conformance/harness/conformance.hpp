@@ -42,8 +42,15 @@ inline bool on_emulator() { return device().kind == ACCY_DEVICE_EMULATOR; }
 inline bool on_cpu() { return device().kind == ACCY_DEVICE_CPU; }
 inline bool on_cuda() { return device().kind == ACCY_DEVICE_CUDA; }
 
+struct Large : doctest::skip {
+  void fill(doctest::detail::TestCase& test) const {
+    skip::fill(test);
+    test.m_test_suite = "large";
+  }
+};
+
 // Decorators for cases that report as skipped unless asked for: TEST_CASE("..." * large()).
-doctest::skip large();      // needs gigabytes; runs with ACCY_TEST_LARGE=1
+Large large();  // needs gigabytes; runs with ACCY_TEST_LARGE=1, and is the suite "large"
 doctest::skip real_data();  // reads data_files(); runs with ACCY_DATA_DIR
 
 // Seeded by the test case's name and ACCY_TEST_SEED.

@@ -1,0 +1,4 @@
+__global__ void increment(unsigned* values, unsigned n) {
+  const unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < n) ++values[i];
+}

@@ -1,0 +1,2 @@
+instances:
+  - family: spatial.neighbor_count

@@ -1,0 +1,3 @@
+instances:
+  - family: random.threefry
+    dtype: f32

@@ -1,0 +1,3 @@
+instances:
+  - family: sparse.spmv_csr
+    dtype: f64

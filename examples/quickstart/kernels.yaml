@@ -1,0 +1,2 @@
+instances:
+  - family: histogram.histogram
