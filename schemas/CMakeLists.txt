@@ -11,5 +11,5 @@ add_custom_command(
 
 add_library(accy_schema INTERFACE "${generated}/bundle_generated.h")
 # Only FlatBuffers' headers are used.
-target_include_directories(accy_schema SYSTEM INTERFACE "${generated}"
-  "$<TARGET_PROPERTY:flatbuffers::flatbuffers,INTERFACE_INCLUDE_DIRECTORIES>")
+get_target_property(flatbuffers_headers flatbuffers::flatbuffers INTERFACE_INCLUDE_DIRECTORIES)
+target_include_directories(accy_schema SYSTEM INTERFACE "${generated}" ${flatbuffers_headers})

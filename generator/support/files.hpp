@@ -9,6 +9,8 @@ namespace accy::generator {
 
 namespace fs = std::filesystem;
 
+inline fs::path folder_of(const fs::path& file) { return file.has_parent_path() ? file.parent_path() : "."; }
+
 // Fails, naming the path and the cause, if it cannot be read or is longer than `max_bytes`.
 std::string read_file(const fs::path& path, uint64_t max_bytes = UINT64_MAX);
 

@@ -1,0 +1,124 @@
+include_guard(GLOBAL)
+cmake_policy(VERSION 3.22)
+
+set(ACCY_GENERATOR "" CACHE FILEPATH "An accy program that runs on this machine, for cross builds")
+
+#[[
+accy_add_bundle(NAME MANIFEST file... [EMBED] [ARCHITECTURES name...] [NAMESPACE name] [TUNING file] [OPTIONS flag...])
+
+Builds NAME.accy in the current binary folder. Linking to the target NAME brings the loader, NAME.h and NAME.hpp.
+#]]
+function(accy_add_bundle name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "EMBED" "NAMESPACE;TUNING" "MANIFEST;ARCHITECTURES;OPTIONS")
+  if(DEFINED arg_UNPARSED_ARGUMENTS OR NOT DEFINED arg_MANIFEST)
+    message(FATAL_ERROR "accy_add_bundle(${name}) takes MANIFEST file... [EMBED] [ARCHITECTURES name...] "
+      "[NAMESPACE name] [TUNING file] [OPTIONS flag...], not: ${ARGN}")
+  endif()
+  _accy_generator(generator program)
+
+  set(inputs "")
+  set(folders "")
+  foreach(manifest IN LISTS arg_MANIFEST)
+    cmake_path(ABSOLUTE_PATH manifest NORMALIZE)
+    cmake_path(GET manifest PARENT_PATH folder)
+    list(APPEND inputs "${manifest}")
+    list(APPEND folders "${folder}")
+  endforeach()
+  set(flags ${inputs})
+  if(arg_TUNING)
+    cmake_path(ABSOLUTE_PATH arg_TUNING NORMALIZE)
+    list(APPEND inputs "${arg_TUNING}")
+    list(APPEND flags --tuning "${arg_TUNING}")
+  endif()
+  foreach(architecture IN LISTS arg_ARCHITECTURES)
+    list(APPEND flags --arch "${architecture}")
+  endforeach()
+  if(NOT arg_NAMESPACE)
+    string(MAKE_C_IDENTIFIER "${name}" arg_NAMESPACE)
+  endif()
+  _accy_toolchain_flags(flags)
+
+  set(bundle "${CMAKE_CURRENT_BINARY_DIR}/${name}.accy")
+  set(own_folder "${CMAKE_CURRENT_BINARY_DIR}/${name}_accy")
+  set(headers "${own_folder}/${name}.h" "${own_folder}/${name}.hpp")
+  add_custom_command(
+    OUTPUT "${bundle}" ${headers}
+    COMMAND ${generator} build ${flags} ${arg_OPTIONS} -o "${bundle}" --namespace "${arg_NAMESPACE}"
+      --header "${own_folder}/${name}.h" --header "${own_folder}/${name}.hpp" --depfile "${own_folder}/${name}.d"
+    DEPENDS ${inputs} "${program}"
+    DEPFILE "${own_folder}/${name}.d"
+    COMMENT "Building the bundle ${name}.accy"
+    VERBATIM)
+  add_custom_target(${name}_bundle ALL DEPENDS "${bundle}" ${headers})
+
+  if(arg_EMBED)
+    _accy_embed(${name} "${bundle}" "${arg_NAMESPACE}" "${own_folder}")
+  else()
+    add_library(${name} INTERFACE)
+  endif()
+  add_dependencies(${name} ${name}_bundle)
+  target_link_libraries(${name} INTERFACE accy::loader)
+  # The headers include those of a family's structs by their path from the manifest.
+  list(REMOVE_DUPLICATES folders)
+  target_include_directories(${name} INTERFACE "$<BUILD_INTERFACE:${own_folder};${folders}>")
+  set_target_properties(${name} PROPERTIES ACCY_BUNDLE "${bundle}")
+endfunction()
+
+function(_accy_generator out_command out_program)
+  if(ACCY_GENERATOR)
+    set(program "${ACCY_GENERATOR}")
+  elseif(NOT TARGET accy::accy)
+    message(FATAL_ERROR "accy_add_bundle needs the accy program. Install it, or name one in ACCY_GENERATOR.")
+  else()
+    get_target_property(imported accy::accy IMPORTED)
+    if(CMAKE_CROSSCOMPILING AND NOT imported)
+      message(FATAL_ERROR "A cross build needs an accy program for this machine. Name it in ACCY_GENERATOR.")
+    endif()
+    set(program "$<TARGET_FILE:accy::accy>")
+  endif()
+  set(${out_program} "${program}" PARENT_SCOPE)
+  # When accy is built from source, its families come from that source, whichever program reads them.
+  get_property(resources GLOBAL PROPERTY ACCY_RESOURCES)
+  if(resources)
+    set(program "${CMAKE_COMMAND}" -E env "ACCY_RESOURCES=${resources}" "${program}")
+  endif()
+  set(${out_command} ${program} PARENT_SCOPE)
+endfunction()
+
+# Host images are built for the machine that the project is built for.
+function(_accy_toolchain_flags list)
+  set(added "")
+  if(CMAKE_CXX_COMPILER)
+    list(APPEND added --host-compiler "${CMAKE_CXX_COMPILER}")
+  endif()
+  if(CMAKE_SYSROOT)
+    list(APPEND added "--host-option=--sysroot=${CMAKE_SYSROOT}")
+  endif()
+  if(CMAKE_CXX_COMPILER_TARGET AND CMAKE_CXX_COMPILER_ID MATCHES Clang)
+    list(APPEND added "--host-option=--target=${CMAKE_CXX_COMPILER_TARGET}")
+  endif()
+  if(CUDAToolkit_ROOT)
+    list(APPEND added --cuda-root "${CUDAToolkit_ROOT}")
+  endif()
+  set(${list} ${${list}} ${added} PARENT_SCOPE)
+endfunction()
+
+# The assembler reads the bundle directly, which is far quicker than compiling it as an array.
+function(_accy_embed name bundle namespace folder)
+  string(REPLACE "::" "_" prefix "${namespace}")
+  set(path "${bundle}")
+  foreach(language IN ITEMS assembler C)
+    string(REPLACE "\\" "\\\\" path "${path}")
+    string(REPLACE "\"" "\\\"" path "${path}")
+  endforeach()
+  set(source "${folder}/${name}.c")
+  if(CMAKE_CXX_COMPILER_LOADED)
+    string(APPEND source pp)
+  endif()
+  configure_file("${CMAKE_CURRENT_FUNCTION_LIST_DIR}/embed.c.in" "${source}" @ONLY)
+  set_source_files_properties("${source}" PROPERTIES OBJECT_DEPENDS "${bundle}")
+  add_library(${name} STATIC "${source}")
+  # Link-time optimisation does not see symbols that assembly defines.
+  set_target_properties(${name} PROPERTIES INTERPROCEDURAL_OPTIMIZATION OFF POSITION_INDEPENDENT_CODE ON)
+  target_compile_options(${name} PRIVATE -fno-lto)
+endfunction()

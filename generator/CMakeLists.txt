@@ -1,0 +1,20 @@
+find_package(CLI11 CONFIG REQUIRED)
+find_package(nlohmann_json CONFIG REQUIRED)
+find_package(yaml-cpp CONFIG REQUIRED)
+find_package(Threads REQUIRED)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS */*.cpp)
+list(FILTER sources EXCLUDE REGEX "/generator/main\\.cpp$")
+add_library(accy_generator_core STATIC ${sources})
+target_include_directories(accy_generator_core PUBLIC . "${PROJECT_SOURCE_DIR}/loader/src")
+target_link_libraries(accy_generator_core
+  PUBLIC accy_loader accy_schema Threads::Threads
+  PRIVATE nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS} "$<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>")
+
+add_executable(accy main.cpp)
+add_executable(accy::accy ALIAS accy)
+target_link_libraries(accy PRIVATE accy_generator_core CLI11::CLI11)
+# The generator's time goes to compilers and files, so it is built for a short build.
+foreach(target accy accy_generator_core)
+  target_compile_options(${target} PRIVATE "$<$<CONFIG:Release>:-O1>")
+endforeach()

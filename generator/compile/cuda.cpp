@@ -1,0 +1,182 @@
+#include "compile/cuda.hpp"
+
+#include "compile/nvrtc.hpp"
+
+namespace accy::generator {
+namespace {
+
+// The seed keeps the process's id out of the names in anonymous namespaces.
+const std::vector<std::string> kNvrtcOptions{"-default-device", "-frandom-seed=1", "-Xptxas=-v"};
+const std::vector<std::string> kNvccOptions{"--expt-relaxed-constexpr", "-Wno-deprecated-gpu-targets", "-Xptxas=-v"};
+constexpr int kFirstWithSizeMode = 12080;
+constexpr uint32_t kDriverForSizeMode = 12040;
+
+std::vector<std::string> with_standard(std::vector<std::string> options, const Unit& unit) {
+  const auto sets_standard = [](const std::string& option) {
+    return option.starts_with("-std") || option.starts_with("--std");
+  };
+  if (std::ranges::none_of(unit.options, sets_standard)) options.emplace_back("-std=c++20");
+  return options;
+}
+
+// nvcc puts a hash of the source's absolute path into the names of symbols with internal linkage.
+void erase_path_hashes(std::string& ptx) {
+  constexpr size_t kDigits = 8;
+  for (const std::string_view prefix : {"_GLOBAL__N__", "_INTERNAL_"}) {
+    for (size_t at = ptx.find(prefix); at != std::string::npos; at = ptx.find(prefix, at)) {
+      at += prefix.size();
+      if (ptx.find_first_not_of("0123456789abcdef", at) == at + kDigits) ptx.replace(at, kDigits, kDigits, '0');
+    }
+  }
+}
+
+// Cuts out a line such as `.global .u64 MARKER = generic(SYMBOL);` and returns the symbol.
+std::string take_symbol(std::string& ptx, const std::string& marker) {
+  const size_t found = ptx.find(concat(' ', marker, " = "));
+  if (found == std::string::npos) fail("nvcc's PTX lacks ", marker);
+  const size_t start = ptx.rfind('\n', found) + 1, value = ptx.find('=', found) + 2, end = ptx.find(';', found);
+  std::string symbol = replace_all(replace_all(ptx.substr(value, end - value), "generic(", ""), ")", "");
+  ptx.erase(start, end + 1 - start);
+  return symbol;
+}
+
+// By symbol, from what `ptxas -v` prints.
+std::map<std::string, schema::Usage> read_usage(const std::string& log, uint32_t architecture) {
+  const auto number_before = [](const std::string& line, std::string_view unit) -> uint32_t {
+    const size_t end = line.find(unit);
+    return end == std::string::npos ? 0 : std::strtoul(&line[line.rfind(' ', end - 1) + 1], nullptr, 10);
+  };
+  std::map<std::string, schema::Usage> usage;
+  std::string symbol, frame;
+  for (const std::string& line : split(log, '\n')) {
+    if (line.find("Function properties for ") != std::string::npos) symbol = line.substr(line.rfind(' ') + 1);
+    if (line.find("bytes stack frame") != std::string::npos) frame = line;
+    if (line.find(": Used ") == std::string::npos) continue;
+    usage[symbol] = {architecture, number_before(line, " registers"), number_before(line, " bytes smem"),
+                     number_before(frame, " bytes stack frame"), number_before(frame, " bytes spill stores")};
+  }
+  return usage;
+}
+
+}  // namespace
+
+CudaBackend::CudaBackend(CudaToolkit toolkit, const Architectures& architectures, Runner& runner, ImageSink& images)
+    : toolkit_(std::move(toolkit)), runner_(runner), images_(images) {
+  for (const auto& [architecture, place] : architectures) {
+    if (architecture.is_cuda()) architectures_.push_back(architecture);
+  }
+}
+
+CudaBackend::Compiled CudaBackend::compile(const Unit& unit, const std::string& version, bool needs_nvcc) const {
+  return needs_nvcc || !toolkit_.nvrtc ? compile_with_nvcc(unit, version)
+                                       : compile_with_nvrtc(unit, version, *toolkit_.nvrtc);
+}
+
+CudaBackend::Compiled CudaBackend::compile_with_nvrtc(Unit unit, const std::string& version, const Tool& nvrtc) const {
+  images_.credit("nvrtc", toolkit_.version, kNvrtcOptions);
+  const std::string headers = unit.links.add(toolkit_.include_folder);
+  unit.options.insert(unit.options.end(), {"-I.", "-I" + headers, "-I" + headers + "/cccl", "-arch=sm_" + version});
+  Job job = unit.job("sm_" + version, nvrtc, with_standard(kNvrtcOptions, unit));
+  job.inputs[nvrtc::kSource] = unit.text;
+  std::string& names = job.inputs[nvrtc::kNames];
+  for (const std::string& name : unit.names) names += concat('&', name, '\n');
+  job.outputs = {nvrtc::kCubin, nvrtc::kPtx, nvrtc::kSymbols};
+  job.advice = concat(
+      "If the source has C library headers, <<<...>>> launches or other host code, which NVRTC rejects, put "
+      "`compiler: nvcc` in ",
+      unit.family->file.string());
+  JobResult result = runner_.run(job);
+  return {std::move(result.outputs[nvrtc::kCubin]), std::move(result.outputs[nvrtc::kPtx]), std::move(result.log),
+          split(result.outputs[nvrtc::kSymbols], '\n')};
+}
+
+// nvcc has no way to ask for a name's symbol. A variable that holds its address makes it compile, and shows in the PTX.
+CudaBackend::Compiled CudaBackend::compile_with_nvcc(const Unit& unit, const std::string& version) const {
+  images_.credit("nvcc", toolkit_.version, kNvccOptions);
+  const auto marker = [](size_t index) { return concat("accy_address_", index); };
+  Job front = unit.job("compute_" + version, toolkit_.nvcc, with_standard(kNvccOptions, unit));
+  front.arguments.insert(front.arguments.end(), {"-arch=compute_" + version, "-ptx", "unit.cu", "-o", "unit.ptx", "-MD",
+                                                 "-MF", kDependencyFile});
+  std::string& source = front.inputs["unit.cu"] = unit.text;
+  for (size_t i = 0; i < unit.names.size(); ++i)
+    source += concat("__device__ const void* ", marker(i), " = (const void*)&", unit.names[i], ";\n");
+  front.outputs = {"unit.ptx"};
+  Compiled compiled{.ptx = std::move(runner_.run(front).outputs["unit.ptx"])};
+  erase_path_hashes(compiled.ptx);
+  for (size_t i = 0; i < unit.names.size(); ++i) compiled.symbols.push_back(take_symbol(compiled.ptx, marker(i)));
+
+  Job back = unit.job("sm_" + version, toolkit_.nvcc, kNvccOptions);
+  back.arguments.insert(back.arguments.end(), {"-arch=sm_" + version, "-cubin", "unit.ptx", "-o", "unit.cubin"});
+  back.inputs["unit.ptx"] = compiled.ptx;
+  back.outputs = {"unit.cubin"};
+  JobResult assembled = runner_.run(back);
+  compiled.cubin = std::move(assembled.outputs["unit.cubin"]);
+  compiled.log = std::move(assembled.log);
+  return compiled;
+}
+
+void CudaBackend::describe_steps(const Module& module, const Unit& unit, const ByVersion& by_version) const {
+  const std::vector<std::string>& symbols = by_version.begin()->second.symbols;
+  for (uint32_t index = 0; index < architectures_.size(); ++index) {
+    const Compiled& compiled = by_version.at(architectures_[index].cuda_version());
+    if (compiled.symbols != symbols)
+      fail("the kernels of ", module.family().name, " have signatures that depend on __CUDA_ARCH__");
+    const auto usage = read_usage(architectures_[index].kind == Architecture::Kind::Cubin ? compiled.log : "", index);
+    for (size_t i = 0; i < symbols.size(); ++i) {
+      for (const Use* use : module.uses.at(unit.names[i])) {
+        use->step->symbol = symbols[i];
+        if (usage.contains(symbols[i])) use->step->usage.push_back(usage.at(symbols[i]));
+      }
+    }
+  }
+}
+
+Image CudaBackend::join_images(const Module& module, ByVersion& by_version) const {
+  Image image;
+  image.about.kind = schema::ImageKind::Fatbin;
+  image.about.min_driver = toolkit_.release / 1000 * 1000;
+  Job job{concat("packing ", module.family().name), &toolkit_.fatbinary, {"-64", "--compress-all"}};
+  if (toolkit_.release >= kFirstWithSizeMode) {
+    job.arguments.emplace_back("--compress-mode=size");
+    image.about.min_driver = std::max(image.about.min_driver, kDriverForSizeMode);
+  }
+  images_.credit("fatbinary", toolkit_.version, job.arguments);
+  for (const Architecture& architecture : architectures_) {
+    Compiled& compiled = by_version.at(architecture.cuda_version());
+    const bool is_cubin = architecture.kind == Architecture::Kind::Cubin;
+    const std::string file = architecture.name() + (is_cubin ? ".cubin" : ".ptx");
+    job.inputs[file] = std::move(is_cubin ? compiled.cubin : compiled.ptx);
+    job.arguments.push_back(
+        concat("--image3=kind=", is_cubin ? "elf" : "ptx", ",sm=", architecture.cuda_version(), ",file=", file));
+    image.about.architectures.push_back(architecture.name());
+  }
+  job.arguments.emplace_back("--create=unit.fatbin");
+  job.outputs = {"unit.fatbin"};
+  image.bytes = std::move(runner_.run(job).outputs["unit.fatbin"]);
+  return image;
+}
+
+Work CudaBackend::fatbin(const Module& module) const {
+  const auto unit = std::make_shared<const Unit>(module_unit(module, Dialect::Cuda));
+  const bool needs_nvcc = std::ranges::any_of(module.recipe.families, &Family::needs_nvcc);
+  const auto by_version = std::make_shared<ByVersion>();
+  Work work;
+  for (const Architecture& architecture : architectures_) {
+    const auto [slot, is_new] = by_version->try_emplace(architecture.cuda_version());
+    if (is_new)
+      work.parts.emplace_back([=, this, slot = slot] { slot->second = compile(*unit, slot->first, needs_nvcc); });
+  }
+  work.finish = [=, this, &module] {
+    describe_steps(module, *unit, *by_version);
+    const std::string name = images_.add(module.family().name, join_images(module, *by_version));
+    for (Entry* entry : module.entries) entry->cuda_image = name;
+  };
+  return work;
+}
+
+Layout CudaBackend::layout_of(const Family& family, const StructType& type) const {
+  return read_layout(
+      compile(layout_unit(family, type, Dialect::Cuda), architectures_[0].cuda_version(), family.needs_nvcc).ptx);
+}
+
+}  // namespace accy::generator

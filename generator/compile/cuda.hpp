@@ -1,0 +1,38 @@
+#pragma once
+
+#include "compile/images.hpp"
+#include "compile/toolchain.hpp"
+#include "compile/unit.hpp"
+#include "compile/work.hpp"
+
+namespace accy::generator {
+
+// Makes fatbins.
+class CudaBackend {
+ public:
+  CudaBackend(CudaToolkit toolkit, const Architectures& architectures, Runner& runner, ImageSink& images);
+
+  // When it is done, the module's entries have their image, symbols and register counts.
+  Work fatbin(const Module& module) const;
+  Layout layout_of(const Family& family, const StructType& type) const;
+
+ private:
+  struct Compiled {
+    std::string cubin, ptx, log;
+    std::vector<std::string> symbols;  // of Unit::names
+  };
+  using ByVersion = std::map<std::string, Compiled>;  // "90a" serves both sm_90a and compute_90a
+
+  Compiled compile(const Unit& unit, const std::string& version, bool needs_nvcc) const;
+  Compiled compile_with_nvrtc(Unit unit, const std::string& version, const Tool& nvrtc) const;
+  Compiled compile_with_nvcc(const Unit& unit, const std::string& version) const;
+  void describe_steps(const Module& module, const Unit& unit, const ByVersion& by_version) const;
+  Image join_images(const Module& module, ByVersion& by_version) const;
+
+  CudaToolkit toolkit_;
+  std::vector<Architecture> architectures_;
+  Runner& runner_;
+  ImageSink& images_;
+};
+
+}  // namespace accy::generator

@@ -1,0 +1,186 @@
+#include "compile/host.hpp"
+
+#include "compile/object_file.hpp"
+#include "support/resources.hpp"
+
+namespace accy::generator {
+namespace {
+
+using Flags = std::vector<std::string>;
+
+struct Level {
+  schema::CpuLevel level;
+  std::string name;
+  Flags flags;
+  std::string highway_check;
+};
+
+// Without the define, Highway wants AES for AVX2 and later, which the levels lack, and quietly picks SSSE3.
+const std::vector<Level> kX86Levels{
+    {schema::CpuLevel::Baseline, "baseline", {"-march=x86-64"}, "true"},
+    {schema::CpuLevel::Avx2, "avx2", {"-march=x86-64-v3", "-DHWY_DISABLE_PCLMUL_AES"}, "HWY_STATIC_TARGET == HWY_AVX2"},
+    {schema::CpuLevel::Avx512,
+     "avx512",
+     {"-march=x86-64-v4", "-DHWY_DISABLE_PCLMUL_AES"},
+     "HWY_STATIC_TARGET == HWY_AVX3"}};
+const std::vector<Level> kOtherLevels{{schema::CpuLevel::Baseline, "baseline", {}, "true"}};
+
+const Flags kCommonFlags{"-std=c++20",
+                         "-fPIC",
+                         "-pipe",
+                         "-fvisibility=hidden",
+                         "-fvisibility-inlines-hidden",
+                         "-ffp-contract=off",
+                         "-ffunction-sections",
+                         "-fdata-sections"};
+const Flags kDependencyFlags{"-MD", "-MF", kDependencyFile};
+
+Flags operator+(Flags first, const Flags& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+// The host compiler cannot parse `kernel<<<grid, block>>>(...)`. No step calls the host functions that hold them.
+std::string without_launch_syntax(std::string source) {
+  for (size_t open = source.find("<<<"); open != std::string::npos; open = source.find("<<<", open + 1)) {
+    const size_t statement_end = source.find(';', open);
+    for (size_t close = source.find(">>>", open); close < statement_end; close = source.find(">>>", close + 1)) {
+      if (source[std::min(source.find_first_not_of(" \t\r\n", close + 3), source.size())] != '(') continue;
+      std::replace_if(
+          &source[open], &source[close + 3], [](char c) { return c != '\n'; }, ' ');
+      break;
+    }
+  }
+  return source;
+}
+
+// On the emulator, each `extern __shared__` array is a thread-local variable that the object leaves undefined.
+Flags dynamic_shared_aliases(const std::string& object) {
+  Flags aliases;
+  for (const std::string& name : undefined_thread_locals(object)) {
+    const bool runtime_defines_it = name == "accy_dynamic_shared" || name.starts_with("_ZN4accy8emulator");
+    if (!runtime_defines_it) aliases.push_back(concat("-Wl,--defsym=", name, "=accy_dynamic_shared"));
+  }
+  return aliases;
+}
+
+void name_host_symbols(const Module& module) {
+  for (const auto& [name, uses] : module.uses) {
+    for (const Use* use : uses) use->step->host_symbol = host_symbol(name);
+  }
+}
+
+}  // namespace
+
+HostBackend::HostBackend(HostCompiler compiler, Runner& runner, ImageSink& images)
+    : compiler_(std::move(compiler)), runner_(runner), images_(images) {}
+
+Flags HostBackend::flags(const Flags& more) const { return kCommonFlags + more + compiler_.options; }
+
+Flags HostBackend::link_flags() const {
+  const Flags always{
+      "-shared", "-Wl,--gc-sections", "-Wl,--as-needed", "-Wl,--exclude-libs,ALL", "-Wl,-z,noexecstack", "-o",
+      "unit.so"};
+  // An undefined symbol should fail the build, not the loading. But sanitizers leave some to the program, and their
+  // reports need the names that stripping removes.
+  const auto sanitizes = [](const std::string& option) { return option.starts_with("-fsanitize"); };
+  return std::ranges::any_of(compiler_.options, sanitizes) ? always : always + Flags{"-s", "-Wl,-z,defs"};
+}
+
+std::string HostBackend::add_image(const std::string& stem, schema::CpuLevel level, Job& link) const {
+  images_.credit("c++", compiler_.version, kCommonFlags);
+  link.outputs = {"unit.so"};
+  Image image{{}, std::move(runner_.run(link).outputs["unit.so"])};
+  image.about.kind = schema::ImageKind::SharedObject;
+  image.about.machine = compiler_.machine;
+  image.about.level = level;
+  image.about.min_glibc = oldest_glibc(image.bytes);
+  return images_.add(stem, std::move(image));
+}
+
+Work HostBackend::native(const Module& module) const {
+  const std::vector<Level>& levels = compiler_.machine == "x86_64" ? kX86Levels : kOtherLevels;
+  const auto unit = std::make_shared<const Unit>(module_unit(module, Dialect::Native));
+  const auto names = std::make_shared<std::vector<std::string>>(levels.size());
+  Work work;
+  for (size_t index = 0; index < levels.size(); ++index) {
+    work.parts.emplace_back([=, this, &level = levels[index]] {
+      Job job = unit->job(concat("cpu (", level.name, ')'), compiler_.tool,
+                          flags(Flags{"-O3", "-DNDEBUG", "unit.cpp"} + level.flags + link_flags() + kDependencyFlags));
+      job.inputs["unit.cpp"] = concat(unit->text, "#ifdef HWY_STATIC_TARGET\nstatic_assert(", level.highway_check,
+                                      ", \"Highway did not pick the target of this level\");\n#endif\n");
+      (*names)[index] = add_image(concat(unit->family->name, '-', level.name), level.level, job);
+    });
+  }
+  work.finish = [=, &module] {
+    name_host_symbols(module);
+    for (Entry* entry : module.entries) entry->cpu_images = *names;
+  };
+  return work;
+}
+
+std::string HostBackend::emulator_object(const Unit& unit, bool has_host_code) const {
+  // GCC would call an initialiser for each `extern __shared__` array.
+  const Flags tls = compiler_.version.starts_with("gcc") ? Flags{"-fno-extern-tls-init"} : Flags{};
+  const Flags common = flags(Flags{"-O2", "-fno-strict-aliasing"} + tls);
+  Job job = unit.job("the emulator", compiler_.tool, common + kDependencyFlags + Flags{"unit.cpp"});
+  job.inputs["unit.cpp"] = unit.text;
+  if (has_host_code) {
+    job.arguments = job.arguments + Flags{"-E", "-o", "unit.ii"};
+    job.outputs = {"unit.ii"};
+    job.inputs = {{"unit.ii", without_launch_syntax(runner_.run(job).outputs["unit.ii"])}};
+    job.arguments = common + Flags{"unit.ii"};
+  }
+  job.arguments = job.arguments + Flags{"-c", "-o", "unit.o"};
+  job.outputs = {"unit.o"};
+  return std::move(runner_.run(job).outputs["unit.o"]);
+}
+
+const NamedBytes& HostBackend::emulator_runtime() const {
+  const std::lock_guard lock(runtime_mutex_);
+  if (!runtime_.empty()) return runtime_;
+  NamedBytes objects;
+  for (const fs::directory_entry& file : fs::directory_iterator(resource_folder() / "emulator")) {
+    if (file.path().extension() != ".cpp") continue;
+    Job job{concat("compiling the emulator's ", file.path().filename().string()), &compiler_.tool};
+    const std::string resources = job.links.add(resource_folder()),
+                      object = concat("emulator-", file.path().stem().string(), ".o");
+    job.sources = {concat(resources, "/emulator/", file.path().filename().string())};
+    job.arguments = flags(kDependencyFlags +
+                          Flags{"-O2", "-DNDEBUG", "-fno-strict-aliasing", concat("-I", resources, "/include"),
+                                concat("-I", resources, "/emulator/include"), "-c", job.sources[0], "-o", object});
+    job.outputs = {object};
+    job.advice = "The emulator needs Boost.Context (Debian's libboost-context-dev, or conda-forge's libboost-devel).";
+    objects.merge(runner_.run(job).outputs);
+  }
+  return runtime_ = std::move(objects);
+}
+
+Work HostBackend::emulated(const Module& module, bool for_emulator, bool for_cpu) const {
+  const auto object = std::make_shared<std::string>();
+  const bool has_host_code = std::ranges::any_of(module.recipe.families, &Family::needs_nvcc);
+  Work work;
+  work.parts.emplace_back(
+      [=, this, &module] { *object = emulator_object(module_unit(module, Dialect::Emulator), has_host_code); });
+  work.parts.emplace_back([this] { emulator_runtime(); });
+  work.finish = [=, this, &module] {
+    Job job{concat("linking ", module.family().name, " for the emulator"), &compiler_.tool, flags(link_flags())};
+    job.inputs = emulator_runtime();
+    job.inputs["unit.o"] = *object;
+    for (const auto& [name, bytes] : job.inputs) job.arguments.push_back(name);
+    job.arguments = job.arguments + dynamic_shared_aliases(*object) + Flags{"-l:libboost_context.a"};
+    const std::string name = add_image(module.family().name + "-emulator", schema::CpuLevel::Baseline, job);
+    name_host_symbols(module);
+    for (Entry* entry : module.entries) {
+      if (for_emulator) entry->emulator_image = name;
+      if (for_cpu) entry->cpu_images = {name};
+    }
+  };
+  return work;
+}
+
+Layout HostBackend::layout_of(const Family& family, const StructType& type) const {
+  return read_layout(emulator_object(layout_unit(family, type, Dialect::Emulator), family.needs_nvcc));
+}
+
+}  // namespace accy::generator

@@ -1,0 +1,46 @@
+#include "compile/object_file.hpp"
+
+#include <elf.h>
+
+#include <cstdio>
+
+namespace accy::generator {
+namespace {
+
+template <typename Record>
+Record record_at(const std::string& object, size_t offset) {
+  Record record{};
+  object.copy(reinterpret_cast<char*>(&record), sizeof(record), offset);
+  return record;
+}
+
+}  // namespace
+
+std::vector<std::string> undefined_thread_locals(const std::string& object) {
+  const auto header = record_at<Elf64_Ehdr>(object, 0);
+  const auto section = [&](size_t index) {
+    return record_at<Elf64_Shdr>(object, header.e_shoff + index * sizeof(Elf64_Shdr));
+  };
+  std::vector<std::string> names;
+  for (size_t index = 0; index < header.e_shnum; ++index) {
+    const Elf64_Shdr table = section(index);
+    for (size_t offset = 0; table.sh_type == SHT_SYMTAB && offset < table.sh_size; offset += sizeof(Elf64_Sym)) {
+      const auto symbol = record_at<Elf64_Sym>(object, table.sh_offset + offset);
+      if (symbol.st_shndx != SHN_UNDEF || ELF64_ST_TYPE(symbol.st_info) != STT_TLS) continue;
+      names.emplace_back(&object.at(section(table.sh_link).sh_offset + symbol.st_name));
+    }
+  }
+  return names;
+}
+
+uint32_t oldest_glibc(const std::string& image) {
+  uint32_t newest = 0;
+  for (size_t at = image.find("GLIBC_"); at != std::string::npos; at = image.find("GLIBC_", at + 1)) {
+    uint32_t major = 0, minor = 0;
+    if (std::sscanf(image.substr(at, 16).c_str(), "GLIBC_%u.%u", &major, &minor) == 2)
+      newest = std::max(newest, 100 * major + minor);
+  }
+  return newest;
+}
+
+}  // namespace accy::generator

@@ -1,0 +1,179 @@
+#include "compile/unit.hpp"
+
+#include <cstdio>
+
+#include "support/hash.hpp"
+#include "support/resources.hpp"
+#include "support/text.hpp"
+#include "support/types.hpp"
+
+namespace accy::generator {
+namespace {
+
+const std::map<accy_type, std::string> kHalfHeaders{{ACCY_F16, "cuda_fp16.h"}, {ACCY_BF16, "cuda_bf16.h"}};
+
+class UnitWriter {
+ public:
+  UnitWriter(const Family& family, Dialect dialect) : dialect_(dialect), unit_{&family} {
+    if (dialect == Dialect::Emulator) write("#include <accy/emulator.hpp>\n");
+    write("#include <accy/detail/", dialect == Dialect::Native ? "native_call" : "signature", ".hpp>\n");
+  }
+
+  template <typename... Parts>
+  void write(const Parts&... parts) {
+    unit_.text += concat(parts...);
+  }
+
+  // The compiler reports errors in the next line at that line of the family file.
+  void blame(const Family& family, int line) { write("#line ", line, " \"", unit_.links.add(family.file), "\"\n"); }
+
+  void include(const Family& family, const fs::path& file) {
+    const fs::path path = family.folder() / file;
+    if (std::ranges::any_of(included_, [&](const fs::path& other) { return fs::equivalent(other, path); })) return;
+    included_.push_back(path);
+    const std::string& linked = unit_.sources.emplace_back(unit_.links.add(path.parent_path()) / path.filename());
+    for (const fs::path& folder : family.includes)
+      unit_.options.push_back("-I" + unit_.links.add(family.folder() / folder));
+    write("#include \"", linked, "\"\n");
+  }
+
+  void include_half_headers(const Module& module) {
+    for (const auto& [type, header] : kHalfHeaders) {
+      bool needed = false;
+      const std::string spelling = cuda_type_name(type);
+      for (const auto& [name, value] : module.recipe.defines) needed |= value.find(spelling) != std::string::npos;
+      for (const auto& [name, uses] : module.uses) {
+        needed |= name.find(spelling) != std::string::npos;
+        for (const Use* use : uses) {
+          for (const Passed& passed : use->passed) needed |= element_of(passed.type.id) == type;
+        }
+      }
+      if (needed) write("#include <", header, ">\n");
+    }
+  }
+
+  void check(const Use& use) {
+    const std::string& name = use.step->name;
+    if (use.step->kind == schema::StepKind::Copy) {
+      assert_once(use, concat("sizeof(", name, ") > 0"), concat(name, " must be a variable"));
+      return;
+    }
+    const size_t first = dialect_ == Dialect::Native ? 1 : 0;  // after the context
+    const std::string signature = concat("accy::signature::Of<decltype(&", name, ")>::");
+    assert_once(use, concat(signature, "kCount == ", first + use.passed.size()),
+                concat("the step passes ", use.passed.size(), " arguments, but ", name, " takes another number"));
+    for (size_t i = 0; i < use.passed.size(); ++i) {
+      const auto& [is_pointer, type, text] = use.passed[i];
+      const std::string given = type.id == 0 ? "a" : is_struct(type.id) ? type.struct_name : type_name(type.id);
+      assert_once(use,
+                  is_pointer
+                      ? concat(signature, "kTakesBuffer<", first + i, ", ", spelled(type), ", ", type.alignment, '>')
+                      : concat(signature, "kTakesScalar<", first + i, ", ", spelled(type), '>'),
+                  concat("argument ", i + 1, " of the step is ", text, " (", given, is_pointer ? " buffer" : " scalar",
+                         "), but that parameter of ", name, " differs in kind, width or alignment"));
+      if (!is_struct(type.id)) continue;
+      assert_once(use,
+                  concat("sizeof(", type.cpp_name, ") == ", lanes_of(type.id), " && alignof(", type.cpp_name,
+                         ") <= ", type.alignment),
+                  concat(type.cpp_name, " has another size or alignment here than in its header alone"));
+    }
+  }
+
+  void export_function(const Use& use) {
+    const std::string& name = use.step->name;
+    blame(*use.family, use.line);
+    write("extern \"C\" [[gnu::visibility(\"default\")]] int ", host_symbol(name),
+          "(const accy_host_call* accy_call) { return ");
+    switch (use.step->kind) {
+      case schema::StepKind::Call: write("accy::cpu::call_native(&", name, ", *accy_call)"); break;
+      case schema::StepKind::Copy:
+        write("accy::emulator::copy_to_symbol((void*)&", name, ", sizeof(", name, "), *accy_call)");
+        break;
+      default: write("accy::emulator::launch<(&", name, ")>(*accy_call)");
+    }
+    write("; }\n");
+  }
+
+  Unit finish(const std::vector<std::string>& family_options) && {
+    const std::string resources = unit_.links.add(resource_folder());
+    unit_.options.push_back(concat("-I", resources, "/families/include"));
+    if (dialect_ != Dialect::Cuda) unit_.options.push_back(concat("-I", resources, "/include"));
+    if (dialect_ == Dialect::Emulator) unit_.options.push_back(concat("-I", resources, "/emulator/include"));
+    for (const std::string& option : family_options) {
+      // Of the CUDA compiler's options, only macros mean the same to the host's.
+      if (dialect_ != Dialect::Emulator || option.starts_with("-D") || option.starts_with("-U"))
+        unit_.options.push_back(option);
+    }
+    return std::move(unit_);
+  }
+
+ private:
+  std::string spelled(const Type& type) const {
+    if (type.id == 0) return "void";
+    if (is_struct(type.id)) return type.cpp_name;
+    if (dialect_ != Dialect::Native) return cuda_type_name(type.id);
+    if (lanes_of(type.id) != 0) return concat("accy::signature::Bytes<", accy_type_size(type.id), '>');
+    return type.id == ACCY_BOOL ? "bool" : "accy::" + type_name(type.id);
+  }
+
+  void assert_once(const Use& use, const std::string& condition, const std::string& message) {
+    if (!asserted_.insert(condition).second) return;
+    blame(*use.family, use.line);
+    write("static_assert(", condition, ", ", c_string_literal(message), ");\n");
+  }
+
+  Dialect dialect_;
+  Unit unit_;
+  std::vector<fs::path> included_;
+  std::set<std::string> asserted_;
+};
+
+}  // namespace
+
+Job Unit::job(const std::string& purpose, const Tool& tool, std::vector<std::string> arguments) const {
+  arguments.insert(arguments.end(), options.begin(), options.end());
+  return {concat("compiling ", family->name, " for ", purpose), &tool, std::move(arguments), links, sources};
+}
+
+std::string host_symbol(const std::string& name) { return "accy_" + hex(Hash().add(name).value()); }
+
+Unit module_unit(const Module& module, Dialect dialect) {
+  UnitWriter writer(module.family(), dialect);
+  if (dialect != Dialect::Native) writer.include_half_headers(module);
+  for (const auto& [name, value] : module.recipe.defines) writer.write("#define ", name, ' ', value, '\n');
+  for (const Family* family : module.recipe.families) {
+    writer.include(*family, dialect == Dialect::Native && family->native ? family->native->source : family->source);
+  }
+  std::vector<std::string> names;
+  for (const auto& [name, uses] : module.uses) {
+    for (const Use* use : uses) writer.check(*use);
+    if (dialect != Dialect::Cuda) writer.export_function(*uses[0]);
+    names.push_back(name);
+  }
+  Unit unit = std::move(writer).finish(module.recipe.options);
+  unit.names = std::move(names);
+  return unit;
+}
+
+Unit layout_unit(const Family& family, const StructType& type, Dialect dialect) {
+  UnitWriter writer(family, dialect);
+  writer.include(family, type.header);
+  writer.write("template <unsigned, unsigned> __global__ void accy_layout() {}\n");
+  writer.blame(family, type.place.line);
+  writer.write("template __global__ void accy_layout<sizeof(", type.cpp_name, "), alignof(", type.cpp_name, ")>(); ",
+               "static_assert(__is_trivially_copyable(", type.cpp_name, ") && sizeof(", type.cpp_name,
+               ") < (1 << 24), ",
+               "\"the type of an argument must be trivially copyable, and smaller than 16 MiB\");\n");
+  return std::move(writer).finish({});
+}
+
+Layout read_layout(std::string_view code) {
+  constexpr size_t kLongestSymbol = 64;
+  const std::string symbol(code.substr(std::min(code.find("accy_layoutILj"), code.size()), kLongestSymbol));
+  Layout layout;
+  if (std::sscanf(symbol.c_str(), "accy_layoutILj%uELj%u", &layout.size, &layout.alignment) != 2)
+    fail("the compiler did not give a struct's size");
+  return layout;
+}
+
+}  // namespace accy::generator

@@ -1,0 +1,33 @@
+// The source file that the generator writes around a family's own.
+#pragma once
+
+#include "compile/module.hpp"
+#include "compile/runner.hpp"
+#include "family/derive.hpp"
+
+namespace accy::generator {
+
+enum class Dialect { Cuda, Emulator, Native };
+
+struct Unit {
+  const Family* family = nullptr;
+  std::string text;
+  Links links;
+  std::vector<std::string> sources;
+  std::vector<std::string> options;  // include folders, then the family's own
+  std::vector<std::string> names;    // the kernels and variables whose symbols are wanted
+
+  // With the fields that every compiler's job shares.
+  Job job(const std::string& purpose, const Tool& tool, std::vector<std::string> arguments) const;
+};
+
+// Includes the module's sources, and checks each use against the real signature. Host dialects also get a function for
+// each use, named by host_symbol().
+Unit module_unit(const Module& module, Dialect dialect);
+std::string host_symbol(const std::string& name);
+
+// Compiles to code that has the struct's size and alignment in the name of a symbol.
+Unit layout_unit(const Family& family, const StructType& type, Dialect dialect);
+Layout read_layout(std::string_view code);
+
+}  // namespace accy::generator

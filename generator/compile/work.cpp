@@ -1,0 +1,62 @@
+#include "compile/work.hpp"
+
+#include <sched.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <iostream>
+#include <thread>
+#include <utility>
+
+#include "support/error.hpp"
+
+namespace accy::generator {
+namespace {
+
+unsigned processor_count() {
+  cpu_set_t allowed;
+  return sched_getaffinity(0, sizeof(allowed), &allowed) == 0 ? CPU_COUNT(&allowed)
+                                                              : std::thread::hardware_concurrency();
+}
+
+}  // namespace
+
+void run_work(std::vector<Work> work, unsigned threads) {
+  std::vector<std::pair<size_t, size_t>> parts;
+  std::vector<std::atomic<size_t>> unfinished(work.size());
+  for (size_t piece = 0; piece < work.size(); ++piece) {
+    unfinished[piece] = work[piece].parts.size();
+    for (size_t part = 0; part < work[piece].parts.size(); ++part) parts.emplace_back(piece, part);
+  }
+
+  const bool shows_progress = isatty(STDERR_FILENO) != 0;
+  std::vector<std::exception_ptr> failures(parts.size());
+  std::atomic<size_t> next = 0, done = 0;
+  const auto take_parts = [&] {
+    for (size_t index = next++; index < parts.size(); index = next++) {
+      const auto [piece, part] = parts[index];
+      try {
+        work[piece].parts[part]();
+        if (--unfinished[piece] == 0) std::exchange(work[piece], {}).finish();
+        // The cursor returns to the start of the line, so that any message overwrites the count.
+        if (shows_progress) std::cerr << concat("\033[K[", ++done, '/', parts.size(), "]\r");
+      } catch (...) {
+        failures[index] = std::current_exception();
+        next = parts.size();
+      }
+    }
+  };
+  {
+    std::vector<std::jthread> workers;
+    const size_t count = std::min<size_t>(threads != 0 ? threads : processor_count(), parts.size());
+    while (workers.size() + 1 < count) workers.emplace_back(take_parts);
+    take_parts();
+  }
+  if (shows_progress) std::cerr << "\033[K";
+  for (const std::exception_ptr& failure : failures) {
+    if (failure) std::rethrow_exception(failure);
+  }
+}
+
+}  // namespace accy::generator

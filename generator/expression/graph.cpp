@@ -1,0 +1,136 @@
+#include "expression/graph.hpp"
+
+#include "support/error.hpp"
+
+namespace accy::generator {
+namespace {
+
+using schema::Op;
+
+constexpr size_t kInputs = program::kFactCount + program::kMaxArguments;
+
+// Replaces each slot field of the entry with what `visit` makes of it.
+template <typename Visit>
+void map_slots(schema::EntryT& entry, Visit visit) {
+  const auto each = [&](std::vector<uint16_t>& slots) { std::ranges::transform(slots, slots.begin(), visit); };
+  for (auto& argument : entry.arguments) each(argument->shape);
+  for (auto& requirement : entry.requirements) requirement->slot = visit(requirement->slot);
+  for (schema::PlanT* plan : {entry.kernels.get(), entry.native.get()}) {
+    if (plan == nullptr) continue;
+    for (auto& scratch : plan->scratch) scratch->bytes = visit(scratch->bytes);
+    for (auto& step : plan->steps) {
+      step->when = visit(step->when);
+      step->shared_bytes = visit(step->shared_bytes);
+      for (auto* dimensions : {&step->grid, &step->block, &step->cluster}) each(*dimensions);
+      for (schema::Operand& operand : step->operands) {
+        if (operand.source() == schema::Source::Argument) continue;
+        operand = {operand.source(), visit(operand.index()), operand.type()};
+      }
+    }
+  }
+}
+
+[[noreturn]] void fail_too_large() {
+  fail("the entry's expressions pass the limit of ", program::kMaxSlots, " distinct operations and constants");
+}
+
+}  // namespace
+
+Graph::Graph() : nodes_(kInputs) {
+  for (size_t i = 0; i < program::kMaxArguments; ++i) nodes_[argument(i)].arguments = uint64_t{1} << i;
+}
+
+Graph::Id Graph::add(const Node& node) {
+  if (nodes_.size() > UINT16_MAX) fail_too_large();
+  nodes_.push_back(node);
+  return static_cast<Id>(nodes_.size() - 1);
+}
+
+Graph::Id Graph::constant(int64_t bits) {
+  const auto found = constants_.find(bits);
+  if (found != constants_.end()) return found->second;
+  return constants_[bits] = add({.is_folded = true, .value = {bits, true}});
+}
+
+std::optional<int64_t> Graph::known(Id id) const {
+  const Node& node = nodes_[id];
+  return node.is_folded && node.value.valid ? std::optional(node.value.bits) : std::nullopt;
+}
+
+std::optional<Graph::Id> Graph::simplified(Op op, Id a, Id b, Id c) const {
+  const std::optional<int64_t> left = known(a), right = known(b);
+  switch (op) {
+    case Op::Add:
+    case Op::Multiply: {
+      const int64_t neutral = op == Op::Multiply;
+      if (left == neutral) return b;
+      if (right == neutral) return a;
+      break;
+    }
+    case Op::Divide:
+    case Op::CeilDiv:
+      if (right == 1) return a;
+      break;
+    case Op::And:
+    case Op::Or: {
+      const int64_t decisive = op == Op::Or;
+      if (left) return left == decisive ? a : b;
+      if (right) return right == decisive ? b : a;
+      break;
+    }
+    case Op::Select:
+      if (left) return left == 0 ? c : b;
+      if (b == c) return b;
+      break;
+    default: break;
+  }
+  return std::nullopt;
+}
+
+Graph::Id Graph::apply(Op op, Id a, Id b, Id c) {
+  if (const auto simple = simplified(op, a, b, c)) return *simple;
+  Node node{.is_instruction = true, .op = op, .operands = {a, b, c}, .is_folded = true};
+  for (const Id operand : node.operands) {
+    node.is_folded &= nodes_[operand].is_folded;
+    node.arguments |= nodes_[operand].arguments;
+  }
+  if (node.is_folded) {
+    node.value = program::apply(op, nodes_[a].value, nodes_[b].value, nodes_[c].value);
+    if (node.value.valid) return constant(node.value.bits);
+  }
+  const auto found = instructions_.find({op, node.operands});
+  if (found != instructions_.end()) return found->second;
+  return instructions_[{op, node.operands}] = add(node);
+}
+
+void Graph::finish(schema::EntryT& entry) const {
+  std::vector<bool> used(nodes_.size());
+  map_slots(entry, [&](Id id) {
+    used[id] = true;
+    return id;
+  });
+  for (size_t id = nodes_.size() - 1; id >= kInputs; --id) {
+    if (!used[id] || !nodes_[id].is_instruction) continue;
+    for (const Id operand : nodes_[id].operands) used[operand] = true;
+  }
+
+  entry.program = std::make_unique<schema::ProgramT>();
+  std::vector<uint16_t> slots(nodes_.size());
+  uint16_t next = 0;
+  for (; next < argument(entry.arguments.size()); ++next) slots[next] = next;
+  for (size_t id = kInputs; id < nodes_.size(); ++id) {
+    if (!used[id] || nodes_[id].is_instruction) continue;
+    slots[id] = next++;
+    entry.program->constants.push_back(nodes_[id].value.bits);
+  }
+  for (size_t id = kInputs; id < nodes_.size(); ++id) {
+    if (!used[id] || !nodes_[id].is_instruction) continue;
+    slots[id] = next++;
+    const auto [a, b, c] = nodes_[id].operands;
+    entry.program->code.emplace_back(nodes_[id].op, slots[a], slots[b], slots[c]);
+  }
+  if (next > program::kMaxSlots) fail_too_large();
+  map_slots(entry, [&](Id id) { return slots[id]; });
+}
+
+}  // namespace accy::generator

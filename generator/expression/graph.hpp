@@ -1,0 +1,55 @@
+// The computations of one entry. Equal ones are shared, and those on constants are folded as they are added.
+#pragma once
+
+#include <array>
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "operation.hpp"
+
+namespace accy::generator {
+
+class Graph {
+ public:
+  // Stands in an entry's slot fields until finish() numbers the slots.
+  using Id = uint16_t;
+
+  Graph();
+
+  static Id fact(schema::Fact fact) { return static_cast<Id>(fact); }
+  static Id argument(size_t index) { return static_cast<Id>(program::kFactCount + index); }
+  Id constant(int64_t bits);
+  Id apply(schema::Op op, Id a) { return apply(op, a, a, a); }
+  Id apply(schema::Op op, Id a, Id b) { return apply(op, a, b, a); }
+  Id apply(schema::Op op, Id a, Id b, Id c);
+
+  // Its bits, if it is a valid constant.
+  std::optional<int64_t> known(Id id) const;
+  // It overflows or divides by zero in every call.
+  bool never_valid(Id id) const { return nodes_[id].is_folded && !nodes_[id].value.valid; }
+  // Bit i is set if it reads argument i.
+  uint64_t arguments_of(Id id) const { return nodes_[id].arguments; }
+
+  // Gives the entry a program of just what it uses, and turns its ids into slots.
+  void finish(schema::EntryT& entry) const;
+
+ private:
+  struct Node {
+    bool is_instruction = false;
+    schema::Op op{};
+    std::array<Id, 3> operands{};
+    bool is_folded = false;
+    program::Slot value{};
+    uint64_t arguments = 0;
+  };
+
+  Id add(const Node& node);
+  std::optional<Id> simplified(schema::Op op, Id a, Id b, Id c) const;
+
+  std::vector<Node> nodes_;
+  std::map<int64_t, Id> constants_;
+  std::map<std::pair<schema::Op, std::array<Id, 3>>, Id> instructions_;
+};
+
+}  // namespace accy::generator

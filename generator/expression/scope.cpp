@@ -1,0 +1,332 @@
+#include "expression/scope.hpp"
+
+#include "read/fields.hpp"
+#include "read/limits.hpp"
+#include "support/text.hpp"
+#include "support/types.hpp"
+
+namespace accy::generator {
+namespace {
+
+using schema::Op;
+using Kind = Value::Kind;
+
+// An error whose place the enclosing expression supplies.
+struct Misuse {
+  std::string message;
+};
+
+template <typename... Parts>
+[[noreturn]] void misuse(const Parts&... parts) {
+  throw Misuse{concat(parts...)};
+}
+
+template <typename Action>
+Value within(const Expression& expression, Action action) {
+  try {
+    return action();
+  } catch (const Misuse& error) {
+    fail_at(expression.place, "in `", expression.text, "`, ", error.message);
+  }
+}
+
+const std::map<std::string, schema::Fact> kFacts{{"sm_count", schema::Fact::SmCount},
+                                                 {"compute_capability", schema::Fact::ComputeCapability},
+                                                 {"max_shared_bytes", schema::Fact::MaxSharedBytes},
+                                                 {"cpu_threads", schema::Fact::CpuThreads}};
+
+struct Arithmetic {
+  Op on_integers;
+  std::optional<Op> on_floats;
+};
+
+const std::map<std::string, Arithmetic> kArithmetic{{"+", {Op::Add, Op::FloatAdd}},
+                                                    {"-", {Op::Subtract, Op::FloatSubtract}},
+                                                    {"*", {Op::Multiply, Op::FloatMultiply}},
+                                                    {"/", {Op::Divide, Op::FloatDivide}},
+                                                    {"min", {Op::Min, Op::FloatMin}},
+                                                    {"max", {Op::Max, Op::FloatMax}},
+                                                    {"%", {Op::Remainder}},
+                                                    {"ceil_div", {Op::CeilDiv}},
+                                                    {"<<", {Op::ShiftLeft}},
+                                                    {">>", {Op::ShiftRight}},
+                                                    {"&", {Op::BitAnd}},
+                                                    {"|", {Op::BitOr}},
+                                                    {"^", {Op::BitXor}}};
+
+const std::vector<std::string> kFunctions{"ceil_div",  "min",    "max",    "next_pow2",
+                                          "bit_width", "sizeof", "finite", "present"};
+
+std::string_view described(Kind kind) {
+  constexpr std::array<std::string_view, 6> kNames{"an integer", "a float",  "true or false",
+                                                   "a word",     "a buffer", "a value that can only be passed on"};
+  return kNames.at(static_cast<size_t>(kind));
+}
+
+const Value& require(Kind kind, const Value& value, std::string_view user) {
+  if (value.kind != kind) misuse(user, " needs ", described(kind), ", not ", described(value.kind));
+  return value;
+}
+
+Value computed(Kind kind, Graph::Id id) {
+  return {kind, id, {}, {kind == Kind::Integer ? ACCY_I32 : kind == Kind::Float ? ACCY_F32 : ACCY_BOOL}};
+}
+
+Value word(const std::string& text) { return {Kind::Word, 0, text}; }
+
+}  // namespace
+
+std::set<std::string> Vocabulary::names_in(const Expression& expression) const {
+  std::set<std::string> names;
+  std::vector<const Term*> unread{&expression.root};
+  while (!unread.empty()) {
+    const Term& term = *unread.back();
+    unread.pop_back();
+    for (const Term& operand : term.operands) unread.push_back(&operand);
+    const bool is_named = term.kind == Term::Kind::Name || term.kind == Term::Kind::Call;
+    if (is_named && names.insert(term.text).second && lets.contains(term.text))
+      unread.push_back(&lets.at(term.text).root);
+  }
+  return names;
+}
+
+bool is_reserved_name(const std::string& name) {
+  return kFacts.contains(name) || find_type(name) || parse_boolean(name) || name == "null";
+}
+
+Scope::Scope(Graph& graph, const Vocabulary& vocabulary, StructFinder find_struct)
+    : graph_(&graph), vocabulary_(&vocabulary), find_struct_(std::move(find_struct)) {}
+
+void Scope::define(const std::string& name, const Value& value) {
+  values_[name] = value;
+  let_values_.clear();  // they may read the name
+}
+
+Value Scope::literal(const std::string& text) const {
+  if (const auto boolean = parse_boolean(text)) return computed(Kind::Bool, graph_->constant(*boolean));
+  if (const auto integer = parse_integer(text)) return computed(Kind::Integer, graph_->constant(*integer));
+  if (const auto real = parse_float(text)) return computed(Kind::Float, graph_->constant(program::float_bits(*real)));
+  return word(text);
+}
+
+Value Scope::evaluate(const Expression& expression) {
+  return within(expression, [&] { return evaluate(expression.root); });
+}
+
+Value Scope::expect(Kind kind, const Expression& expression) {
+  return within(expression, [&] {
+    Value value = require(kind, evaluate(expression.root), "this place");
+    if (graph_->never_valid(value.id)) misuse("the value overflows or divides by zero");
+    return value;
+  });
+}
+
+Value Scope::converted(const Expression& expression, const Type& type) {
+  return within(expression, [&] {
+    Value value = evaluate(expression.root);
+    if (value.kind == Kind::Float && is_integer(type.id)) require(Kind::Integer, value, type_name(type.id));
+    value = cast(value, type);
+    if (graph_->never_valid(value.id)) misuse("the value does not fit ", type_name(type.id), ", or divides by zero");
+    return value;
+  });
+}
+
+int64_t Scope::fixed(const Value& value, const Expression& source) const {
+  if (graph_->never_valid(value.id)) fail_at(source.place, '`', source.text, "` overflows or divides by zero");
+  const std::optional<int64_t> bits = graph_->known(value.id);
+  if (!bits || value.kind == Kind::Buffer) {
+    fail_at(source.place, '`', source.text, "` is needed at build time, so it may read only parameters");
+  }
+  return *bits;
+}
+
+bool Scope::holds(const std::optional<Expression>& condition) {
+  return !condition || fixed(expect(Kind::Bool, *condition), *condition) != 0;
+}
+
+std::optional<Type> Scope::type_named(const std::string& word) const {
+  if (const auto plain = find_type(word)) return Type{*plain, type_alignment(*plain)};
+  return find_struct_(word);
+}
+
+Type Scope::type(const Expression& expression) {
+  const std::string name = expect(Kind::Word, expression).word;
+  const std::optional<Type> found = type_named(name);
+  if (!found) fail_at(expression.place, unknown("type", name, type_names()));
+  return *found;
+}
+
+std::string Scope::expand(const Pattern& pattern, const std::function<std::string(const std::string&)>& spell) {
+  std::string text = pattern.literals[0];
+  for (size_t i = 0; i < pattern.holes.size(); ++i) {
+    const Value value = evaluate(pattern.holes[i]);
+    std::string hole = value.word;
+    if (value.kind != Kind::Word) {
+      const int64_t bits = fixed(value, pattern.holes[i]);
+      hole = value.kind == Kind::Float  ? float_text(program::as_float(bits))
+             : value.kind == Kind::Bool ? (bits != 0 ? "true" : "false")
+                                        : std::to_string(bits);
+    }
+    text += (spell ? spell(hole) : hole) + pattern.literals[i + 1];
+  }
+  return text;
+}
+
+Value Scope::evaluate(const Term& term) {
+  if (term.kind == Term::Kind::Word) return word(term.text);
+  if (term.kind == Term::Kind::Integer || term.kind == Term::Kind::Float) return literal(term.text);
+  // A chain of `let`s is deeper than any one of its expressions.
+  if (++depth_ > 2 * limits::kExpressionDepth)
+    misuse("`let`s nest deeper than the limit of ", 2 * limits::kExpressionDepth);
+  Value value = term.kind == Term::Kind::Name   ? lookup(term.text)
+                : term.kind == Term::Kind::Call ? call(term)
+                                                : operate(term);
+  --depth_;
+  return value;
+}
+
+Value Scope::lookup(const std::string& name) {
+  for (const auto* known : {&values_, &let_values_}) {
+    if (const auto found = known->find(name); found != known->end()) return found->second;
+  }
+  if (const auto let = vocabulary_->lets.find(name); let != vocabulary_->lets.end()) {
+    if (!lets_in_progress_.insert(name).second) misuse("'", name, "' is defined by itself");
+    Value value = evaluate(let->second);
+    lets_in_progress_.erase(name);
+    return let_values_[name] = value;
+  }
+  if (kFacts.contains(name)) return computed(Kind::Integer, Graph::fact(kFacts.at(name)));
+  if (name == "null") return null_buffer();
+  if (parse_boolean(name)) return literal(name);
+  if (find_type(name) || vocabulary_->words.contains(name)) return word(name);
+
+  std::vector<std::string> names = type_names();
+  names.insert(names.end(), vocabulary_->words.begin(), vocabulary_->words.end());
+  for (const auto& [known, value] : values_) names.push_back(known);
+  for (const auto& [known, expression] : vocabulary_->lets) names.push_back(known);
+  for (const auto& [known, fact] : kFacts) names.push_back(known);
+  misuse("the name '", name, "' is not defined here", suggestion(name, names));
+}
+
+Value Scope::operate(const Term& term) {
+  const std::string& name = term.text;
+  if (name == "?:") return choose(term);
+  const Value left = evaluate(term.operands[0]);
+  if (name == "!") return computed(Kind::Bool, graph_->apply(Op::Not, require(Kind::Bool, left, "'!'").id));
+  if (name == "negate") return arithmetic("*", left, literal("-1"));
+  if (name == "&&" || name == "||") {
+    // What is decided at build time may guard names that this instance lacks.
+    if (graph_->known(require(Kind::Bool, left, name).id) == (name == "||")) return computed(Kind::Bool, left.id);
+    const Graph::Id right = require(Kind::Bool, evaluate(term.operands[1]), name).id;
+    return computed(Kind::Bool, graph_->apply(name == "||" ? Op::Or : Op::And, left.id, right));
+  }
+  const Value right = evaluate(term.operands[1]);
+  return kArithmetic.contains(name) ? arithmetic(name, left, right) : compare(name, left, right);
+}
+
+Value Scope::choose(const Term& term) {
+  const Graph::Id condition = require(Kind::Bool, evaluate(term.operands[0]), "'?'").id;
+  if (const auto decided = graph_->known(condition)) return evaluate(term.operands[*decided != 0 ? 1 : 2]);
+  Value first = evaluate(term.operands[1]), second = evaluate(term.operands[2]);
+  if (first.kind == Kind::Word || first.kind == Kind::Opaque) misuse("this choice must be made at build time");
+  if (first.kind != second.kind) promote(first, second, "'?'");
+
+  Value chosen = computed(first.kind, graph_->apply(Op::Select, condition, first.id, second.id));
+  if (first.kind == Kind::Buffer) {
+    chosen.type = first.type.id != 0 ? first.type : second.type;
+    if (second.type.id != 0) {
+      if (chosen.type.id != second.type.id) misuse("the two buffers differ in type");
+      chosen.type.alignment = std::min(chosen.type.alignment, second.type.alignment);
+    }
+  } else if (first.type.id == second.type.id) {
+    chosen.type = first.type;
+  }
+  return chosen;
+}
+
+Value Scope::call(const Term& term) {
+  const std::string& name = term.text;
+  Value first = evaluate(term.operands[0]);
+  if (kArithmetic.contains(name)) {
+    if (term.operands.size() < 2 || (name == "ceil_div" && term.operands.size() > 2)) misuse(name, " takes two values");
+    for (size_t i = 1; i < term.operands.size(); ++i) first = arithmetic(name, first, evaluate(term.operands[i]));
+    return first;
+  }
+  const bool is_function = std::ranges::find(kFunctions, name) != kFunctions.end();
+  if (!is_function && !find_type(name) && !values_.contains(name) && !vocabulary_->lets.contains(name)) {
+    misuse(unknown("function", name, kFunctions));
+  }
+  if (term.operands.size() != 1) misuse(name, " takes one value");
+  if (name == "next_pow2" || name == "bit_width") {
+    const Op op = name == "next_pow2" ? Op::NextPow2 : Op::BitWidth;
+    return computed(Kind::Integer, graph_->apply(op, require(Kind::Integer, first, name).id));
+  }
+  if (name == "finite") return computed(Kind::Bool, graph_->apply(Op::Finite, cast(first, {ACCY_F64}).id));
+  if (name == "present") {
+    if (require(Kind::Buffer, first, name).argument) return computed(Kind::Bool, Graph::argument(*first.argument));
+    return computed(Kind::Bool, graph_->apply(Op::Less, null_buffer().id, first.id));
+  }
+  const std::string type_word = require(Kind::Word, name == "sizeof" ? first : lookup(name), "a type").word;
+  const std::optional<Type> type = type_named(type_word);
+  if (!type) misuse(unknown("type", type_word, type_names()));
+  return name == "sizeof" ? literal(std::to_string(accy_type_size(type->id))) : cast(first, *type);
+}
+
+bool Scope::promote(Value& left, Value& right, const std::string& operation) {
+  for (const Value* value : {&left, &right}) {
+    if (value->kind != Kind::Float) require(Kind::Integer, *value, operation);
+  }
+  if (left.kind == Kind::Integer && right.kind == Kind::Integer) return false;
+  for (Value* value : {&left, &right}) {
+    if (value->kind == Kind::Integer) *value = computed(Kind::Float, graph_->apply(Op::ToFloat, value->id));
+  }
+  return true;
+}
+
+Value Scope::arithmetic(const std::string& name, Value left, Value right) {
+  const Arithmetic& ops = kArithmetic.at(name);
+  if (!promote(left, right, "'" + name + "'"))
+    return computed(Kind::Integer, graph_->apply(ops.on_integers, left.id, right.id));
+  if (!ops.on_floats) misuse("'", name, "' needs integers");
+  return computed(Kind::Float, graph_->apply(*ops.on_floats, left.id, right.id));
+}
+
+Value Scope::compare(const std::string& name, Value left, Value right) {
+  const bool is_equality = name == "==" || name == "!=";
+  Graph::Id result = 0;
+  if (is_equality && left.kind == Kind::Word) {
+    result = graph_->constant(left.word == require(Kind::Word, right, name).word);
+  } else if (is_equality && left.kind == Kind::Bool) {
+    result = graph_->apply(Op::Equal, left.id, require(Kind::Bool, right, name).id);
+  } else {
+    const bool floats = promote(left, right, "'" + name + "'");
+    if (name[0] == '>') std::swap(left, right);
+    const Op op = is_equality        ? (floats ? Op::FloatEqual : Op::Equal)
+                  : name.size() == 1 ? (floats ? Op::FloatLess : Op::Less)
+                                     : (floats ? Op::FloatLessEqual : Op::LessEqual);
+    result = graph_->apply(op, left.id, right.id);
+  }
+  return computed(Kind::Bool, name == "!=" ? graph_->apply(Op::Not, result) : result);
+}
+
+Value Scope::cast(const Value& value, const Type& type) {
+  if (value.argument && value.kind != Kind::Buffer && value.type.id == type.id) return value;
+  if (value.kind == Kind::Word || value.kind == Kind::Buffer || value.kind == Kind::Opaque) {
+    misuse(described(value.kind), " cannot become ", type_name(type.id));
+  }
+  Graph::Id id = value.id;
+  if (type.id == ACCY_F32 || type.id == ACCY_F64) {
+    if (value.kind != Kind::Float) id = graph_->apply(Op::ToFloat, id);
+    return {Kind::Float, type.id == ACCY_F32 ? graph_->apply(Op::RoundToF32, id) : id, {}, type};
+  }
+  if (type.id == ACCY_BOOL) {
+    return computed(Kind::Bool, value.kind == Kind::Bool ? id : compare("!=", value, literal("0")).id);
+  }
+  if (!is_integer(type.id)) misuse("an expression cannot compute a ", type_name(type.id));
+  if (value.kind == Kind::Float) id = graph_->apply(Op::ToInteger, id);
+  const auto [lowest, highest] = integer_range(type.id);
+  if (type.id != ACCY_I64) id = graph_->apply(Op::InRange, id, graph_->constant(lowest), graph_->constant(highest));
+  return {Kind::Integer, id, {}, type};
+}
+
+}  // namespace accy::generator

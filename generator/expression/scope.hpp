@@ -1,0 +1,95 @@
+// Gives expressions their meaning: resolves names, checks types, and adds the computation to a graph.
+#pragma once
+
+#include <accy/accy.h>
+
+#include <functional>
+#include <map>
+#include <set>
+
+#include "expression/graph.hpp"
+#include "expression/syntax.hpp"
+
+namespace accy::generator {
+
+// What an argument holds. A struct has the name that its family gives it.
+struct Type {
+  accy_type id = 0;
+  uint32_t alignment = 1;
+  std::string struct_name;
+  std::string cpp_name;  // structs only
+};
+
+struct Value {
+  enum class Kind { Integer, Float, Bool, Word, Buffer, Opaque };
+
+  Kind kind = Kind::Integer;
+  Graph::Id id = 0;  // of a buffer: its number
+  std::string word;
+  // How a step passes it. For a buffer, the element with the address's alignment, or no type if any pointer will do.
+  Type type;
+  std::optional<uint16_t> argument;  // set if it is one of the call's arguments, untouched
+};
+
+// What a family's file says, whatever the instance.
+struct Vocabulary {
+  std::map<std::string, Expression> lets;
+  std::set<std::string> words;  // beside the types
+
+  // The names that an expression reads, through any `let`.
+  std::set<std::string> names_in(const Expression& expression) const;
+};
+
+bool is_reserved_name(const std::string& name);
+
+class Scope {
+ public:
+  // Gives a struct type by its name, or nothing.
+  using StructFinder = std::function<std::optional<Type>(const std::string&)>;
+
+  Scope(Graph& graph, const Vocabulary& vocabulary, StructFinder find_struct);
+
+  Graph& graph() const { return *graph_; }
+  void define(const std::string& name, const Value& value);
+  // A parameter's value: an integer, a float, true, false or a word.
+  Value literal(const std::string& text) const;
+  Value null_buffer() const { return {Value::Kind::Buffer, graph_->constant(-1)}; }
+
+  Value evaluate(const Expression& expression);
+  Graph::Id integer(const Expression& expression) { return expect(Value::Kind::Integer, expression).id; }
+  Graph::Id condition(const Expression& expression) { return expect(Value::Kind::Bool, expression).id; }
+  Value expect(Value::Kind kind, const Expression& expression);
+  // As a scalar of that type, with its range checked.
+  Value converted(const Expression& expression, const Type& type);
+
+  // These fail unless the value is known at build time.
+  int64_t fixed(const Value& value, const Expression& source) const;
+  bool holds(const std::optional<Expression>& condition);
+  Type type(const Expression& expression);
+  // `spell` gives the text of each hole, from the text of its value.
+  std::string expand(const Pattern& pattern, const std::function<std::string(const std::string&)>& spell = {});
+
+  std::optional<Type> type_named(const std::string& word) const;
+
+ private:
+  Value evaluate(const Term& term);
+  Value lookup(const std::string& name);
+  Value operate(const Term& term);
+  Value choose(const Term& term);
+  Value call(const Term& term);
+  Value arithmetic(const std::string& name, Value left, Value right);
+  Value compare(const std::string& name, Value left, Value right);
+  Value cast(const Value& value, const Type& type);
+  // Makes both floats if one is. Returns whether they are.
+  bool promote(Value& left, Value& right, const std::string& operation);
+
+  Graph* graph_;
+  const Vocabulary* vocabulary_;
+  StructFinder find_struct_;
+  std::map<std::string, Value> values_;
+  std::map<std::string, Value> let_values_;
+  std::set<std::string> lets_in_progress_;
+  size_t depth_ = 0;
+};
+
+}  // namespace accy::generator

@@ -1,0 +1,37 @@
+// The expression language of family files, parsed. docs/family-file.md describes it.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "read/document.hpp"
+
+namespace accy::generator {
+
+struct Term {
+  enum class Kind { Integer, Float, Word, Name, Operator, Call };
+
+  Kind kind = Kind::Integer;
+  std::string text;  // an operator is spelled as in C, but for "?:" and "negate"
+  std::vector<Term> operands;
+  size_t depth = 1;
+};
+
+struct Expression {
+  Term root;
+  std::string text;
+  Place place;
+};
+
+// Text with {expressions} in it. There is one more literal than there are holes.
+struct Pattern {
+  std::vector<std::string> literals;
+  std::vector<Expression> holes;
+  Place place;
+};
+
+Expression parse_expression(const std::string& text, const Place& place);
+Pattern parse_pattern(const std::string& text, const Place& place);
+
+}  // namespace accy::generator

@@ -1,0 +1,45 @@
+#include "family/call.hpp"
+
+namespace accy::generator {
+
+using schema::Op;
+
+Call open_call(const Family& family, const std::vector<Setting>& settings, Graph& graph, const DeriveContext& context) {
+  const auto find_struct = [&family, &context](const std::string& name) -> std::optional<Type> {
+    const auto found = family.types.find(name);
+    if (found == family.types.end()) return std::nullopt;
+    const Layout layout = context.layout_of(family, found->second);
+    return Type{ACCY_STRUCT(layout.size), layout.alignment, name, found->second.cpp_name};
+  };
+  Call call{&family, Scope(graph, family.vocabulary, find_struct)};
+  define_parameters(call.scope, family, settings);
+  return call;
+}
+
+Graph::Id element_count(Scope& scope, const std::vector<Expression>& shape) {
+  Graph::Id count = scope.graph().constant(1);
+  for (const Expression& dimension : shape) count = scope.graph().apply(Op::Multiply, count, scope.integer(dimension));
+  return count;
+}
+
+void add_requirement(Graph& graph, Graph::Id when, Graph::Id condition, Unmet unmet, schema::EntryT& entry) {
+  if (graph.known(condition) == 0) throw Unmet(std::move(unmet));
+  const Graph::Id slot = graph.apply(Op::Or, graph.apply(Op::Not, when), condition);
+  const auto is_same = [&](const auto& earlier) { return earlier->slot == slot; };
+  if (graph.known(slot) || std::ranges::any_of(entry.requirements, is_same)) return;
+  schema::RequirementT& requirement = *entry.requirements.emplace_back(std::make_unique<schema::RequirementT>());
+  requirement.slot = slot;
+  requirement.text = unmet.message;
+  requirement.arguments = graph.arguments_of(condition);
+}
+
+void add_requirements(Call& call, Graph::Id when, schema::EntryT& entry) {
+  for (const auto& [check, message] : call.family->requirements) {
+    const Graph::Id condition = call.scope.condition(check);
+    if (call.scope.graph().known(condition) == 1) continue;
+    const std::string text = message.empty() ? check.text : concat(check.text, " (", message, ')');
+    add_requirement(call.scope.graph(), when, condition, {text, call.family->vocabulary.names_in(check)}, entry);
+  }
+}
+
+}  // namespace accy::generator

@@ -1,0 +1,30 @@
+// What the parts of deriving an entry share.
+#pragma once
+
+#include "family/derive.hpp"
+
+namespace accy::generator {
+
+// A condition that the instance can never meet. derive() reports it at the manifest's value that it reads.
+struct Unmet {
+  std::string message;
+  std::set<std::string> names;
+};
+
+// A family as one call sees it: the entry's own, or one that it inlines.
+struct Call {
+  const Family* family;
+  Scope scope;
+  std::vector<std::pair<std::string, Value>> arguments;  // those that the instance has, in order
+};
+
+// A call with only its parameters defined.
+Call open_call(const Family& family, const std::vector<Setting>& settings, Graph& graph, const DeriveContext& context);
+
+Graph::Id element_count(Scope& scope, const std::vector<Expression>& shape);
+
+// Adds the family's requirements to the entry, to hold whenever `when` does.
+void add_requirements(Call& call, Graph::Id when, schema::EntryT& entry);
+void add_requirement(Graph& graph, Graph::Id when, Graph::Id condition, Unmet unmet, schema::EntryT& entry);
+
+}  // namespace accy::generator

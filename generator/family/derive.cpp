@@ -1,0 +1,74 @@
+#include "family/derive.hpp"
+
+#include "family/arguments.hpp"
+#include "family/identity.hpp"
+#include "family/plan.hpp"
+#include "support/text.hpp"
+
+namespace accy::generator {
+namespace {
+
+bool reads_candidate(const Instance& instance, const std::set<std::string>& names) {
+  for (size_t i = 0; i < instance.settings.size(); ++i) {
+    if (instance.settings[i].is_candidate && names.contains(instance.family->parameters[i].name)) return true;
+  }
+  return false;
+}
+
+// Points at the last value given in the manifest that the condition reads.
+[[noreturn]] void report(const Instance& instance, const Unmet& unmet) {
+  Place place = instance.place;
+  std::vector<std::string> values;
+  for (size_t i = 0; i < instance.settings.size(); ++i) {
+    const std::string& name = instance.family->parameters[i].name;
+    if (!unmet.names.contains(name)) continue;
+    values.push_back(concat(name, " is ", instance.settings[i].value));
+    place = instance.settings[i].place.value_or(place);
+  }
+  for (const auto& [name, value] : instance.statics) {
+    if (!unmet.names.contains(name)) continue;
+    values.push_back(concat(name, " is ", value->text));
+    place = value->place;
+  }
+  fail_at(place, join(values, " and "), values.empty() ? "" : ", but ", instance.family->name, " requires ",
+          unmet.message);
+}
+
+DerivedEntry derive_entry(const Instance& instance, const DeriveContext& context) {
+  const Family& family = *instance.family;
+  Graph graph;
+  Call call = open_call(family, instance.settings, graph, context);
+  for (const Expression& condition : family.tune_requirements) {
+    Unmet unmet{condition.text, family.vocabulary.names_in(condition)};
+    if (reads_candidate(instance, unmet.names) && !call.scope.holds(condition)) throw Unmet(std::move(unmet));
+  }
+
+  DerivedEntry derived;
+  schema::EntryT& entry = derived.entry.about;
+  entry.family = family.name;
+  entry.version = family.version;
+  entry.summary = family.summary;
+  entry.profile_name = split(family.name, '.').back();
+  entry.only_on_request = family.only_on_request && call.scope.holds(family.only_on_request);
+  derive_arguments(instance, call, entry);
+  add_requirements(call, graph.constant(1), entry);
+  name_entry(instance, call.scope, entry);
+  fingerprint_entry(instance, entry);
+  derived.kernels = derive_kernel_plan(call, context, entry);
+  if (family.native) derived.native = derive_native_plan(call, *family.native, context, entry);
+  graph.finish(entry);
+  return derived;
+}
+
+}  // namespace
+
+std::optional<DerivedEntry> derive(const Instance& instance, const DeriveContext& context) {
+  try {
+    return derive_entry(instance, context);
+  } catch (const Unmet& unmet) {
+    if (reads_candidate(instance, unmet.names)) return std::nullopt;
+    report(instance, unmet);
+  }
+}
+
+}  // namespace accy::generator

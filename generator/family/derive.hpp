@@ -1,0 +1,31 @@
+// Turns an instance into an entry: checks it against its family, and derives all that the bundle says of it.
+#pragma once
+
+#include "bundle/contents.hpp"
+#include "family/code.hpp"
+#include "family/instance.hpp"
+#include "read/catalog.hpp"
+
+namespace accy::generator {
+
+struct Layout {
+  uint32_t size = 0;
+  uint32_t alignment = 0;
+};
+
+struct DeriveContext {
+  Catalog& catalog;
+  // Asks a compiler.
+  std::function<Layout(const Family&, const StructType&)> layout_of;
+};
+
+struct DerivedEntry {
+  Entry entry;
+  Code kernels;
+  std::optional<Code> native;
+};
+
+// Gives nothing for a candidate of `tune` that the family does not allow.
+std::optional<DerivedEntry> derive(const Instance& instance, const DeriveContext& context);
+
+}  // namespace accy::generator

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "family/call.hpp"
+
+namespace accy::generator {
+
+// Each sets one of the entry's plans, and returns what must be compiled for it.
+Code derive_kernel_plan(const Call& call, const DeriveContext& context, schema::EntryT& entry);
+Code derive_native_plan(const Call& call, const NativeFunction& function, const DeriveContext& context,
+                        schema::EntryT& entry);
+
+}  // namespace accy::generator

@@ -1,0 +1,68 @@
+#include "read/catalog.hpp"
+
+#include "read/family_file.hpp"
+#include "read/fields.hpp"
+#include "support/resources.hpp"
+#include "support/text.hpp"
+
+namespace accy::generator {
+namespace {
+
+// A built-in family lies where its name says, so a build reads only those that it uses.
+fs::path built_in_file(const std::string& name) {
+  if (!is_dotted_name(name)) return {};
+  const fs::path file = resource_folder() / "families" / replace_all(name, ".", "/") / "family.yaml";
+  std::error_code ignored;
+  return fs::exists(file, ignored) ? file : fs::path();
+}
+
+std::set<fs::path> family_files(const fs::path& folder) {
+  std::set<fs::path> files;
+  fs::recursive_directory_iterator walk(folder, fs::directory_options::skip_permission_denied);
+  for (const fs::directory_entry& item : walk) {
+    const std::string name = item.path().filename();
+    std::error_code ignored;
+    // Hidden folders and build trees hold copies.
+    if (name.starts_with('.') || fs::exists(item.path() / "CMakeCache.txt", ignored)) walk.disable_recursion_pending();
+    if (name == "family.yaml" || name == "family.yml" || name == "family.json") files.insert(item.path());
+  }
+  return files;
+}
+
+}  // namespace
+
+const Family& Catalog::add_file(const fs::path& file) {
+  const fs::path identity = fs::weakly_canonical(file);
+  if (names_by_file_.contains(identity)) return families_.at(names_by_file_.at(identity));
+  Family family = read_family(read_document(file), file);
+  const std::string name = family.name;
+  const fs::path rival = families_.contains(name) ? families_.at(name).file : built_in_file(name);
+  if (!rival.empty() && !fs::equivalent(rival, file)) {
+    fail("two families are named ", name, ": ", file.string(), " and ", rival.string());
+  }
+  names_by_file_[identity] = name;
+  return families_[name] = std::move(family);
+}
+
+void Catalog::add_folder(const fs::path& folder, const Place& place) {
+  std::error_code ignored;
+  if (!fs::is_directory(folder, ignored)) fail_at(place, "there is no folder ", folder.string());
+  Problems problems;
+  for (const fs::path& file : family_files(folder)) problems.attempt([&] { add_file(file); });
+  problems.fail_if_any();
+}
+
+const Family& Catalog::find(const std::string& name, const Place& place) {
+  if (families_.contains(name)) return families_.at(name);
+  if (const fs::path file = built_in_file(name); !file.empty()) return add_file(file);
+  std::vector<std::string> names;
+  for (const auto& [known, family] : all()) names.push_back(known);
+  fail_at(place, unknown("family", name, names));
+}
+
+const std::map<std::string, Family>& Catalog::all() {
+  add_folder(resource_folder() / "families", {});
+  return families_;
+}
+
+}  // namespace accy::generator

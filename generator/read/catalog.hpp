@@ -1,0 +1,24 @@
+#pragma once
+
+#include "family/family.hpp"
+
+namespace accy::generator {
+
+// The families that a manifest can name: the built-in ones, and those under the folders that it lists.
+class Catalog {
+ public:
+  // Reads every family file under the folder.
+  void add_folder(const fs::path& folder, const Place& place);
+
+  const Family& find(const std::string& name, const Place& place);
+  // By name.
+  const std::map<std::string, Family>& all();
+
+ private:
+  const Family& add_file(const fs::path& file);
+
+  std::map<std::string, Family> families_;
+  std::map<fs::path, std::string> names_by_file_;
+};
+
+}  // namespace accy::generator

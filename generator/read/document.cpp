@@ -1,0 +1,210 @@
+// Built on yaml-cpp's events, since its own tree keeps repeated keys, merges nothing and lets aliases form cycles.
+#include "read/document.hpp"
+
+#include <iconv.h>
+#include <yaml-cpp/eventhandler.h>
+#include <yaml-cpp/exceptions.h>
+#include <yaml-cpp/parser.h>
+
+#include <algorithm>
+#include <map>
+
+#include "read/limits.hpp"
+
+namespace accy::generator {
+namespace {
+
+bool is_utf8(std::string text) {
+  if (std::ranges::all_of(text, [](unsigned char c) { return c < 0x80; })) return true;
+  std::string converted(text.size(), '\0');
+  char *in = text.data(), *out = converted.data();
+  size_t in_left = text.size(), out_left = converted.size();
+  iconv_t converter = iconv_open("UTF-8", "UTF-8");
+  iconv(converter, &in, &in_left, &out, &out_left);
+  iconv_close(converter);
+  return in_left == 0;
+}
+
+class TreeBuilder final : public YAML::EventHandler {
+ public:
+  explicit TreeBuilder(const std::string& file_name) : file_(std::make_shared<const std::string>(file_name)) {}
+
+  Place place_of(const YAML::Mark& mark) const {
+    return {file_, std::max(mark.line, 0) + 1, std::max(mark.column, 0) + 1};
+  }
+  const NodePtr& root() const { return root_; }
+
+  void OnDocumentStart(const YAML::Mark&) override {}
+  void OnDocumentEnd() override {}
+
+  void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
+    open(Node::Kind::Null, mark, "", anchor);
+    close();
+  }
+
+  void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
+                const std::string& text) override {
+    open(Node::Kind::Scalar, mark, tag, anchor);
+    if (text.find('\0') != std::string::npos || !is_utf8(text)) {
+      fail_at(place_of(mark), "this value is not Unicode text; save the file as UTF-8");
+    }
+    open_.back().node.text = text;
+    count({0, text.size()}, place_of(mark));
+    close();
+  }
+
+  void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
+    const auto found = anchors_.find(anchor);
+    if (found == anchors_.end()) fail_at(place_of(mark), "this alias is inside the value that it stands for");
+    const auto& [node, size, depth] = found->second;
+    check_depth(depth, place_of(mark));
+    count(size, place_of(mark));
+    add(node, depth);
+  }
+
+  void OnSequenceStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
+                       YAML::EmitterStyle::value) override {
+    open(Node::Kind::List, mark, tag, anchor);
+  }
+  void OnSequenceEnd() override { close(); }
+
+  void OnMapStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
+                  YAML::EmitterStyle::value) override {
+    open(Node::Kind::Map, mark, tag, anchor);
+  }
+  void OnMapEnd() override { close(); }
+
+ private:
+  // With aliases expanded.
+  struct Size {
+    size_t values = 0;
+    size_t bytes = 0;
+  };
+  struct Open {
+    Node node;
+    YAML::anchor_t anchor;
+    Size total_before;
+    size_t depth = 1;
+  };
+  struct Anchored {
+    NodePtr node;
+    Size size;
+    size_t depth;
+  };
+
+  void open(Node::Kind kind, const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor) {
+    const Place place = place_of(mark);
+    if (tag.size() > 1 && !tag.starts_with("tag:yaml.org,2002:")) {
+      fail_at(place, "unknown tag '", tag, "'; put a value that starts with ! in quotes");
+    }
+    check_depth(1, place);
+    open_.push_back({{kind, place}, anchor, total_});
+    count({1, 0}, place);
+  }
+
+  void close() {
+    Open closed = std::move(open_.back());
+    open_.pop_back();
+    if (closed.node.kind == Node::Kind::Map) pair_up(closed.node);
+    const NodePtr node = std::make_shared<const Node>(std::move(closed.node));
+    const Size size{total_.values - closed.total_before.values, total_.bytes - closed.total_before.bytes};
+    if (closed.anchor != YAML::NullAnchor) anchors_[closed.anchor] = {node, size, closed.depth};
+    add(node, closed.depth);
+  }
+
+  void add(const NodePtr& node, size_t depth) {
+    if (open_.empty()) {
+      root_ = node;
+      return;
+    }
+    open_.back().node.items.push_back(node);
+    open_.back().depth = std::max(open_.back().depth, depth + 1);
+  }
+
+  void check_depth(size_t more, const Place& place) const {
+    if (open_.size() + more > limits::kNesting) fail_at(place, "nested deeper than the limit of ", limits::kNesting);
+  }
+
+  void count(Size more, const Place& place) {
+    total_.values += more.values;
+    total_.bytes += more.bytes;
+    if (total_.values > limits::kValues || total_.bytes > limits::kExpandedBytes) {
+      fail_at(place, "with aliases expanded, the file passes the limit of ", limits::kValues, " values or ",
+              limits::kExpandedBytes, " bytes");
+    }
+  }
+
+  // A map's events alternate keys and values. Its own keys win over merged ones, and earlier merges over later.
+  static void pair_up(Node& map) {
+    std::map<std::string_view, const Node*> keys;
+    std::vector<NodePtr> merged;
+    const std::vector<NodePtr> events = std::exchange(map.items, {});
+    for (size_t i = 0; i + 1 < events.size(); i += 2) {
+      const NodePtr &key = events[i], &value = events[i + 1];
+      if (key->kind != Node::Kind::Scalar) {
+        fail_at(key->place, "a key must be a word; put a value that starts with { or holds ': ' in quotes");
+      }
+      if (const auto [earlier, is_new] = keys.emplace(key->text, key.get()); !is_new) {
+        fail_at(key->place, "repeated key '", key->text, "', first given on line ", earlier->second->place.line);
+      }
+      if (key->text == "<<") {
+        merged = value->kind == Node::Kind::List ? value->items : std::vector{value};
+      } else {
+        map.members.emplace_back(key, value);
+      }
+    }
+    for (const NodePtr& source : merged) {
+      if (source->kind != Node::Kind::Map) fail_at(source->place, "'<<' merges a map or a list of maps");
+      for (const auto& member : source->members) {
+        if (keys.emplace(member.first->text, member.first.get()).second) map.members.push_back(member);
+      }
+    }
+  }
+
+  std::shared_ptr<const std::string> file_;
+  std::vector<Open> open_;
+  std::map<YAML::anchor_t, Anchored> anchors_;
+  Size total_;
+  NodePtr root_;
+};
+
+// yaml-cpp scans to the end of an open bracket before its first event, at over 100 bytes a bracket.
+void refuse_runaway_brackets(std::string_view bytes, const std::string& file_name) {
+  constexpr int kWithRoomForComments = 1000;
+  int depth = 0;
+  for (const char c : bytes) {
+    depth = std::max(0, depth + (c == '[' || c == '{') - (c == ']' || c == '}'));
+    if (depth > kWithRoomForComments) fail(file_name, ": nested deeper than the limit of ", limits::kNesting);
+  }
+}
+
+}  // namespace
+
+NodePtr parse_document(std::string bytes, const std::string& file_name) {
+  refuse_runaway_brackets(bytes, file_name);
+  // yaml-cpp lets a final newline close a quote. UTF-16, which has NULs, cannot be cut by the byte.
+  if (bytes.find('\0') == std::string::npos) bytes.erase(bytes.find_last_not_of(" \t\r\n") + 1);
+  std::istringstream stream(std::move(bytes));
+  TreeBuilder builder(file_name);
+  NodePtr root;
+  try {
+    YAML::Parser parser(stream);
+    // A stray `---` gives an empty document. A stray comma gives them without end.
+    constexpr int kMostDocuments = 8;
+    for (int documents = 1; parser.HandleNextDocument(builder); ++documents) {
+      const Node& document = *builder.root();
+      if (documents > kMostDocuments) fail_at(document.place, "unexpected text");
+      if (document.kind == Node::Kind::Null) continue;
+      if (root) fail_at(document.place, "a second document, or text after the first; a file holds one");
+      root = builder.root();
+    }
+  } catch (const YAML::Exception& error) {
+    fail_at(builder.place_of(error.mark), "not valid YAML or JSON: ", error.msg);
+  }
+  if (!root) fail_at(builder.place_of({}), "the file is empty");
+  return root;
+}
+
+NodePtr read_document(const fs::path& path) { return parse_document(read_file(path, limits::kFileBytes), path); }
+
+}  // namespace accy::generator

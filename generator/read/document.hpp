@@ -1,0 +1,45 @@
+// A YAML or JSON file as a tree of text, with aliases and merges resolved and the place of each value.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "support/error.hpp"
+#include "support/files.hpp"
+
+namespace accy::generator {
+
+struct Place {
+  std::shared_ptr<const std::string> file;
+  int line = 1;
+  int column = 1;
+};
+
+inline std::ostream& operator<<(std::ostream& out, const Place& place) {
+  return place.file ? out << *place.file << ':' << place.line << ':' << place.column : out << "command line";
+}
+
+template <typename... Parts>
+[[noreturn]] void fail_at(const Place& place, const Parts&... parts) {
+  fail(place, ": ", parts...);
+}
+
+struct Node;
+using NodePtr = std::shared_ptr<const Node>;  // an alias shares its anchor's node
+
+struct Node {
+  enum class Kind { Null, Scalar, List, Map };
+
+  Kind kind = Kind::Null;
+  Place place;
+  std::string text;
+  std::vector<NodePtr> items;
+  std::vector<std::pair<NodePtr, NodePtr>> members;  // keys are scalars, and distinct
+};
+
+NodePtr parse_document(std::string bytes, const std::string& file_name);
+NodePtr read_document(const fs::path& path);
+
+}  // namespace accy::generator
