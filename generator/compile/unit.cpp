@@ -113,7 +113,7 @@ class UnitWriter {
     if (is_struct(type.id)) return type.cpp_name;
     if (dialect_ != Dialect::Native) return cuda_type_name(type.id);
     if (lanes_of(type.id) != 0) return concat("accy::signature::Bytes<", accy_type_size(type.id), '>');
-    return type.id == ACCY_BOOL ? "bool" : "accy::" + type_name(type.id);
+    return type.id == ACCY_F16 || type.id == ACCY_BF16 ? "accy::" + type_name(type.id) : cuda_type_name(type.id);
   }
 
   void assert_once(const Use& use, const std::string& condition, const std::string& message) {

@@ -149,12 +149,10 @@ std::pair<int64_t, int64_t> family_bounds(const Argument& argument, const Type& 
 
 void derive_arguments(const Instance& instance, Call& call, schema::EntryT& entry) {
   const Family& family = *instance.family;
-  std::vector<const Argument*> present;
+  const std::vector<const Argument*> present = present_arguments(call);
   for (const Argument& argument : family.arguments) {
-    if (call.scope.holds(argument.when)) {
-      present.push_back(&argument);
-    } else if (argument.when &&
-               (instance.statics.contains(argument.name) || instance.profile.contains(argument.name))) {
+    const bool is_changed = instance.statics.contains(argument.name) || instance.profile.contains(argument.name);
+    if (is_changed && argument.when && std::ranges::count(present, argument.name, &Argument::name) == 0) {
       fail_at(instance.place, argument.name, " is an argument only when ", argument.when->text);
     }
   }

@@ -16,6 +16,18 @@ Call open_call(const Family& family, const std::vector<Setting>& settings, Graph
   return call;
 }
 
+std::vector<const Argument*> present_arguments(Call& call) {
+  std::vector<const Argument*> present;
+  for (const Argument& argument : call.family->arguments) {
+    if (!call.scope.holds(argument.when)) continue;
+    if (std::ranges::count(present, argument.name, &Argument::name) != 0) {
+      fail_at(argument.place, "two arguments named ", argument.name, " apply at once");
+    }
+    present.push_back(&argument);
+  }
+  return present;
+}
+
 Graph::Id element_count(Scope& scope, const std::vector<Expression>& shape) {
   Graph::Id count = scope.graph().constant(1);
   for (const Expression& dimension : shape) count = scope.graph().apply(Op::Multiply, count, scope.integer(dimension));

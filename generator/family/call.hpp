@@ -21,6 +21,9 @@ struct Call {
 // A call with only its parameters defined.
 Call open_call(const Family& family, const std::vector<Setting>& settings, Graph& graph, const DeriveContext& context);
 
+// The arguments whose `when` holds.
+std::vector<const Argument*> present_arguments(Call& call);
+
 Graph::Id element_count(Scope& scope, const std::vector<Expression>& shape);
 
 // Adds the family's requirements to the entry, to hold whenever `when` does.

@@ -53,7 +53,7 @@ DerivedEntry derive_entry(const Instance& instance, const DeriveContext& context
   derive_arguments(instance, call, entry);
   add_requirements(call, graph.constant(1), entry);
   name_entry(instance, call.scope, entry);
-  fingerprint_entry(instance, entry);
+  fingerprint_entry(family, present_arguments(call), entry);
   derived.kernels = derive_kernel_plan(call, context, entry);
   if (family.native) derived.native = derive_native_plan(call, *family.native, context, entry);
   graph.finish(entry);

@@ -81,11 +81,11 @@ class FormHasher {
   size_t depth_ = 0;
 };
 
-const Argument& declaration_of(const Family& family, const schema::ArgumentT& argument) {
-  return *std::ranges::find(family.arguments, argument.name, &Argument::name);
+const Argument& declaration_of(const std::vector<const Argument*>& declarations, const schema::ArgumentT& argument) {
+  return **std::ranges::find(declarations, argument.name, &Argument::name);
 }
 
-uint64_t interface_hash(const Family& family, const schema::EntryT& entry, bool with_statics) {
+uint64_t interface_hash(const Family& family, const std::vector<const Argument*>& declarations, const schema::EntryT& entry, bool with_statics) {
   std::map<std::string, std::string> values;
   for (const auto& parameter : entry.parameters) values[parameter->name] = parameter->value;
   for (const auto& argument : entry.arguments) {
@@ -96,7 +96,7 @@ uint64_t interface_hash(const Family& family, const schema::EntryT& entry, bool 
   for (const auto& argument : entry.arguments) {
     if (argument->is_static && !with_statics) continue;
     hash.add(argument->name).add(static_cast<uint64_t>(argument->access)).add(argument->type);
-    hash.add(form(declaration_of(family, *argument).shape));
+    hash.add(form(declaration_of(declarations, *argument).shape));
   }
   return hash.value();
 }
@@ -124,12 +124,11 @@ void name_entry(const Instance& instance, Scope& scope, schema::EntryT& entry) {
   }
 }
 
-void fingerprint_entry(const Instance& instance, schema::EntryT& entry) {
-  const Family& family = *instance.family;
+void fingerprint_entry(const Family& family, const std::vector<const Argument*>& declarations, schema::EntryT& entry) {
   FormHasher form(family.vocabulary, {});
   Hash shapes, changes;
   for (const auto& argument : entry.arguments) {
-    const Argument& declared = declaration_of(family, *argument);
+    const Argument& declared = declaration_of(declarations, *argument);
     if (declared.access != schema::Access::Scalar) shapes.add(form(declared.shape));
     if (!declared.axis.empty())
       shapes.add(declared.name).add(declared.axis).add(form(declared.min)).add(form(declared.max));
@@ -139,8 +138,8 @@ void fingerprint_entry(const Instance& instance, schema::EntryT& entry) {
   }
   entry.family_fingerprint = shapes.value();
   entry.shape_fingerprint = shapes.add(changes.value()).value();
-  entry.interface_hash = interface_hash(family, entry, false);
-  entry.operation_interface_hash = interface_hash(family, entry, true);
+  entry.interface_hash = interface_hash(family, declarations, entry, false);
+  entry.operation_interface_hash = interface_hash(family, declarations, entry, true);
 }
 
 }  // namespace accy::generator

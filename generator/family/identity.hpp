@@ -9,6 +9,6 @@ namespace accy::generator {
 void name_entry(const Instance& instance, Scope& scope, schema::EntryT& entry);
 
 // Sets the fingerprints and interface hashes, from the entry's arguments.
-void fingerprint_entry(const Instance& instance, schema::EntryT& entry);
+void fingerprint_entry(const Family& family, const std::vector<const Argument*>& declarations, schema::EntryT& entry);
 
 }  // namespace accy::generator

@@ -153,7 +153,11 @@ class PlanBuilder {
     if (args->size() > program::kMaxArguments)
       fail_at(args->back().place, "args pass the limit of ", program::kMaxArguments);
     NamedValues values;
-    for (const Expression& expression : *args) values.emplace_back(expression.text, passable(call, expression));
+    for (const Expression& expression : *args) {
+      const bool instance_lacks_it = std::ranges::count(call.family->arguments, expression.text, &Argument::name) != 0 &&
+                                     std::ranges::count(call.arguments, expression.text, &NamedValues::value_type::first) == 0;
+      if (!instance_lacks_it) values.emplace_back(expression.text, passable(call, expression));
+    }
     return values;
   }
 
@@ -274,10 +278,7 @@ class PlanBuilder {
   }
 
   void bind_arguments(Call& inner, const NamedValues& values, Id when, const Place& place) {
-    std::vector<const Argument*> wanted;
-    for (const Argument& argument : inner.family->arguments) {
-      if (inner.scope.holds(argument.when)) wanted.push_back(&argument);
-    }
+    const std::vector<const Argument*> wanted = present_arguments(inner);
     if (wanted.size() != values.size())
       fail_at(place, inner.family->name, " takes ", wanted.size(), " arguments, not ", values.size());
     for (size_t i = 0; i < wanted.size(); ++i) {
