@@ -184,7 +184,7 @@ class FamilyReader {
     if (const NodePtr axis = fields.find("axis")) argument.axis = identifier_of(*axis, "axis");
     argument.optional = fields.flag("optional");
     argument.may_alias =
-        list_of(fields.find("may_alias"), [](const NodePtr& name) { return text_of(*name, "may_alias"); });
+        list_of(fields.find("may_alias"), [](const NodePtr& other) { return text_of(*other, "may_alias"); });
     family_.arguments.push_back(std::move(argument));
   }
 
