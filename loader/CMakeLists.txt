@@ -1,0 +1,40 @@
+find_package(Threads REQUIRED)
+find_path(ACCY_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+
+# What a launch or a checksum runs through. The rest runs once, and is optimised for size.
+set(hot src/call.cpp src/cuda/device.cpp src/host/device.cpp src/host/pool.cpp src/kernel.cpp src/selector.cpp
+  src/signature.cpp src/storage.cpp)
+set(cold src/bundle.cpp src/candidates.cpp src/cuda/driver.cpp src/cuda/module.cpp src/device.cpp src/error.cpp
+  src/host/library.cpp src/host/processor.cpp src/images.cpp src/plan.cpp src/program.cpp src/refusal.cpp src/sync.cpp
+  src/types.cpp src/validate.cpp src/verify.cpp)
+set_source_files_properties(${cold} PROPERTIES COMPILE_OPTIONS "$<$<NOT:$<CONFIG:Debug>>:-Os>")
+set_source_files_properties(${hot} PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O2>")
+
+add_library(accy_loader_objects OBJECT ${hot} ${cold})
+set_target_properties(accy_loader_objects PROPERTIES
+  POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+target_include_directories(accy_loader_objects PRIVATE include src)
+target_include_directories(accy_loader_objects SYSTEM PRIVATE "${ACCY_XXHASH_INCLUDE_DIR}")
+target_compile_definitions(accy_loader_objects PRIVATE ACCY_VERSION="${PROJECT_VERSION}")
+target_compile_options(accy_loader_objects PRIVATE -ffunction-sections -fdata-sections)
+target_link_libraries(accy_loader_objects PRIVATE accy_schema)
+
+add_library(accy_loader STATIC $<TARGET_OBJECTS:accy_loader_objects>)
+add_library(accy_loader_shared SHARED $<TARGET_OBJECTS:accy_loader_objects>)
+foreach(name loader loader_shared)
+  add_library(accy::${name} ALIAS accy_${name})
+  set_target_properties(accy_${name} PROPERTIES OUTPUT_NAME accy EXPORT_NAME ${name})
+  target_include_directories(accy_${name} PUBLIC
+    "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>" "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
+  target_link_libraries(accy_${name} PRIVATE ${CMAKE_DL_LIBS} ${CMAKE_THREAD_LIBS_INIT})
+endforeach()
+
+# The C compiler's driver does not add the C++ runtime.
+target_link_libraries(accy_loader INTERFACE "$<$<LINK_LANGUAGE:C>:stdc++>" "$<$<LINK_LANGUAGE:C>:m>")
+
+# nodelete: a device that is still open at dlclose has threads that run this library's code.
+set(version_script "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+target_link_options(accy_loader_shared PRIVATE
+  "LINKER:--version-script=${version_script}" LINKER:--gc-sections LINKER:-z,nodelete)
+set_target_properties(accy_loader_shared PROPERTIES
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} LINK_DEPENDS "${version_script}")

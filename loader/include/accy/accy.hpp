@@ -46,9 +46,9 @@ namespace detail {
 
 template <typename T>
 constexpr accy_type default_type() {
-  static_assert(std::is_trivially_copyable_v<T> && !std::is_pointer_v<T> && !std::is_array_v<T> &&
-                    !std::is_null_pointer_v<T>,
-                "pass a buffer as an accy::Array or an accy::Span, and a scalar as a number or a plain struct");
+  static_assert(
+      std::is_trivially_copyable_v<T> && !std::is_pointer_v<T> && !std::is_array_v<T> && !std::is_null_pointer_v<T>,
+      "pass a buffer as an accy::Array or an accy::Span, and a scalar as a number or a plain struct");
   if constexpr (std::is_integral_v<T>) {
     static_assert(sizeof(T) <= 8);
     return (std::is_signed_v<T> ? ACCY_I8 : ACCY_U8) + (sizeof(T) > 1) + (sizeof(T) > 2) + (sizeof(T) > 4);

@@ -1,0 +1,255 @@
+// A GPU, through the driver API.
+#include "../device.hpp"
+
+#include <optional>
+
+#include "cuda/module.hpp"
+#include "error.hpp"
+
+namespace accy::loader {
+namespace {
+
+using namespace cuda;
+using schema::StepKind;
+
+class Event {
+ public:
+  explicit Event(const Driver& driver) : driver_(driver) {
+    driver.check(driver.cuEventCreate(&handle, 0), "create an event");
+  }
+  Event(const Event&) = delete;
+  ~Event() { driver_.cuEventDestroy_v2(handle); }
+
+  Handle handle = nullptr;
+
+ private:
+  const Driver& driver_;
+};
+
+uint32_t word_at(const uint8_t* bytes, size_t size) {
+  uint32_t word = 0;
+  for (size_t i = 0; i < size; ++i) word |= uint32_t{bytes[i]} << 8 * i;
+  return word;
+}
+
+// Queues the steps of one launch. All that it queues may be captured in a graph: nothing refers to host memory.
+class Queue {
+ public:
+  Queue(const Driver& driver, Handle stream, const char* target) : driver_(driver), stream_(stream), target_(target) {}
+
+  void launch(const Step& step, Frame& frame, bool follows_kernel) const {
+    const Dimensions grid = dimensions(step.grid, frame), block = dimensions(step.block, frame);
+    const auto shared = static_cast<uint32_t>(frame.slots[step.shared_bytes].bits);
+    Parameters parameters(step, frame);
+    LaunchAttribute attributes[3];
+    uint32_t count = 0;
+    if (step.overlap && follows_kernel) attributes[count++] = {LaunchAttribute::kOverlap, {1}};
+    if (step.cooperative) attributes[count++] = {LaunchAttribute::kCooperative, {1}};
+    if (step.clustered) {
+      const auto [x, y, z] = dimensions(step.cluster, frame);
+      if (x * y * z > 1) attributes[count++] = {LaunchAttribute::kCluster, {x, y, z}};
+    }
+    if (count == 0) {
+      check(driver_.cuLaunchKernel(step.handle, grid[0], grid[1], grid[2], block[0], block[1], block[2], shared,
+                                   stream_, parameters.addresses(), nullptr));
+    } else {
+      const LaunchConfig config{
+          {grid[0], grid[1], grid[2]}, {block[0], block[1], block[2]}, shared, stream_, attributes, count};
+      check(driver_.cuLaunchKernelEx(&config, step.handle, parameters.addresses(), nullptr));
+    }
+  }
+
+  // One memset if the value is a repeated word. Else one strided memset for each of its words.
+  void fill(const Transfer& transfer) const {
+    const Address address = transfer.buffer;
+    const uint8_t* value = transfer.value.data();
+    const size_t size = transfer.value.size(), total = size * transfer.count;
+    for (const size_t unit : {1, 2, 4}) {
+      if ((address | size) % unit == 0 && std::memcmp(value, value + unit, size - unit) == 0) {
+        return set(address, word_at(value, unit), unit, total / unit);
+      }
+    }
+    const size_t unit = (address | size) % 4 == 0 ? 4 : 1;
+    for (size_t at = 0; at < size; at += unit) {
+      check(unit == 4
+                ? driver_.cuMemsetD2D32Async(address + at, size, word_at(value + at, 4), 1, transfer.count, stream_)
+                : driver_.cuMemsetD2D8Async(address + at, size, value[at], 1, transfer.count, stream_));
+    }
+  }
+
+  void copy(Address variable, const Transfer& transfer) const {
+    const size_t size = transfer.count;
+    if (transfer.buffer != 0) return check(driver_.cuMemcpyDtoDAsync_v2(variable, transfer.buffer, size, stream_));
+    const uint8_t* value = transfer.value.data();
+    int capturing = 0;
+    if (size > 4) check(driver_.cuStreamIsCapturing(stream_, &capturing));
+    if (size > 4 && capturing == 0) {
+      // The driver has read pageable memory by the time that it returns. The caller's own might be pinned.
+      uint8_t pageable[4096];
+      for (size_t at = 0; at < size; at += sizeof pageable) {
+        const size_t piece = std::min(sizeof pageable, size - at);
+        check(driver_.cuMemcpyHtoDAsync_v2(variable + at, std::memcpy(pageable, value + at, piece), piece, stream_));
+      }
+      return;
+    }
+    // A captured copy would read this stack at each replay, but a memset carries its value.
+    const size_t unit = size_t{1} << std::countr_zero(variable | size | 4);
+    for (size_t at = 0, end = 0; at < size; at = end) {
+      while (end < size && std::memcmp(value + at, value + end, unit) == 0) end += unit;
+      set(variable + at, word_at(value + at, unit), unit, (end - at) / unit);
+    }
+  }
+
+ private:
+  void check(Result result) const { driver_.check(result, "launch", target_); }
+
+  void set(Address address, uint32_t word, size_t unit, size_t count) const {
+    check(unit == 4   ? driver_.cuMemsetD32Async(address, word, count, stream_)
+          : unit == 2 ? driver_.cuMemsetD16Async(address, word, count, stream_)
+                      : driver_.cuMemsetD8Async(address, word, count, stream_));
+  }
+
+  const Driver& driver_;
+  Handle stream_;
+  const char* target_;
+};
+
+class CudaDevice : public accy_device {
+ public:
+  [[gnu::cold]] explicit CudaDevice(int ordinal) {
+    constexpr const char* kQuery = "query the GPU";
+    int count = 0;
+    driver_.check(driver_.cuDeviceGetCount(&count), "count the GPUs");
+    if (ordinal >= count) fail(ACCY_ERROR_NO_DEVICE, "there is no cuda:%d; the number of GPUs is %d", ordinal, count);
+    driver_.check(driver_.cuDeviceGet(&device_, ordinal), kQuery);
+    const auto attribute = [&](DeviceAttribute which) {
+      int value = 0;
+      driver_.check(driver_.cuDeviceGetAttribute(&value, which, device_), kQuery);
+      return static_cast<uint32_t>(value);
+    };
+    info = {ACCY_DEVICE_CUDA,           ACCY_CPU_BASELINE,
+            attribute(kSmCount),        10 * attribute(kMajor) + attribute(kMinor),
+            attribute(kMaxSharedOptIn), 1};
+    char model[256] = "";
+    driver_.check(driver_.cuDeviceGetName(model, sizeof model - 1, device_), kQuery);
+    // The count tells a MIG slice from the whole card.
+    set_text(format("cuda:%d", ordinal), format("%s, sm_%u, %u SMs", model, info.compute_capability, info.sm_count));
+  }
+
+  void start() override { context_.emplace(driver_, device_); }
+
+  void check_system(const accy_entry& entry, const schema::Image& image) const override {
+    driver_.require_version(static_cast<int>(std::min<uint32_t>(image.min_driver(), INT32_MAX)), entry.target());
+  }
+
+  void* allocate(size_t bytes) override {
+    const OutsideCapture scope(*context_);
+    Address address = 0;
+    if (const Result result = driver_.cuMemAlloc_v2(&address, bytes)) {
+      driver_.fail_call(result, "allocate", format("%zu bytes", bytes).c_str());
+    }
+    return reinterpret_cast<void*>(address);
+  }
+
+  void free(void* memory) override {
+    const OutsideCapture scope(*context_);
+    driver_.check(driver_.cuMemFree_v2(reinterpret_cast<Address>(memory)), "free memory");
+  }
+
+  void copy(void* to, const void* from, size_t bytes, Direction direction, void* stream) override {
+    const OutsideCapture scope(*context_);
+    refuse_capture(stream);
+    driver_.check(direction == Direction::ToDevice
+                      ? driver_.cuMemcpyHtoDAsync_v2(reinterpret_cast<Address>(to), from, bytes, stream)
+                      : driver_.cuMemcpyDtoHAsync_v2(to, reinterpret_cast<Address>(from), bytes, stream),
+                  "copy");
+    driver_.check(driver_.cuStreamSynchronize(stream), "finish a copy");
+  }
+
+  void synchronize(void* stream) override {
+    const OutsideCapture scope(*context_);
+    refuse_capture(stream);
+    driver_.check(driver_.cuStreamSynchronize(stream), "synchronise");
+  }
+
+  double time(Work work, void* stream) override {
+    constexpr const char* kTime = "time with events";
+    const OutsideCapture scope(*context_);
+    refuse_capture(stream);
+    const Event start(driver_), stop(driver_);
+    driver_.check(driver_.cuEventRecord(start.handle, stream), kTime);
+    work();
+    driver_.check(driver_.cuEventRecord(stop.handle, stream), kTime);
+    driver_.check(driver_.cuEventSynchronize(stop.handle), kTime);
+    float milliseconds = 0;
+    driver_.check(driver_.cuEventElapsedTime(&milliseconds, start.handle, stop.handle), kTime);
+    return milliseconds * 1e6;
+  }
+
+  [[gnu::cold]] void bind(Plan& plan, uint32_t image) override {
+    const accy_bundle& bundle = *plan.entry().bundle;
+    const OutsideCapture scope(*context_);
+    const Module& module = loaded_image<Module>(bundle, image, context_->handle,
+                                                [&] { return std::make_unique<Module>(*context_, bundle, image); });
+    for (Step& step : plan.steps) {
+      if (step.kind != StepKind::Fill) module.bind(step, info);
+    }
+  }
+
+  void run(const Plan& plan, Frame& frame, Workspace, void* stream) override {
+    const Current current(*context_);
+    if (plan.cooperative) check_residency(plan, frame);
+    const Queue queue(driver_, stream, plan.target);
+    bool follows_kernel = false;
+    for (uint32_t i = 0; i < frame.step_count; ++i) {
+      const Step& step = plan.steps[frame.steps[i]];
+      if (step.kind == StepKind::Kernel) {
+        queue.launch(step, frame, follows_kernel);
+      } else if (step.kind == StepKind::Fill) {
+        queue.fill(Transfer(step, frame));
+      } else {
+        queue.copy(reinterpret_cast<Address>(step.handle), Transfer(step, frame));
+      }
+      follows_kernel = step.kind == StepKind::Kernel;
+    }
+  }
+
+ private:
+  // Waiting for a stream would end its capture, so it is refused first.
+  void refuse_capture(Handle stream) const {
+    int capturing = 0;
+    driver_.check(driver_.cuStreamIsCapturing(stream, &capturing), "query the stream");
+    if (capturing != 0) {
+      fail(ACCY_ERROR_USAGE,
+           "cannot wait for a stream while it is captured in a graph; copy, synchronise and reserve workspaces before");
+    }
+  }
+
+  // All blocks of a cooperative launch must fit on the GPU at once.
+  [[gnu::noinline]] void check_residency(const Plan& plan, const Frame& frame) const {
+    for (uint32_t i = 0; i < frame.step_count; ++i) {
+      const Step& step = plan.steps[frame.steps[i]];
+      if (!step.cooperative) continue;
+      const Dimensions grid = dimensions(step.grid, frame), block = dimensions(step.block, frame);
+      int per_sm = 0;
+      driver_.check(driver_.cuOccupancyMaxActiveBlocksPerMultiprocessor(
+                        &per_sm, step.handle, block[0] * block[1] * block[2], frame.slots[step.shared_bytes].bits),
+                    "find the occupancy of", step.name());
+      const uint64_t blocks = uint64_t{grid[0]} * grid[1] * grid[2], resident = uint64_t{info.sm_count} * per_sm;
+      if (blocks > resident) {
+        fail(ACCY_ERROR_DEVICE_LIMIT, "%s: the cooperative '%s' has %" PRIu64 " blocks, but the GPU holds %" PRIu64,
+             plan.target, step.name(), blocks, resident);
+      }
+    }
+  }
+
+  Driver driver_;
+  int device_ = 0;
+  std::optional<Context> context_;
+};
+
+}  // namespace
+
+Reference<accy_device> open_cuda(int ordinal) { return Reference<accy_device>(new CudaDevice(ordinal)); }
+
+}  // namespace accy::loader

@@ -1,0 +1,93 @@
+#include "cuda/driver.hpp"
+
+#include <dlfcn.h>
+
+#include "error.hpp"
+
+namespace accy::loader::cuda {
+namespace {
+
+constexpr int kOldestDriver = 12000;
+
+struct Diagnosis {
+  accy_status status;
+  const char* advice;
+};
+
+Diagnosis diagnose(Result result) {
+  switch (result) {
+    case 2: return {ACCY_ERROR_OUT_OF_MEMORY, "; the GPU is out of memory"};
+    case 3: return {ACCY_ERROR_DRIVER, "; a process forked after its parent used CUDA can use only the cpu device"};
+    case 34:
+      return {ACCY_ERROR_NO_DRIVER,
+              "; libcuda.so.1 is the toolkit's stub, so take its folder out of LD_LIBRARY_PATH, and install the NVIDIA "
+              "driver"};
+    case 100: return {ACCY_ERROR_NO_DEVICE, "; there is no GPU, or CUDA_VISIBLE_DEVICES hides it"};
+    case 209: return {ACCY_ERROR_NO_CODE, "; rebuild the bundle with this GPU among its architectures"};
+    case 221:
+    case 223: return {ACCY_ERROR_NO_CODE, "; this driver cannot compile PTX, so rebuild the bundle for this GPU"};
+    case 222: return {ACCY_ERROR_NO_DRIVER, "; the PTX is too new, so upgrade the driver or rebuild for this GPU"};
+    case 400: return {ACCY_ERROR_DRIVER, "; check that the stream belongs to this GPU"};
+    case 500: return {ACCY_ERROR_BAD_BUNDLE, "; the image lacks that symbol"};
+    case 701:
+    case 720: return {ACCY_ERROR_DEVICE_LIMIT, "; the launch needs more than this GPU has"};
+    case 803:
+    case 804: return {ACCY_ERROR_NO_DRIVER, "; libcuda.so.1 and the kernel module differ, so reinstall or reboot"};
+    default: break;
+  }
+  const bool sticky = result == 226 || result == 700 || result == 702 || result == 710 ||
+                      (result >= 714 && result <= 721) || result == 810 || result == 911;
+  return {ACCY_ERROR_DRIVER, sticky ? "; earlier GPU work faulted, and the process must restart to use CUDA" : ""};
+}
+
+}  // namespace
+
+Driver::Driver() {
+  // Never closed: the driver starts threads, and others may be using it.
+  void* library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
+  if (library == nullptr) {
+    fail(ACCY_ERROR_NO_DRIVER, "no CUDA driver (%s); install the NVIDIA driver, or use the cpu device", dlerror());
+  }
+#define ACCY_NAME(name, ...) #name "\0"
+#define ACCY_OFFSET(name, ...) offsetof(Driver, name),
+  const char* symbol = ACCY_CUDA_CALLS(ACCY_NAME);
+  static constexpr uint16_t kOffsets[] = {ACCY_CUDA_CALLS(ACCY_OFFSET)};
+#undef ACCY_NAME
+#undef ACCY_OFFSET
+  for (const uint16_t offset : kOffsets) {
+    void* function = dlsym(library, symbol);
+    if (function == nullptr) {
+      fail(ACCY_ERROR_NO_DRIVER, "the CUDA driver is too old: it lacks %s; upgrade the NVIDIA driver", symbol);
+    }
+    __builtin_memcpy(reinterpret_cast<char*>(this) + offset, &function, sizeof function);
+    symbol += __builtin_strlen(symbol) + 1;
+  }
+  check(cuInit(0), "initialise CUDA");
+  check(cuDriverGetVersion(&version), "get the driver's version");
+  require_version(kOldestDriver, "accy");
+}
+
+void Driver::fail_call(Result result, const char* action, const char* subject) const {
+  const char* name = nullptr;  // the stub leaves it unset
+  if (cuGetErrorName(result, &name) != 0 || name == nullptr) name = "CUDA error";
+  const Diagnosis diagnosis = diagnose(result);
+  fail(diagnosis.status, "cannot %s%s%s: %s (%d)%s", action, *subject != '\0' ? " " : "", subject, name, result,
+       diagnosis.advice);
+}
+
+void Driver::require_version(int needed, const char* user) const {
+  if (version >= needed) return;
+  fail(ACCY_ERROR_NO_DRIVER,
+       "the CUDA driver is too old: it supports CUDA %d.%d, and %s needs %d.%d; upgrade the NVIDIA driver",
+       version / 1000, version % 1000 / 10, user, needed / 1000, needed % 1000 / 10);
+}
+
+Context::Context(const Driver& calls, int gpu) : driver(calls), device(gpu) {
+  driver.check(driver.cuDevicePrimaryCtxRetain(&handle, device), "get the GPU's primary context");
+}
+
+OutsideCapture::OutsideCapture(const Context& context) : current_(context), driver_(context.driver) {
+  driver_.check(driver_.cuThreadExchangeStreamCaptureMode(&mode_), "relax the capture mode");
+}
+
+}  // namespace accy::loader::cuda

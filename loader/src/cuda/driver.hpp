@@ -1,0 +1,133 @@
+// The part of the CUDA driver API that the loader uses, declared here so that it builds without the toolkit.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace accy::loader::cuda {
+
+using Result = int;
+using Handle = void*;  // a context, module, function, stream or event
+using Address = uint64_t;
+
+enum DeviceAttribute : int { kSmCount = 16, kMajor = 75, kMinor = 76, kMaxSharedOptIn = 97 };
+enum FunctionAttribute : int { kMaxThreads = 0, kStaticShared = 1, kPtxVersion = 5, kMaxDynamicShared = 8 };
+
+struct LaunchAttribute {
+  enum Id : int { kCooperative = 2, kCluster = 4, kOverlap = 6 } id;
+  alignas(8) uint32_t value[16];
+};
+
+struct LaunchConfig {
+  uint32_t grid[3], block[3], shared_bytes;
+  Handle stream;
+  LaunchAttribute* attributes;
+  uint32_t attribute_count;
+};
+
+// By their real symbol names, which cuda.h hides behind macros. Every CUDA 12 driver has them all.
+#define ACCY_CUDA_CALLS(X)                                                                                        \
+  X(cuInit, unsigned)                                                                                             \
+  X(cuDriverGetVersion, int*)                                                                                     \
+  X(cuGetErrorName, Result, const char**)                                                                         \
+  X(cuDeviceGetCount, int*)                                                                                       \
+  X(cuDeviceGet, int*, int)                                                                                       \
+  X(cuDeviceGetName, char*, int, int)                                                                             \
+  X(cuDeviceGetAttribute, int*, int, int)                                                                         \
+  X(cuDevicePrimaryCtxRetain, Handle*, int)                                                                       \
+  X(cuDevicePrimaryCtxRelease_v2, int)                                                                            \
+  X(cuCtxGetCurrent, Handle*)                                                                                     \
+  X(cuCtxPushCurrent_v2, Handle)                                                                                  \
+  X(cuCtxPopCurrent_v2, Handle*)                                                                                  \
+  X(cuThreadExchangeStreamCaptureMode, int*)                                                                      \
+  X(cuModuleLoadData, Handle*, const void*)                                                                       \
+  X(cuModuleUnload, Handle)                                                                                       \
+  X(cuModuleGetFunction, Handle*, Handle, const char*)                                                            \
+  X(cuModuleGetGlobal_v2, Address*, size_t*, Handle, const char*)                                                 \
+  X(cuFuncGetAttribute, int*, int, Handle)                                                                        \
+  X(cuFuncSetAttribute, Handle, int, int)                                                                         \
+  X(cuOccupancyMaxActiveBlocksPerMultiprocessor, int*, Handle, int, size_t)                                       \
+  X(cuLaunchKernel, Handle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, Handle, void**, \
+    void**)                                                                                                       \
+  X(cuLaunchKernelEx, const LaunchConfig*, Handle, void**, void**)                                                \
+  X(cuMemAlloc_v2, Address*, size_t)                                                                              \
+  X(cuMemFree_v2, Address)                                                                                        \
+  X(cuMemcpyHtoDAsync_v2, Address, const void*, size_t, Handle)                                                   \
+  X(cuMemcpyDtoHAsync_v2, void*, Address, size_t, Handle)                                                         \
+  X(cuMemcpyDtoDAsync_v2, Address, Address, size_t, Handle)                                                       \
+  X(cuMemsetD8Async, Address, uint8_t, size_t, Handle)                                                            \
+  X(cuMemsetD16Async, Address, uint16_t, size_t, Handle)                                                          \
+  X(cuMemsetD32Async, Address, uint32_t, size_t, Handle)                                                          \
+  X(cuMemsetD2D8Async, Address, size_t, uint8_t, size_t, size_t, Handle)                                          \
+  X(cuMemsetD2D32Async, Address, size_t, uint32_t, size_t, size_t, Handle)                                        \
+  X(cuStreamIsCapturing, Handle, int*)                                                                            \
+  X(cuStreamSynchronize, Handle)                                                                                  \
+  X(cuEventCreate, Handle*, unsigned)                                                                             \
+  X(cuEventRecord, Handle, Handle)                                                                                \
+  X(cuEventSynchronize, Handle)                                                                                   \
+  X(cuEventElapsedTime, float*, Handle, Handle)                                                                   \
+  X(cuEventDestroy_v2, Handle)
+
+struct Driver {
+  // Opens libcuda.so.1 and initialises it, or fails with advice.
+  Driver();
+
+  // `action` completes "cannot ...".
+  void check(Result result, const char* action, const char* subject = "") const {
+    if (result != 0) fail_call(result, action, subject);
+  }
+  [[noreturn]] void fail_call(Result result, const char* action, const char* subject) const;
+  void require_version(int needed, const char* user) const;
+
+#define ACCY_DECLARE(name, ...) Result (*name)(__VA_ARGS__) = nullptr;
+  ACCY_CUDA_CALLS(ACCY_DECLARE)
+#undef ACCY_DECLARE
+  int version = 0;
+};
+
+// One reference to a GPU's primary context, which the CUDA runtime and its users share.
+class Context {
+ public:
+  Context(const Driver& calls, int gpu);
+  Context(const Context&) = delete;
+  ~Context() { driver.cuDevicePrimaryCtxRelease_v2(device); }
+
+  const Driver driver;
+  const int device;
+  Handle handle = nullptr;
+};
+
+// Makes the context current, and leaves the caller's as it was.
+class Current {
+ public:
+  explicit Current(const Context& context) {
+    Handle current = nullptr;
+    context.driver.check(context.driver.cuCtxGetCurrent(&current), "get the current context");
+    if (current == context.handle) return;
+    context.driver.check(context.driver.cuCtxPushCurrent_v2(context.handle), "make the context current");
+    pushed_ = &context.driver;
+  }
+  Current(const Current&) = delete;
+  ~Current() {
+    Handle popped = nullptr;
+    if (pushed_ != nullptr) pushed_->cuCtxPopCurrent_v2(&popped);
+  }
+
+ private:
+  const Driver* pushed_ = nullptr;
+};
+
+// As Current, for calls that would otherwise break a graph capture on any thread: allocating, loading and waiting.
+class OutsideCapture {
+ public:
+  explicit OutsideCapture(const Context& context);
+  OutsideCapture(const OutsideCapture&) = delete;
+  ~OutsideCapture() { driver_.cuThreadExchangeStreamCaptureMode(&mode_); }
+
+ private:
+  Current current_;
+  const Driver& driver_;
+  int mode_ = 2;  // relaxed, and then the caller's
+};
+
+}  // namespace accy::loader::cuda

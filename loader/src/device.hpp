@@ -1,0 +1,71 @@
+// What each kind of device provides. cuda/ and host/ hold the two.
+#pragma once
+
+#include <mutex>
+#include <string>
+
+#include "plan.hpp"
+
+namespace accy::loader {
+
+enum class Direction : bool { ToDevice, ToHost };
+
+// The caller's work, for a device to time.
+struct Work {
+  accy_status (*queue)(void* closure);
+  void* closure;
+
+  // Fails as the work did.
+  void operator()() const;
+};
+
+}  // namespace accy::loader
+
+struct accy_device : accy::loader::Counted {
+  // Acquires what describing the device did not need. Precedes every call below.
+  virtual void start() {}
+  // Fails if the driver or the C library is older than the image needs.
+  virtual void check_system(const accy_entry& entry, const accy::schema::Image& image) const = 0;
+
+  // Sizes are never 0, and pointers never null.
+  virtual void* allocate(size_t bytes) = 0;
+  virtual void free(void* memory) = 0;
+  virtual void copy(void* to, const void* from, size_t bytes, accy::loader::Direction direction, void* stream) = 0;
+  virtual void synchronize(void* stream) = 0;
+  // In nanoseconds.
+  virtual double time(accy::loader::Work work, void* stream) = 0;
+
+  // Loads the image unless the bundle has it loaded, and gives each step its handle and limits.
+  virtual void bind(accy::loader::Plan& plan, uint32_t image) = 0;
+  // Runs a call that the plan has prepared.
+  virtual void run(const accy::loader::Plan& plan, accy::loader::Frame& frame, accy::loader::Workspace used,
+                   void* stream) = 0;
+
+  void set_text(std::string name, std::string fingerprint);
+  void set_reason(std::string reason);
+
+  accy_device_info info{};
+
+ private:
+  std::string name_, fingerprint_, reason_;
+};
+
+namespace accy::loader {
+
+// Describes the GPU, but makes no context until the device is started.
+Reference<accy_device> open_cuda(int ordinal);
+Reference<accy_device> open_host(accy_device_kind kind, const accy_device_options& options);
+
+// The bundle's image as loaded into `context`, by `load` if it is not yet.
+template <typename Image, typename Load>
+Image& loaded_image(const accy_bundle& bundle, uint32_t index, const void* context, Load load) {
+  ImageCache& cache = bundle.images[index];
+  const std::lock_guard loading(cache.loading);
+  const auto* found = cache.loaded.find([&](const auto& image) { return image->context == context; });
+  if (found != nullptr) return static_cast<Image&>(**found);
+  std::unique_ptr<Image> image = load();
+  image->context = context;
+  return static_cast<Image&>(*cache.loaded.add(std::move(image)));
+}
+
+}  // namespace accy::loader

@@ -1,0 +1,201 @@
+// The two devices that run shared objects: `cpu` and `emulator`.
+#include "../device.hpp"
+
+#include <gnu/libc-version.h>
+#include <sys/mman.h>
+
+#include <cfenv>
+#include <charconv>
+#include <chrono>
+#include <optional>
+
+#include "error.hpp"
+#include "host/library.hpp"
+#include "host/pool.hpp"
+#include "host/processor.hpp"
+
+namespace accy::loader {
+namespace {
+
+using schema::StepKind;
+
+// Null if the variable is unset or empty.
+const char* environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr && *value != '\0' ? value : nullptr;
+}
+
+uint64_t environment_number(const char* name, uint64_t max) {
+  const char* value = environment(name);
+  if (value == nullptr) return 0;
+  uint64_t number = 0;
+  const char* end = value + std::strlen(value);
+  const auto parsed = std::from_chars(value, end, number);
+  if (parsed.ec != std::errc() || parsed.ptr != end || number > max) {
+    fail(ACCY_ERROR_USAGE, "%s is '%s', but must be a number from 0 to %" PRIu64, name, value, max);
+  }
+  return number;
+}
+
+accy_cpu_level max_cpu_level(const accy_device_options& options) {
+  uint32_t given = 0;  // a C caller can store any number
+  std::memcpy(&given, &options.max_cpu_level, sizeof given);
+  if (given > ACCY_CPU_AVX512) fail(ACCY_ERROR_USAGE, "max_cpu_level is %u, which is no accy_cpu_level", given);
+  if (given != 0) return options.max_cpu_level;
+  const char* name = environment("ACCY_CPU_LEVEL");
+  if (name == nullptr) return ACCY_CPU_AVX512;
+  for (const accy_cpu_level level : {ACCY_CPU_BASELINE, ACCY_CPU_AVX2, ACCY_CPU_AVX512}) {
+    if (same(name, level_name(level))) return level;
+  }
+  fail(ACCY_ERROR_USAGE, "ACCY_CPU_LEVEL is '%s', but must be baseline, avx2 or avx512", name);
+}
+
+// Kernels promise IEEE arithmetic, even in a program that flushes subnormals. Workers inherit it as they start.
+class DefaultFloatMode {
+ public:
+  DefaultFloatMode() {
+    fegetmode(&previous_);
+    fesetmode(FE_DFL_MODE);
+  }
+  DefaultFloatMode(const DefaultFloatMode&) = delete;
+  ~DefaultFloatMode() { fesetmode(&previous_); }
+
+ private:
+  femode_t previous_{};
+};
+
+void fill(const Transfer& transfer) {
+  auto* bytes = reinterpret_cast<uint8_t*>(transfer.buffer);
+  const size_t total = transfer.count * transfer.value.size();
+  std::memmove(bytes, transfer.value.data(), transfer.value.size());
+  // Doubles what is filled, up to a piece that stays in the cache.
+  for (size_t done = transfer.value.size(), piece = done; done < total;) {
+    std::memcpy(bytes + done, bytes, std::min(piece, total - done));
+    done += piece;
+    if (piece < 8192) piece = done;
+  }
+}
+
+class HostDevice : public accy_device {
+ public:
+  [[gnu::cold]] HostDevice(accy_device_kind kind, const accy_device_options& options) {
+    if (options.pool != nullptr) {
+      pool_ = *options.pool;
+      if (pool_.version == 0 || pool_.threads == 0 || pool_.parallel_for == nullptr) {
+        fail(ACCY_ERROR_USAGE, "a thread pool needs a version, at least one thread, and parallel_for");
+      }
+    } else {
+      pool_ = own_pool_.emplace(environment_number("ACCY_THREADS", 4096)).table();
+    }
+    // CUDA source sees an sm_90 GPU. On `cpu` it has one multiprocessor for each thread.
+    info = {kind, std::min(best_cpu_level(), max_cpu_level(options)), pool_.threads, 90, 227 * 1024, pool_.threads};
+    const std::string processor =
+        format("%s, %s, %u threads", processor_model().c_str(), level_name(info.cpu_level), pool_.threads);
+    if (kind == ACCY_DEVICE_CPU) {
+      set_text("cpu", processor);
+      return;
+    }
+    info.sm_count = options.emulator_sm_count != 0 ? options.emulator_sm_count : 4;
+    if (options.emulator_shared_bytes != 0) info.max_shared_bytes = options.emulator_shared_bytes;
+    seed_ = options.emulator_seed != 0 ? options.emulator_seed : environment_number("ACCY_EMULATOR_SEED", UINT64_MAX);
+    set_text("emulator", format("emulator with %u SMs on %s", info.sm_count, processor.c_str()));
+  }
+
+  void check_system(const accy_entry& entry, const schema::Image& image) const override {
+    const std::string needed = format("%u.%u", image.min_glibc() / 100, image.min_glibc() % 100);
+    if (strverscmp(gnu_get_libc_version(), needed.c_str()) < 0) {
+      fail(ACCY_ERROR_NO_CODE, "%s needs glibc %s, but this system has %s; build the bundle on an older system",
+           entry.target(), needed.c_str(), gnu_get_libc_version());
+    }
+  }
+
+  // Large arrays get huge pages, which spare scattered reads most of their TLB misses.
+  void* allocate(size_t bytes) override {
+    constexpr size_t kHugePage = size_t{2} << 20;
+    void* memory = nullptr;
+    if (posix_memalign(&memory, Plan::kWorkspaceAlignment, bytes) != 0) {
+      fail(ACCY_ERROR_OUT_OF_MEMORY, "cannot allocate %zu bytes on the host", bytes);
+    }
+    if (bytes >= 2 * kHugePage) {
+      const size_t head = -reinterpret_cast<uintptr_t>(memory) % kHugePage;
+      madvise(static_cast<char*>(memory) + head, (bytes - head) & -kHugePage, MADV_HUGEPAGE);
+    }
+    return memory;
+  }
+
+  void free(void* memory) override { std::free(memory); }
+  void copy(void* to, const void* from, size_t bytes, Direction, void*) override { std::memmove(to, from, bytes); }
+  void synchronize(void*) override {}
+
+  double time(Work work, void*) override {
+    const auto start = std::chrono::steady_clock::now();
+    work();
+    return std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - start).count();
+  }
+
+  [[gnu::cold]] void bind(Plan& plan, uint32_t image) override {
+    const accy_bundle& bundle = *plan.entry().bundle;
+    auto& library =
+        loaded_image<Library>(bundle, image, nullptr, [&] { return std::make_unique<Library>(bundle, image); });
+    for (Step& step : plan.steps) {
+      if (step.kind == StepKind::Fill) continue;
+      step.handle = library.function(plan.entry(), text(step.about->host_symbol()));
+      if (step.kind == StepKind::Kernel) step.max_bytes = info.max_shared_bytes;
+      if (step.kind == StepKind::Copy) plan.variables = &library.variables;
+    }
+  }
+
+  void run(const Plan& plan, Frame& frame, Workspace used, void*) override {
+    std::unique_lock<Lock> variables;
+    if (plan.variables != nullptr) variables = std::unique_lock(*plan.variables);
+    const DefaultFloatMode mode;
+    // Huge as an integer or a float, unless a seed varies it.
+    if (strict() && used.bytes != 0)
+      std::memset(reinterpret_cast<void*>(used.address), uint8_t(0x7f + 0x35 * seed_), used.bytes);
+    for (uint32_t i = 0; i < frame.step_count; ++i) run_step(plan, plan.steps[frame.steps[i]], frame);
+  }
+
+ private:
+  bool strict() const { return info.kind == ACCY_DEVICE_EMULATOR; }
+
+  void run_step(const Plan& plan, const Step& step, Frame& frame) const {
+    if (step.kind == StepKind::Fill) return fill(Transfer(step, frame));
+    if (step.kind == StepKind::Copy) {
+      Transfer transfer(step, frame);
+      const void* data = transfer.buffer != 0 ? reinterpret_cast<const void*>(transfer.buffer) : transfer.value.data();
+      void* const parameters[] = {&data, &transfer.count};
+      return call(plan, step, frame, parameters);
+    }
+    call(plan, step, frame, Parameters(step, frame).addresses());
+  }
+
+  void call(const Plan& plan, const Step& step, const Frame& frame, void* const* parameters) const {
+    char message[1024];
+    message[0] = '\0';
+    accy_host_call call{ACCY_HOST_ABI_VERSION, &pool_, parameters, message, sizeof message, {}, {}, {1, 1, 1}};
+    if (step.kind == StepKind::Kernel) {
+      std::ranges::copy(dimensions(step.grid, frame), call.grid);
+      std::ranges::copy(dimensions(step.block, frame), call.block);
+      if (step.clustered) std::ranges::copy(dimensions(step.cluster, frame), call.cluster);
+      call.shared_bytes = frame.slots[step.shared_bytes].bits;
+      call.cooperative = step.cooperative;
+    }
+    call.strict = strict();
+    call.seed = seed_;
+    if (reinterpret_cast<accy_host_function>(step.handle)(&call) != 0) {
+      fail(ACCY_ERROR_KERNEL, "%s: '%s' failed: %.*s", plan.target, step.name(), int{sizeof message}, message);
+    }
+  }
+
+  std::optional<Pool> own_pool_;
+  accy_thread_pool pool_{};
+  uint64_t seed_ = 0;
+};
+
+}  // namespace
+
+Reference<accy_device> open_host(accy_device_kind kind, const accy_device_options& options) {
+  return Reference<accy_device>(new HostDevice(kind, options));
+}
+
+}  // namespace accy::loader

@@ -1,0 +1,23 @@
+// A host image, loaded from memory.
+#pragma once
+
+#include "bundle.hpp"
+
+namespace accy::loader {
+
+class Library : public LoadedImage {
+ public:
+  Library(const accy_bundle& bundle, uint32_t image);
+  ~Library() override;
+
+  void* function(const accy_entry& entry, const char* symbol) const;
+
+  // Held by a launch that copies to the image's variables, until its last step has read them.
+  Lock variables;
+
+ private:
+  Descriptor file_;  // stays open, so that no other image is given its path
+  void* handle_ = nullptr;
+};
+
+}  // namespace accy::loader

@@ -1,0 +1,58 @@
+// The default threads of a host device. They start at the first parallel call, and end with the device.
+#pragma once
+
+#include <accy/host_abi.h>
+#include <pthread.h>
+#include <sched.h>
+
+#include <vector>
+
+#include "sync.hpp"
+
+namespace accy::loader {
+
+class Pool {
+ public:
+  // 0 threads: as many as the calling thread's affinity allows.
+  explicit Pool(uint32_t threads);
+  ~Pool();
+
+  accy_thread_pool table();
+
+ private:
+  static constexpr uint32_t kOpen = 1U << 31;     // workers may join the job
+  static constexpr uint32_t kAwaited = 1U << 30;  // the caller sleeps until they have left
+  static constexpr size_t kCacheLine = 128;
+
+  struct Worker {
+    Pool* pool;
+    uint32_t number;
+    pthread_t thread;
+  };
+
+  void parallel_for(uint64_t count, accy_task task, void* closure);
+  void start_workers();
+  void serve(uint32_t worker);
+  void claim_tasks(uint32_t worker);
+  template <typename Done>
+  bool spin_until(Done done) const;
+
+  cpu_set_t affinity_{};
+  uint32_t threads_;
+  bool spins_;
+  std::vector<Worker> workers_;
+  uint32_t generation_ = 0;  // of the process that the workers run in
+  Lock busy_;
+
+  // One line hands a job to the workers.
+  alignas(kCacheLine) std::atomic<uint32_t> job_number_{0};
+  std::atomic<uint32_t> sleepers_{0};
+  std::atomic<bool> stopping_{false};
+  std::atomic<uint32_t> inside_{0};  // the workers in the job, and the two flags
+  accy_task task_ = nullptr;
+  void* closure_ = nullptr;
+  uint64_t count_ = 0;
+  std::atomic<uint64_t> next_{0};
+};
+
+}  // namespace accy::loader

@@ -1,0 +1,105 @@
+// A loaded entry, or a family's loaded entries, and the launch that ties checking to running.
+#include <cstdio>
+
+#include "device.hpp"
+#include "error.hpp"
+#include "images.hpp"
+#include "selector.hpp"
+
+using namespace accy::loader;
+
+struct accy_kernel {
+  accy_kernel(const accy_bundle& source, accy_device& target) : bundle(retained(source)), device(retained(target)) {}
+
+  [[gnu::cold]] void load(const accy_entry& entry, uint64_t expected_hash) {
+    const accy::schema::Entry& about = entry.about();
+    const uint64_t hash = selector != nullptr ? about.operation_interface_hash() : about.interface_hash();
+    if (expected_hash != 0 && expected_hash != hash) {
+      fail(ACCY_ERROR_INTERFACE,
+           "%s: its interface (%016" PRIx64 ") differs from the one that this program was built for (%016" PRIx64
+           "); rebuild the program with the bundle's header",
+           entry.target(), hash, expected_hash);
+    }
+    const uint32_t image = required_image(entry, device->info);
+    device->check_system(entry, bundle->image(image));
+    device->bind(plans.emplace_back(entry, device->info, selector != nullptr ? Statics::Passed : Statics::Bound),
+                 image);
+  }
+
+  const Plan& choose(Arguments args, Frame& frame) const {
+    return plans[selector != nullptr ? selector->choose(args, frame) : 0];
+  }
+
+  Reference<const accy_bundle> bundle;
+  Reference<accy_device> device;
+  const Selector* selector = nullptr;
+  std::vector<Plan> plans;  // one for each of the selector's candidates, or just one
+};
+
+accy_status accy_kernel_load(const accy_entry* entry, accy_device* device, uint64_t interface_hash, accy_kernel** out) {
+  return guarded([&] {
+    output(out);
+    auto kernel = std::make_unique<accy_kernel>(*required(entry, "entry").bundle, required(device, "device"));
+    kernel->load(*entry, interface_hash);
+    *out = kernel.release();
+  });
+}
+
+accy_status accy_kernel_load_family(const accy_bundle* bundle, accy_device* device, const char* family,
+                                    const char* parameters, uint64_t interface_hash, accy_kernel** out) {
+  return guarded([&] {
+    output(out);
+    auto kernel = std::make_unique<accy_kernel>(required(bundle, "bundle"), required(device, "device"));
+    kernel->selector = &Selector::of(*bundle, device->info, &required(family, "family"), parameters);
+    for (const auto& it : kernel->selector->candidates()) kernel->load(it.signature.entry(), interface_hash);
+    *out = kernel.release();
+  });
+}
+
+void accy_kernel_unload(accy_kernel* kernel) { delete kernel; }
+
+accy_status accy_kernel_choose(const accy_kernel* kernel, const accy_arg* args, size_t arg_count,
+                               const accy_entry** out, char* explanation, size_t explanation_size) {
+  return guarded([&] {
+    const accy_entry*& entry = output(out);
+    if (explanation != nullptr && explanation_size != 0) *explanation = '\0';
+    if (const Selector* selector = required(kernel, "kernel").selector) {
+      Frame frame;
+      entry = &kernel->plans[selector->choose({args, arg_count}, frame, {explanation, explanation_size})].entry();
+    } else {
+      entry = &kernel->plans[0].entry();
+      if (explanation != nullptr) std::snprintf(explanation, explanation_size, "%s: it was named", entry->target());
+    }
+  });
+}
+
+accy_status accy_kernel_workspace_size(const accy_kernel* kernel, const accy_arg* args, size_t arg_count,
+                                       size_t* out_bytes) {
+  return guarded([&] {
+    size_t& bytes = output(out_bytes);
+    Frame frame;
+    bytes = required(kernel, "kernel").choose({args, arg_count}, frame).workspace_size({args, arg_count}, frame);
+  });
+}
+
+accy_status accy_launch(const accy_kernel* kernel, const accy_arg* args, size_t arg_count, void* workspace,
+                        size_t workspace_bytes, void* stream) {
+  return guarded([&] {
+    Frame frame;
+    const Plan& plan = required(kernel, "kernel").choose({args, arg_count}, frame);
+    const Workspace lent{reinterpret_cast<uintptr_t>(workspace), workspace_bytes};
+    const Workspace used = plan.prepare({args, arg_count}, lent, frame);
+    kernel->device->run(plan, frame, used, stream);
+  });
+}
+
+void* accy_kernel_native_handle(const accy_kernel* kernel, size_t step) {
+  if (kernel == nullptr || kernel->selector != nullptr || kernel->device->info.kind != ACCY_DEVICE_CUDA) return nullptr;
+  const Plan& plan = kernel->plans[0];
+  const auto& declared = items(plan.entry().about().kernels()->steps());
+  if (step >= declared.size()) return nullptr;
+  for (const Step& it : plan.steps) {
+    if (it.about == declared[step] && it.kind == accy::schema::StepKind::Kernel) return it.handle;
+  }
+  return nullptr;
+}

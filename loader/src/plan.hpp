@@ -1,0 +1,168 @@
+// An entry made ready for one device. plan.cpp flattens it at load, and call.cpp checks each call against it.
+#pragma once
+
+#include <array>
+#include <span>
+
+#include "signature.hpp"
+#include "types.hpp"
+
+namespace accy::loader {
+
+struct Operand {
+  enum Kind : uint8_t {
+    InFrame,    // its value lies at `offset` in the Frame
+    ByAddress,  // the address of its value lies there
+    Converted,  // slot `index`, as `type`
+    Chosen,     // the buffer whose number is in slot `index`
+  };
+  Kind kind;
+  uint16_t index;
+  uint32_t offset;
+  accy_type type;
+
+  // Where the operand's value is. `spare` holds one that had to be computed.
+  void* locate(Frame& frame, uint64_t& spare) const {
+    void* place = reinterpret_cast<char*>(&frame) + offset;
+    if (kind == InFrame) [[likely]] {
+      return place;
+    }
+    if (kind == ByAddress) return reinterpret_cast<void*>(*static_cast<uint64_t*>(place));
+    if (kind == Chosen) return &frame.range(frame.slots[index].bits).address;
+    spare = convert(frame.slots[index].bits, type);
+    return &spare;
+  }
+};
+
+using Dimensions = std::array<uint32_t, 3>;
+
+struct Step {
+  using Slots = std::array<uint16_t, 3>;
+
+  const char* name() const { return about->name() != nullptr ? about->name()->c_str() : "fill"; }
+
+  schema::StepKind kind;
+  bool clustered = false;
+  bool cooperative = false;
+  uint16_t when = 0;
+  Slots grid{}, block{}, cluster{};
+  uint16_t shared_bytes = 0;
+  std::vector<Operand> operands;  // of a fill or a copy, all but the count
+  std::vector<Operand> unproven;  // those whose slot a call might leave unusable
+  uint16_t count = 0;             // fills and copies: the slot of their count
+  uint32_t repeats = 1;           // fills: values per element
+  const schema::Step* about = nullptr;
+
+  // Set by the device.
+  void* handle = nullptr;           // the function, or a GPU variable's address
+  uint64_t max_bytes = UINT64_MAX;  // of a copy, or of a kernel's dynamic shared memory
+  uint32_t max_threads = 1024;
+  bool overlap = false;
+};
+
+inline Dimensions dimensions(const Step::Slots& slots, const Frame& frame) {
+  const auto at = [&](int axis) { return static_cast<uint32_t>(frame.slots[slots[axis]].bits); };
+  return {at(0), at(1), at(2)};
+}
+
+// The address of each of a step's parameters, as the driver and host images take them.
+class Parameters {
+ public:
+  Parameters(const Step& step, Frame& frame) {
+    size_t i = 0;
+    for (const Operand& operand : step.operands) {
+      addresses_[i] = operand.locate(frame, spare_[i]);
+      ++i;
+    }
+  }
+  Parameters(const Parameters&) = delete;
+
+  void** addresses() { return addresses_; }
+
+ private:
+  void* addresses_[program::kMaxArguments];
+  uint64_t spare_[program::kMaxArguments];
+};
+
+// What a fill or a copy moves.
+class Transfer {
+ public:
+  Transfer(const Step& step, Frame& frame);
+  Transfer(const Transfer&) = delete;
+
+  uint64_t buffer = 0;             // the one filled or copied; 0 when a scalar is copied
+  std::span<const uint8_t> value;  // the fill's value, or the scalar's bytes
+  uint64_t count;                  // of values filled, or of bytes copied
+
+ private:
+  uint64_t spare_ = 0;
+};
+
+struct Workspace {
+  uint64_t address;
+  uint64_t bytes;
+};
+
+class Plan {
+ public:
+  static constexpr uint64_t kWorkspaceAlignment = 256;
+
+  Plan(const accy_entry& entry, const accy_device_info& device, Statics statics);
+
+  const accy_entry& entry() const { return signature_.entry(); }
+
+  uint64_t workspace_size(Arguments args, Frame& frame) const;
+
+  // Checks all of a call, and leaves in `frame` what running it needs. Returns the part of the workspace that it uses.
+  Workspace prepare(Arguments args, Workspace workspace, Frame& frame) const;
+
+  const char* target;
+  std::vector<Step> steps;  // without those that never run on this device
+  bool cooperative = false;
+  Lock* variables = nullptr;  // set by a host device if the steps write the image's variables
+
+ private:
+  struct Buffer {
+    std::span<const uint16_t> shape;
+    accy_type type;
+    uint32_t element_bytes;
+    uint32_t alignment_mask;
+    uint8_t argument;
+    uint8_t position;  // in the call
+    bool written;
+    bool optional;
+  };
+  struct Pair {
+    uint8_t written, other;  // arguments
+    bool may_alias;
+  };
+
+  Plan(const accy_entry& entry, const accy_device_info& device, Statics statics, Specializer specializer);
+  void add_buffers(Statics statics, Specializer& specializer);
+  void add_step(const schema::Step& about, Statics statics, Specializer& specializer);
+  void add_operand(Step& step, const schema::Operand& about, Statics statics, Specializer& specializer) const;
+  bool is_buffer_number(int64_t number) const;
+  const char* buffer_name(int64_t number) const;
+
+  void evaluate(Arguments args, Frame& frame) const;
+  uint64_t lay_out_scratch(uint64_t address, Frame& frame) const;
+  void check_buffer(const Buffer& buffer, const accy_arg& arg, Frame& frame) const;
+  void check_overlap(const Frame& frame) const;
+  void check_workspace(Workspace given, uint64_t needed, const Frame& frame) const;
+  bool check_step(const Step& step, const Frame& frame) const;
+  bool check_kernel(const Step& step, const Frame& frame) const;
+  bool check_transfer(const Step& step, const Frame& frame) const;
+  [[noreturn]] void fail_limit(const Step& step, const Frame& frame, const char* what, const Step::Slots& slots,
+                               const char* limit) const;
+
+  Signature signature_;
+  Program program_;
+  const schema::Plan* about_;
+  uint32_t argument_count_;
+  uint32_t max_cluster_blocks_;
+  std::vector<Buffer> buffers_;
+  std::vector<Pair> pairs_;
+  std::vector<uint16_t> scratch_;  // the slots of their sizes
+};
+
+}  // namespace accy::loader
