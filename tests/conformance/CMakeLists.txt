@@ -43,8 +43,8 @@ foreach(manifest IN LISTS manifests)
 
   if(ptx_architectures)
     accy_add_bundle(${bundle}_ptx MANIFEST "${manifest}" ARCHITECTURES ${ptx_architectures})
-    add_dependencies(${bundle}_ptx ${bundle})  # and so finds its code in the cache
-    add_dependencies(conformance_${category} ${bundle}_ptx)
+    add_dependencies(${bundle}_ptx_bundle ${bundle}_bundle)  # and so finds its code in the cache
+    add_dependencies(conformance_${category} ${bundle}_ptx_bundle)
     add_conformance_run(${category} cuda_ptx)
   endif()
 endforeach()
