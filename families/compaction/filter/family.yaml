@@ -16,6 +16,7 @@ arguments:
   - {name: extent, scalar: u32, axis: n, summary: The number of elements.}
   - {name: threshold, scalar: dtype, when: predicate == greater, summary: What a survivor exceeds.}
 let:
+  threshold_or_zero: "predicate == greater ? threshold : dtype(0)"
   segments: ceil_div(extent, threads)
 require:
   - {check: threads % 32 == 0, message: threads must be a multiple of 32}
@@ -24,8 +25,8 @@ steps:
   - kernel: accy::compaction::filter_segments<accy::compaction::Predicate::{predicate}, {dtype}, {threads}>
     grid: [segments]
     block: [threads]
-    args: [dst, data, extent, threshold]
+    args: [dst, data, extent, threshold_or_zero]
 cpu:
   source: cpu.cpp
   function: accy::compaction::filter<accy::compaction::Predicate::{predicate}, {dtype}>
-  args: [dst, data, extent, threshold, u32(threads)]
+  args: [dst, data, extent, threshold_or_zero, u32(threads)]

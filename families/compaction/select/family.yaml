@@ -27,6 +27,7 @@ arguments:
   - {name: extent, scalar: u64, axis: n, summary: The number of elements.}
   - {name: threshold, scalar: dtype, when: predicate == greater, summary: What a survivor exceeds.}
 let:
+  threshold_or_zero: "predicate == greater ? threshold : dtype(0)"
   out_type: "output == indices ? i64 : dtype"
   single_pass: extent > single_pass_above
   tiles: ceil_div(extent, threads * vectors * 4)
@@ -47,19 +48,19 @@ steps:
     grid: [1]
     block: [512]
     shared_bytes: 32768
-    args: [dst, selected, data, extent, threshold, words]
+    args: [dst, selected, data, extent, threshold_or_zero, words]
 
   - when: "!single_pass && short_tiles > 1"
     kernel: accy::compaction::count_tiles<accy::compaction::Predicate::{predicate}, {dtype}, 512, 4>
     grid: [short_tiles]
     block: [512]
-    args: [words, data, extent, threshold]
+    args: [words, data, extent, threshold_or_zero]
   - when: "!single_pass && short_tiles > 1"
     kernel: *select_short_tiles
     grid: [short_tiles]
     block: [512]
     shared_bytes: 32768
-    args: [dst, selected, data, extent, threshold, words]
+    args: [dst, selected, data, extent, threshold_or_zero, words]
     overlap: true
 
   - when: single_pass
@@ -74,9 +75,9 @@ steps:
     grid: [tiles]
     block: [threads]
     shared_bytes: threads * vectors * 16
-    args: [dst, selected, data, extent, threshold, words]
+    args: [dst, selected, data, extent, threshold_or_zero, words]
     overlap: true
 cpu:
   source: cpu.cpp
   function: accy::compaction::select<accy::compaction::Predicate::{predicate}, {dtype}, {out_type}>
-  args: [dst, selected, data, extent, threshold]
+  args: [dst, selected, data, extent, threshold_or_zero]

@@ -43,7 +43,7 @@ steps:
     grid: ["min(extent, 1)"]
     block: [threads]
     shared_bytes: 8 * threads * items
-    args: [sorted_keys, sorted_values, keys, values, extent, key_bits]
+    args: [sorted_keys, sorted_values, keys, "numbered ? null : values", extent, key_bits]
 
   - when: many_tiles
     kernel: accy::scan::clear<accy::u32>
@@ -62,7 +62,7 @@ steps:
       - for: {short: [false, true]}
         steps:
           - when: many_tiles && pass < passes && short == (extent <= short_limit)
-            kernel: accy::sort::sort_pass<{dtype}, {threads}, {short ? 4 : items}>
+            kernel: "accy::sort::sort_pass<{dtype}, {threads}, {short ? 4 : items}>"
             grid: [tiles]
             block: [threads]
             shared_bytes: 8 * threads * tile_items
@@ -70,7 +70,7 @@ steps:
               - "(passes - pass) % 2 == 1 ? sorted_keys : spare_keys"
               - "(passes - pass) % 2 == 1 ? sorted_values : spare_values"
               - "pass == 0 ? keys : (passes - pass) % 2 == 1 ? spare_keys : sorted_keys"
-              - "pass == 0 ? values : (passes - pass) % 2 == 1 ? spare_values : sorted_values"
+              - "pass == 0 ? (numbered ? null : values) : (passes - pass) % 2 == 1 ? spare_values : sorted_values"
               - extent
               - key_bits
               - u32(pass)
@@ -82,4 +82,4 @@ cpu:
   function: accy::sort::radix_pairs<{dtype}>
   scratch:
     - {name: spare, type: u64, shape: ["extent <= 16384 ? 2 * extent : extent + 131072 * cpu_threads"]}
-  args: [sorted_keys, sorted_values, keys, values, extent, key_bits, spare]
+  args: [sorted_keys, sorted_values, keys, "numbered ? null : values", extent, key_bits, spare]
