@@ -1,6 +1,5 @@
 include(../examples/common/common.cmake)
 find_package(nlohmann_json REQUIRED)
-find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 add_library(accy_bench_report STATIC harness/report.cpp harness/results.cpp harness/table.cpp harness/timing.cpp)
 target_include_directories(accy_bench_report PUBLIC harness)
@@ -24,7 +23,7 @@ if(cuda_architectures)
   string(REGEX REPLACE "^[a-z]+_" "" CMAKE_CUDA_ARCHITECTURES "${first}")
   set(CMAKE_CUDA_COMPILER "${ACCY_CUDA_ROOT}/bin/nvcc" CACHE FILEPATH "CUDA compiler")
   enable_language(CUDA)
-  string(APPEND CMAKE_CUDA_FLAGS " -std=c++20")  # which CMake names itself only from 3.25.2
+  set(CMAKE_CUDA_STANDARD 17)  # CMake knows 20 only from 3.25.2
   find_package(CUDAToolkit REQUIRED)
 
   add_library(accy_bench_gpu STATIC harness/gpu_backend.cu)

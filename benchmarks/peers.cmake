@@ -1,8 +1,8 @@
 # The CPU peers. Each is optional, and defines ACCY_HAVE_NAME where it is found.
 add_library(accy_cpu_peers INTERFACE)
-target_compile_options(accy_cpu_peers INTERFACE -O3 -march=native)
+target_compile_options(accy_cpu_peers INTERFACE -O3 -march=native -fopenmp)
 target_compile_definitions(accy_cpu_peers INTERFACE HWY_DISABLE_PCLMUL_AES)
-target_link_libraries(accy_cpu_peers INTERFACE OpenMP::OpenMP_CXX)
+target_link_options(accy_cpu_peers INTERFACE -fopenmp)
 
 function(add_peer name)
   cmake_parse_arguments(PARSE_ARGV 1 peer "" "HEADER;SUFFIX" LIBRARIES)
