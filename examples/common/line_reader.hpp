@@ -73,7 +73,8 @@ class LineReader {
   }
 
   [[noreturn]] void expected(const std::string& what, const std::string& found) const {
-    fail("expected " + what + ", found " + (found.empty() ? "nothing" : "'" + found.substr(0, 40) + "'"));
+    const std::string quote = "'";
+    fail("expected " + what + ", found " + (found.empty() ? "nothing" : quote + found.substr(0, 40) + quote));
   }
   [[noreturn]] void fail(const std::string& cause) const {
     throw std::runtime_error(name_ + ":" + std::to_string(line_number_) + ": " + cause);
