@@ -1,0 +1,72 @@
+#include <accy/cpu.hpp>
+#include <accy/simd.hpp>
+
+#include "../distance.hpp"
+#include "../grid.hpp"
+#include "../permute.hpp"
+
+namespace accy::spatial {
+
+// The listed points in slot order, so that a run is contiguous. A whole vector may be read from any slot.
+struct Slots {
+  float* x;
+  float* y;
+  i32* point;
+};
+
+template <typename Offset>
+ACCY_INLINE i32 count_around(i32 point, float x, float y, const Slots& slots, const Grid& grid, const Offset* offsets,
+                             u32 stride, u32 count, float radius) {
+  const simd::Tag<float> floats;
+  const simd::Tag<i32> integers;
+  const auto own_x = hn::Set(floats, x);
+  const auto own_y = hn::Set(floats, y);
+  const auto own_point = hn::Set(integers, point);
+  const auto limit = hn::Set(floats, square(radius));
+  size_t found = 0;
+  for_each_run(grid, offsets, stride, count, x, y, [&](u32 begin, u32 end) {
+    for (u32 slot = begin; slot < end; slot += simd::kLanes<float>) {
+      const auto near =
+          within(own_x, own_y, hn::LoadU(floats, slots.x + slot), hn::LoadU(floats, slots.y + slot), limit);
+      const auto in_run = hn::Lt(hn::Iota(integers, 0), hn::Set(integers, end - slot));
+      const auto other = hn::AndNot(hn::Eq(hn::LoadU(integers, slots.point + slot), own_point), in_run);
+      found += hn::CountTrue(integers, hn::And(hn::RebindMask(integers, near), other));
+    }
+  });
+  return static_cast<i32>(found);
+}
+
+// Visits the points in slot order, where each reads nearly the same runs as the one before. A malformed list may leave
+// a point out, which the last pass makes up for.
+template <typename Offset>
+void grid_neighbor_count(const cpu::Context& context, i32* neighbors, const float* x, const float* y,
+                         const i32* sorted_indices, const Offset* offsets, u32 count, float origin_x, float origin_y,
+                         float inv_cell_size, u32 dims_x, u32 dims_y, u32 stride, float radius, float* slot_x,
+                         float* slot_y, i32* slot_point, i32* slot_counts) {
+  constexpr u64 kFillsPerTask = 1 << 16;
+  constexpr u64 kQueriesPerTask = 1 << 10;
+  constexpr i32 kPending = -1;
+  const Grid grid{origin_x, origin_y, inv_cell_size, dims_x, dims_y};
+  const Slots slots{slot_x, slot_y, slot_point};
+
+  context.parallel_ranges(count, kFillsPerTask, [=](u64 begin, u64 end, u32) {
+    for (u64 i = begin; i < end; ++i) slot_point[i] = sorted_indices[i];
+    for (u64 i = begin; i < end; ++i) neighbors[i] = kPending;
+  });
+  gather_positions(context, slot_x, slot_y, x, y, sorted_indices, count);
+  context.parallel_ranges(count, kQueriesPerTask, [=](u64 begin, u64 end, u32) {
+    for (u64 slot = begin; slot < end; ++slot) {
+      slot_counts[slot] =
+          count_around(slot_point[slot], slot_x[slot], slot_y[slot], slots, grid, offsets, stride, count, radius);
+    }
+  });
+  scatter_counts(context, neighbors, slot_counts, sorted_indices, count);
+  context.parallel_ranges(count, kFillsPerTask, [=](u64 begin, u64 end, u32) {
+    for (u64 point = begin; point < end; ++point) {
+      if (neighbors[point] != kPending) continue;
+      neighbors[point] = count_around(point, x[point], y[point], slots, grid, offsets, stride, count, radius);
+    }
+  });
+}
+
+}  // namespace accy::spatial

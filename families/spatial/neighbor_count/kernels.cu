@@ -1,0 +1,89 @@
+// A counting sort moves the points into their buckets, in no particular order within one. Threads then take the points
+// in bucket order, so the lanes of a warp read nearly the same three runs.
+#include <accy/memory.cuh>
+#include <accy/warp.cuh>
+
+#include "../distance.hpp"
+#include "folded_grid.hpp"
+
+namespace accy::spatial {
+
+// One store moves it all, which matters where each store lands in a sector of its own.
+struct alignas(16) Record {
+  Vector<float, 2> position;
+  u32 point;
+  u32 bucket;
+};
+
+// A warp per point.
+template <u32 Threads>
+__global__ void __launch_bounds__(Threads) test_all_pairs(i32* __restrict__ neighbors, const float* __restrict__ x,
+                                                          const float* __restrict__ y, u32 count, float radius) {
+  const u32 point = blockIdx.x * (Threads / kWarpSize) + warp_id();
+  if (point >= count) return;
+  const float own_x = x[point];
+  const float own_y = y[point];
+  const float limit = square(radius);
+  u32 near = 0;
+  for (u32 other = lane_id(); other < count; other += kWarpSize)
+    near += within(own_x, own_y, x[other], y[other], limit);
+  near = warp_reduce(near);
+  if (lane_id() == 0) neighbors[point] = without_itself(near);
+}
+
+template <u32 Threads>
+__global__ void __launch_bounds__(Threads)
+    size_buckets(u32* sizes, const float* __restrict__ x, const float* __restrict__ y, u32 count, float radius,
+                 u32 bits) {
+  let_next_kernel_start();
+  const u32 point = blockIdx.x * Threads + threadIdx.x;
+  if (point < count) atomicAdd(&sizes[FoldedGrid<1>(radius, bits).bucket(x[point], y[point], point)], 1u);
+}
+
+// Fills each bucket from its end, which leaves `ends` holding the starts.
+template <u32 Threads>
+__global__ void __launch_bounds__(Threads)
+    fill_buckets(Record* records, u32* ends, const float* x, const float* y, u32 count, float radius, u32 bits) {
+  const FoldedGrid<1> grid(radius, bits);
+  const u32 point = blockIdx.x * Threads + threadIdx.x;
+  wait_for_previous_kernel();
+  let_next_kernel_start();
+  if (point >= count) return;
+  const Vector<float, 2> position{{x[point], y[point]}};
+  const u32 bucket = grid.bucket(position[0], position[1], point);
+  records[atomicSub(&ends[bucket], 1u) - 1] = {position, point, bucket};
+}
+
+template <u32 Threads>
+__global__ void __launch_bounds__(Threads)
+    test_near_buckets(i32* neighbors, const Record* records, const u32* starts, u32 count, float radius, u32 bits) {
+  const FoldedGrid<1> grid(radius, bits);
+  const float limit = square(radius);
+  const u32 slot = blockIdx.x * Threads + threadIdx.x;
+  wait_for_previous_kernel();
+  if (slot >= count) return;
+  const Record own = records[slot];
+
+  const auto test = [&](const Record& record) -> u32 {
+    const Vector<float, 2> other = record.position;
+    return within(own.position[0], own.position[1], other[0], other[1], limit);
+  };
+  u32 near = 0;
+  const auto test_run = [&](u32 begin, u32 end) {
+    // Deeper unrolling would split the lanes of a warp over several loops.
+    const Record* run = records + begin;
+    u32 left = end - begin;
+#pragma unroll 1
+    for (; left >= 4; left -= 4, run += 4) near += test(run[0]) + test(run[1]) + test(run[2]) + test(run[3]);
+#pragma unroll 1
+    for (; left > 0; --left, ++run) near += test(*run);
+  };
+  for (u32 row = 0; row < 3; ++row) {
+    const u32 first = grid.wrap(own.bucket + (row - 1) * grid.row_step() - 1);
+    test_run(starts[first], starts[smaller(first + 3, grid.buckets())]);
+    if (first + 3 > grid.buckets()) test_run(0, starts[grid.wrap(first + 3)]);
+  }
+  neighbors[own.point] = without_itself(near);
+}
+
+}  // namespace accy::spatial
