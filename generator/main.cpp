@@ -9,6 +9,8 @@
 #include <memory>
 
 #include "commands/build.hpp"
+#include "commands/bundle_tools.hpp"
+#include "commands/launching.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -63,11 +65,97 @@ void add_families(CLI::App& program) {
   line->add_flag("--markdown", options->markdown, "Print the whole reference");
 }
 
+void add_inspect(CLI::App& program) {
+  const auto [line, options] = Command(program, "inspect", "Show a bundle, an entry, or a call's launches", inspect);
+  line->add_option("BUNDLE", options->bundle, "A .accy file")->required();
+  line->add_option("TARGET", options->target, "A target or a family");
+  line->add_option("ARGUMENT", options->arguments, "name=value, as for run; any may be left out");
+  line->add_flag("--json", options->json, "Print JSON");
+  line->add_flag("--manifest", options->manifest, "Print a manifest of the same instances")->excludes("--json");
+  line->add_option("--for", options->device.name, "Derive for sm_XY, cpu or emulator; default: sm_90, an H100");
+  line->add_option("--sm-count", options->device.sm_count, "That device's multiprocessors")
+      ->check(CLI::Range(1, 65536));
+  line->add_option("--fingerprint", options->device.fingerprint, "That device's model, as tuning records name it");
+  line->add_flag("--explain", options->explain, "Say why each other entry of the family lost");
+}
+
+// Returns TARGET.
+CLI::Option* add_call(CLI::App* line, RunOptions& options) {
+  line->add_option("BUNDLE", options.bundle, "A .accy file")->required();
+  CLI::Option* target = line->add_option("TARGET", options.target, "A target or a family");
+  line->add_option("ARGUMENT", options.arguments, "name=value for a scalar or a parameter, name=FILE.npy for a buffer");
+  add_repeatable(line, "--out", options.outputs, "name=FILE.npy saves an output");
+  line->add_option("--device", options.device, "auto (the default), cuda, cuda:N, cpu or emulator");
+  line->add_flag("--explain", options.explain, "Say why each other entry of the family lost");
+  return target;
+}
+
+void add_samples(CLI::App* line, unsigned& samples) {
+  line->add_option("--samples", samples, "Timed launches; default: 30, or fewer after 10 s")
+      ->check(CLI::Range(1, 100000));
+}
+
+void add_run(CLI::App& program) {
+  const auto [line, options] = Command(program, "run", "Launch an entry on NumPy files", run);
+  add_call(line, *options)->required();
+}
+
+void add_bench(CLI::App& program) {
+  const auto [line, options] = Command(program, "bench", "Time an entry", bench);
+  add_call(line, *options)->required();
+  add_samples(line, options->samples);
+  line->add_flag("--json", options->json, "Print JSON");
+}
+
+void add_tune(CLI::App& program) {
+  const auto [line, options] = Command(program, "tune", "Rank interchangeable entries, and record the winner", tune);
+  add_call(line, *options);
+  line->add_option("-o,--output", options->table, "The tuning table to create or add to")->required();
+  line->add_option("--workloads", options->workloads, "A file that lists calls, in place of TARGET")->excludes("--out");
+  add_samples(line, options->samples);
+  line->add_option("--tolerance", options->tolerance, "How far floats may differ between candidates, relatively")
+      ->check(CLI::Range(0.0, 1.0));
+  add_repeatable(line, "--ignore", options->ignored, "An output on which candidates need not agree");
+}
+
+void add_pack_tuning(CLI::App& program) {
+  const auto [line, options] = Command(program, "pack-tuning", "Make a tuning table ready to attach", pack_tuning);
+  line->add_option("TABLE", options->input, "From 'accy tune'")->required();
+  line->add_option("-o,--output", options->output, "The bundle to write")->required();
+}
+
+void add_verify(CLI::App& program) {
+  const auto [line, options] = Command(program, "verify", "Check every byte of a bundle", verify);
+  line->add_option("BUNDLE", options->bundle, "A .accy file")->required();
+  add_repeatable(line, "--for", options->devices, "Also require code for sm_XY, cpu or emulator")->delimiter(',');
+}
+
+void add_merge(CLI::App& program) {
+  const auto [line, options] = Command(program, "merge", "Join shards into one bundle", merge);
+  line->add_option("BUNDLE", options->bundles, "From 'accy build --shard'")->required();
+  line->add_option("-o,--output", options->output, "The bundle to write")->required();
+}
+
+void add_diff(CLI::App& program) {
+  const auto [line, options] =
+      Command(program, "diff", "Compare two bundles; exit with 1 if callers would break", diff);
+  line->add_option("OLD", options->old_bundle, "The bundle in use")->required();
+  line->add_option("NEW", options->new_bundle, "Its replacement")->required();
+}
+
+void add_extract(CLI::App& program) {
+  const auto [line, options] = Command(program, "extract", "Write out a bundle's .fatbin and .so images", extract);
+  line->add_option("BUNDLE", options->input, "A .accy file")->required();
+  line->add_option("-o,--output", options->output, "The folder to write to")->required();
+}
+
 int run_command_line(int argc, char** argv) {
   CLI::App program("Builds GPU kernels ahead of time, and runs them with no CUDA toolkit.", "accy");
   program.set_version_flag("--version", concat("accy ", accy_version()));
   program.require_subcommand(1);
-  for (const auto add : {add_build, add_families}) add(program);
+  for (const auto add : {add_build, add_families, add_inspect, add_run, add_bench, add_tune, add_pack_tuning,
+                         add_verify, add_merge, add_diff, add_extract})
+    add(program);
 
   std::vector<std::string> names;
   for (const CLI::App* command : program.get_subcommands({})) names.push_back(command->get_name());

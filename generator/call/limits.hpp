@@ -4,7 +4,7 @@
 #include <map>
 #include <string>
 
-#include "bundle_generated.h"
+#include "call/slots.hpp"
 
 namespace accy::generator {
 
@@ -12,6 +12,12 @@ namespace accy::generator {
 bool bounds_include(const schema::ArgumentT& wide, const schema::ArgumentT& narrow);
 // "0 to 255"
 std::string bounds_text(const schema::ArgumentT& scalar);
+
+// "n = 300 is out of range (0 to 255)"
+std::string out_of_bounds(const schema::ArgumentT& scalar, const std::string& value);
+
+// The first bound or requirement that the known scalars break; empty if there is none.
+std::string why_refused(const schema::EntryT& entry, const Known& known, const accy_device_info& device);
 
 // Each requirement as written, keyed by its expression with the parameters put in.
 std::map<std::string, std::string> conditions_of(const schema::EntryT& entry);

@@ -81,6 +81,7 @@ Known always_known(const schema::EntryT& entry) {
 }
 
 std::string slot_text(accy_type type, int64_t bits) {
+  if (type == ACCY_BOOL) return bits != 0 ? "true" : "false";
   return is_float(type) ? float_text(program::as_float(bits)) : std::to_string(bits);
 }
 

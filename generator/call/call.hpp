@@ -1,0 +1,50 @@
+// From `name=value` words to an entry's arguments.
+#pragma once
+
+#include <map>
+
+#include "call/npy.hpp"
+#include "call/slots.hpp"
+
+namespace accy::generator {
+
+// What the user gave for a call.
+struct Given {
+  std::map<std::string, std::string> values;   // numbers and file names; choosing an entry takes the parameters out
+  std::map<std::string, std::string> outputs;  // where to save buffers
+  fs::path folder;                             // that `values`' file names start from
+  std::map<std::string, NpyFile> files;
+
+  // Opens the file that `values` names, once.
+  NpyFile& file(const std::string& name);
+};
+
+// From `name=value` words. A word of another form, a repeated name and two outputs with one path are wrong usage.
+Given given_by(const std::vector<std::string>& values, const std::vector<std::string>& outputs = {});
+
+// Whether an array of NumPy's type can be the argument: its lanes for a vector, void for bf16, u8 for a struct.
+bool array_fits(const schema::ArgumentT& argument, accy_type array_type);
+
+struct Binding {
+  std::string scalar;          // its bytes; empty while it is unknown
+  NpyFile* file = nullptr;     // a buffer's first contents; else it starts as zeros
+  std::optional<Shape> shape;  // of a present buffer's array, with a last axis for lanes
+};
+
+struct Call {
+  const schema::EntryT* entry;
+  std::vector<Binding> arguments;  // static ones too
+  Known known;
+  std::vector<std::string> notes;  // on arrays that are not used as they are shaped
+};
+
+// Parses the scalars, infers those that the arrays' shapes settle, and checks them and the arrays. Reads no array.
+// Arguments may be missing.
+Call bind_call(const schema::EntryT& entry, Given& given, const accy_device_info& device);
+
+void require_all_arguments(const Call& call);
+
+// "f32[n, 4]" for a buffer, "u32" for a scalar.
+std::string type_text(const schema::EntryT& entry, const schema::ArgumentT& argument);
+
+}  // namespace accy::generator

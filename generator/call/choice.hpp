@@ -1,0 +1,40 @@
+// From a TARGET on the command line to an entry.
+#pragma once
+
+#include <accy/accy.hpp>
+
+#include "bundle/contents.hpp"
+#include "call/call.hpp"
+
+namespace accy::generator {
+
+// The contents say what an entry takes; the loader's handle resolves and launches it.
+struct OpenBundle {
+  explicit OpenBundle(const fs::path& path) : contents(read_bundle(path)), handle(path.string()) {}
+
+  Contents contents;
+  Bundle handle;
+};
+
+struct Candidates {
+  std::vector<const schema::EntryT*> entries;  // never empty
+  bool is_family = false;
+  std::map<std::string, std::string> parameters;  // those that were given
+};
+
+// The entries that have `name` as their family, or else the one that has it as its target or entry name. Takes the
+// parameters out of `given`, and keeps the entries that have those.
+Candidates find_candidates(const Contents& contents, const std::string& name, Given& given);
+
+// Keeps one operation: that which the arrays' dtypes allow, with each other parameter at its default or at the only
+// value on offer. The family's default entry comes first.
+void keep_one_operation(Candidates& candidates, Given& given);
+
+// The call of the candidate that takes it best. Their arguments differ only in being static or narrowed.
+Call bind_any(const Candidates& candidates, Given& given, const accy_device_info& device);
+
+// Resolves a family's name through the loader, and says on standard error what it chose and why.
+Call choose_call(const OpenBundle& bundle, Candidates candidates, Given& given, const accy_device_info& device,
+                 bool explain);
+
+}  // namespace accy::generator

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "call/choice.hpp"
+#include "call/devices.hpp"
+#include "call/staged_call.hpp"
+#include "commands/launching.hpp"
+
+namespace accy::generator {
+
+// All that it takes to launch what a command line names. The arrays are read last, once nothing else can be wrong.
+struct ReadyCall {
+  explicit ReadyCall(const RunOptions& options)
+      : given(given_by(options.arguments, options.outputs)),
+        bundle(options.bundle),
+        device(open_device(options.device, bundle.handle)),
+        call(choose_call(bundle, find_candidates(bundle.contents, options.target, given), given, device.info(),
+                         options.explain)),
+        kernel(bundle.handle.find(call.entry->target), device),
+        staged(call, device) {}
+
+  double run() { return staged.run(*call.entry, kernel); }
+
+  Given given;
+  OpenBundle bundle;
+  Device device;
+  Call call;
+  Kernel kernel;
+  StagedCall staged;
+};
+
+}  // namespace accy::generator

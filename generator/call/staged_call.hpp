@@ -1,0 +1,51 @@
+#pragma once
+
+#include <accy/accy.hpp>
+
+#include "call/call.hpp"
+
+namespace accy::generator {
+
+// A call with its arrays on a device. Any entry of its operation can run it.
+class StagedCall {
+ public:
+  // Host devices use the memory that the files are read into, so each array is held once.
+  StagedCall(const Call& call, Device device);
+
+  // Runs the entry and waits. Returns the nanoseconds that it took on the device.
+  double run(const schema::EntryT& entry, const Kernel& kernel);
+
+  // Keeps a copy of the buffers with at least that access, Out or InOut, for restore().
+  void remember(schema::Access least);
+  void restore(schema::Access least);
+
+  // The buffers that a launch writes, as indices of arguments.
+  std::vector<size_t> outputs() const;
+  HostMemory copy_of(size_t buffer) const;
+
+  // Saves the named outputs, all of them or none.
+  void save(const std::map<std::string, std::string>& paths) const;
+  // Prints a line for each output that is not named.
+  void summarise_others(const std::map<std::string, std::string>& paths) const;
+
+ private:
+  struct Buffer {
+    HostMemory host;
+    Array<char> on_gpu;
+    char* data = nullptr;
+    uint64_t bytes = 0;
+    HostMemory remembered;
+  };
+
+  const schema::ArgumentT& argument(size_t index) const { return *call_.entry->arguments[index]; }
+  accy_type array_type(size_t buffer) const;
+  // `copy` gets the bytes if the host cannot address them.
+  std::string_view view_of(size_t buffer, HostMemory& copy) const;
+
+  const Call& call_;
+  Device device_;
+  std::map<size_t, Buffer> buffers_;
+  Array<char> workspace_;
+};
+
+}  // namespace accy::generator

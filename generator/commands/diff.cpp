@@ -1,0 +1,151 @@
+#include <algorithm>
+#include <iostream>
+#include <set>
+
+#include "call/choice.hpp"
+#include "call/limits.hpp"
+#include "commands/bundle_tools.hpp"
+#include "report/text.hpp"
+#include "support/error.hpp"
+#include "support/text.hpp"
+#include "tuning/table.hpp"
+
+namespace accy::generator {
+namespace {
+
+using schema::ArgumentT;
+using schema::EntryT;
+
+struct Changes {
+  void add(bool breaks, const std::string& target, const std::string& what) {
+    std::cout << (breaks ? "break  " : "change ") << target << ": " << what << '\n';
+    ++(breaks ? break_count : other_count);
+  }
+
+  size_t break_count = 0;
+  size_t other_count = 0;
+};
+
+// The GPUs and host devices that the entry has code for.
+std::set<std::string> devices_of(const OpenBundle& bundle, const Entry& entry) {
+  std::set<std::string> devices;
+  for (const std::string& name : gpu_names()) {
+    const DeviceDescription gpu{name};
+    if (!bundle.handle.find(entry.about.target).runs_on(DescribedDevice(gpu).info())) continue;
+    devices.insert(name == gpu_names().back() ? "future GPUs (PTX)" : name);
+  }
+  const auto machine = [&](const std::string& image) { return bundle.contents.images.at(image).about.machine; };
+  for (const std::string& image : entry.cpu_images) devices.insert("cpu on " + machine(image));
+  if (!entry.emulator_image.empty()) devices.insert("emulator on " + machine(entry.emulator_image));
+  return devices;
+}
+
+std::vector<uint64_t> checksums_of(const Contents& contents, const Entry& entry) {
+  std::vector<uint64_t> checksums;
+  for (const std::string& name : images_of(entry)) checksums.push_back(contents.images.at(name).about.checksum);
+  return checksums;
+}
+
+std::vector<std::string> without(const std::set<std::string>& all, const std::set<std::string>& some) {
+  std::vector<std::string> rest;
+  std::ranges::set_difference(all, some, std::back_inserter(rest));
+  return rest;
+}
+
+void compare_argument(const std::string& target, const ArgumentT& before, const ArgumentT& after, Changes& changes) {
+  const std::string& name = after.name;
+  if (bounds_text(before) != bounds_text(after)) {
+    const bool narrowed = !bounds_include(after, before);
+    changes.add(
+        narrowed, target,
+        concat(name, narrowed ? " narrowed" : " widened", " from ", bounds_text(before), ", now ", bounds_text(after)));
+  }
+  if (before.alignment != after.alignment) {
+    changes.add(after.alignment > before.alignment, target,
+                concat(name, " must be aligned to ", after.alignment, " bytes, not ", before.alignment));
+  }
+  if (before.optional != after.optional) {
+    changes.add(before.optional, target, name + (after.optional ? " is now optional" : " is no longer optional"));
+  }
+  if ((before.may_alias & ~after.may_alias) != 0) changes.add(true, target, name + " may alias fewer buffers");
+}
+
+void compare_calls(const EntryT& before, const EntryT& after, Changes& changes) {
+  const std::string& target = after.target;
+  if (before.family != after.family || operation_of(before) != operation_of(after)) {
+    changes.add(true, target,
+                concat("the operation changed from ", before.family, ' ', operation_of(before), " to ", after.family,
+                       ' ', operation_of(after)));
+  } else if (parameters_text(before) != parameters_text(after)) {
+    changes.add(false, target, concat("retuned from ", parameters_text(before), " to ", parameters_text(after)));
+  }
+  if (before.version != after.version) {
+    changes.add(false, target, concat("the version changed from ", before.version, " to ", after.version));
+  }
+  if (before.interface_hash != after.interface_hash) {
+    return changes.add(true, target,
+                       concat("the interface changed from ", signature_text(before), " to ", signature_text(after)));
+  }
+  for (const auto& argument : after.arguments) {
+    const auto earlier = std::ranges::find(before.arguments, argument->name, &ArgumentT::name);
+    if (earlier != before.arguments.end()) compare_argument(target, **earlier, *argument, changes);
+  }
+  const auto conditions_before = conditions_of(before), conditions_after = conditions_of(after);
+  for (const auto& [expression, text] : conditions_after) {
+    if (!conditions_before.contains(expression)) changes.add(true, target, "now requires " + expression);
+  }
+  for (const auto& [expression, text] : conditions_before) {
+    if (!conditions_after.contains(expression)) changes.add(false, target, "no longer requires " + expression);
+  }
+}
+
+void compare_code(const OpenBundle& old_bundle, const Entry& before, const OpenBundle& new_bundle, const Entry& after,
+                  Changes& changes) {
+  const std::string& target = after.about.target;
+  const std::set<std::string> devices_before = devices_of(old_bundle, before),
+                              devices_after = devices_of(new_bundle, after);
+  const auto lost = without(devices_before, devices_after), gained = without(devices_after, devices_before);
+  if (!lost.empty()) changes.add(true, target, "lost its code for " + join(lost, ", "));
+  if (!gained.empty()) changes.add(false, target, "gained code for " + join(gained, ", "));
+  if (devices_before == devices_after &&
+      checksums_of(old_bundle.contents, before) != checksums_of(new_bundle.contents, after)) {
+    changes.add(false, target, "its images changed");
+  }
+}
+
+std::set<std::string> winners_of(const Contents& contents) {
+  std::set<std::string> winners;
+  for (const auto& record : contents.tuning) winners.insert(key_text(record) + record.target);
+  return winners;
+}
+
+}  // namespace
+
+void diff(const DiffOptions& options) {
+  const OpenBundle old_bundle(options.old_bundle), new_bundle(options.new_bundle);
+  const Contents &before = old_bundle.contents, &after = new_bundle.contents;
+  Changes changes;
+  for (const auto& [target, entry] : before.entries) {
+    const auto later = after.entries.find(target);
+    if (later == after.entries.end()) {
+      changes.add(true, target, "removed");
+    } else {
+      compare_calls(entry.about, later->second.about, changes);
+      compare_code(old_bundle, entry, new_bundle, later->second, changes);
+    }
+  }
+  for (const auto& [target, entry] : after.entries) {
+    if (!before.entries.contains(target)) changes.add(false, target, "added");
+  }
+  if (needs_text(before) != needs_text(after)) {
+    changes.add(false, after.name, concat("needed ", needs_text(before), ", now ", needs_text(after)));
+  }
+  if (winners_of(before) != winners_of(after)) changes.add(false, after.name, "the tuning table changed");
+
+  if (changes.break_count != 0) {
+    fail(options.new_bundle, " cannot replace ", options.old_bundle, ": ", count_text(changes.break_count, "break"));
+  }
+  if (changes.other_count == 0) std::cout << "no differences in interfaces, code or tuning\n";
+}
+
+}  // namespace accy::generator

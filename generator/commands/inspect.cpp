@@ -1,0 +1,57 @@
+#include <algorithm>
+#include <iostream>
+
+#include "call/choice.hpp"
+#include "commands/bundle_tools.hpp"
+#include "report/json.hpp"
+#include "report/manifest.hpp"
+#include "report/text.hpp"
+
+namespace accy::generator {
+namespace {
+
+// An entry with no scalars left to give has one launch, so that is shown.
+Derived derive_unasked(const Entry& entry, const accy_device_info& device) {
+  const Known known = always_known(entry.about);
+  const bool is_fixed = std::ranges::all_of(known, [](const auto& value) { return value.has_value(); });
+  return derive(entry, known, device, is_fixed);
+}
+
+std::vector<Derived> select(const OpenBundle& bundle, const InspectOptions& options, const accy_device_info& device) {
+  const auto& entries = bundle.contents.entries;
+  std::vector<Derived> selected;
+  if (options.target.empty()) {
+    for (const auto& [target, entry] : entries) selected.push_back(derive_unasked(entry, device));
+    return selected;
+  }
+  Given given = given_by(options.arguments);
+  const Candidates candidates = find_candidates(bundle.contents, options.target, given);
+  if (given.values.empty()) {
+    for (const auto* entry : candidates.entries) selected.push_back(derive_unasked(entries.at(entry->target), device));
+  } else {
+    const Call call = choose_call(bundle, candidates, given, device, options.explain);
+    selected.push_back(derive(entries.at(call.entry->target), call.known, device, true));
+  }
+  return selected;
+}
+
+}  // namespace
+
+void inspect(const InspectOptions& options) {
+  const DescribedDevice device(options.device);
+  const OpenBundle bundle(options.bundle);
+  const std::vector<Derived> selected = select(bundle, options, device.info());
+  if (options.manifest) {
+    std::cout << manifest_text(bundle.contents, selected);
+  } else if (options.json) {
+    std::cout << bundle_json(bundle.contents, selected);
+  } else if (options.target.empty()) {
+    std::cout << bundle_text(bundle.contents, selected);
+  } else {
+    for (const Derived& derived : selected) {
+      std::cout << (&derived == selected.data() ? "" : "\n") << entry_text(bundle.contents, derived);
+    }
+  }
+}
+
+}  // namespace accy::generator

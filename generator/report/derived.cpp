@@ -1,0 +1,126 @@
+#include "report/derived.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "support/error.hpp"
+
+namespace accy::generator {
+namespace {
+
+using schema::StepKind;
+
+class Deriver {
+ public:
+  Deriver(const schema::EntryT& entry, const schema::PlanT& plan, const Slots& slots)
+      : entry_(entry), plan_(plan), slots_(slots) {}
+
+  Quantity quantity(unsigned slot) const {
+    if (slots_.is_open(slot)) return slots_.text(slot);
+    const int64_t value = slots_.value(slot).value_or(-1);
+    if (value < 0) fail(entry_.target, ": a derived value is out of range: ", slots_.text(slot));
+    return value;
+  }
+
+  bool is_skipped(const schema::StepT& step) const {
+    const auto is_zero = [&](unsigned slot) { return slots_.value(slot) == 0; };
+    return is_zero(step.when) || std::ranges::any_of(step.grid, is_zero) ||
+           (step.kind == StepKind::Fill && is_zero(step.operands.back().index()));
+  }
+
+  DerivedStep derive(const schema::StepT& step) const {
+    DerivedStep derived{&step};
+    if (!slots_.value(step.when)) derived.when = std::get<std::string>(quantity(step.when));
+    if (step.kind == StepKind::Kernel) {
+      derived.grid = quantities(step.grid);
+      derived.block = quantities(step.block);
+      derived.cluster = quantities(step.cluster);
+      derived.shared_bytes = quantity(step.shared_bytes);
+    } else if (step.kind != StepKind::Call) {
+      derived.buffer = buffer_name(step.operands.front());
+      derived.count = quantity(step.operands.back().index());
+    }
+    return derived;
+  }
+
+ private:
+  std::vector<Quantity> quantities(const std::vector<uint16_t>& slots) const {
+    std::vector<Quantity> values;
+    values.reserve(slots.size());
+    for (const uint16_t slot : slots) values.push_back(quantity(slot));
+    return values;
+  }
+
+  std::string buffer_name(const schema::Operand& operand) const {
+    const bool is_scalar = operand.source() == schema::Source::Argument;
+    const uint64_t number = is_scalar ? operand.index() : slots_.value(operand.index()).value_or(-1);
+    if (number < entry_.arguments.size()) return entry_.arguments[number]->name;
+    const uint64_t scratch = number - entry_.arguments.size();
+    return scratch < plan_.scratch.size() ? plan_.scratch[scratch]->name : "a chosen buffer";
+  }
+
+  const schema::EntryT& entry_;
+  const schema::PlanT& plan_;
+  const Slots& slots_;
+};
+
+}  // namespace
+
+Derived derive(const Entry& entry, const Known& known, const accy_device_info& device, bool uses_facts) {
+  const schema::EntryT& about = entry.about;
+  const schema::PlanT& plan = device.kind == ACCY_DEVICE_CPU && about.native ? *about.native : *about.kernels;
+  const Slots slots(about, known, uses_facts ? &device : nullptr);
+  const Deriver deriver(about, plan, slots);
+  Derived derived{&entry};
+  for (const auto& step : plan.steps) {
+    if (!deriver.is_skipped(*step)) derived.steps.push_back(deriver.derive(*step));
+  }
+  for (const auto& scratch : plan.scratch) {
+    if (slots.value(scratch->bytes) != 0) derived.scratch.emplace_back(scratch->name, deriver.quantity(scratch->bytes));
+  }
+  return derived;
+}
+
+std::vector<std::string> images_of(const Entry& entry) {
+  std::vector<std::string> names = entry.cpu_images;
+  if (!entry.cuda_image.empty()) names.insert(names.begin(), entry.cuda_image);
+  if (!entry.emulator_image.empty() && std::ranges::count(names, entry.emulator_image) == 0) {
+    names.push_back(entry.emulator_image);
+  }
+  return names;
+}
+
+Needs needs_of(const Contents& contents) {
+  uint32_t driver = 0, glibc = 0;
+  for (const auto& [name, image] : contents.images) {
+    driver = std::max(driver, image.about.min_driver);
+    glibc = std::max(glibc, image.about.min_glibc);
+  }
+  return {driver == 0 ? "" : concat(driver / 1000, '.', driver % 1000 / 10),
+          glibc == 0 ? "" : concat(glibc / 100, '.', glibc % 100)};
+}
+
+std::vector<std::pair<std::string, schema::Usage>> usage_of(const Contents& contents, const Entry& entry,
+                                                            const schema::StepT& step) {
+  std::vector<std::pair<std::string, schema::Usage>> usages;
+  if (entry.cuda_image.empty()) return usages;
+  const std::vector<std::string>& architectures = contents.images.at(entry.cuda_image).about.architectures;
+  for (const schema::Usage& usage : step.usage) {
+    if (usage.architecture() < architectures.size()) usages.emplace_back(architectures[usage.architecture()], usage);
+  }
+  return usages;
+}
+
+const char* kind_name(StepKind kind) {
+  return std::array{"kernel", "fill", "copy", "call"}.at(static_cast<size_t>(kind));
+}
+
+const char* level_name(schema::CpuLevel level) {
+  return std::array{"baseline", "avx2", "avx512"}.at(static_cast<size_t>(level));
+}
+
+const char* access_name(schema::Access access) {
+  return std::array{"scalar", "in", "out", "inout"}.at(static_cast<size_t>(access));
+}
+
+}  // namespace accy::generator

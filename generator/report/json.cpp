@@ -1,0 +1,197 @@
+#include "report/json.hpp"
+
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "operation.hpp"
+#include "read/fields.hpp"
+#include "support/text.hpp"
+#include "support/types.hpp"
+
+namespace accy::generator {
+namespace {
+
+using Json = nlohmann::ordered_json;
+using schema::Access;
+using schema::StepKind;
+
+std::string dump(const Json& json) { return json.dump(2, ' ', false, Json::error_handler_t::replace); }
+
+Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+Json quantity_json(const Quantity& quantity) {
+  return std::visit([](const auto& value) { return Json(value); }, quantity);
+}
+
+Json dimensions_json(const std::vector<Quantity>& dimensions) {
+  Json list = Json::array();
+  for (const Quantity& dimension : dimensions) list.push_back(quantity_json(dimension));
+  return list;
+}
+
+Json parameter_json(const std::string& value) {
+  if (const auto integer = parse_integer(value)) return *integer;
+  return value == "true" || value == "false" ? Json(value == "true") : Json(value);
+}
+
+Json scalar_json(accy_type type, int64_t bits) {
+  return is_float(type) ? Json(program::as_float(bits)) : type == ACCY_BOOL ? Json(bits != 0) : Json(bits);
+}
+
+Json argument_json(const schema::ArgumentT& argument, const Slots& slots) {
+  Json json;
+  json["name"] = argument.name;
+  json["access"] = access_name(argument.access);
+  json["type"] = type_name(argument.type);
+  if (argument.access != Access::Scalar) {
+    Json& shape = json["shape"] = Json::array();
+    for (const uint16_t slot : argument.shape) {
+      const std::optional<int64_t> value = slots.value(slot);
+      shape.push_back(value ? Json(*value) : Json(slots.text(slot)));
+    }
+    json["alignment"] = argument.alignment;
+    json["optional"] = argument.optional;
+  } else if (argument.bounded) {
+    json["min"] = scalar_json(argument.type, argument.min);
+    json["max"] = scalar_json(argument.type, argument.max);
+  }
+  return json;
+}
+
+Json step_json(const Contents& contents, const Entry& entry, const DerivedStep& derived) {
+  const schema::StepT& step = *derived.step;
+  Json json;
+  json["kind"] = kind_name(step.kind);
+  if (!derived.when.empty()) json["when"] = derived.when;
+  if (step.kind != StepKind::Fill) {
+    json["name"] = step.name;
+    json["symbol"] = step.symbol.empty() ? step.host_symbol : step.symbol;
+  }
+  if (step.kind == StepKind::Fill || step.kind == StepKind::Copy) {
+    json["buffer"] = derived.buffer;
+    json[step.kind == StepKind::Fill ? "count" : "bytes"] = quantity_json(derived.count);
+  }
+  if (step.kind != StepKind::Kernel) return json;
+  json["grid"] = dimensions_json(derived.grid);
+  json["block"] = dimensions_json(derived.block);
+  if (!derived.cluster.empty()) json["cluster"] = dimensions_json(derived.cluster);
+  json["shared_bytes"] = quantity_json(derived.shared_bytes);
+  json["cooperative"] = step.cooperative;
+  Json& usages = json["usage"] = Json::object();
+  for (const auto& [architecture, usage] : usage_of(contents, entry, step)) {
+    Json& used = usages[architecture];
+    used["registers"] = usage.registers();
+    used["shared_bytes"] = usage.shared_bytes();
+    used["stack_bytes"] = usage.stack_bytes();
+    used["spill_bytes"] = usage.spill_bytes();
+  }
+  return json;
+}
+
+void add_call(const schema::EntryT& entry, Json& json) {
+  const Slots slots(entry, always_known(entry), nullptr);
+  Json arguments = Json::array(), dimensions = Json::array(), statics = Json::object();
+  std::set<std::string> dtypes;
+  size_t scalar_count = 0;
+  for (const auto& argument : entry.arguments) {
+    if (argument->is_static) {
+      statics[argument->name] = scalar_json(argument->type, argument->min);
+      continue;
+    }
+    arguments.push_back(argument_json(*argument, slots));
+    if (argument->access != Access::Scalar) {
+      if (!is_struct(argument->type)) dtypes.insert(type_name(element_of(argument->type)));
+      continue;
+    }
+    if (!argument->axis.empty()) {
+      Json& dimension = dimensions.emplace_back();
+      dimension["name"] = argument->axis;
+      dimension["runtime_scalar_argument_index"] = scalar_count;
+      dimension["min"] = argument->min;
+      dimension["max"] = argument->max;
+    }
+    ++scalar_count;
+  }
+  json["argument_count"] = arguments.size();
+  json["runtime_scalar_argument_count"] = scalar_count;
+  json["required_dtypes"] = dtypes;
+  json["shape_family_fingerprint"] = hex(entry.shape_fingerprint);
+  json["shape_profile"]["name"] = entry.profile_name;
+  json["shape_profile"]["dimensions"] = std::move(dimensions);
+  json["interface_hash"] = hex(entry.interface_hash);
+  json["arguments"] = std::move(arguments);
+  json["static"] = std::move(statics);
+}
+
+Json entry_json(const Contents& contents, const Derived& derived) {
+  const schema::EntryT& entry = derived.entry->about;
+  Json json;
+  json["target"] = entry.target;
+  json["entry_name"] = entry.entry_name;
+  json["family"] = entry.family;
+  json["version"] = entry.version;
+  Json& parameters = json["parameters"] = Json::object();
+  for (const auto& parameter : entry.parameters) parameters[parameter->name] = parameter_json(parameter->value);
+  add_call(entry, json);
+  Json& requirements = json["requirements"] = Json::array();
+  for (const auto& requirement : entry.requirements) requirements.push_back(requirement->text);
+  Json& scratch = json["scratch_bytes"] = Json::object();
+  for (const auto& [name, bytes] : derived.scratch) scratch[name] = quantity_json(bytes);
+  Json& steps = json["steps"] = Json::array();
+  for (const DerivedStep& step : derived.steps) steps.push_back(step_json(contents, *derived.entry, step));
+  json["images"] = images_of(*derived.entry);
+  return json;
+}
+
+Json image_json(const schema::ImageT& image) {
+  Json json;
+  json["name"] = image.name;
+  json["size"] = image.size;
+  if (image.kind == schema::ImageKind::Fatbin) {
+    json["kind"] = "fatbin";
+    json["architectures"] = image.architectures;
+  } else {
+    json["kind"] = "shared_object";
+    json["machine"] = image.machine;
+    json["level"] = level_name(image.level);
+  }
+  return json;
+}
+
+}  // namespace
+
+std::string bundle_json(const Contents& contents, const std::vector<Derived>& entries) {
+  Json json;
+  json["name"] = contents.name;
+  json["architectures"] = contents.architectures;
+  const Needs needs = needs_of(contents);
+  json["min_cuda_driver"] = text_or_null(needs.cuda_driver);
+  json["min_glibc"] = text_or_null(needs.glibc);
+  Json& tools = json["tools"] = Json::object();
+  for (const auto& [name, tool] : contents.tools) {
+    tools[name]["version"] = tool.version;
+    tools[name]["options"] = tool.options;
+  }
+  json["tuning_record_count"] = contents.tuning.size();
+  Json& images = json["images"] = Json::array();
+  for (const auto& [name, image] : contents.images) images.push_back(image_json(image.about));
+  Json& list = json["entries"] = Json::array();
+  for (const Derived& derived : entries) list.push_back(entry_json(contents, derived));
+  return dump(json) + '\n';
+}
+
+std::string timing_json(const std::string& target, const accy_device_info& device, const Timing& timing) {
+  Json json;
+  json["target"] = target;
+  json["device"] = device.name;
+  json["device_fingerprint"] = device.fingerprint;
+  json["median_ns"] = timing.median();
+  json["min_ns"] = timing.samples.front();
+  json["max_ns"] = timing.samples.back();
+  json["sample_count"] = timing.samples.size();
+  return dump(json) + '\n';
+}
+
+std::string json_string(const std::string& text) { return dump(text); }
+
+}  // namespace accy::generator
