@@ -1,0 +1,57 @@
+// The prelude that lets the host compiler build CUDA source, and the entry points of an emulated image.
+// It is compiled with every module, so it includes C headers only.
+#pragma once
+
+#define ACCY_EMULATOR 1
+
+#include <accy/emulator/atomics.hpp>
+#include <accy/emulator/host_api.hpp>
+#include <accy/emulator/integers.hpp>
+#include <accy/emulator/language.hpp>
+#include <accy/emulator/math.hpp>
+#include <accy/emulator/runtime.hpp>
+#include <accy/emulator/synchronization.hpp>
+
+namespace accy::emulator {
+
+template <auto Kernel, typename... Parameters>
+void loop_over_threads(Argument<Parameters>... arguments) {
+  const uint3 size = blockDim;
+  uint3 next = threadIdx;
+  while (true) {
+    Kernel(arguments.value...);
+    if (worker.scheduled) return;
+    if (++next.x == size.x) [[unlikely]] {
+      next.x = 0;
+      if (++next.y == size.y) {
+        next.y = 0;
+        if (++next.z == size.z) return;
+      }
+      threadIdx = next;
+    }
+    threadIdx.x = next.x;
+  }
+}
+
+template <size_t... Values>
+struct Indices {};
+
+// Flattened, as nvcc inlines device code.
+template <auto Kernel, size_t... Index, typename... Parameters>
+constexpr ThreadLoop thread_loop(void (*)(Parameters...), Indices<Index...>) {
+  if constexpr (sizeof...(Index) < sizeof...(Parameters)) {
+    return thread_loop<Kernel>(Kernel, Indices<Index..., sizeof...(Index)>{});
+  } else {
+    return []([[maybe_unused]] void* const* parameters) __attribute__((flatten)) {
+      loop_over_threads<Kernel>(Argument<Parameters>(parameters[Index])...);
+    };
+  }
+}
+
+// Runs the whole grid. Returns 0, or 1 with the first fault in call.message.
+template <auto Kernel>
+int launch(const accy_host_call& call) noexcept {
+  return launch(thread_loop<Kernel>(Kernel, Indices<>{}), call);
+}
+
+}  // namespace accy::emulator
