@@ -45,8 +45,8 @@ inline void measure_histogram(Row& row, const std::vector<float>& values, const 
   row.measure();
 }
 
-inline std::string histogram_job_name(std::uint32_t bins) {
-  return "histogram " + (bins < 100000 ? std::to_string(bins) : size_name(bins)) + " bins";
+inline std::string into_bins(const std::string& input, std::uint32_t bins) {
+  return input + ", " + (bins < 100000 ? std::to_string(bins) : size_name(bins)) + " bins";
 }
 
 inline void add_histogram_rows(Suite& suite, const AddPeers& add_peers) {
@@ -71,14 +71,15 @@ inline void add_histogram_rows(Suite& suite, const AddPeers& add_peers) {
   for (const Input& input : inputs) {
     std::vector<float> values;
     for (const std::uint32_t bins : input.bins) {
-      Row row(suite, histogram_job_name(bins), size_name(input.count) + " " + input.name, 4ull * (input.count + bins));
+      Row row(suite, "histogram", into_bins(size_name(input.count) + " " + input.name, bins),
+              4ull * (input.count + bins));
       if (!row) continue;
       if (Random random(1); values.empty()) values = spread_values(random, input.count, kRange, input.spread);
       measure_histogram(row, values, {bins, kRange.lo, kRange.width / static_cast<float>(bins)}, add_peers);
     }
   }
   for (const DataFile& file : data_files("points")) {
-    Row row(suite, histogram_job_name(256), file.name + " x");
+    Row row(suite, "histogram", into_bins(file.name + " x", 256));
     if (!row) continue;
     const std::vector<float> values = read_points(file.path).x;
     measure_histogram(row, values, axis_around(values, 256), add_peers);

@@ -8,6 +8,11 @@ namespace accy::bench {
 namespace {
 
 #ifdef ACCY_HAVE_RANDOM123
+// Where starting threads may cost more than it gains, the peer is timed with one thread too.
+std::vector<int> thread_counts(int threads, std::uint64_t blocks) {
+  return blocks <= 1 << 16 ? std::vector{1, threads} : std::vector{threads};
+}
+
 // Not inlined, so that the key is no more a constant for the peer than for accy.
 template <typename T>
 [[gnu::noipa]] void fold_with_random123(T* dst, std::uint32_t count, std::uint32_t samples, WordPair key, int threads) {
@@ -36,18 +41,22 @@ template <typename T>
 template <typename T>
 auto fold_peer(int threads) {
   return [=](Row& row, const Buffer<T>& dst, std::uint32_t samples, const Check& right) {
-    row.peer({.name = "Random123", .goal = 10, .check = right, .run = [=] {
-                fold_with_random123(dst.get(), dst.size(), samples, halves(kSeed), threads);
-              }});
+    for (const int used : thread_counts(threads, dst.size() * samples)) {
+      row.peer({.name = "Random123", .goal = 10, .check = right, .run = [=] {
+                  fold_with_random123(dst.get(), dst.size(), samples, halves(kSeed), used);
+                }});
+    }
   };
 }
 
 template <typename T>
 auto stream_peer(int threads) {
   return [=](Row& row, const Buffer<T>& dst, std::uint64_t offset, const Check& right) {
-    row.peer({.name = "Random123", .goal = 1, .check = right, .run = [=] {
-                fill_with_random123(dst.get(), dst.size(), offset, halves(kSeed), threads);
-              }});
+    for (const int used : thread_counts(threads, dst.size())) {
+      row.peer({.name = "Random123", .goal = 1, .check = right, .run = [=] {
+                  fill_with_random123(dst.get(), dst.size(), offset, halves(kSeed), used);
+                }});
+    }
     if (dst.size() >= 1 << 26) row.roof(Roof::kWrite);
   };
 }

@@ -95,8 +95,10 @@ class Tally {
     Counter* const counters = counters_;
 
     // Increments of one counter wait for each other. So a symbol that keeps recurring is counted in a register, and its
-    // increments go to the spare counters.
+    // increments go to the spare counters. Even and odd groups each have their own, as choosing it takes longer than
+    // counting a group.
     u32 hot = 0;
+    u32 next_hot = 0;
     const auto find_slots = [&](u64 group) {
       const float* values = data + group * kGroupValues;
       for (u32 i = 0; i < kGroupValues; i += 16) __builtin_prefetch(values + i + kPrefetchValues);
@@ -115,7 +117,9 @@ class Tally {
         hn::Store(symbol + copy_starts[v], kWhole, slots[group % (2 * kLag)] + v * kLanes);
       }
       add(counters, hot, matches);
-      hot ^= (hot ^ candidate) & -static_cast<u32>(matches < 2);  // a branch here would be unpredictable
+      const u32 chosen = hot ^ ((hot ^ candidate) & -static_cast<u32>(matches < 2));  // a branch would be unpredictable
+      hot = next_hot;
+      next_hot = chosen;
     };
     const auto increment = [&](u64 group) {
 #pragma GCC unroll 8
@@ -183,15 +187,15 @@ constexpr u64 kBinsPerTask = 1 << 17;
 
 template <typename Table>
 void count_in_tallies(const cpu::Context& context, const Job& job, u32* tables, u32 tallies, u32 words) {
-  constexpr u64 kGroupsPerPiece = (1 << 15) / Table::kGroupValues;
   const auto table = [&](u64 index) { return Table(job, tables + index * words, words); };
   const u64 groups = job.count / Table::kGroupValues;
+  const u64 piece = clamped<u64>(groups / tallies / 8, 256, 4096);
   u64 next_group = 0;
   context.parallel_for(tallies, [&](u64 index, u32) {
     const Table own = table(index);
     own.clear();
-    for (u64 group; (group = __atomic_fetch_add(&next_group, kGroupsPerPiece, __ATOMIC_RELAXED)) < groups;) {
-      own.count(job.data + group * Table::kGroupValues, smaller(kGroupsPerPiece, groups - group));
+    for (u64 group; (group = __atomic_fetch_add(&next_group, piece, __ATOMIC_RELAXED)) < groups;) {
+      own.count(job.data + group * Table::kGroupValues, smaller(piece, groups - group));
     }
   });
   context.parallel_ranges(job.bins, kBinsPerTask, [&](u64 begin, u64 end, u32) {
@@ -215,7 +219,7 @@ inline void histogram(const cpu::Context& context, i32* dst, const float* data, 
     const u64 slices = clamped<u64>(count >> 15, 1, context.threads());
     context.parallel_ranges(bins, ceil_div<u64>(bins, slices),
                             [&](u64 begin, u64 end, u32) { count_directly(job, 0, begin, end - begin); });
-  } else if (Pairs::copy_size(bins) <= smaller(words, count / tallies / 16)) {
+  } else if (Pairs::copy_size(bins) <= smaller(words, count / tallies / 4)) {
     count_in_tallies<Pairs>(context, job, tables, tallies, words);
   } else if (Singles::copy_size(bins) <= words) {
     count_in_tallies<Singles>(context, job, tables, tallies, words);

@@ -88,8 +88,8 @@ let:
   shared_bytes: 16 * ceil_div(slice * copies + 32, 4)
   overlaps_clear: variant == auto && in_shared && !one_launch && !accumulate
   # On the CPU, each of `tallies` threads counts into a table of its own. With fewer values than bins none does.
-  tallies: "count < bins ? 0 : min(cpu_threads, max(1, count / max(65536, bins / 2)))"
-  tally_words: "64 * ceil_div(bins > 2097152 ? bins / 4 : max(bins, min(count / 8, 131072)), 64) + 128"
+  tallies: "count < bins ? 0 : min(cpu_threads, max(1, count / max(32768, bins / 2)))"
+  tally_words: "64 * ceil_div(bins > 2097152 ? bins / 4 : max(bins, min(count / 4, 131072)), 64) + 128"
 require:
   - {check: width > 0, message: width must be positive}
   - {check: finite(lo) && finite(f32(bins * width)) && finite(hi), message: "lo, bins * width and their sum must be finite in f32"}

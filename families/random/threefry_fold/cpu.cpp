@@ -39,7 +39,7 @@ template <typename T, u32 Rounds>
 
 template <typename T, u32 Rounds>
 void threefry_fold(const cpu::Context& context, T* dst, u32 count, u32 samples, u32 seed_lo, u32 seed_hi) {
-  constexpr u64 kBlocksPerTask = 1 << 16;
+  constexpr u64 kBlocksPerTask = 1 << 15;
   const Threefry<SimdLanes, Rounds> cipher(seed_lo, seed_hi);
   const u64 outputs_per_task = ceil_div<u64>(kBlocksPerTask, samples);
   // Few outputs would leave most lanes or threads idle.
