@@ -137,7 +137,8 @@ void fingerprint_entry(const Family& family, const std::vector<const Argument*>&
     }
   }
   entry.family_fingerprint = shapes.value();
-  entry.shape_fingerprint = shapes.add(changes.value()).value();
+  if (changes.value() != Hash().value()) shapes.add(changes.value());
+  entry.shape_fingerprint = shapes.value();
   entry.interface_hash = interface_hash(family, declarations, entry, false);
   entry.operation_interface_hash = interface_hash(family, declarations, entry, true);
 }
