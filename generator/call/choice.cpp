@@ -46,6 +46,10 @@ Candidates find_by_name(const Contents& contents, const std::string& name) {
        " ('accy inspect' lists them)");
 }
 
+size_t static_count(const schema::EntryT& entry) {
+  return std::ranges::count_if(entry.arguments, [](const auto& scalar) { return scalar->is_static; });
+}
+
 bool takes_the_arrays(const schema::EntryT& entry, Given& given) {
   return std::ranges::all_of(entry.arguments, [&](const auto& argument) {
     return argument->access == schema::Access::Scalar || !given.values.contains(argument->name) ||
@@ -114,8 +118,7 @@ void keep_one_operation(Candidates& candidates, Given& given) {
                             join({operations.begin(), operations.end()}, "\n  ")));
   }
   std::ranges::stable_sort(entries, {}, [](const schema::EntryT* entry) {
-    const auto statics = std::ranges::count_if(entry->arguments, [](const auto& scalar) { return scalar->is_static; });
-    return std::tuple(statics, entry->only_on_request, entry->default_distance);
+    return std::tuple(static_count(*entry), entry->only_on_request, entry->default_distance);
   });
   const std::string operation = operation_of(*entries[0]);
   narrow(entries, [&](const schema::EntryT* entry) { return operation_of(*entry) == operation; });
@@ -128,6 +131,8 @@ Call bind_any(const Candidates& candidates, Given& given, const accy_device_info
     try {
       Call call = bind_call(*entry, given, device);
       if (call.notes.empty()) return call;
+      // A static entry must not take part of the arrays that a general one refused.
+      if (static_count(*entry) > static_count(*candidates.entries[0])) continue;
       if (!best || call.notes.size() < best->notes.size()) best = std::move(call);
     } catch (const Failure&) {
       if (!first_refusal) first_refusal = std::current_exception();

@@ -6,11 +6,12 @@
 #include <charconv>
 #include <cmath>
 #include <cstring>
-#include <limits>
+#include <iomanip>
 
 #include "support/error.hpp"
 #include "support/text.hpp"
 #include "support/types.hpp"
+#include "types.hpp"
 
 namespace accy::generator {
 namespace {
@@ -20,16 +21,6 @@ template <int FractionBits>
 struct ShortFloat {
   static constexpr int kBias = (1 << (14 - FractionBits)) - 1;
   static constexpr int kInfinity = (2 * kBias + 1) << FractionBits;
-
-  ShortFloat() = default;
-
-  // To nearest, ties to even. A fraction that rounds up carries into the exponent.
-  explicit ShortFloat(double value) {
-    const int exponent = std::clamp(std::ilogb(value), 1 - kBias, kBias);
-    const double fraction = std::nearbyint(std::ldexp(std::abs(value), FractionBits - exponent));
-    const double magnitude = std::min<double>(((exponent + kBias - 1) << FractionBits) + fraction, kInfinity);
-    bits = std::isnan(value) ? 0x7fff : std::signbit(value) << 15 | static_cast<int>(magnitude);
-  }
 
   float widened() const {
     constexpr float kRebias = std::bit_cast<float>((254 - kBias) << 23);
@@ -69,11 +60,6 @@ auto element(std::string_view bytes, size_t index) {
   } else {
     return +value;
   }
-}
-
-template <typename T>
-std::string bytes_of(T value) {
-  return {reinterpret_cast<const char*>(&value), sizeof(T)};
 }
 
 template <typename Number>
@@ -138,7 +124,7 @@ std::string parse_scalar(accy_type type, std::string_view text, std::string_view
   if (type == ACCY_F32) return parse_real<float>(type, text, name);
   if (is_float(type)) return parse_real<double>(type, text, name);
   if (text != "true" && text != "false" && text != "1" && text != "0") refuse_text(name, text, "true or false");
-  return bytes_of(text == "true" || text == "1");
+  return scalar_bytes(type, text == "true" || text == "1");
 }
 
 std::optional<int64_t> slot_bits(accy_type type, std::string_view bytes) {
@@ -151,10 +137,8 @@ std::optional<int64_t> slot_bits(accy_type type, std::string_view bytes) {
 }
 
 std::string scalar_bytes(accy_type type, int64_t slot_bits) {
-  return with_element_type(type, [&]<typename T>(T) {
-    return bytes_of(std::is_integral_v<T> ? static_cast<T>(slot_bits)
-                                          : static_cast<T>(std::bit_cast<double>(slot_bits)));
-  });
+  const uint64_t value = loader::convert(slot_bits, type);
+  return {reinterpret_cast<const char*>(&value), accy_type_size(type)};
 }
 
 std::string summary_of(accy_type type, std::string_view bytes) {
@@ -180,7 +164,7 @@ std::string summary_of(accy_type type, std::string_view bytes) {
     for (size_t i = 0; i < std::min(count, kShown); ++i)
       text += (i > 0 ? ", " : "") + number_text(element<T>(bytes, i));
     text += concat(count > kShown ? ", ...]" : "]", ", min ", number_text(min), ", max ", number_text(max), ", sum ",
-                   number_text(sum));
+                   std::setprecision(15), sum);
     return nans == 0 ? text : concat(text, ", and ", nans, " NaN");
   });
 }

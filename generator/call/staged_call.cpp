@@ -1,9 +1,11 @@
 #include "call/staged_call.hpp"
 
+#include <algorithm>
 #include <iostream>
 #include <list>
 
 #include "call/elements.hpp"
+#include "support/process.hpp"
 #include "support/types.hpp"
 
 namespace accy::generator {
@@ -91,6 +93,9 @@ std::string_view StagedCall::view_of(size_t buffer, HostMemory& copy) const {
 }
 
 void StagedCall::save(const std::map<std::string, std::string>& paths) const {
+  // Ctrl-C waits, so that no temporary file is left; but not for a pipe, which may never be read.
+  std::optional<DeferredInterrupts> interrupts;
+  if (std::ranges::none_of(paths, [](const auto& path) { return fs::is_other(path.second); })) interrupts.emplace();
   std::list<OutputFile> files;
   for (const size_t index : outputs()) {
     const auto path = paths.find(argument(index).name);

@@ -1,18 +1,14 @@
-#include <algorithm>
-#include <cctype>
 #include <iostream>
 
 #include "bundle/contents.hpp"
 #include "commands/bundle_tools.hpp"
 #include "support/error.hpp"
-#include "support/text.hpp"
 
 namespace accy::generator {
 namespace {
 
+// Verifying the bundle has refused any name with a slash.
 std::string file_name_of(const schema::ImageT& image) {
-  const auto is_plain = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '-' || c == '.'; };
-  if (!std::ranges::all_of(image.name, is_plain)) fail("the image ", c_string_literal(image.name), " has no file name");
   const std::string extension = image.kind == schema::ImageKind::Fatbin ? ".fatbin" : ".so";
   return image.name.ends_with(extension) ? image.name : image.name + extension;
 }

@@ -25,10 +25,13 @@ std::vector<Derived> select(const OpenBundle& bundle, const InspectOptions& opti
     return selected;
   }
   Given given = given_by(options.arguments);
-  const Candidates candidates = find_candidates(bundle.contents, options.target, given);
+  Candidates candidates = find_candidates(bundle.contents, options.target, given);
   if (given.values.empty()) {
     for (const auto* entry : candidates.entries) selected.push_back(derive_unasked(entries.at(entry->target), device));
   } else {
+    // Resolving needs code for the device, but deriving does not: with none, the default entry is shown.
+    const auto has_code = [&](const auto* entry) { return bundle.handle.find(entry->target).runs_on(device); };
+    candidates.is_family = candidates.is_family && std::ranges::any_of(candidates.entries, has_code);
     const Call call = choose_call(bundle, candidates, given, device, options.explain);
     selected.push_back(derive(entries.at(call.entry->target), call.known, device, true));
   }

@@ -9,6 +9,7 @@
 #include <set>
 
 #include "support/error.hpp"
+#include "support/process.hpp"
 #include "support/text.hpp"
 
 namespace accy::generator {
@@ -259,7 +260,6 @@ void check_can_add_to(const fs::path& table) {
 }
 
 void add_tuning_record(const fs::path& table, const schema::TuningRecordT& record) {
-  OutputFile file(table);
   const TableLock lock(table);
   Table earlier = read_or_start(table);
   Json records = Json::array();
@@ -271,8 +271,8 @@ void add_tuning_record(const fs::path& table, const schema::TuningRecordT& recor
   earlier.json["records"] = std::move(records);
   const std::string text = earlier.json.dump(2) + '\n';
   if (text.size() > kMaxBytes) fail(table.string(), " is full: a table is limited to ", kMaxBytes, " bytes");
-  file.write(text);
-  file.commit();
+  const DeferredInterrupts interrupts;
+  write_file(table, text);
 }
 
 }  // namespace accy::generator

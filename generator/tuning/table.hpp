@@ -15,7 +15,7 @@ std::vector<schema::TuningRecordT> read_tuning_table(const fs::path& path);
 // Equal for records of one device, family, version, operation and extents.
 std::string key_text(const schema::TuningRecordT& record);
 
-// Fails if add_tuning_record would find the table malformed, or have no place to write it.
+// Fails if add_tuning_record would find the table malformed, or have no place to write it. Makes its folder.
 void check_can_add_to(const fs::path& table);
 // Creates the table or adds to it, replacing only a record with the same key. Concurrent callers take turns.
 void add_tuning_record(const fs::path& table, const schema::TuningRecordT& record);
