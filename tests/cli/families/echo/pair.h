@@ -1,0 +1,6 @@
+#pragma once
+
+struct Pair {
+  int first;
+  int second;
+};
