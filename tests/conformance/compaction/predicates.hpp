@@ -1,0 +1,59 @@
+// The predicates, and inputs for them, as both families' tests need them.
+#pragma once
+
+#include <limits>
+
+#include "conformance.hpp"
+
+namespace accy::conformance {
+
+template <typename T>
+inline const std::string kDtype = std::is_integral_v<T> ? "dtype=i32" : "dtype=f32";
+
+template <typename T>
+struct Predicate {
+  Predicate(const Kernel& kernel, T limit) : is_greater(kernel.parameter("predicate") == "greater"), threshold(limit) {}
+
+  bool keeps(T value) const { return is_greater ? value > threshold : value != 0; }
+
+  std::vector<Argument> complete(std::vector<Argument> arguments) const {
+    if (is_greater) arguments.emplace_back(threshold);
+    return arguments;
+  }
+
+  bool is_greater;
+  T threshold;
+};
+
+// About `share` of the values are at least 10, and the rest are 0.
+template <typename T>
+std::vector<T> sparse_values(Random& random, std::size_t count, double share) {
+  auto values = random.values<T>(count, 10, 1e6);
+  for (T& value : values) value = random.chance(share) ? value : 0;
+  return values;
+}
+
+template <typename T>
+std::vector<T> edge_values() {
+  using Limits = std::numeric_limits<T>;
+  if constexpr (std::is_integral_v<T>) {
+    return {0, 1, -1, Limits::min(), Limits::max(), 1 << 24, (1 << 24) + 1};
+  } else {
+    return {0.0f, -0.0f, -1, Limits::denorm_min(), Limits::quiet_NaN(), Limits::infinity(), -Limits::infinity()};
+  }
+}
+
+template <typename T>
+std::vector<T> shuffled_edge_values(Random& random, std::size_t count) {
+  const auto edges = edge_values<T>();
+  std::vector<T> values(count);
+  for (T& value : values) value = edges[random.bits() % edges.size()];
+  return values;
+}
+
+inline std::vector<float> matrix_values(const DataFile& file) {
+  const std::vector<double> values = read_matrix_market(file.path).values;
+  return {values.begin(), values.end()};
+}
+
+}  // namespace accy::conformance

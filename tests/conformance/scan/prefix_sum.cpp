@@ -1,0 +1,175 @@
+#include <cmath>
+#include <limits>
+
+#include "conformance.hpp"
+
+namespace accy::conformance {
+namespace {
+
+constexpr const char* kFamily = "scan.prefix_sum";
+constexpr float kInfinity = std::numeric_limits<float>::infinity();
+
+bool is_exclusive(const Kernel& kernel) { return kernel.parameter("mode") == "exclusive"; }
+
+template <typename T>
+void check_result(const Kernel& kernel, const std::vector<T>& sums, const std::vector<T>& data) {
+  const bool exclusive = is_exclusive(kernel);
+  if constexpr (std::is_integral_v<T>) {
+    std::vector<T> expected;
+    std::uint32_t sum = 0;
+    for (const T value : data) {
+      expected.push_back(static_cast<T>(exclusive ? sum : sum + value));
+      sum += value;
+    }
+    check_same(sums, expected);
+  } else {
+    std::vector<Sum> expected;
+    Sum sum;
+    for (const T value : data) {
+      if (exclusive) expected.push_back(sum);
+      sum.add(value);
+      if (!exclusive) expected.push_back(sum);
+    }
+    check_sums(sums, expected);
+  }
+}
+
+template <typename T>
+std::vector<T> scanned(const Kernel& kernel, const std::vector<T>& data, std::size_t dst_shift = 0,
+                       std::size_t data_shift = 0) {
+  std::vector<T> sums(data.size());
+  kernel(out(sums).shifted(dst_shift), in(data).shifted(data_shift), std::uint64_t{data.size()});
+  return sums;
+}
+
+template <typename T>
+std::vector<T> scanned_in_place(const Kernel& kernel, std::vector<T> data) {
+  kernel(inout(data), in(data), std::uint64_t{data.size()});
+  return data;
+}
+
+// Integers cover their range, so sums wrap.
+template <typename T>
+std::vector<T> terms(Random& random, std::size_t count) {
+  if constexpr (std::is_integral_v<T>) {
+    return random.values<T>(count, std::numeric_limits<T>::min(), std::numeric_limits<T>::max());
+  } else {
+    return random.values<T>(count, -1000, 1000);
+  }
+}
+
+template <typename T>
+std::vector<Kernel> kernels(const std::string& more = "") {
+  const std::string dtype = std::is_floating_point_v<T> ? "f32" : std::is_signed_v<T> ? "i32" : "u32";
+  return Kernel::every(kFamily, "dtype=" + dtype + more);
+}
+
+// The error bound of a long float sum would hide a lost term, but whole numbers add exactly.
+void check_whole_floats(const Kernel& kernel, Random& random, std::size_t count) {
+  std::vector<float> data(count), expected(count);
+  const bool exclusive = is_exclusive(kernel);
+  float sum = 0;
+  for (std::size_t i = 0; i < count; ++i) {
+    data[i] = static_cast<float>(random.integer(1, 3));
+    expected[i] = exclusive ? sum : sum + data[i];
+    sum += data[i];
+  }
+  check_same(scanned(kernel, data), expected);
+}
+
+TEST_CASE("prefix_sum: a small example") {
+  const std::vector<std::int32_t> data = {3, -1, 4, 0, 5};
+  check_same(scanned(Kernel::family(kFamily, "dtype=i32"), data), {3, 2, 6, 6, 11});
+  check_same(scanned(Kernel::family(kFamily, "dtype=i32,mode=exclusive"), data), {0, 3, 2, 6, 6});
+}
+
+TEST_CASE_TEMPLATE("prefix_sum: sizes around every boundary", T, float, std::int32_t, std::uint32_t) {
+  Random random = seeded();
+  for (const Kernel& kernel : kernels<T>()) {
+    for (const std::uint32_t count : boundary_sizes({16, 128, 4096, 8192}, 25000)) {
+      const auto data = terms<T>(random, count);
+      check_result(kernel, scanned(kernel, data), data);
+    }
+  }
+}
+
+TEST_CASE("prefix_sum: whole floats add exactly") {
+  Random random = seeded();
+  for (const Kernel& kernel : kernels<float>()) {
+    for (const std::size_t count : {1000, 16384, 41001}) check_whole_floats(kernel, random, count);
+  }
+}
+
+TEST_CASE("prefix_sum: look-back through three levels") {
+  Random random = seeded();
+  constexpr std::size_t kCount = 128 * (2 * 1024 + 32 + 3) + 5;
+  check_whole_floats(kernels<float>(",threads=32").front(), random, kCount);
+  const Kernel kernel = kernels<std::uint32_t>(",threads=32").front();
+  const auto data = terms<std::uint32_t>(random, kCount);
+  check_result(kernel, scanned_in_place(kernel, data), data);
+}
+
+TEST_CASE("prefix_sum: float bits depend on neither the run, the alignment nor running in place") {
+  Random random = seeded();
+  for (const Kernel& kernel : kernels<float>()) {
+    for (const std::size_t count : {777, on_emulator() ? 25001 : 600001}) {
+      const auto data = terms<float>(random, count);
+      const auto sums = scanned(kernel, data);
+      check_result(kernel, sums, data);
+      for (std::size_t shift = 0; shift < 4; ++shift) check_same(scanned(kernel, data, shift, shift * 3 % 5), sums);
+      check_same(scanned_in_place(kernel, data), sums);
+      check_same(scanned_in_place(kernel.shifted(1), data), sums);
+    }
+  }
+}
+
+TEST_CASE("prefix_sum: an infinity or NaN reaches no earlier sum, and subnormals count") {
+  for (const Kernel& kernel : kernels<float>()) {
+    const float tiny = std::numeric_limits<float>::denorm_min();
+    std::vector<float> data(20000, tiny);
+    data[8191] = kInfinity;
+    data[17001] = std::nanf("");
+    const std::size_t lag = is_exclusive(kernel);
+    const auto sums = scanned(kernel, data);
+    CHECK(sums[8190 + lag] == 8191 * tiny);
+    CHECK(sums[8191 + lag] == kInfinity);
+    CHECK(sums[17000 + lag] == kInfinity);
+    CHECK(std::isnan(sums[17001 + lag]));
+    CHECK(std::isnan(sums.back()));
+  }
+}
+
+TEST_CASE("prefix_sum: an input beyond the caches") {
+  Random random = seeded();
+  const Kernel kernel = kernels<std::uint32_t>(",mode=exclusive").front();
+  const auto data = terms<std::uint32_t>(random, on_emulator() ? 300007 : (1 << 22) + 77);
+  check_result(kernel, scanned(kernel, data, 3), data);
+}
+
+TEST_CASE("prefix_sum: short buffers are refused") {
+  const Kernel kernel = Kernel::family(kFamily);
+  std::vector<float> four(4), five(5);
+  kernel.check_refuses(ACCY_ERROR_BUFFER_TOO_SMALL, {out(four), in(five), std::uint64_t{5}});
+  kernel.check_refuses(ACCY_ERROR_BUFFER_TOO_SMALL, {out(five), in(four), std::uint64_t{5}});
+}
+
+TEST_CASE("prefix_sum: more than 2^32 elements, in place" * large()) {
+  constexpr std::uint64_t kCount = (std::uint64_t{1} << 32) + 3;
+  HugeArray<std::uint32_t> data(kCount);
+  data.fill(1);
+  Kernel::family(kFamily, "dtype=u32")(data, data, kCount);
+  check_same(data.read((1u << 31) - 1, 2), {1u << 31, (1u << 31) + 1});
+  check_same(data.read(kCount - 5, 5), {~0u, 0, 1, 2, 3});
+}
+
+TEST_CASE("prefix_sum: row lengths give a matrix's row pointers" * real_data()) {
+  for (const DataFile& file : data_files("matrices")) {
+    const Matrix matrix = read_matrix_market(file.path);
+    std::vector<std::int32_t> lengths(matrix.rows + 1);
+    for (std::uint32_t row = 0; row < matrix.rows; ++row) lengths[row] = matrix.row_ptr[row + 1] - matrix.row_ptr[row];
+    check_same(scanned(Kernel::family(kFamily, "dtype=i32,mode=exclusive"), lengths), matrix.row_ptr);
+  }
+}
+
+}  // namespace
+}  // namespace accy::conformance
