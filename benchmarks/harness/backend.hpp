@@ -12,7 +12,7 @@ namespace accy::bench::backend {
 extern const char* const kSection;
 extern const char* const kDevice;
 
-// Call once, before all else. Returns what the device's fingerprint does not tell of the machine.
+// Call once, before all else. Returns text to follow the device's fingerprint above the table.
 std::string start(std::uint32_t cpu_threads);
 
 std::size_t last_level_cache_bytes();

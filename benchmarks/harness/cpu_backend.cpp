@@ -47,7 +47,7 @@ std::string start(std::uint32_t cpu_threads) {
   setenv("MKL_THREADING_LAYER", "GNU", 0);
   setenv("KMP_BLOCKTIME", "2", 0);
   omp_set_num_threads(static_cast<int>(cpu_threads));
-  return std::to_string(cpu_threads) + " threads";
+  return "";
 }
 
 // sysconf reports a whole socket's cache, of which a core may reach a twelfth.

@@ -74,7 +74,7 @@ std::string start(std::uint32_t) {
   must(cudaEventCreate(&stop_event));
   int driver = 0;
   must(cudaDriverGetVersion(&driver));
-  return "CUDA " + version_text(CUDART_VERSION) + ", driver for " + version_text(driver);
+  return ", CUDA " + version_text(CUDART_VERSION) + ", driver for " + version_text(driver);
 }
 
 std::size_t last_level_cache_bytes() { return properties.l2CacheSize; }

@@ -12,7 +12,7 @@ namespace {
 void run(Report& report) {
   Suite suite{report, Device(backend::kDevice), Bundle(bundle_path())};
   if (!report.sweep_bundle().empty()) suite.candidates = Bundle(report.sweep_bundle());
-  report.describe(device(suite).fingerprint + (", " + backend::start(device(suite).cpu_threads)));
+  report.describe(device(suite).fingerprint + backend::start(device(suite).cpu_threads));
   add_rows(suite);
 }
 
