@@ -1,7 +1,8 @@
 include(../examples/common/common.cmake)
 find_package(nlohmann_json REQUIRED)
 
-add_library(accy_bench_report STATIC harness/report.cpp harness/results.cpp harness/table.cpp harness/timing.cpp)
+add_library(accy_bench_report STATIC
+  harness/chart.cpp harness/report.cpp harness/results.cpp harness/table.cpp harness/timing.cpp)
 target_include_directories(accy_bench_report PUBLIC harness)
 target_link_libraries(accy_bench_report PRIVATE nlohmann_json::nlohmann_json)
 

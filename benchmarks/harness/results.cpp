@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
+#include <map>
 #include <nlohmann/json.hpp>
 
 namespace accy::bench {
@@ -29,6 +30,35 @@ void write_sections(const std::string& path, const std::vector<Section>& section
 bool has_failure(const Section& section) {
   return std::any_of(section.results.begin(), section.results.end(),
                      [](const Result& result) { return !result.error.empty(); });
+}
+
+const Comparison* best_peer(const Result& result) {
+  const Comparison* best = nullptr;
+  for (const Comparison& other : result.comparisons) {
+    if (!other.is_roof && (best == nullptr || other.value < best->value)) best = &other;
+  }
+  return best;
+}
+
+void GeometricMean::add(double ratio) {
+  logs += std::log(ratio);
+  least = std::min(least, ratio);
+  most = std::max(most, ratio);
+  ++count;
+}
+
+std::vector<std::pair<std::string, GeometricMean>> means_by_job(const Section& section) {
+  std::map<std::string, GeometricMean> jobs;
+  GeometricMean all;
+  for (const Result& result : section.results) {
+    if (const Comparison* best = best_peer(result)) {
+      jobs[result.job].add(best->value / result.value);
+      all.add(best->value / result.value);
+    }
+  }
+  std::vector<std::pair<std::string, GeometricMean>> means(jobs.begin(), jobs.end());
+  if (all.count > 0) means.emplace_back("all", all);
+  return means;
 }
 
 }  // namespace accy::bench

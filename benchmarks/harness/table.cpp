@@ -27,13 +27,6 @@ void print_lines(const std::vector<Line>& lines) {
   }
 }
 
-// Three significant digits.
-std::string figure(double value, const std::string& suffix = "") {
-  char text[64];
-  std::snprintf(text, sizeof text, "%.*f", value < 9.995 ? 2 : value < 99.95 ? 1 : 0, value);
-  return text + suffix;
-}
-
 std::string quantity(double value, const std::string& unit) {
   if (unit == "bytes") return value < 1 << 20 ? figure(value / 1024, " KiB") : figure(value / (1 << 20), " MiB");
   if (unit != "ns") return figure(value, " " + unit);
@@ -52,32 +45,9 @@ const char* verdict(const Comparison& comparison, double ratio) {
   return ratio >= comparison.goal ? "met" : "short";
 }
 
-class GeometricMean {
- public:
-  void add(double ratio) {
-    logs_ += std::log(ratio);
-    least_ = std::min(least_, ratio);
-    ++count_;
-  }
-  double value() const { return std::exp(logs_ / count_); }
-  Line line(Line labels) const {
-    labels.insert(labels.end(), {std::to_string(count_), figure(value(), "x"), figure(least_, "x")});
-    return labels;
-  }
-
- private:
-  double logs_ = 0;
-  double least_ = INFINITY;
-  int count_ = 0;
-};
-
-// Null if the row has no peer.
-const Comparison* best_peer(const Result& result) {
-  const Comparison* best = nullptr;
-  for (const Comparison& other : result.comparisons) {
-    if (!other.is_roof && (best == nullptr || other.value < best->value)) best = &other;
-  }
-  return best;
+Line mean_line(Line labels, const GeometricMean& mean) {
+  labels.insert(labels.end(), {std::to_string(mean.count), figure(mean.value(), "x"), figure(mean.least, "x")});
+  return labels;
 }
 
 void print_rows(const Section& section) {
@@ -96,22 +66,14 @@ void print_rows(const Section& section) {
       start = Line(4);
     }
   }
-  print_lines(lines);
+  if (lines.size() > 1) print_lines(lines);
 }
 
 void print_means(const Section& section) {
-  std::map<std::string, GeometricMean> jobs;
-  GeometricMean all;
-  for (const Result& result : section.results) {
-    if (const Comparison* best = best_peer(result)) {
-      jobs[result.job].add(best->value / result.value);
-      all.add(best->value / result.value);
-    }
-  }
-  if (jobs.empty()) return;
+  const auto means = means_by_job(section);
+  if (means.empty()) return;
   std::vector<Line> lines = {{"Against the best peer", "Rows", "Geometric mean", "Worst"}};
-  for (const auto& [job, mean] : jobs) lines.push_back(mean.line({job}));
-  lines.push_back(all.line({"all"}));
+  for (const auto& [job, mean] : means) lines.push_back(mean_line({job}, mean));
   print_lines(lines);
 }
 
@@ -126,7 +88,7 @@ void print_ranking(const Section& section) {
   std::vector<Line> lines = {{"Job", "Candidate, against the default", "Rows", "Geometric mean", "Worst"}};
   for (const auto& [job, candidates] : jobs) {
     std::multimap<double, Line, std::greater<>> ranked;
-    for (const auto& [name, mean] : candidates) ranked.emplace(mean.value(), mean.line({job, name}));
+    for (const auto& [name, mean] : candidates) ranked.emplace(mean.value(), mean_line({job, name}, mean));
     std::size_t shown = 0;
     for (const auto& [mean, line] : ranked) {
       if (shown++ < kShown) lines.push_back(line);
@@ -136,6 +98,12 @@ void print_ranking(const Section& section) {
 }
 
 }  // namespace
+
+std::string figure(double value, const std::string& suffix) {
+  char text[64];
+  std::snprintf(text, sizeof text, "%.*f", value < 9.995 ? 2 : value < 99.95 ? 1 : 0, value);
+  return text + suffix;
+}
 
 void print_section(const Section& section) {
   std::printf("\n## %s%s%s\n", section.name.c_str(), section.machine.empty() ? "" : ": ", section.machine.c_str());

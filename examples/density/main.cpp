@@ -48,7 +48,9 @@ struct Scene {
     return rows;
   }
 
-  int height_for(int width) const { return static_cast<int>(std::clamp(width * y.length / x.length, 2.0, 1.0 * width)); }
+  int height_for(int width) const {
+    return static_cast<int>(std::clamp(width * y.length / x.length, 2.0, 1.0 * width));
+  }
 };
 
 void print(const Scene& scene) {
@@ -87,8 +89,8 @@ void run(const CommandLine& line) {
   Scene scene{line.file.empty() ? clustered_points(3000, 12, 3) : read_points(line.file)};
   const Points& points = scene.points;
   if (points.count() == 0) throw std::runtime_error(line.file + " holds no point");
-  const auto radius = static_cast<float>(line.options.at("--radius").empty() ? scene.x.length / 100
-                                                                             : line.number("--radius"));
+  const auto radius =
+      static_cast<float>(line.options.at("--radius").empty() ? scene.x.length / 100 : line.number("--radius"));
 
   const accy::Bundle bundle(BUNDLE_PATH);
   const accy::Device device(line.device(), bundle);
@@ -104,7 +106,8 @@ void run(const CommandLine& line) {
   if (!line.options.at("--picture").empty()) write_picture(scene, line.options.at("--picture"));
 
   if (!line.check) return;
-  if (scene.neighbors != all_pairs(points, radius)) throw std::runtime_error("the counts differ from testing all pairs");
+  if (scene.neighbors != all_pairs(points, radius))
+    throw std::runtime_error("the counts differ from testing all pairs");
   std::printf("testing all pairs gives the same counts\n");
 }
 

@@ -32,7 +32,8 @@ TEST_CASE("Matrix Market fields and symmetries") {
   CHECK(dense(matrix_from("coordinate real general", "2 3 2\n2 3 -1.5e1\n1 1 +2\n")) == Cells{2, 0, 0, 0, 0, -15});
   CHECK(dense(matrix_from("coordinate integer symmetric", "2 2 2\n1 1 7\n2 1 3")) == Cells{7, 3, 3, 0});
   CHECK(dense(matrix_from("coordinate real skew-symmetric", "2 2 1\n2 1 3\n")) == Cells{0, -3, 3, 0});
-  CHECK(dense(matrix_from("Coordinate PATTERN General\r", "% note\r\n\r\n1 2 2\r\n 1\t2\r\n1 2\r\n\r\n")) == Cells{0, 2});
+  CHECK(dense(matrix_from("Coordinate PATTERN General\r", "% note\r\n\r\n1 2 2\r\n 1\t2\r\n1 2\r\n\r\n")) ==
+        Cells{0, 2});
   CHECK(matrix_from("coordinate real general", "0 0 0\n").row_ptr == std::vector{0});
 }
 

@@ -50,7 +50,7 @@ struct Large : doctest::skip {
 };
 
 // Decorators for cases that report as skipped unless asked for: TEST_CASE("..." * large()).
-Large large();  // needs gigabytes; runs with ACCY_TEST_LARGE=1, and is the suite "large"
+Large large();              // needs gigabytes; runs with ACCY_TEST_LARGE=1, and is the suite "large"
 doctest::skip real_data();  // reads data_files(); runs with ACCY_DATA_DIR
 
 // Seeded by the test case's name and ACCY_TEST_SEED.
