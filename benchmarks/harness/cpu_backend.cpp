@@ -4,7 +4,7 @@
 #include <chrono>
 #include <cstdlib>
 #include <cstring>
-#include <ctime>
+#include <filesystem>
 #include <fstream>
 #include <thread>
 
@@ -35,6 +35,16 @@ void copy(void* to, const void* from, std::size_t bytes) {
 void write(void* to, const void*, std::size_t bytes) {
   in_parallel(bytes,
               [&](std::size_t begin, std::size_t size) { std::memset(static_cast<char*>(to) + begin, 0xFF, size); });
+}
+
+int running_threads() {
+  int running = 0;
+  for (const auto& thread : std::filesystem::directory_iterator("/proc/self/task")) {
+    std::string status;
+    std::getline(std::ifstream(thread.path() / "stat"), status);
+    running += status.find(") R ") != std::string::npos;
+  }
+  return running;
 }
 
 }  // namespace
@@ -70,10 +80,8 @@ double time(const std::function<void()>& work, std::uint64_t repeats) {
 
 // Thread pools spin for a while after a job, on the cores that the next contender needs.
 void settle() {
-  for (int nap = 0; nap < 300; ++nap) {
-    const std::clock_t before = std::clock();
-    std::this_thread::sleep_for(std::chrono::milliseconds(1));
-    if (std::clock() - before < CLOCKS_PER_SEC / 5000) return;
+  for (int nap = 0; nap < 1000 && running_threads() > 1; ++nap) {
+    std::this_thread::sleep_for(std::chrono::microseconds(250));
   }
 }
 

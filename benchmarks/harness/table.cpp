@@ -61,7 +61,8 @@ void print_rows(const Section& section) {
       if (section.is_sweep && &other != best_peer(result)) continue;
       const double ratio = other.value / result.value;
       start.insert(start.end(), {other.name, quantity(other.value, result.unit), ratio_text(ratio, other.is_roof),
-                                 other.goal > 0 ? ratio_text(other.goal, other.is_roof) : "", verdict(other, ratio)});
+                                 other.goal > 0 ? ratio_text(other.goal, other.is_roof) : "",
+                                 section.is_sweep ? "" : verdict(other, ratio)});
       lines.push_back(start);
       start = Line(4);
     }
