@@ -79,9 +79,9 @@ let:
   balanced_slices: min(min(max_slices, ceil_div(bins, 2048)), 1 << bit_width(256 * bins / max(1, count)) / 2)
   slices: "max(fewest_slices, one_launch ? min(sm_count, ceil_div(bins, 8192)) : balanced_slices)"
   slice: ceil_div(bins, slices)
-  in_shared: one_launch || slices <= max_slices
+  in_shared: one_launch || fewest_slices <= max_slices
   row_blocks: "one_launch ? 1 : min(ceil_div(count, 4 * block), max(1, sm_count * resident / slices))"
-  resident: max(1, min(blocks_per_sm, max_shared_bytes / (4 * slice + 2048)))
+  resident: "blocks_per_sm == 1 ? 1 : max(1, min(blocks_per_sm, max_shared_bytes / (4 * slice + 2048)))"
   # Copies leave room for L1, which holds the loads in flight, and do not outnumber a block's values.
   copy_room: min(capacity * 3 / 5 / resident, count / max(1, row_blocks))
   copies: min(32, next_pow2(max(1, copy_room / slice) + 1) / 2)
@@ -125,10 +125,11 @@ steps:
     grid: [row_blocks, "ceil_div(bins, slice)"]
     block: [block]
     shared_bytes: shared_bytes
+  # The cache takes 32 KB of each block's shared memory, and the driver 1 KB.
   - when: variant == auto && !in_shared
     kernel: accy::histogram::count_in_global<{loads}>
     args: [dst, data, bins, count, lo, width, hi]
-    grid: ["min(ceil_div(count, 4 * block), sm_count * min(blocks_per_sm, max_shared_bytes / 33792))"]
+    grid: ["min(ceil_div(count, 4 * block), sm_count * min(blocks_per_sm, max_shared_bytes / (33 * 1024)))"]
     block: [block]
 cpu:
   source: cpu.cpp

@@ -120,9 +120,9 @@ TEST_CASE("histogram: any number of bins, however the values are spread") {
     const Axis axis{bins, 2, 0.3f};
     check_all(default_variants(), spread_values(random, 3001, axis, Spread::kWide), axis);
     for (const Spread spread : kSpreads) {
-      const Kernel& kernel = kernels[random.integer(0, static_cast<std::int64_t>(kernels.size()) - 1)];
       const Values values = spread_values(random, random.integer(70000, 90000), axis, spread);
-      check_all({kernel.shifted(random.integer(0, 3))}, values, axis);
+      const Counts expected = serial_histogram(values, axis);
+      for (const Kernel& kernel : kernels) check_counts(kernel.shifted(random.integer(0, 3)), values, axis, expected);
     }
   }
 }
