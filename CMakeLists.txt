@@ -1,7 +1,13 @@
 cmake_minimum_required(VERSION 3.22)
 project(accy VERSION 0.1.0 DESCRIPTION "Ahead-of-time GPU kernel generator with a tiny loader" LANGUAGES C CXX)
 
-option(ACCY_BUILD_GENERATOR "Build the accy program; without it only the loader is built" ON)
+# A project that brings its own accy program, as a cross build must, needs only the loader from here.
+set(needs_generator ON)
+if(ACCY_GENERATOR AND NOT PROJECT_IS_TOP_LEVEL)
+  set(needs_generator OFF)
+endif()
+option(ACCY_BUILD_GENERATOR "Build the accy program; without it only the loader is built" ${needs_generator})
+option(ACCY_INSTALL "Install accy with `cmake --install`" ${PROJECT_IS_TOP_LEVEL})
 option(ACCY_BUILD_BENCHMARKS "Build the benchmarks" OFF)
 option(ACCY_WERROR "Treat warnings as errors" OFF)
 
@@ -39,6 +45,10 @@ if(ACCY_BUILD_GENERATOR)
   add_subdirectory(generator)
 endif()
 
+if(ACCY_INSTALL)
+  include(cmake/Install.cmake)
+endif()
+
 if(PROJECT_IS_TOP_LEVEL AND ACCY_BUILD_GENERATOR)
   # Tests and benchmarks leave out CUDA code where there is no toolkit.
   find_program(ACCY_NVCC nvcc HINTS ${CUDAToolkit_ROOT} ENV CUDA_HOME ENV CUDA_PATH PATHS /usr/local/cuda PATH_SUFFIXES bin)
@@ -53,11 +63,8 @@ if(PROJECT_IS_TOP_LEVEL AND ACCY_BUILD_GENERATOR)
 
   if(BUILD_TESTING)
     enable_testing()
-    foreach(folder IN ITEMS examples tests)
-      if(EXISTS "${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt")
-        add_subdirectory(${folder})
-      endif()
-    endforeach()
+    add_subdirectory(examples)
+    add_subdirectory(tests)
   endif()
   if(ACCY_BUILD_BENCHMARKS)
     add_subdirectory(benchmarks)

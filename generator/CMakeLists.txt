@@ -4,7 +4,6 @@ find_package(yaml-cpp CONFIG REQUIRED)
 find_package(Threads REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS */*.cpp)
-list(FILTER sources EXCLUDE REGEX "/generator/main\\.cpp$")
 add_library(accy_generator_core STATIC ${sources})
 target_include_directories(accy_generator_core PUBLIC . "${PROJECT_SOURCE_DIR}/loader/src")
 target_link_libraries(accy_generator_core

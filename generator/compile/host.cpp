@@ -33,6 +33,8 @@ const Flags kCommonFlags{"-std=c++20",
                          "-ffp-contract=off",
                          "-ffunction-sections",
                          "-fdata-sections"};
+// Stack probes make a fiber that overflows hit its guard page.
+const Flags kEmulatorFlags{"-O2", "-fno-strict-aliasing", "-fno-math-errno", "-fstack-clash-protection"};
 const Flags kDependencyFlags{"-MD", "-MF", kDependencyFile};
 
 Flags operator+(Flags first, const Flags& second) {
@@ -75,7 +77,12 @@ void name_host_symbols(const Module& module) {
 HostBackend::HostBackend(HostCompiler compiler, Runner& runner, ImageSink& images)
     : compiler_(std::move(compiler)), runner_(runner), images_(images) {}
 
-Flags HostBackend::flags(const Flags& more) const { return kCommonFlags + more + compiler_.options; }
+Flags HostBackend::flags(const Flags& more) const {
+  // GCC would call an initialiser for each `extern __shared__` array, and make symbols that keep an image loaded.
+  const Flags for_gcc =
+      compiler_.version.starts_with("gcc") ? Flags{"-fno-extern-tls-init", "-fno-gnu-unique"} : Flags{};
+  return kCommonFlags + for_gcc + more + compiler_.options;
+}
 
 Flags HostBackend::link_flags() const {
   const Flags always{
@@ -120,9 +127,7 @@ Work HostBackend::native(const Module& module) const {
 }
 
 std::string HostBackend::emulator_object(const Unit& unit, bool has_host_code) const {
-  // GCC would call an initialiser for each `extern __shared__` array.
-  const Flags tls = compiler_.version.starts_with("gcc") ? Flags{"-fno-extern-tls-init"} : Flags{};
-  const Flags common = flags(Flags{"-O2", "-fno-strict-aliasing"} + tls);
+  const Flags common = flags(kEmulatorFlags);
   Job job = unit.job("the emulator", compiler_.tool, common + kDependencyFlags + Flags{"unit.cpp"});
   job.inputs["unit.cpp"] = unit.text;
   if (has_host_code) {
@@ -146,8 +151,8 @@ const NamedBytes& HostBackend::emulator_runtime() const {
     const std::string resources = job.links.add(resource_folder()),
                       object = concat("emulator-", file.path().stem().string(), ".o");
     job.sources = {concat(resources, "/emulator/", file.path().filename().string())};
-    job.arguments = flags(kDependencyFlags +
-                          Flags{"-O2", "-DNDEBUG", "-fno-strict-aliasing", concat("-I", resources, "/include"),
+    job.arguments = flags(kEmulatorFlags + kDependencyFlags +
+                          Flags{"-DNDEBUG", concat("-I", resources, "/include"),
                                 concat("-I", resources, "/emulator/include"), "-c", job.sources[0], "-o", object});
     job.outputs = {object};
     job.advice = "The emulator needs Boost.Context (Debian's libboost-context-dev, or conda-forge's libboost-devel).";
@@ -168,7 +173,7 @@ Work HostBackend::emulated(const Module& module, bool for_emulator, bool for_cpu
     job.inputs = emulator_runtime();
     job.inputs["unit.o"] = *object;
     for (const auto& [name, bytes] : job.inputs) job.arguments.push_back(name);
-    job.arguments = job.arguments + dynamic_shared_aliases(*object) + Flags{"-l:libboost_context.a"};
+    job.arguments = job.arguments + dynamic_shared_aliases(*object) + Flags{"-l:libboost_context.a", "-pthread"};
     const std::string name = add_image(module.family().name + "-emulator", schema::CpuLevel::Baseline, job);
     name_host_symbols(module);
     for (Entry* entry : module.entries) {

@@ -1,0 +1,2 @@
+instances:
+  - family: compaction.select

@@ -1,0 +1,3 @@
+families: [sum]
+instances:
+  - {family: demo.sum, dtype: [f32, i64]}

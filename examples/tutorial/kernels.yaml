@@ -1,0 +1,5 @@
+families: [kernels]
+instances:
+  - family: demo.saxpy
+  - family: random.threefry
+  - family: histogram.histogram

@@ -1,0 +1,3 @@
+families: [../tutorial/kernels]
+instances:
+  - family: demo.saxpy

@@ -1,0 +1,126 @@
+#!/usr/bin/env bash
+# usage: check.sh CASE BUILD_FOLDER
+set -euo pipefail
+source_folder=$(realpath "$(dirname "$0")/../..")
+build_folder=$2
+temporary=$(mktemp -d)
+trap 'rm -rf "$temporary"' EXIT
+mkdir "$temporary/with spaces"
+cd "$temporary/with spaces"
+cp -R "$source_folder/examples/tutorial" "$source_folder/tests/package/c_app" .
+
+fail() {
+  echo "FAILED: $*" >&2
+  exit 1
+}
+skip() {
+  echo "skipped: $*"
+  exit 77
+}
+prints() { [[ $("${@:2}") == *"$1" ]] || fail "${*:2} does not print $1"; }
+
+install_and_move() {
+  cmake --install "$build_folder" --prefix "$temporary/first" "$@" >/dev/null
+  mkdir -p "moved prefix"
+  cp -a "$temporary/first/." "moved prefix"
+  rm -r "$temporary/first"
+  ! grep -rIlF -e "$source_folder/" -e "$build_folder" -e "$temporary" "moved prefix" || fail "these name a folder that is gone"
+}
+
+build_tutorial() {
+  cmake -B out -DTUTORIAL_ARCHITECTURES="${ARCHITECTURES//,/;}" "$@"
+  cmake --build out
+  prints ": 1.0 3.0 3.0 1.0" "$(find out -type f -name tutorial)"
+}
+
+rebuilds_bundle() { [[ $(cmake --build out) == *"Building the bundle"* ]]; }
+# Some file systems count time in steps of several milliseconds.
+change() { sleep 0.05 && touch "$1"; }
+
+check_reruns() {
+  ! rebuilds_bundle || fail "reran with nothing changed"
+  echo "#define FACTOR 1" >"tutorial/kernels/a header.h"
+  sed -i '1i #include "../a header.h"' tutorial/kernels/saxpy/saxpy.cu
+  rebuilds_bundle || fail "missed a changed source"
+  for file in tutorial/kernels.yaml tutorial/kernels/saxpy/family.yaml "tutorial/kernels/a header.h" "moved prefix/bin/accy"; do
+    change "$file"
+    rebuilds_bundle || fail "missed $file"
+    ! rebuilds_bundle || fail "did not settle after $file"
+  done
+  change "moved prefix/share/accy/families/sort/radix_pairs/family.yaml"
+  ! rebuilds_bundle || fail "reran for a family that it does not use"
+
+  sed -i '1d; s/+= a/+= 0 * a/' tutorial/kernels/saxpy/saxpy.cu
+  rm "tutorial/kernels/a header.h"
+  rebuilds_bundle || fail "missed a changed source"
+  prints ": 4.0 4.0 0.0 0.0" out/tutorial
+  ! rebuilds_bundle || fail "did not settle after a header was deleted"
+}
+
+installed_ninja() {
+  install_and_move
+  build_tutorial -S tutorial -G Ninja -DCMAKE_PREFIX_PATH="$PWD/moved prefix"
+  check_reruns
+}
+
+installed_make() {
+  install_and_move
+  build_tutorial -S tutorial -G "Unix Makefiles" -DCMAKE_PREFIX_PATH="$PWD/moved prefix"
+  check_reruns
+}
+
+fetched() {
+  [[ -e $source_folder/.git ]] || skip "the source is not a git checkout"
+  cat >CMakeLists.txt <<END
+cmake_minimum_required(VERSION 3.22)
+project(app CXX)
+include(FetchContent)
+FetchContent_Declare(accy GIT_REPOSITORY "file://$source_folder" GIT_TAG $(git -C "$source_folder" rev-parse HEAD))
+FetchContent_MakeAvailable(accy)
+add_subdirectory(tutorial)
+END
+  build_tutorial -S . -G Ninja
+}
+
+# A C project with accy as a subdirectory, where CMake takes the target for another machine.
+cross() {
+  local options=(-S c_app -G "Unix Makefiles" -DACCY_SOURCE="$source_folder" -DCMAKE_SYSTEM_NAME=Linux)
+  [[ $(cmake -B refused "${options[@]}" 2>&1) == *ACCY_GENERATOR* ]] || fail "did not ask for a generator"
+  cmake -B out "${options[@]}" -DACCY_GENERATOR="$build_folder/bin/accy"
+  cmake --build out
+  prints "31 62" out/c_app
+}
+
+# The loader's two packages alone, with no generator.
+prebuilt() {
+  "$build_folder/bin/accy" build c_app/kernels.yaml --arch emulator -o gpu.accy --header gpu.h --namespace app::kernels
+  install_and_move --component runtime
+  install_and_move --component development
+  [[ ! -e "moved prefix/bin" ]] || fail "the loader's packages hold a program"
+  local library flags
+  library=$(dirname "$(find "$PWD/moved prefix" -name libaccy.so)")
+  # read undoes the escapes that pkg-config puts before spaces.
+  # shellcheck disable=SC2162
+  read -a flags < <(PKG_CONFIG_PATH=$library/pkgconfig pkg-config --cflags --libs accy)
+  "${CC:-cc}" c_app/main.c -I. -DPREBUILT='"gpu.accy"' "${flags[@]}" -o shared
+  prints "31 62" env LD_LIBRARY_PATH="$library" ./shared
+
+  cmake -S c_app -B out -DCMAKE_PREFIX_PATH="$PWD/moved prefix" -DACCY_GENERATOR="$build_folder/bin/accy"
+  cmake --build out
+  prints "31 62" out/c_app
+}
+
+packages() {
+  command -v dpkg-shlibdeps file >/dev/null || skip "no dpkg-dev"
+  [[ -z ${CONDA_PREFIX:-} ]] || skip "Debian packages cannot depend on conda's libraries"
+  cpack --config "$build_folder/CPackConfig.cmake" -B "$temporary/packages"
+  cd "$temporary/packages"
+  tar -xzf accy-*.tar.gz
+  [[ $(accy-*/bin/accy families) == *histogram.histogram* ]] || fail "the tarball's program finds no families"
+  [[ $(dpkg-deb --contents libaccy0_*.deb) == *libaccy.so.0* ]] || fail "libaccy0 lacks the library"
+  [[ $(dpkg-deb --field libaccy0_*.deb Depends) != *yaml* ]] || fail "the loader depends on the generator's libraries"
+  [[ $(dpkg-deb --contents libaccy-dev_*.deb) == *accyConfig.cmake* ]] || fail "libaccy-dev lacks the CMake package"
+  [[ $(dpkg-deb --contents accy_*.deb) == *usr/bin/accy* ]] || fail "accy lacks the program"
+}
+
+"$1"
