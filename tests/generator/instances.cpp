@@ -76,7 +76,7 @@ TEST_CASE("one run reports every error, each with its place and what is allowed"
 - {family: demo.scale, profile: {n: {min: 9, max: 8}}}
 - {family: demo.scale, target: "a b"}
 )",
-      {"13 errors", ":3:11: unknown family 'demo.scael'; did you mean 'demo.scale'?",
+      {"14 errors", ":3:11: unknown family 'demo.scael'; did you mean 'demo.scale'?",
        ":5:11: unknown dtype 'f23'; did you mean 'f32'? (allowed: f32, f64)",
        ":6:3: in an instance of demo.scale, unknown key 'thread'; did you mean 'threads'?",
        ":7:34: threads must be an integer, not '1.5'", "overflows 64 bits",
