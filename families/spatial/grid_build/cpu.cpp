@@ -34,7 +34,7 @@ inline void find_offsets(i32* __restrict offsets, u32 first_cell, u32 end_cell, 
 inline void grid_build(const cpu::Context& context, i32* sorted_indices, i32* offsets, const float* x, const float* y,
                        u32 count, float origin_x, float origin_y, float inv_cell_size, u32 dims_x, u32 dims_y,
                        u32 key_bits, u32* ids, u32* sorted_ids, u64* sort_scratch) {
-  constexpr u64 kCellsPerTask = 1 << 13;
+  constexpr u64 kCellsPerTask = 1 << 12;
   grid_cells(context, reinterpret_cast<i32*>(ids), x, y, count, origin_x, origin_y, inv_cell_size, dims_x, dims_y);
   sort::radix_pairs(context, sorted_ids, sorted_indices, ids, nullptr, count, key_bits, sort_scratch);
   context.parallel_ranges(dims_x * dims_y + 1, kCellsPerTask,

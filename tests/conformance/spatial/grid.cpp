@@ -217,7 +217,7 @@ TEST_CASE("grid_build matches a stable sort") {
 TEST_CASE("grid_build handles cell counts around its tiles and key widths") {
   Random random = seeded();
   const Points points = rough_points(300, random);
-  for (const std::uint32_t cells : boundary_sizes({32, 256, 1024, 8192}, 9000)) {
+  for (const std::uint32_t cells : boundary_sizes({32, 256, 1024, 4096}, 9000)) {
     if (cells == 0) continue;
     for (const Kernel& kernel : Kernel::every("spatial.grid_build")) {
       check_build(kernel, points, {0, 0, static_cast<float>(cells), cells, 1});

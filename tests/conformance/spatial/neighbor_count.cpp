@@ -70,14 +70,15 @@ TEST_CASE("neighbor_count finds pairs a radius apart at every distance from the 
   }
 }
 
-// The grid changes its rule a little beyond 2^24 radii, and the product's precision changes at each power of two.
+// Cells are 1.01371 radii wide. The grid changes its rule at 2^24 of them, and for about one radius in ten, a product
+// rounded to nearest would skip a cell at some power of two before that.
 TEST_CASE("neighbor_count is exact on consecutive floats across the changes of its grid") {
   Random random = seeded();
-  for (int trial = 0; trial < 12; ++trial) {
+  for (int trial = 0; trial < 60; ++trial) {
     const auto radius = static_cast<float>(std::exp2(random.real(-30, 30)));
     Points points;
-    for (int exponent = 19; exponent <= 25; ++exponent) {
-      for (const float widths : {1.0f, 1.01371f, -1.01371f}) {
+    for (int exponent = 19; exponent <= 24; ++exponent) {
+      for (const float widths : {1.01371f, -1.01371f}) {
         for (int step = -6; step <= 6; ++step) add(points, stepped(std::ldexp(radius * widths, exponent), step), 0);
       }
     }
@@ -112,6 +113,12 @@ TEST_CASE("neighbor_count is exact on lattices whose pairs lie right at the radi
     }
     for (const float steps : {1.0f, 5.0f, 100.0f}) check_all_pairs(points, steps * spacing);
   }
+  // Long enough to meet cells at every phase.
+  Points chain;
+  for (int i = -2000; i < 2000; ++i) add(chain, i, 0);
+  const Ints expected = swept_pairs(chain, 1);
+  check_counts(chain, 1, expected);
+  check_counts({chain.y, chain.x}, 1, expected);
 }
 
 TEST_CASE("neighbor_count handles duplicates, lines and clusters") {

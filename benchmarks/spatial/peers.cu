@@ -1,0 +1,128 @@
+#include <cub/device/device_radix_sort.cuh>
+
+#include "cuda_peer.hpp"
+#include "plain.hpp"
+
+namespace accy::bench {
+namespace {
+
+template <typename Body>
+__global__ void for_each_index(std::uint32_t count, Body body) {
+  const std::uint32_t index = blockIdx.x * kBlock + threadIdx.x;
+  if (index < count) body(index);
+}
+
+template <typename Body>
+void launch(const Job& job, std::uint32_t count, Body body) {
+  for_each_index<<<(count + kBlock - 1) / kBlock, kBlock, 0, static_cast<cudaStream_t>(job.stream)>>>(count, body);
+  must(cudaGetLastError());
+}
+
+struct FindCell {
+  Job job;
+  int* ids;
+  int* numbers;  // optional
+
+  __device__ void operator()(int point) const {
+    ids[point] = cell_of(job, point);
+    if (numbers != nullptr) numbers[point] = point;
+  }
+};
+
+struct CountId {
+  std::size_t blocks;
+  float* counts;
+  const int* ids;
+
+  __device__ void operator()(int i) const { atomicAdd(&counts[ids[i] * blocks + blockIdx.x], 1.0f); }
+};
+
+struct FindOffset {
+  int count;
+  int* offsets;
+  const std::uint32_t* sorted_ids;
+
+  __device__ void operator()(std::uint32_t cell) const {
+    int begin = 0;
+    for (int end = count; begin < end;) {
+      const int middle = (begin + end) / 2;
+      if (sorted_ids[middle] < cell) {
+        begin = middle + 1;
+      } else {
+        end = middle;
+      }
+    }
+    offsets[cell] = begin;
+  }
+};
+
+// Faster than FindOffset where few cells are empty.
+struct MarkOffsets {
+  Job job;
+  int* offsets;
+  const std::uint32_t* sorted_ids;
+
+  __device__ void operator()(std::uint32_t slot) const {
+    const std::uint32_t last = slot == job.count ? job.cells() : sorted_ids[slot];
+    for (std::uint32_t cell = slot == 0 ? 0 : sorted_ids[slot - 1] + 1; cell <= last; ++cell) offsets[cell] = slot;
+  }
+};
+
+// In cell order, so that the lanes of a warp gather the same points.
+struct Query {
+  Job job;
+  int* neighbors;
+  const int* sorted_indices;
+  const int* offsets;
+
+  __device__ void operator()(int slot) const {
+    neighbors[sorted_indices[slot]] = count_through_indices(job, sorted_indices[slot], sorted_indices, offsets);
+  }
+};
+
+// Ids, point numbers and sorted ids, then CUB's workspace.
+std::size_t array_length(const Job& job) { return std::size_t{job.blocks()} * kBlock; }
+
+void sort_by_cell(const Job& job, void* workspace, std::size_t& bytes, const std::uint32_t* ids,
+                  std::uint32_t* sorted_ids, const int* numbers, int* sorted_indices) {
+  const int key_bits = 32 - __builtin_clz((job.cells() - 1) | 1);
+  must(cub::DeviceRadixSort::SortPairs(workspace, bytes, ids, sorted_ids, numbers, sorted_indices,
+                                       static_cast<int>(job.count), 0, key_bits,
+                                       static_cast<cudaStream_t>(job.stream)));
+}
+
+}  // namespace
+
+void peer_cells(const Job& job, int* ids) { launch(job, job.count, FindCell{job, ids, nullptr}); }
+
+void peer_block_counts(const Job& job, float* counts, const int* ids) {
+  must(cudaMemsetAsync(counts, 0, sizeof(float) * job.cells() * job.blocks(), static_cast<cudaStream_t>(job.stream)));
+  launch(job, job.count, CountId{job.blocks(), counts, ids});
+}
+
+std::size_t peer_build_bytes(const Job& job) {
+  std::size_t bytes = 0;
+  sort_by_cell(job, nullptr, bytes, nullptr, nullptr, nullptr, nullptr);
+  return 3 * array_length(job) * sizeof(int) + bytes;
+}
+
+void peer_build(const Job& job, int* sorted_indices, int* offsets, const BuildScratch& scratch) {
+  int* const ids = static_cast<int*>(scratch.memory);
+  int* const numbers = ids + array_length(job);
+  auto* const sorted_ids = reinterpret_cast<std::uint32_t*>(numbers + array_length(job));
+  std::size_t bytes = scratch.bytes - 3 * array_length(job) * sizeof(int);
+  launch(job, job.count, FindCell{job, ids, numbers});
+  sort_by_cell(job, sorted_ids + array_length(job), bytes, reinterpret_cast<std::uint32_t*>(ids), sorted_ids, numbers,
+               sorted_indices);
+  if (job.is_even) {
+    launch(job, job.count + 1, MarkOffsets{job, offsets, sorted_ids});
+  } else {
+    launch(job, job.cells() + 1, FindOffset{static_cast<int>(job.count), offsets, sorted_ids});
+  }
+}
+
+void peer_query(const Job& job, int* neighbors, const int* sorted_indices, const int* offsets) {
+  launch(job, job.count, Query{job, neighbors, sorted_indices, offsets});
+}
+
+}  // namespace accy::bench
