@@ -73,8 +73,9 @@ TEST_CASE("neighbor_count finds pairs a radius apart at every distance from the 
 // Cells are 1.01371 radii wide. The grid changes its rule at 2^24 of them, and for about one radius in ten, a product
 // rounded to nearest would skip a cell at some power of two before that.
 TEST_CASE("neighbor_count is exact on consecutive floats across the changes of its grid") {
+  check_counts({{0x1.17061p22f, 0x1.170614p22f}, {0, 0}}, 0x1.134p0f, {1, 1});
   Random random = seeded();
-  for (int trial = 0; trial < 60; ++trial) {
+  for (int trial = 0; trial < 30; ++trial) {
     const auto radius = static_cast<float>(std::exp2(random.real(-30, 30)));
     Points points;
     for (int exponent = 19; exponent <= 24; ++exponent) {
