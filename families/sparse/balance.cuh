@@ -1,0 +1,63 @@
+// What the tuned kernels need to cut work into equal shares, and to join the rows that were cut.
+#pragma once
+
+#include "packs.cuh"
+
+namespace accy::sparse {
+
+ACCY_INLINE u32 thread_in_grid() { return blockIdx.x * blockDim.x + threadIdx.x; }
+ACCY_INLINE u64 warp_in_grid() { return u64{blockIdx.x} * (blockDim.x / kWarpSize) + warp_id(); }
+
+// How many indices below `count` satisfy `is_before`, which holds for a prefix of them. The whole warp searches, 32
+// ways at a time. All warps probe the same places in the early rounds, so those hit the cache.
+template <typename Predicate>
+ACCY_INLINE u32 count_before(u32 count, Predicate is_before) {
+  u32 found = 0;
+  for (i32 shift = (31 - __clz(count | 1)) / 5 * 5; shift >= 0; shift -= 5) {
+    const bool inside = lane_id() < (count - found) >> shift;
+    const bool before = inside && is_before(found + ((lane_id() + 1) << shift) - 1);
+    found += static_cast<u32>(__popc(__ballot_sync(kFullWarp, before))) << shift;
+  }
+  return found;
+}
+
+// Takes the lowest lane out of a ballot.
+ACCY_INLINE u32 pop_lane(u32& lanes) {
+  const u32 lane = __ffs(lanes) - 1;
+  lanes &= lanes - 1;
+  return lane;
+}
+
+ACCY_INLINE Range range_of_lane(Range range, u32 lane) {
+  return {__shfl_sync(kFullWarp, range.begin, lane), __shfl_sync(kFullWarp, range.end, lane)};
+}
+
+template <typename A, u32 Pack>
+ACCY_INLINE Vector<A, Pack> add_every(const Vector<A, Pack>* partials, u32 first, u32 end, u32 stride) {
+  Vector<A, Pack> sums = {};
+  ACCY_UNROLL_BY(4)
+  for (u32 index = first; index < end; index += stride) {
+    const Vector<A, Pack> partial = partials[index];
+    ACCY_UNROLL
+    for (u32 i = 0; i < Pack; ++i) sums[i] += partial[i];
+  }
+  return sums;
+}
+
+// Gives each lane the sum of its own range of partial sums, in a fixed order. The whole warp helps with a long range.
+template <typename A, u32 Pack>
+ACCY_INLINE Vector<A, Pack> add_partials(const Vector<A, Pack>* partials, Range range) {
+  constexpr u32 kLong = 16;
+  const bool is_long = range.size() > kLong;
+  Vector<A, Pack> own = add_every(partials, range.begin, is_long ? range.begin : range.end, 1);
+  for (u32 waiting = __ballot_sync(kFullWarp, is_long); waiting != 0;) {
+    const u32 lane = pop_lane(waiting);
+    const Range shared = range_of_lane(range, lane);
+    Vector<A, Pack> sums = add_every(partials, shared.begin + lane_id(), shared.end, kWarpSize);
+    add_across_lanes(sums, 1, kWarpSize);
+    if (lane == lane_id()) own = sums;
+  }
+  return own;
+}
+
+}  // namespace accy::sparse

@@ -1,0 +1,108 @@
+family: sparse.spmv_csr
+summary: y = A·x, for a matrix in compressed sparse rows.
+description: |
+  Row `r` holds the entries from `row_ptr[r]` up to `row_ptr[r + 1]`. Its columns may come in any order, and repeated
+  ones add up. Sums are kept in `accumulation_dtype` and rounded once. Their order is open, but an entry gives the same
+  bits on every run on one device. An empty row gives 0.
+
+  No index leads out of bounds. A row's end is clamped to `[0, nnz]`, its start to `[0, end]`, and a column to
+  `[0, x_extent − 1]`. Where `row_ptr` decreases, `auto` leaves `y` unspecified.
+
+  `auto` needs no preprocessing. It gives each warp or core an equal share of entries and rows together, so a few giant
+  rows or millions of empty ones cost no more than their size. On a GPU a small matrix takes one launch, and any other
+  two.
+target: accy.kernel.sparse.spmv_csr_{structure}_family_{threads}_{dtype}
+parameters:
+  structure:
+    values: [auto, row_thread, row_warp]
+    tune: true
+    summary: row_thread gives each row a thread, and row_warp a warp.
+  dtype: {values: [f32, f16, f64], summary: "The type of the values, x and y."}
+  accumulation_dtype:
+    values: [f32, f64]
+    default: "{dtype == f64 ? f64 : f32}"
+    summary: The type of the sums. It follows dtype.
+  threads:
+    default: 256
+    min: 1
+    max: 1024
+    tune: [32, 64, 128, 256, 512, 1024]
+    summary: Threads per block. auto rounds up to whole warps, and takes fewer if shared memory is short.
+  strips:
+    when: structure == auto
+    default: 2
+    min: 1
+    max: 4
+    tune: [1, 2, 3]
+    summary: A warp takes this many times 128 entries in one step.
+  longest_span:
+    when: structure == auto
+    default: 4096
+    min: 512
+    max: 65536
+    tune: [2048, 4096, 16384]
+    summary: The most entries and rows that one warp takes.
+  one_launch_row:
+    when: structure == auto
+    default: 32768
+    min: 0
+    max: 4194304
+    tune: [32768, 4194304]
+    summary: One launch serves up to 2²² entries, if nnz or x_extent bounds a row's length by this.
+arguments:
+  - {name: y, out: dtype, shape: [rows], summary: The product.}
+  - {name: row_ptr, in: i32, shape: [rows + 1], summary: "Where each row starts, and where the last one ends."}
+  - {name: cols, in: i32, shape: [nnz], summary: Each entry's column.}
+  - {name: values, in: dtype, shape: [nnz], summary: Each entry's value.}
+  - {name: x, in: dtype, shape: [x_extent], summary: The vector.}
+  - {name: rows, scalar: u32, axis: r, summary: The number of rows.}
+  - {name: nnz, scalar: u32, axis: n, summary: The number of stored entries.}
+  - {name: x_extent, scalar: u32, axis: x, summary: The number of columns.}
+let:
+  path: "rows == 0 ? 0 : rows + nnz"
+  warp_bytes: strips * 128 * (sizeof(accumulation_dtype) + 1) + 32
+  warps: min(ceil_div(threads, 32), 49152 / warp_bytes)
+  # Spans fill whole waves of 32 warps per SM. The shortest takes one step wherever it starts.
+  wave: 32 * sm_count
+  span: max(128 * strips - 32, ceil_div(path, wave * max(1, ceil_div(path, wave * longest_span))))
+  blocks: ceil_div(path, span * warps)
+  joins_later: blocks > 1 && (nnz > 4194304 || min(nnz, x_extent) > one_launch_row)
+  cut_blocks: "joins_later ? blocks : 0"
+  cpu_tasks: "path < 32768 ? 1 : max(min(path / 8192, 8), path / 65536)"
+require:
+  - check: "accumulation_dtype == (dtype == f64 ? f64 : f32)"
+    message: accumulation_dtype must be f64 for f64, and f32 otherwise
+  - {check: structure != row_warp || threads % 32 == 0, message: row_warp needs threads to be a multiple of 32}
+  - {check: x_extent >= 1 || nnz == 0, message: x_extent must be at least 1 unless nnz is 0}
+source: kernels.cu
+scratch:
+  - {name: cut_rows, when: structure == auto, type: u64, shape: [cut_blocks, 2]}
+  - {name: tails, when: structure == auto, type: accumulation_dtype, shape: [cut_blocks]}
+steps:
+  - when: structure == row_thread
+    kernel: accy::sparse::csr_rows<{dtype}, 1>
+    grid: ["ceil_div(rows, threads)"]
+    block: [threads]
+  - when: structure == row_warp
+    kernel: accy::sparse::csr_rows<{dtype}, 32>
+    grid: ["ceil_div(rows, threads / 32)"]
+    block: [threads]
+  - when: structure == auto
+    kernel: accy::sparse::csr_spans<{dtype}, {strips}>
+    args: [y, row_ptr, cols, values, x, rows, nnz, x_extent, u32(span), joins_later, cut_rows, tails]
+    grid: [blocks]
+    block: [32 * warps]
+    shared_bytes: warps * warp_bytes
+  - when: structure == auto && joins_later
+    kernel: accy::sparse::csr_join<{dtype}>
+    args: [y, cut_rows, tails, u32(blocks)]
+    grid: ["ceil_div(blocks, 256)"]
+    block: [256]
+    overlap: true
+cpu:
+  source: cpu.cpp
+  function: accy::sparse::spmv_csr<{dtype}>
+  scratch:
+    - {name: ends, type: u32, shape: ["cpu_tasks > 1 ? cpu_tasks : 0"]}
+    - {name: partials, type: accumulation_dtype, shape: ["cpu_tasks > 1 ? cpu_tasks : 0", 2]}
+  args: [y, row_ptr, cols, values, x, rows, nnz, x_extent, u32(cpu_tasks), ends, partials]

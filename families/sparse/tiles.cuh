@@ -1,0 +1,72 @@
+// A tile is the stretch of stored entries that a warp multiplies and sums in one step, whatever rows they belong to.
+// It is made of strips, in each of which a lane holds four adjacent entries.
+#pragma once
+
+#include "packs.cuh"
+
+namespace accy::sparse {
+
+inline constexpr u32 kQuad = 4;
+inline constexpr u32 kStrip = kQuad * kWarpSize;
+
+template <typename T>
+using Quad = Vector<T, kQuad>;
+
+// Where this lane's quad of a strip lies in the tile.
+ACCY_INLINE u32 quad_in_tile(u32 strip) { return strip * kStrip + lane_id() * kQuad; }
+
+// Loads the tile that starts at `base`, a multiple of four, at least up to `needed`. The array has `stored` elements.
+template <typename T, u32 Strips>
+ACCY_INLINE void load_tile(Quad<T> (&quads)[Strips], const T* array, u32 base, u32 needed, u32 stored) {
+  const bool is_wide = can_pack<kQuad>(array) && needed + kQuad <= stored;
+  ACCY_UNROLL
+  for (u32 strip = 0; strip < Strips; ++strip) {
+    const u32 first = base + quad_in_tile(strip);
+    quads[strip] = {};
+    if (is_wide) {
+      if (first < needed) quads[strip] = stream_pack<kQuad>(array + first);
+    } else {
+      ACCY_UNROLL
+      for (u32 i = 0; i < kQuad; ++i) {
+        if (first + i < needed) quads[strip][i] = array[first + i];
+      }
+    }
+  }
+}
+
+// One step of a segmented sum over the warp. `open` is what this lane adds after the last run that it `closes`, or all
+// that it adds. Returns the sum that is open where the lane starts. `carry` is open before lane 0, then after lane 31.
+template <typename A>
+ACCY_INLINE A open_sum_before_lane(A open, bool closes, A& carry) {
+  const u32 closers = __ballot_sync(kFullWarp, closes) & (lanes_below() * 2 + 1);
+  const u32 reach = lane_id() - (31 - __clz(closers | 1));
+  ACCY_UNROLL
+  for (u32 distance = 1; distance < kWarpSize; distance *= 2) {
+    const A below = __shfl_up_sync(kFullWarp, open, distance);
+    if (distance <= reach) open += below;
+  }
+  if (closers == 0) open += carry;
+  const A before = from_lane_below(open, carry);
+  carry = __shfl_sync(kFullWarp, open, kWarpSize - 1);
+  return before;
+}
+
+// Turns a strip's terms into running sums that start anew after each term flagged in `closes`. Its cost does not depend
+// on the lengths of the runs, and no sum is subtracted from another, so a NaN stays in its own run.
+template <typename A>
+ACCY_INLINE void scan_runs(Quad<A>& terms, Quad<u8> closes, A& carry) {
+  ACCY_UNROLL
+  for (u32 i = 1; i < kQuad; ++i) {
+    if (!closes[i - 1]) terms[i] += terms[i - 1];
+  }
+  const A open = closes[kQuad - 1] ? A{0} : terms[kQuad - 1];
+  const A before = open_sum_before_lane(open, bits_as<u32>(closes) != 0, carry);
+  bool continues = true;
+  ACCY_UNROLL
+  for (u32 i = 0; i < kQuad; ++i) {
+    if (continues) terms[i] += before;
+    continues = continues && !closes[i];
+  }
+}
+
+}  // namespace accy::sparse
