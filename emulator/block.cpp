@@ -38,12 +38,11 @@ bool Block::open(Grid& grid, Team* cluster) {
   warp_count_ = (threads_ + kLanes - 1) / kLanes;
   lanes_prepared_ = false;
   worker_ = &worker;
-  thread_index_ = &threadIdx;
   worker = {.block = this,
-            .cluster = {call.cluster[0], call.cluster[1], call.cluster[2]},
+            .block_size = {call.block[0], call.block[1], call.block[2]},
+            .grid_size = {call.grid[0], call.grid[1], call.grid[2]},
+            .cluster_size = {call.cluster[0], call.cluster[1], call.cluster[2]},
             .cooperative = call.cooperative != 0};
-  blockDim = {call.block[0], call.block[1], call.block[2]};
-  gridDim = {call.grid[0], call.grid[1], call.grid[2]};
   if (call.strict != 0) guard_.emplace(call.shared_bytes);
   ++grid.busy_workers;
   return true;
@@ -58,8 +57,8 @@ void Block::close() {
 }
 
 void Block::run(uint3 index) {
-  blockIdx = index;
-  *thread_index_ = {0, 0, 0};
+  worker_->block_index = index;
+  worker_->thread_index = {0, 0, 0};
   worker_->scheduled = false;
   if (guard_) guard_->poison();
   const uint64_t seed = grid_->call.seed;
@@ -82,15 +81,15 @@ void Block::run(uint3 index) {
 void Block::check_overrun(bool everywhere) {
   const std::optional<size_t> offset = guard_ ? guard_->find_overrun(everywhere) : std::nullopt;
   if (!offset) return;
-  grid_->fail("block (%u, %u, %u)%s: wrote byte %zu of dynamic shared memory, which has %u bytes", blockIdx.x,
-              blockIdx.y, blockIdx.z, everywhere ? " or one before it" : "", *offset, grid_->call.shared_bytes);
+  const uint3 block = worker_->block_index;
+  grid_->fail("block (%u, %u, %u)%s: wrote byte %zu of dynamic shared memory, which has %u bytes", block.x, block.y,
+              block.z, everywhere ? " or one before it" : "", *offset, grid_->call.shared_bytes);
 }
 
 void Block::run_threads() {
   while (true) {
-    grid_->loop(grid_->call.parameters);
-    const Resumption resumption = end_thread();
-    *worker_->parked = resumption.stopped_context;
+    grid_->loop(*worker_, grid_->call.parameters);
+    resume(end_thread(), *worker_);
   }
 }
 
@@ -114,7 +113,7 @@ inline Resumption Block::end_thread() {
 void Block::start_scheduling(unsigned first_live) {
   if (!lanes_prepared_) {
     for (unsigned thread = 0; thread < threads_; ++thread) {
-      warps_[thread / kLanes].lanes[thread % kLanes] = {.index = position(thread, blockDim)};
+      warps_[thread / kLanes].lanes[thread % kLanes] = {.index = position(thread, worker_->block_size)};
     }
     lanes_prepared_ = true;
   }
@@ -136,7 +135,8 @@ void Block::start_scheduling(unsigned first_live) {
 
 // The threads before the running one have exited, and those after it have not started.
 [[gnu::noinline]] void Block::leave_plain_loop() {
-  const unsigned thread = threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z);
+  const auto [x, y, z] = worker_->thread_index;
+  const unsigned thread = x + worker_->block_size.x * (y + worker_->block_size.y * z);
   start_scheduling(thread);
   warp_ = &warps_[thread / kLanes];
   lane_ = thread % kLanes;
@@ -170,7 +170,7 @@ inline unsigned Block::choose(uint32_t bits) {
   lane_ = choose(warp_->ready);
   warp_->ready &= ~(1U << lane_);
   Lane& next = warp_->lanes[lane_];
-  *thread_index_ = next.index;
+  worker_->thread_index = next.index;
   if (next.fiber == nullptr) {
     next.fiber = fibers_.take();
     if (next.fiber == nullptr) fail("cannot guard its stack: the process has too many mappings");
@@ -196,8 +196,8 @@ inline Resumption Block::wait_at_barrier(Scope scope, bool predicate, Site site)
 [[gnu::noinline]] void Block::check_same_barrier(Scope scope, Site site) {
   const bool same_site = site.line == barrier_.site.line && std::strcmp(site.file, barrier_.site.file) == 0;
   if (scope == barrier_.scope && (same_site || !guard_)) return;
-  fault("reached %s at %s:%u, while other threads wait in %s at %s:%u", name_of(scope), site.file, site.line,
-        name_of(barrier_.scope), barrier_.site.file, barrier_.site.line);
+  report_fault("reached %s at %s:%u, while other threads wait in %s at %s:%u", name_of(scope), site.file, site.line,
+               name_of(barrier_.scope), barrier_.site.file, barrier_.site.line);
 }
 
 [[gnu::noinline]] void Block::open_barrier() {
@@ -217,21 +217,24 @@ void Block::meet_other_blocks() {
   const Site site = barrier_.site;
   bool complete = true;
   if (barrier_.scope == Scope::kGrid) {
-    if (!worker_->cooperative) fault("the grid barrier at %s:%u needs a cooperative launch", site.file, site.line);
+    if (!worker_->cooperative)
+      report_fault("the grid barrier at %s:%u needs a cooperative launch", site.file, site.line);
     complete = grid_->meet(grid_->cooperative_team);
   } else if (cluster_ != nullptr) {
     grid_->meet(*cluster_);
   }
   if (grid_->failed()) abandon();
-  if (!complete) fault("the grid barrier at %s:%u can never complete: another block has exited", site.file, site.line);
+  if (!complete)
+    report_fault("the grid barrier at %s:%u can never complete: another block has exited", site.file, site.line);
 }
 
 inline Resumption Block::wait_in_warp(Collective collective, uint32_t mask, uint64_t value, unsigned operand,
                                       unsigned width) {
   if (!worker_->scheduled) leave_plain_loop();
-  if ((mask >> lane_ & 1) == 0) fault("lane %u is not in the mask 0x%08x of its %s", lane_, mask, name_of(collective));
+  if ((mask >> lane_ & 1) == 0)
+    report_fault("lane %u is not in the mask 0x%08x of its %s", lane_, mask, name_of(collective));
   if (width - 1 >= kLanes || (width & (width - 1)) != 0) {
-    fault("the width %d of %s is not a power of two up to 32", static_cast<int>(width), name_of(collective));
+    report_fault("the width %d of %s is not a power of two up to 32", static_cast<int>(width), name_of(collective));
   }
   Lane& lane = warp_->lanes[lane_];
   lane.value = value;
@@ -288,7 +291,7 @@ void Block::back_off() {
   hopeless_rounds_ = grid_->busy_workers == 0 ? hopeless_rounds_ + 1 : 0;
   if (guard_ && hopeless_rounds_ > kHopelessRounds) {
     const Warp& warp = warps_[lowest_bit(ready_warps_)];
-    *thread_index_ = warp.lanes[lowest_bit(warp.ready)].index;
+    worker_->thread_index = warp.lanes[lowest_bit(warp.ready)].index;
     fail("polls without end, as does every running block; does it wait for a block that has not started?");
   }
 }
@@ -303,16 +306,16 @@ void Block::report_deadlock() {
   const Warp* warp = warps_;
   while (warp->at_collective == 0) ++warp;
   const Lane& stuck = warp->lanes[lowest_bit(warp->at_collective)];
-  *thread_index_ = stuck.index;
+  worker_->thread_index = stuck.index;
   for_each_bit(stuck.mask & warp->live, [&](unsigned lane) {
     const Lane& other = warp->lanes[lane];
     if ((warp->at_barrier >> lane & 1) != 0) {
-      fault("%s with mask 0x%08x can never complete: lane %u waits in %s at %s:%u", name_of(stuck.collective),
-            stuck.mask, lane, name_of(barrier_.scope), barrier_.site.file, barrier_.site.line);
+      report_fault("%s with mask 0x%08x can never complete: lane %u waits in %s at %s:%u", name_of(stuck.collective),
+                   stuck.mask, lane, name_of(barrier_.scope), barrier_.site.file, barrier_.site.line);
     }
     if (other.mask != stuck.mask || other.collective != stuck.collective) {
-      fault("%s with mask 0x%08x can never complete: lane %u waits in %s with mask 0x%08x", name_of(stuck.collective),
-            stuck.mask, lane, name_of(other.collective), other.mask);
+      report_fault("%s with mask 0x%08x can never complete: lane %u waits in %s with mask 0x%08x",
+                   name_of(stuck.collective), stuck.mask, lane, name_of(other.collective), other.mask);
     }
   });
   __builtin_unreachable();
@@ -320,15 +323,16 @@ void Block::report_deadlock() {
 
 void* Block::map_shared(const void* shared, unsigned rank) {
   const unsigned size = cluster_ == nullptr ? 1 : cluster_->size;
-  if (rank >= size) fault("there is no block of rank %u in a cluster of %u", rank, size);
+  if (rank >= size) report_fault("there is no block of rank %u in a cluster of %u", rank, size);
   const unsigned char* base = cluster_ == nullptr ? dynamic_shared() : cluster_->shared_memory[rank];
   return reinterpret_cast<void*>(reinterpret_cast<uintptr_t>(shared) - reinterpret_cast<uintptr_t>(dynamic_shared()) +
                                  reinterpret_cast<uintptr_t>(base));
 }
 
 void Block::fail(const char* reason) {
-  grid_->fail("block (%u, %u, %u), thread (%u, %u, %u): %s", blockIdx.x, blockIdx.y, blockIdx.z, threadIdx.x,
-              threadIdx.y, threadIdx.z, reason);
+  const uint3 block = worker_->block_index, thread = worker_->thread_index;
+  grid_->fail("block (%u, %u, %u), thread (%u, %u, %u): %s", block.x, block.y, block.z, thread.x, thread.y, thread.z,
+              reason);
   abandon();
 }
 
@@ -352,7 +356,7 @@ Resumption yield(Block& block, bool polling) { return block.yield(polling); }
 
 void* map_shared(const void* shared, unsigned rank) { return worker.block->map_shared(shared, rank); }
 
-void fault(const char* format, ...) {
+void report_fault(const char* format, ...) {
   char reason[1024];
   va_list arguments;
   va_start(arguments, format);
@@ -364,8 +368,3 @@ void fault(const char* format, ...) {
 }
 
 }  // namespace accy::emulator
-
-extern "C" [[noreturn]] void accy_emulator_assert_fail(const char* condition, const char* file, unsigned line,
-                                                       const char* /*function*/) noexcept {
-  accy::emulator::fault("the assertion `%s` at %s:%u failed", condition, file, line);
-}

@@ -50,11 +50,8 @@ class Block {
   [[noreturn]] void report_deadlock();
   [[noreturn]] void abandon();
 
-  // This host thread's variables. Looking them up in a shared object costs a call.
-  Worker* worker_ = nullptr;
-  uint3* thread_index_ = nullptr;
-
-  Warp* warp_ = nullptr;  // of the running thread
+  Worker* worker_ = nullptr;  // to look it up in a shared object costs a call
+  Warp* warp_ = nullptr;      // of the running thread
   unsigned lane_ = 0;
   uint32_t ready_warps_ = 0;  // other than warp_
   unsigned live_threads_ = 0;

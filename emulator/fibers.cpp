@@ -25,14 +25,15 @@ size_t slot_bytes() { return kGuardBytes + kStackBytes + getpagesize(); }
 size_t top_offset(unsigned index) { return index * 7 % 48 * 64; }
 
 // Set for the instant in which a fiber starts, as it has no other way to find its owner. Not zero: see runtime.hpp.
-constinit thread_local struct {
+constinit ACCY_PER_BLOCK struct {
   Fibers* owner = nullptr;
   bool nonzero = true;
 } starting;
 
 }  // namespace
 
-static_assert(sizeof(Resumption) == sizeof(context::transfer_t));
+// Both come back in the same two registers.
+static_assert(sizeof(Resumption) == sizeof(context::transfer_t) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__);
 
 // Given our own types, the switch can be a tail call.
 Fibers::Fibers() : jump_(reinterpret_cast<decltype(jump_)>(reinterpret_cast<void (*)()>(&context::jump_fcontext))) {}
@@ -77,7 +78,9 @@ Fiber* Fibers::create() {
   char* stack = guard + kGuardBytes;
   const size_t size = slot_bytes() - kGuardBytes - top_offset(created_);
   Fiber& fiber = fibers_[created_++];
-  fiber = {context::make_fcontext(stack + size, size, [](context::transfer_t from) { enter(from.fctx); }), nullptr};
+  fiber = {context::make_fcontext(stack + size, size,
+                                  [](context::transfer_t from) { enter(reinterpret_cast<uintptr_t>(from.fctx)); }),
+           nullptr};
 #ifdef ACCY_ADDRESS_SANITIZER
   fiber.stack = stack;
   fiber.stack_size = size;
@@ -85,12 +88,12 @@ Fiber* Fibers::create() {
   return &fiber;
 }
 
-void Fibers::enter(void* stopped_context) {
+void Fibers::enter(Resumption resumption) {
   Fibers& self = *starting.owner;
 #ifdef ACCY_ADDRESS_SANITIZER
-  self.land(stopped_context);
+  self.land(resumption);
 #endif
-  resume({stopped_context, 0});
+  resume(resumption);
   self.body_(self.closure_);
   __builtin_unreachable();
 }
@@ -122,15 +125,15 @@ Resumption Fibers::annotated_jump(Fiber& source, Fiber& target, uint64_t result)
   previous_ = &source;
   const bool leaving = closing_ && &target == &host_;
   __sanitizer_start_switch_fiber(leaving ? nullptr : &source.fake_stack, target.stack, target.stack_size);
-  const auto [stopped_context, woken_with] = jump_(target.context, result);
-  land(stopped_context);
-  return {stopped_context, woken_with};
+  const Resumption resumption = jump_(target.context, result);
+  land(resumption);
+  return resumption;
 }
 
-void Fibers::land(void* stopped_context) {
+void Fibers::land(Resumption resumption) {
   __sanitizer_finish_switch_fiber(current_->fake_stack, &previous_->stack, &previous_->stack_size);
   if (closing_ && current_ != &host_) {
-    resume({stopped_context, 0});
+    resume(resumption);
     switch_to(host_, 0);
   }
 }

@@ -65,7 +65,7 @@ class Fibers {
   Resumption switch_to(Fiber& target, uint64_t result) {
     Fiber& source = *current_;
     *parked_ = &source.context;
-    if (&target == &source) return {nullptr, result};
+    if (&target == &source) return Resumption{result} << 64;
     current_ = &target;
 #ifdef ACCY_ADDRESS_SANITIZER
     return annotated_jump(source, target, result);
@@ -77,11 +77,11 @@ class Fibers {
  private:
   Fiber* create();
   void unmap();
-  [[noreturn]] static void enter(void* stopped_context);
+  [[noreturn]] static void enter(Resumption resumption);
 
 #ifdef ACCY_ADDRESS_SANITIZER
   Resumption annotated_jump(Fiber& source, Fiber& target, uint64_t result);
-  void land(void* stopped_context);
+  void land(Resumption resumption);
   Fiber* previous_ = nullptr;
   bool closing_ = false;
 #endif

@@ -140,7 +140,7 @@ void run_on_pool(Grid& grid) {
     as_worker(grid, nullptr, [&](Block& block) {
       for (uint64_t first = 0; !grid.failed() && (first = next.fetch_add(batch)) < blocks;) {
         for (uint64_t index = first; index < std::min(first + batch, blocks) && !grid.failed(); ++index) {
-          block.run(position(shuffled(index, blocks, call.seed), gridDim));
+          block.run(position(shuffled(index, blocks, call.seed), {call.grid[0], call.grid[1], call.grid[2]}));
         }
       }
     });

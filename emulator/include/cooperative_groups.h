@@ -14,7 +14,7 @@ using accy::emulator::Site;
 inline unsigned long long volume(dim3 size) { return 1ULL * size.x * size.y * size.z; }
 inline unsigned long long rank(dim3 index, dim3 size) { return index.x + size.x * (index.y + 1ULL * size.y * index.z); }
 inline dim3 quotient(dim3 a, dim3 b) { return {a.x / b.x, a.y / b.y, a.z / b.z}; }
-inline dim3 cluster_size() { return accy::emulator::worker.cluster; }
+inline dim3 cluster_size() { return accy::emulator::worker.cluster_size; }
 
 // What has arrived at a split barrier. The whole barrier takes place at the wait.
 struct ArrivalToken {};

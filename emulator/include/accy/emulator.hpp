@@ -15,21 +15,21 @@
 namespace accy::emulator {
 
 template <auto Kernel, typename... Parameters>
-void loop_over_threads(Argument<Parameters>... arguments) {
-  const uint3 size = blockDim;
-  uint3 next = threadIdx;
-  while (true) {
-    Kernel(arguments.value...);
-    if (worker.scheduled) return;
-    if (++next.x == size.x) [[unlikely]] {
-      next.x = 0;
-      if (++next.y == size.y) {
-        next.y = 0;
-        if (++next.z == size.z) return;
-      }
-      threadIdx = next;
+void loop_over_threads(const Worker& own, Argument<Parameters>... arguments) {
+  blockIdx = own.block_index;
+  blockDim = own.block_size;
+  gridDim = own.grid_size;
+  const dim3 size = own.block_size;
+  for (auto [x, y, z] = own.thread_index; z < size.z; ++z, y = 0) {
+    for (; y < size.y; ++y, x = 0) {
+      do {
+        threadIdx.x = x;
+        threadIdx.y = y;
+        threadIdx.z = z;
+        Kernel(arguments.value...);
+        if (own.scheduled) return;
+      } while (++x < size.x);
     }
-    threadIdx.x = next.x;
   }
 }
 
@@ -42,8 +42,8 @@ constexpr ThreadLoop thread_loop(void (*)(Parameters...), Indices<Index...>) {
   if constexpr (sizeof...(Index) < sizeof...(Parameters)) {
     return thread_loop<Kernel>(Kernel, Indices<Index..., sizeof...(Index)>{});
   } else {
-    return []([[maybe_unused]] void* const* parameters) __attribute__((flatten)) {
-      loop_over_threads<Kernel>(Argument<Parameters>(parameters[Index])...);
+    return [](const Worker& own, [[maybe_unused]] void* const* parameters) __attribute__((flatten)) {
+      loop_over_threads<Kernel>(own, Argument<Parameters>(parameters[Index])...);
     };
   }
 }

@@ -24,7 +24,7 @@
 #define __constant__
 #define __managed__
 #define __grid_constant__
-#define __shared__ thread_local
+#define __shared__ ACCY_PER_BLOCK
 #define __forceinline__ inline __attribute__((always_inline))
 #define __inline_hint__
 #define __noinline__  // empty, since libstdc++ writes __attribute__((__noinline__))
@@ -44,8 +44,12 @@
 
 constexpr int warpSize = 32;
 
-[[noreturn]] inline void __trap() { accy::emulator::fault("the kernel called __trap()"); }
-[[noreturn]] inline void __brkpt() { accy::emulator::fault("the kernel called __brkpt()"); }
+// These are static so that the compiler knows that no pointer reaches them, and keeps them in registers through the
+// loop over threads. An image therefore has one translation unit of kernels.
+static constinit ACCY_PER_BLOCK uint3 threadIdx{1, 1, 1};
+static constinit ACCY_PER_BLOCK uint3 blockIdx{1, 1, 1};
+static constinit ACCY_PER_BLOCK dim3 blockDim;
+static constinit ACCY_PER_BLOCK dim3 gridDim;
 
 // Counts nanoseconds.
 inline long long clock64() {
@@ -55,6 +59,21 @@ inline long long clock64() {
 }
 
 namespace accy::emulator {
+
+// Calls one of the runtime's functions that let other threads run.
+template <typename Wait, typename... Arguments>
+unsigned long long suspend(Wait wait, Arguments... arguments) {
+  worker.thread_index = threadIdx;
+  const unsigned long long result = resume(wait(*worker.block, arguments...));
+  threadIdx = worker.thread_index;
+  return result;
+}
+
+template <typename... Values>
+[[noreturn]] void fault(const char* format, Values... values) {
+  worker.thread_index = threadIdx;
+  report_fault(format, values...);
+}
 
 template <size_t Bytes>
 constexpr size_t alignment() {
@@ -77,3 +96,11 @@ template <typename T>
 using Converted = typename Identity<T>::Type;
 
 }  // namespace accy::emulator
+
+[[noreturn]] inline void __trap() { accy::emulator::fault("the kernel called %s", "__trap()"); }
+[[noreturn]] inline void __brkpt() { accy::emulator::fault("the kernel called %s", "__brkpt()"); }
+
+extern "C" inline void accy_emulator_assert_fail(const char* condition, const char* file, unsigned line,
+                                                 const char* /*function*/) noexcept {
+  accy::emulator::fault("the assertion `%s` at %s:%u failed", condition, file, line);
+}

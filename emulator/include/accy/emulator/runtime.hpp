@@ -5,18 +5,32 @@
 
 #include <accy/emulator/vectors.hpp>
 
-// A worker thread runs one block at a time, so thread-local storage is per block. These variables start as non-zero
-// to stay out of the zeroed part of that storage, which is static shared memory and gets poisoned.
-#pragma GCC visibility push(hidden)
-inline constinit thread_local uint3 threadIdx{1, 1, 1};
-inline constinit thread_local uint3 blockIdx{1, 1, 1};
-inline constinit thread_local dim3 blockDim;
-inline constinit thread_local dim3 gridDim;
+// A host thread runs one block at a time, so thread-local storage is per block. In the local-dynamic model, one call
+// finds all of it. Its zeroed part is static shared memory and gets poisoned, so our own variables start as non-zero.
+#define ACCY_PER_BLOCK thread_local __attribute__((tls_model("local-dynamic")))
 
+#pragma GCC visibility push(hidden)
 namespace accy::emulator {
 
-// Runs the thread that threadIdx names. Until a thread of the block waits, it goes on to run the rest as a plain loop.
-using ThreadLoop = void (*)(void* const* parameters);
+class Block;
+
+struct Worker {
+  Block* block = nullptr;
+  void** parked = nullptr;  // where a thread that resumes must store the context of the one that stopped
+  uint3 thread_index{};     // kernels update it only when they call the runtime
+  uint3 block_index{};
+  dim3 block_size;
+  dim3 grid_size;
+  dim3 cluster_size;
+  unsigned barrier_count = 0;  // of true predicates at the last barrier
+  unsigned idle_accesses = 0;
+  bool scheduled = false;  // whether the block's threads are run one by one, and no longer as a plain loop
+  bool cooperative = false;
+};
+inline constinit ACCY_PER_BLOCK Worker worker;
+
+// Runs the worker's thread. Until a thread of the block waits, it goes on to run the rest as a plain loop.
+using ThreadLoop = void (*)(const Worker& own, void* const* parameters);
 
 int launch(ThreadLoop loop, const accy_host_call& call) noexcept;
 int copy_to_symbol(void* symbol, size_t size, const accy_host_call& call) noexcept;
@@ -27,19 +41,6 @@ union Argument {
   explicit Argument(const void* bytes) { __builtin_memcpy(static_cast<void*>(&value), bytes, sizeof(T)); }
   T value;
 };
-
-class Block;
-
-struct Worker {
-  Block* block = nullptr;
-  void** parked = nullptr;  // where a thread that resumes must store the context of the one that stopped
-  dim3 cluster;
-  unsigned barrier_count = 0;  // of true predicates at the last barrier
-  unsigned idle_accesses = 0;
-  bool scheduled = false;  // whether the block's threads are run one by one, and no longer as a plain loop
-  bool cooperative = false;
-};
-inline constinit thread_local Worker worker;
 
 // A place in the kernel's source. As a default argument, it is the caller's.
 struct Site {
@@ -71,16 +72,14 @@ enum class Collective : unsigned char {
   kXor,
 };
 
-// What a waiting thread wakes up with. The functions that return it end in a tail call to the context switch, which
-// so lands directly in the kernel: a function that returned after a switch would have its return mispredicted.
-struct Resumption {
-  void* stopped_context;
-  unsigned long long result;
-};
+// What a waiting thread wakes up with: the context of the thread that stopped, and above it a result. The functions
+// that return it end in a tail call to the context switch, which so lands directly in the kernel: a function that
+// returned after a switch would have its return mispredicted. GCC makes no such call if this is a struct.
+using Resumption = __uint128_t;
 
-[[gnu::always_inline]] inline unsigned long long resume(Resumption resumption) {
-  *worker.parked = resumption.stopped_context;
-  return resumption.result;
+[[gnu::always_inline]] inline unsigned long long resume(Resumption resumption, Worker& own = worker) {
+  *own.parked = reinterpret_cast<void*>(static_cast<size_t>(resumption));
+  return static_cast<unsigned long long>(resumption >> 64);
 }
 
 Resumption wait_at_barrier(Block& block, Scope scope, bool predicate, Site site);
@@ -94,7 +93,7 @@ Resumption yield(Block& block, bool polling);
 void* map_shared(const void* shared, unsigned rank);
 
 // Ends the launch with a message that names the block and thread.
-[[noreturn, gnu::cold, gnu::format(printf, 1, 2)]] void fault(const char* format, ...);
+[[noreturn, gnu::cold, gnu::format(printf, 1, 2)]] void report_fault(const char* format, ...);
 
 }  // namespace accy::emulator
 #pragma GCC visibility pop

@@ -7,19 +7,19 @@ namespace accy::emulator {
 
 // Returns how many threads of the block gave a true predicate.
 inline int barrier(Scope scope, bool predicate, Site site) {
-  resume(wait_at_barrier(*worker.block, scope, predicate, site));
+  suspend(wait_at_barrier, scope, predicate, site);
   return static_cast<int>(worker.barrier_count);
 }
 
 inline unsigned long long collect(Collective collective, unsigned mask, unsigned long long value, unsigned operand = 0,
                                   int width = warpSize) {
-  return resume(wait_in_warp(*worker.block, collective, mask, value, operand, width));
+  return suspend(wait_in_warp, collective, mask, value, operand, width);
 }
 
 // Marks an access that may be one turn of a spin loop. Threads are never pre-empted, so the loop must yield at times.
 inline void note_idle_access() {
   if (++worker.idle_accesses % 256 == 0) [[unlikely]] {
-    resume(yield(*worker.block, false));
+    suspend(yield, false);
   }
 }
 
@@ -66,7 +66,7 @@ inline int __syncthreads_and(int predicate, accy::emulator::Site site = {}) {
 inline void __syncwarp(unsigned mask = ~0U) { accy::emulator::collect(accy::emulator::Collective::kSync, mask, 0); }
 
 inline unsigned __activemask(accy::emulator::Site site = {}) {
-  return accy::emulator::resume(accy::emulator::wait_for_convergence(*accy::emulator::worker.block, site));
+  return accy::emulator::suspend(accy::emulator::wait_for_convergence, site);
 }
 
 #define ACCY_SHUFFLE(name, collective, Operand)                                                                \
@@ -130,9 +130,7 @@ inline void __threadfence() {
 }
 inline void __threadfence_system() { __threadfence(); }
 
-inline void __nanosleep(unsigned /*nanoseconds*/) {
-  accy::emulator::resume(accy::emulator::yield(*accy::emulator::worker.block, true));
-}
+inline void __nanosleep(unsigned /*nanoseconds*/) { accy::emulator::suspend(accy::emulator::yield, true); }
 
 // Launches never overlap: the one before has always ended.
 inline void cudaGridDependencySynchronize() {}
