@@ -35,18 +35,18 @@ struct ShortFloat {
 template <typename Work>
 auto with_element_type(accy_type type, Work work) {
   switch (element_of(type)) {
-    case ACCY_I8: return work(int8_t());
-    case ACCY_I16: return work(int16_t());
-    case ACCY_I32: return work(int32_t());
-    case ACCY_I64: return work(int64_t());
-    case ACCY_U16: return work(uint16_t());
-    case ACCY_U32: return work(uint32_t());
-    case ACCY_U64: return work(uint64_t());
-    case ACCY_F16: return work(ShortFloat<10>());
-    case ACCY_BF16: return work(ShortFloat<7>());
-    case ACCY_F32: return work(float());
-    case ACCY_F64: return work(double());
-    default: return work(uint8_t());
+    case ACCY_I8: return work(int8_t{});
+    case ACCY_I16: return work(int16_t{});
+    case ACCY_I32: return work(int32_t{});
+    case ACCY_I64: return work(int64_t{});
+    case ACCY_U16: return work(uint16_t{});
+    case ACCY_U32: return work(uint32_t{});
+    case ACCY_U64: return work(uint64_t{});
+    case ACCY_F16: return work(ShortFloat<10>{});
+    case ACCY_BF16: return work(ShortFloat<7>{});
+    case ACCY_F32: return work(float{});
+    case ACCY_F64: return work(double{});
+    default: return work(uint8_t{});
   }
 }
 

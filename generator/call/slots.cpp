@@ -1,5 +1,6 @@
 #include "call/slots.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include "operation.hpp"
@@ -141,6 +142,7 @@ void Slots::print(unsigned slot, bool is_real, int outer_precedence, std::string
   if (text.size() >= kLongest) return;
   slot = simplified(slot);
   if (const auto bits = value(slot)) return add(slot_text(is_real ? ACCY_F64 : ACCY_I64, *bits));
+  if (!slots_[slot].name.empty()) return add(slots_[slot].name);
   if (slot < kFactCount) return add(kFactNames.at(slot));
   const schema::Instruction* code = instruction(slot);
   if (code == nullptr) {
@@ -174,6 +176,25 @@ void Slots::print(unsigned slot, bool is_real, int outer_precedence, std::string
     print(code->b(), reals, precedence + 1, text);
   }
   if (precedence < outer_precedence) add(")");
+}
+
+std::vector<std::pair<std::string, std::string>> Slots::name_shared_terms(const std::vector<unsigned>& roots) {
+  constexpr size_t kLongText = 80, kLongTerm = 24;
+  std::vector<std::pair<std::string, std::string>> terms;
+  if (std::ranges::none_of(roots, [&](unsigned root) { return text(root).size() > kLongText; })) return terms;
+  std::vector<unsigned> uses(slots_.size());
+  for (const unsigned root : roots) ++uses[simplified(root)];
+  for (size_t slot = slots_.size(); const schema::Instruction* code = instruction(--slot);) {
+    if (uses[slot] == 0 || !is_open(slot)) continue;
+    ++uses[simplified(code->a())];
+    if (notation(code->op()).is_binary) ++uses[simplified(code->b())];
+    if (code->op() == Op::Select) ++uses[simplified(code->c())];
+  }
+  for (size_t slot = 0; slot < slots_.size(); ++slot) {
+    if (uses[slot] < 2 || instruction(slot) == nullptr || text(slot).size() <= kLongTerm) continue;
+    slots_[slot].name = terms.emplace_back(concat('$', terms.size() + 1), text(slot)).first;
+  }
+  return terms;
 }
 
 std::optional<Slots::Solution> Slots::solve(unsigned slot, int64_t wanted) const {

@@ -33,6 +33,10 @@ class Slots {
   // The expression, with what is known put in. A very long one ends in "...".
   std::string text(unsigned slot) const;
 
+  // If one of `roots` has a long text, names the parts that recur in them "$1", "$2"... Later texts use those names.
+  // Returns each name with its expression.
+  std::vector<std::pair<std::string, std::string>> name_shared_terms(const std::vector<unsigned>& roots);
+
   struct Solution {
     size_t argument;
     int64_t value;
@@ -44,6 +48,7 @@ class Slots {
   struct State {
     std::optional<int64_t> value;
     bool open;
+    std::string name;
   };
 
   // Null for a fact, an argument or a constant.

@@ -69,9 +69,20 @@ class Deriver {
 Derived derive(const Entry& entry, const Known& known, const accy_device_info& device, bool uses_facts) {
   const schema::EntryT& about = entry.about;
   const schema::PlanT& plan = device.kind == ACCY_DEVICE_CPU && about.native ? *about.native : *about.kernels;
-  const Slots slots(about, known, uses_facts ? &device : nullptr);
+  Slots slots(about, known, uses_facts ? &device : nullptr);
   const Deriver deriver(about, plan, slots);
-  Derived derived{&entry};
+  std::vector<unsigned> shown;
+  for (const auto& step : plan.steps) {
+    if (deriver.is_skipped(*step)) continue;
+    shown.push_back(step->when);
+    if (step->kind == StepKind::Kernel) shown.push_back(step->shared_bytes);
+    if (step->kind == StepKind::Fill || step->kind == StepKind::Copy) shown.push_back(step->operands.back().index());
+    for (const auto* sizes : {&step->grid, &step->block, &step->cluster})
+      shown.insert(shown.end(), sizes->begin(), sizes->end());
+  }
+  for (const auto& scratch : plan.scratch) shown.push_back(scratch->bytes);
+
+  Derived derived{.entry = &entry, .terms = slots.name_shared_terms(shown)};
   for (const auto& step : plan.steps) {
     if (!deriver.is_skipped(*step)) derived.steps.push_back(deriver.derive(*step));
   }

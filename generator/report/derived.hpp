@@ -22,8 +22,9 @@ struct DerivedStep {
 
 struct Derived {
   const Entry* entry;
-  std::vector<DerivedStep> steps;                         // without those that are sure to be skipped
-  std::vector<std::pair<std::string, Quantity>> scratch;  // in bytes
+  std::vector<DerivedStep> steps;                          // without those that are sure to be skipped
+  std::vector<std::pair<std::string, Quantity>> scratch;   // in bytes
+  std::vector<std::pair<std::string, std::string>> terms;  // that the expressions share, by name
 };
 
 // Leaves the device's facts as names unless `uses_facts`. Fails if a needed value overflows.

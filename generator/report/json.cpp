@@ -139,6 +139,7 @@ Json entry_json(const Contents& contents, const Derived& derived) {
   for (const auto& [name, bytes] : derived.scratch) scratch[name] = quantity_json(bytes);
   Json& steps = json["steps"] = Json::array();
   for (const DerivedStep& step : derived.steps) steps.push_back(step_json(contents, *derived.entry, step));
+  for (const auto& [name, expression] : derived.terms) json["terms"][name] = expression;
   json["images"] = images_of(*derived.entry);
   return json;
 }

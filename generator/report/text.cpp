@@ -148,11 +148,12 @@ std::string bundle_text(const Contents& contents, const std::vector<Derived>& en
 std::string entry_text(const Contents& contents, const Derived& derived) {
   const Entry& entry = *derived.entry;
   const schema::EntryT& about = entry.about;
-  Rows arguments, requirements, scratch, steps, images;
+  Rows arguments, requirements, scratch, steps, terms, images;
   for (const auto& argument : about.arguments) arguments.push_back(argument_row(about, *argument));
   for (const auto& requirement : about.requirements) requirements.push_back({requirement->text});
   for (const auto& [name, bytes] : derived.scratch) scratch.push_back({name, quantity_text(bytes)});
   for (const DerivedStep& step : derived.steps) add_step_rows(contents, entry, step, steps);
+  for (const auto& [name, expression] : derived.terms) terms.push_back({name, expression});
   if (steps.empty()) steps.push_back({"none"});
   for (const std::string& name : images_of(entry)) images.push_back(image_row(contents.images.at(name).about));
   const Rows facts{
@@ -162,7 +163,7 @@ std::string entry_text(const Contents& contents, const Derived& derived) {
       {"profile:", concat(about.profile_name, ", fingerprint ", hex(about.shape_fingerprint))}};
   return concat(about.target, '\n', table_text(facts, "  "), section("arguments", arguments, "  "),
                 section("requires", requirements, "  "), section("scratch bytes", scratch, "  "),
-                section("steps", steps, "  "), section("images", images, "  "));
+                section("steps", steps, "  "), section("where", terms, "  "), section("images", images, "  "));
 }
 
 }  // namespace accy::generator

@@ -84,7 +84,7 @@ TEST_CASE_FIXTURE(BundleFolder, "run: shapes settle extents") {
   write("flat.npy", npy_bytes("<i4", "(6,)", bytes_of<int>({1, 2, 3, 4, 5, 6})));
   write("turned.npy", npy_bytes("<i4", "(3, 2)", bytes_of<int>({1, 2, 3, 4, 5, 6})));
   for (const std::string table : {"table.npy", "flat.npy"}) {
-    ok(kRows + "offsets=offsets.npy --out result=out.npy table=" + table);
+    ok(concat(kRows, "offsets=offsets.npy --out result=out.npy table=", table));
     CHECK(read("out.npy") == npy_bytes("<i4", "(2, 3)", bytes_of<int>({11, 12, 13, 24, 25, 26})));
   }
   const std::string line = kRows + "offsets=offsets.npy table=table.npy ";
@@ -160,6 +160,17 @@ TEST_CASE_FIXTURE(BundleFolder, "inspect: scalars derive the launches") {
   refuses(rows + "rows=1 columns=1001", 1, {"columns = 1001", "0 to 1000"});
   refuses("inspect kernels.accy test.axpy_plus_64_f32 n=1001", 1, {"n <= 1000", "n = 1001"});
   refuses(rows + "--for h100", 2, {"h100"});
+}
+
+TEST_CASE_FIXTURE(BundleFolder, "inspect: an expression that doubles at each level stays short") {
+  std::string lets = "let:\n  v0: rows\n";
+  for (int i = 1; i <= 30; ++i) lets += concat("  v", i, ": max(v", i - 1, " - 1, v", i - 1, " / 2)\n");
+  write("families/rows/family.yaml", lets + replace_all(read("families/rows/family.yaml"), "min(rows,", "min(v30,"));
+  build("kernels.yaml", "deep.accy");
+  const std::string text = ok("inspect deep.accy test.rows").output;
+  check_mentions(text, {"where:", "max($1 - 1, $1 / 2)", "max(rows - 1, rows / 2)"});
+  CHECK(text.size() < 3000);
+  check_mentions(ok("inspect deep.accy test.rows rows=100").output, {"grid [70, 1, 1]"});
 }
 
 }  // namespace
