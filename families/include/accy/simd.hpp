@@ -28,7 +28,7 @@ inline constexpr u32 kLanes = hn::MaxLanes(Tag<T>{});
 // The first `count` lanes from `address`, and zeros after them. Touches nothing beyond.
 template <typename D>
 ACCY_INLINE hn::Vec<D> load_first(D d, const hn::TFromD<D>* address, size_t count) {
-#if HWY_MEM_OPS_MIGHT_FAULT
+#if HWY_MEM_OPS_MIGHT_FAULT || HWY_TARGET == HWY_SCALAR  // The scalar MaskedLoad reads its lane whatever the mask.
   hn::TFromD<D> lanes[hn::MaxLanes(D{})] = {};
   for (size_t i = 0; i < smaller(count, hn::MaxLanes(d)); ++i) lanes[i] = address[i];
   return hn::LoadU(d, lanes);
