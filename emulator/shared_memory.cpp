@@ -46,28 +46,46 @@ unsigned char* find_written(unsigned char* begin, const unsigned char* end) {
   return begin;
 }
 
+uintptr_t arena_address() { return reinterpret_cast<uintptr_t>(accy_dynamic_shared); }
+
+// The bytes of static shared memory on each side of the arena.
+struct Statics {
+  size_t before = 0;
+  size_t after = 0;
+};
+
+// An image's zeroed thread-local storage is all shared memory. A program's (it has no name) holds other things too.
+Statics find_statics() {
+  struct Search {
+    uintptr_t arena;
+    Statics found;
+  } search{arena_address(), {}};
+  const auto visit = [](dl_phdr_info* module, size_t, void* closure) {
+    auto& [arena, found] = *static_cast<Search*>(closure);
+    const uintptr_t offset = arena - reinterpret_cast<uintptr_t>(module->dlpi_tls_data);
+    for (int index = 0; index < module->dlpi_phnum; ++index) {
+      const auto& segment = module->dlpi_phdr[index];
+      if (segment.p_type != PT_TLS || offset >= segment.p_memsz || module->dlpi_name[0] == '\0') continue;
+      found = {offset - segment.p_filesz, segment.p_memsz - offset - kArenaBytes};
+    }
+    return 0;
+  };
+  dl_iterate_phdr(visit, &search);
+  return search.found;
+}
+
+// Found when the image loads, since the search takes a lock that a fork could leave held.
+const Statics kStatics = find_statics();
+
 }  // namespace
 
 unsigned char* dynamic_shared() { return accy_dynamic_shared; }
 
 SharedMemoryGuard::SharedMemoryGuard(size_t dynamic_bytes) : dynamic_bytes_(dynamic_bytes) {
   fill(accy_dynamic_shared, accy_dynamic_shared + kArenaBytes);
-  // An image's zeroed thread-local storage is all shared memory. A program's (it has no name) holds other things too.
-  const auto find_statics = [](dl_phdr_info* module, size_t, void* ranges) {
-    auto* storage = static_cast<unsigned char*>(module->dlpi_tls_data);
-    for (int index = 0; storage != nullptr && index < module->dlpi_phnum; ++index) {
-      const auto& segment = module->dlpi_phdr[index];
-      const uintptr_t offset = reinterpret_cast<uintptr_t>(accy_dynamic_shared) - reinterpret_cast<uintptr_t>(storage);
-      if (segment.p_type != PT_TLS || offset >= segment.p_memsz) continue;
-      if (module->dlpi_name[0] != '\0') {
-        static_cast<Range*>(ranges)[0] = {storage + segment.p_filesz, accy_dynamic_shared};
-        static_cast<Range*>(ranges)[1] = {accy_dynamic_shared + kArenaBytes, storage + segment.p_memsz};
-      }
-      return 1;
-    }
-    return 0;
-  };
-  dl_iterate_phdr(find_statics, statics_);
+  unsigned char* arena_end = accy_dynamic_shared + kArenaBytes;
+  statics_[0] = {reinterpret_cast<unsigned char*>(arena_address() - kStatics.before), accy_dynamic_shared};
+  statics_[1] = {arena_end, reinterpret_cast<unsigned char*>(arena_address() + kArenaBytes + kStatics.after)};
   for (const Range& range : statics_) fill(range.begin, range.end);
 }
 

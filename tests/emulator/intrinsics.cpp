@@ -9,7 +9,8 @@ static_assert(alignof(float4) == 16 && alignof(double2) == 16 && alignof(double4
 static_assert(sizeof(__half) == 2 && sizeof(__half2) == 4 && alignof(__nv_bfloat162) == 4);
 static_assert(std::is_trivial_v<__half> && std::is_trivial_v<__half2>);
 static_assert(std::is_same_v<decltype(exp(1.0F)), float> && std::is_same_v<decltype(pow(1.0F, 2.0)), double>);
-static_assert(std::is_same_v<decltype(rsqrt(1.0F)), float> && std::is_same_v<decltype(abs(1.0F)), float>);
+static_assert(std::is_same_v<decltype(rsqrt(1.0F)), float>);
+static_assert(std::is_same_v<decltype(abs(1.0F)), float>);
 
 // Only now, so that the lines above see the prelude alone, and those below see it beside the standard overloads.
 #include <algorithm>

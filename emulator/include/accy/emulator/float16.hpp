@@ -11,7 +11,7 @@ unsigned short encode_float16(double x) {
   constexpr int kFractionBits = 15 - ExponentBits;
   constexpr int kBias = (1 << (ExponentBits - 1)) - 1;
   constexpr unsigned kInfinity = ((1U << ExponentBits) - 1) << kFractionBits;
-  if (x != x) return 0x7fff;
+  if (__builtin_isnan(x)) return 0x7fff;
   const auto bits = __builtin_bit_cast(unsigned long long, x);
   const unsigned sign = bits >> 63 << 15;
   if (x == 0 || __builtin_isinf(x)) return sign | (x == 0 ? 0 : kInfinity);
@@ -73,8 +73,8 @@ inline double add_to_odd(double a, double b) {
   apply(__hsub, __hsub2, x - y) apply(__hsub_rn, __hsub2_rn, x - y) apply(__hsub_sat, __hsub2_sat, unit(x - y))    \
   apply(__hmul, __hmul2, x * y) apply(__hmul_rn, __hmul2_rn, x * y) apply(__hmul_sat, __hmul2_sat, unit(x * y))    \
   apply(__hdiv, __h2div, x / y) apply(__hmin, __hmin2, lesser(x, y)) apply(__hmax, __hmax2, greater(x, y))         \
-  apply(__hmin_nan, __hmin2_nan, x != x || y != y ? x + y : lesser(x, y))                                          \
-  apply(__hmax_nan, __hmax2_nan, x != x || y != y ? x + y : greater(x, y))
+  apply(__hmin_nan, __hmin2_nan, __builtin_isunordered(x, y) ? x + y : lesser(x, y))                                          \
+  apply(__hmax_nan, __hmax2_nan, __builtin_isunordered(x, y) ? x + y : greater(x, y))
 #define ACCY_FLOAT16_TERNARY(apply)                                                                                \
   apply(__hfma, __hfma2, x) apply(__hfma_sat, __hfma2_sat, unit(x)) apply(__hfma_relu, __hfma2_relu, x <= 0 ? 0 : x)
 #define ACCY_FLOAT16_COMPARISONS(apply)                                                                            \
@@ -152,22 +152,16 @@ class Float16 {
   unsigned short bits_;
 };
 
-#undef ACCY_UNARY
-#undef ACCY_BINARY
-#undef ACCY_TERNARY
-#undef ACCY_COMPARISON
-#undef ACCY_OPERATOR
-
-#define ACCY_UNARY(name, paired, expression) \
+#define ACCY_PAIRED_UNARY(name, paired, expression) \
   friend Self paired(Self a) { return {name(a.x), name(a.y)}; }
-#define ACCY_BINARY(name, paired, expression) \
+#define ACCY_PAIRED_BINARY(name, paired, expression) \
   friend Self paired(Self a, Self b) { return {name(a.x, b.x), name(a.y, b.y)}; }
-#define ACCY_TERNARY(name, paired, expression) \
+#define ACCY_PAIRED_TERNARY(name, paired, expression) \
   friend Self paired(Self a, Self b, Self c) { return {name(a.x, b.x, c.x), name(a.y, b.y, c.y)}; }
-#define ACCY_COMPARISON(name, expression)                                                         \
+#define ACCY_PAIRED_COMPARISON(name, expression)                                                  \
   friend Self __h##name##2(Self a, Self b) { return {__h##name(a.x, b.x), __h##name(a.y, b.y)}; } \
   friend bool __hb##name##2(Self a, Self b) { return __h##name(a.x, b.x) && __h##name(a.y, b.y); }
-#define ACCY_OPERATOR(op, assign, name, paired)                    \
+#define ACCY_PAIRED_OPERATOR(op, assign, name, paired)             \
   friend Self operator op(Self a, Self b) { return paired(a, b); } \
   friend Self& operator assign(Self& a, Self b) { return a = paired(a, b); }
 
@@ -180,11 +174,11 @@ struct alignas(4) Float16Pair {
   Float16Pair(Raw raw) : x(__builtin_bit_cast(Element, raw.x)), y(__builtin_bit_cast(Element, raw.y)) {}
   operator Raw() const { return {__builtin_bit_cast(unsigned short, x), __builtin_bit_cast(unsigned short, y)}; }
 
-  ACCY_FLOAT16_UNARY(ACCY_UNARY)
-  ACCY_FLOAT16_BINARY(ACCY_BINARY)
-  ACCY_FLOAT16_TERNARY(ACCY_TERNARY)
-  ACCY_FLOAT16_COMPARISONS(ACCY_COMPARISON)
-  ACCY_FLOAT16_OPERATORS(ACCY_OPERATOR)
+  ACCY_FLOAT16_UNARY(ACCY_PAIRED_UNARY)
+  ACCY_FLOAT16_BINARY(ACCY_PAIRED_BINARY)
+  ACCY_FLOAT16_TERNARY(ACCY_PAIRED_TERNARY)
+  ACCY_FLOAT16_COMPARISONS(ACCY_PAIRED_COMPARISON)
+  ACCY_FLOAT16_OPERATORS(ACCY_PAIRED_OPERATOR)
   friend Self operator+(Self a) { return a; }
   friend Self operator-(Self a) { return __hneg2(a); }
   friend bool operator==(Self a, Self b) { return __hbeq2(a, b); }
@@ -198,12 +192,6 @@ struct alignas(4) Float16Pair {
     return {atomicAdd(&aligned(address)->x, value.x), atomicAdd(&address->y, value.y)};
   }
 };
-
-#undef ACCY_UNARY
-#undef ACCY_BINARY
-#undef ACCY_TERNARY
-#undef ACCY_COMPARISON
-#undef ACCY_OPERATOR
 
 }  // namespace accy::emulator
 

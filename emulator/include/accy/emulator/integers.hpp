@@ -92,11 +92,13 @@ inline int __dp4a(int a, int b, int sum) {
 #define ACCY_MIN_MAX(min_name, max_name, T, A, B)                                       \
   inline T min_name(A a, B b) { return static_cast<T>(b) < static_cast<T>(a) ? b : a; } \
   inline T max_name(A a, B b) { return static_cast<T>(a) < static_cast<T>(b) ? b : a; }
+// NOLINTBEGIN(bugprone-macro-parentheses): T is a type
 #define ACCY_MIN_MAX_OVERLOADS(T)                   \
   ACCY_MIN_MAX(min, max, T, T, T)                   \
   ACCY_MIN_MAX(min, max, unsigned T, unsigned T, T) \
   ACCY_MIN_MAX(min, max, unsigned T, T, unsigned T) \
   ACCY_MIN_MAX(min, max, unsigned T, unsigned T, unsigned T)
+// NOLINTEND(bugprone-macro-parentheses)
 ACCY_MIN_MAX_OVERLOADS(int)
 ACCY_MIN_MAX_OVERLOADS(long)
 ACCY_MIN_MAX_OVERLOADS(long long)

@@ -33,7 +33,7 @@ Integer to_integer(Real x) {
   constexpr auto kTopBit = static_cast<Integer>(1ULL << (8 * sizeof(Integer) - 1));
   constexpr Integer kLowest = kSigned ? kTopBit : 0;
   constexpr auto kHighest = static_cast<Integer>(~kLowest);
-  if (x != x) return sizeof(Real) == 8 || sizeof(Integer) == 8 ? kTopBit : 0;
+  if (__builtin_isnan(x)) return sizeof(Real) == 8 || sizeof(Integer) == 8 ? kTopBit : 0;
   double whole = x;
   if (Mode == FE_TONEAREST) whole = __builtin_rint(whole);
   if (Mode == FE_UPWARD) whole = __builtin_ceil(whole);
@@ -45,11 +45,11 @@ Integer to_integer(Real x) {
 // NaN loses, and -0 is below +0.
 template <typename Real>
 Real lesser(Real a, Real b) {
-  return a < b || b != b || (a == b && __builtin_signbit(a)) ? a : b;
+  return a < b || __builtin_isnan(b) || (a == b && __builtin_signbit(a)) ? a : b;
 }
 template <typename Real>
 Real greater(Real a, Real b) {
-  return a > b || b != b || (a == b && __builtin_signbit(b)) ? a : b;
+  return a > b || __builtin_isnan(b) || (a == b && __builtin_signbit(b)) ? a : b;
 }
 
 // sin(pi x + quarter_turns pi / 2), exact at multiples of a half.

@@ -38,7 +38,7 @@ int copy_to_symbol(void* symbol, size_t size, const accy_host_call& call) noexce
 // A parameter's value, which need be neither aligned where it lies nor default-constructible.
 template <typename T>
 union Argument {
-  explicit Argument(const void* bytes) { __builtin_memcpy(static_cast<void*>(&value), bytes, sizeof(T)); }
+  explicit Argument(const void* bytes) { __builtin_memcpy(static_cast<void*>(&value), bytes, sizeof(Argument)); }
   T value;
 };
 
