@@ -20,24 +20,22 @@ struct CompressTable {
 
 inline constexpr CompressTable kCompressTable;
 
-// Stores a whole vector that starts with the chosen lanes, and returns their number. Highway's own CompressStore is
-// slow on x86: Zen runs the AVX-512 store form in microcode and makes the zeroing form wait for its last result, and
-// older versions copy their AVX2 table at each use.
+// Moves the chosen lanes to the front. Highway's own Compress is slow on x86: on Zen its AVX-512 form waits for the
+// previous result, and older versions copy their AVX2 table at each use.
 template <typename D>
-ACCY_INLINE size_t compress_store(hn::Vec<D> vector, hn::Mask<D> chosen, D d, hn::TFromD<D>* address) {
+ACCY_INLINE hn::Vec<D> compress([[maybe_unused]] D d, hn::Vec<D> vector, hn::Mask<D> chosen) {
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
   auto lanes = hn::BitCast(hn::RebindToSigned<D>{}, vector);
   lanes.raw = _mm512_mask_compress_epi32(lanes.raw, chosen.raw, lanes.raw);
-  hn::StoreU(hn::BitCast(d, lanes), d, address);
+  return hn::BitCast(d, lanes);
 #elif HWY_TARGET == HWY_AVX2
   u8 mask[8];
   hn::StoreMaskBits(d, chosen, mask);
   const auto lanes = hn::PromoteTo(hn::RebindToSigned<D>{}, hn::Load(hn::Rebind<u8, D>{}, kCompressTable.lanes[*mask]));
-  hn::StoreU(hn::TableLookupLanes(vector, hn::IndicesFromVec(d, lanes)), d, address);
+  return hn::TableLookupLanes(vector, hn::IndicesFromVec(d, lanes));
 #else
-  hn::StoreU(hn::Compress(vector, chosen), d, address);
+  return hn::Compress(vector, chosen);
 #endif
-  return hn::CountTrue(d, chosen);
 }
 
 }  // namespace accy::compaction

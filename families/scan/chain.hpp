@@ -1,8 +1,6 @@
 // One pass over an array on all cores, for jobs where each chunk needs the sum over the chunks before it.
 #pragma once
 
-#include <sched.h>
-
 #include <accy/cpu.hpp>
 #include <accy/simd.hpp>
 
@@ -32,51 +30,73 @@ struct Chunk {
 template <typename S>
 class alignas(simd::kCacheLine) Chain {
  public:
-  // Returns the sum over the earlier chunks.
-  S add(u64 chunk, S total) {
-    for (u32 polls = 0; __atomic_load_n(&turn_, __ATOMIC_ACQUIRE) != chunk; ++polls) {
-      if (polls < kPollsBeforeYield) {
-        hwy::Pause();
-      } else {
-        sched_yield();
-      }
+  // Waits for the chunk's turn, or until the chain has stalled. Returns the chunk whose turn it is.
+  u64 await(u64 chunk) const {
+    constexpr u32 kPatience = 2048;
+    u64 turn = current();
+    for (u32 polls = 0; turn < chunk && polls < kPatience; ++polls) {
+      hwy::Pause();
+      const u64 now = current();
+      if (now != turn) polls = 0;
+      turn = now;
     }
-    const S before = sum_;
+    return turn;
+  }
+
+  // In the chunk's turn, succeeds for one caller, and gives it the sum over the earlier chunks.
+  bool try_add(u64 chunk, S total, S& before) {
+    u64 open = 2 * chunk;
+    if (!__atomic_compare_exchange_n(&state_, &open, open + 1, false, __ATOMIC_ACQUIRE, __ATOMIC_RELAXED)) return false;
+    before = sum_;
     sum_ += total;
-    __atomic_store_n(&turn_, chunk + 1, __ATOMIC_RELEASE);
-    return before;
+    __atomic_store_n(&state_, open + 2, __ATOMIC_RELEASE);
+    return true;
   }
 
   S sum() const { return sum_; }
 
  private:
-  static constexpr u32 kPollsBeforeYield = 256;
+  u64 current() const { return __atomic_load_n(&state_, __ATOMIC_RELAXED) / 2; }
 
-  u64 turn_ = 0;
+  u64 state_ = 0;  // twice the turn, plus one while its total is being added
   S sum_{};
 };
 
+inline u64 workers_for(const cpu::Context& context, u64 extent) {
+  constexpr u64 kChunksPerWorker = 24;
+  return clamped<u64>(extent / (kChunk * kChunksPerWorker), 1, context.threads());
+}
+
 // For each chunk calls total = prepare(chunk, buffer), then finish(chunk, buffer, sum of earlier totals, total).
 // Returns the sum of all totals. The buffer has a cache line to spare on either side.
+//
+// A thread that the system suspends would hold up all others, so they take over its chunk. `prepare` may thus run
+// again, even during the chunk's one `finish`, and must write only to the buffer.
 template <typename S, typename Buffered, typename T, typename Prepare, typename Finish>
 S for_each_chunk(const cpu::Context& context, const T* data, u64 extent, Prepare prepare, Finish finish) {
-  constexpr u64 kChunksPerWorker = 16;
   constexpr size_t kSpare = simd::kCacheLine / sizeof(Buffered);
   const u64 chunks = ceil_div<u64>(extent, kChunk);
-  const u64 workers = clamped<u64>(chunks / kChunksPerWorker, 1, context.threads());
   Chain<S> chain;
   alignas(simd::kCacheLine) u64 tickets = 0;
-  context.parallel_for(workers, [&](u64, u32) {
-    // By ticket, so that a chunk waits only for workers that have started.
-    const auto take = [&] { return workers == 1 ? tickets++ : __atomic_fetch_add(&tickets, 1, __ATOMIC_RELAXED); };
+  context.parallel_for(workers_for(context, extent), [&](u64, u32) {
+    const auto take = [&] { return __atomic_fetch_add(&tickets, 1, __ATOMIC_RELAXED); };
     alignas(simd::kCacheLine) Buffered buffer[kSpare + kChunk + kSpare];
-    for (u64 index = take(), next; index < chunks; index = next) {
-      next = take();
+    u64 mine = take(), next = take();
+    for (u64 index = mine; mine < chunks;) {
       const u64 begin = index * kChunk;
       const Chunk<T> chunk{begin, smaller<size_t>(extent - begin, kChunk), data + begin,
                            data + (next + 1 < chunks ? next : index) * kChunk};
       const S total = prepare(chunk, buffer + kSpare);
-      finish(chunk, buffer + kSpare, chain.add(index, total), total);
+      if (const u64 turn = chain.await(index); turn < index) {
+        index = turn;
+        continue;
+      }
+      if (S before; chain.try_add(index, total, before)) finish(chunk, buffer + kSpare, before, total);
+      if (index == mine) {
+        mine = next;
+        next = take();
+      }
+      index = mine;
     }
     hwy::FlushStream();
   });

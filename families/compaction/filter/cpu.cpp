@@ -5,31 +5,45 @@
 
 namespace accy::compaction {
 
-// `size` is a multiple of the lanes. Whole vectors are stored, and what the last ones overwrite is put back.
-template <Predicate P, typename T>
-ACCY_INLINE size_t filter_vectors(T* dst, const T* data, size_t size, T threshold) {
+// Calls store(survivors, their number, where they go) for each vector of a whole segment, and returns the total.
+template <Predicate P, typename T, typename Store>
+ACCY_INLINE size_t for_each_vector(T* dst, const T* data, size_t size, T threshold, Store store) {
   constexpr simd::Tag<T> d;
-  constexpr size_t kLanes = simd::kLanes<T>;
-  const auto thresholds = hn::Set(d, threshold);
-  constexpr size_t kAhead = 1024;
-  const size_t ahead = kAhead / size * size;
-  size_t count = 0;
-  for (size_t at = 0; at < size; at += kLanes) {
-    __builtin_prefetch(data + at + kAhead);
-    count += hn::CountTrue(d, survives<P>(hn::LoadU(d, data + at), thresholds));
-  }
-  const size_t kept_at = smaller(count, size - kLanes);
-  const auto kept = hn::LoadU(d, dst + kept_at);
-  T* next = dst;
-  for (size_t at = 0; at < size; at += kLanes) {
+  const size_t ahead = 1024 / static_cast<u32>(size) * size;  // whole segments, to reach only lines that get written
+  size_t total = 0;
+  for (size_t at = 0; at < size; at += simd::kLanes<T>) {
+    __builtin_prefetch(data + at + ahead);
+    __builtin_prefetch(dst + total + ahead, 1);
     const auto values = hn::LoadU(d, data + at);
-    __builtin_prefetch(next + ahead, 1);
-    next += compress_store(values, survives<P>(values, thresholds), d, next);
+    const auto chosen = survives<P>(values, hn::Set(d, threshold));
+    const size_t count = hn::CountTrue(d, chosen);
+    store(compress(d, values, chosen), count, dst + total);
+    total += count;
   }
-  hn::StoreU(
-      count == kept_at ? kept : hn::IfThenElse(hn::FirstN(d, count - kept_at), hn::LoadU(d, dst + kept_at), kept), d,
-      dst + kept_at);
-  return count;
+  return total;
+}
+
+template <Predicate P, typename T>
+ACCY_INLINE size_t filter_segment(T* dst, const T* data, size_t size, T threshold) {
+  constexpr simd::Tag<T> d;
+  if constexpr (!HWY_MEM_OPS_MIGHT_FAULT) {
+    return for_each_vector<P>(dst, data, size, threshold, [=](simd::Vec<T> survivors, size_t count, T* to) {
+      hn::BlendedStore(survivors, hn::FirstN(d, count), d, to);
+    });
+  } else {
+    // With no fast masked store, whole vectors are stored, and what the last ones overwrite is put back.
+    size_t total = 0;
+    for (size_t at = 0; at < size; at += simd::kLanes<T>) {
+      total += hn::CountTrue(d, survives<P>(hn::LoadU(d, data + at), hn::Set(d, threshold)));
+    }
+    const size_t saved_at = smaller(total, size - simd::kLanes<T>);
+    auto saved = hn::LoadU(d, dst + saved_at);
+    for_each_vector<P>(dst, data, size, threshold,
+                       [=](simd::Vec<T> survivors, size_t, T* to) { hn::StoreU(survivors, d, to); });
+    if (total > saved_at) saved = hn::IfThenElse(hn::FirstN(d, total - saved_at), hn::LoadU(d, dst + saved_at), saved);
+    hn::StoreU(saved, d, dst + saved_at);
+    return total;
+  }
 }
 
 template <Predicate P, typename T>
@@ -38,7 +52,7 @@ void filter(const cpu::Context& context, T* dst, const T* data, u32 extent, T th
   const u32 whole_segments = extent / segment;
   context.parallel_ranges(whole_segments, kElementsPerTask / segment, [=](u64 first, u64 end, u32) {
     for (u64 s = first; s < end; ++s) {
-      dst[extent + s] = static_cast<T>(filter_vectors<P>(dst + s * segment, data + s * segment, segment, threshold));
+      dst[extent + s] = static_cast<T>(filter_segment<P>(dst + s * segment, data + s * segment, segment, threshold));
     }
   });
 

@@ -7,7 +7,7 @@
 
 namespace accy::compaction {
 
-// Packs the chunk's survivors, or their positions in it, and returns their number.
+// Packs the chunk's survivors, or their positions in it, and returns their number. May write `chunk.size` elements.
 template <Predicate P, bool Indices, typename T, typename Packed>
 size_t pack_chunk(const scan::Chunk<T> chunk, T threshold, Packed* packed) {
   constexpr simd::Tag<T> d;
@@ -16,19 +16,20 @@ size_t pack_chunk(const scan::Chunk<T> chunk, T threshold, Packed* packed) {
   const auto thresholds = hn::Set(d, threshold);
   auto positions = hn::Iota(dp, 0);
   size_t count = 0;
-  const auto pack = [&](simd::Vec<T> values, auto chosen) {
-    count +=
-        compress_store(Indices ? positions : hn::BitCast(dp, values), hn::RebindMask(dp, chosen), dp, packed + count);
-    positions = hn::Add(positions, hn::Set(dp, kLanes));
-  };
   size_t at = 0;
+#pragma GCC unroll 2
   for (; at + kLanes <= chunk.size; at += kLanes) {
     __builtin_prefetch(chunk.next + at, 0, 2);
     const auto values = hn::LoadU(d, chunk.data + at);
-    pack(values, survives<P>(values, thresholds));
+    const auto chosen = hn::RebindMask(dp, survives<P>(values, thresholds));
+    hn::StoreU(compress(dp, Indices ? positions : hn::BitCast(dp, values), chosen), dp, packed + count);
+    count += hn::CountTrue(dp, chosen);
+    positions = hn::Add(positions, hn::Set(dp, kLanes));
   }
-  const auto rest = simd::load_first(d, chunk.data + at, chunk.size - at);
-  pack(rest, hn::And(survives<P>(rest, thresholds), hn::FirstN(d, chunk.size - at)));
+  for (; at < chunk.size; ++at) {
+    packed[count] = Indices ? static_cast<Packed>(at) : static_cast<Packed>(chunk.data[at]);
+    count += survives<P>(chunk.data[at], threshold);
+  }
   return count;
 }
 
@@ -39,6 +40,13 @@ void select(const cpu::Context& context, Out* dst, u64* selected, const T* data,
   using Packed = std::conditional_t<kIndices, i32, T>;
   using Lane = std::conditional_t<kIndices, int64_t, T>;
   const bool stream = extent * sizeof(Out) >= simd::kStreamFromBytes;
+  if constexpr (!kIndices) {
+    // A lone thread knows where its survivors go.
+    if (!stream && scan::workers_for(context, extent) == 1) {
+      *selected = pack_chunk<P, false, T>({0, extent, data, data}, threshold, dst);
+      return;
+    }
+  }
   const auto pack = [=](const scan::Chunk<T>& chunk, Packed* packed) {
     return pack_chunk<P, kIndices>(chunk, threshold, packed);
   };

@@ -88,7 +88,7 @@ TEST_CASE_TEMPLATE("prefix_sum: sizes around every boundary", T, float, std::int
   for (const Kernel& kernel : kernels<T>()) {
     for (const std::uint32_t count : boundary_sizes({16, 128, 4096, 8192}, 25000)) {
       const auto data = terms<T>(random, count);
-      check_result(kernel, scanned(kernel, data), data);
+      check_result(kernel, random.chance(0.3) ? scanned_in_place(kernel, data) : scanned(kernel, data), data);
     }
   }
 }
@@ -100,13 +100,9 @@ TEST_CASE("prefix_sum: whole floats add exactly") {
   }
 }
 
-TEST_CASE("prefix_sum: look-back through three levels") {
+TEST_CASE("prefix_sum: look-back through four levels") {
   Random random = seeded();
-  constexpr std::size_t kCount = 128 * (2 * 1024 + 32 + 3) + 5;
-  check_whole_floats(kernels<float>(",threads=32").front(), random, kCount);
-  const Kernel kernel = kernels<std::uint32_t>(",threads=32").front();
-  const auto data = terms<std::uint32_t>(random, kCount);
-  check_result(kernel, scanned_in_place(kernel, data), data);
+  check_whole_floats(kernels<float>(",threads=32").front(), random, 128 * (32 * 32 * 32 + 32 * 32 + 32 + 3) + 5);
 }
 
 TEST_CASE("prefix_sum: float bits depend on neither the run, the alignment nor running in place") {
@@ -142,7 +138,7 @@ TEST_CASE("prefix_sum: an infinity or NaN reaches no earlier sum, and subnormals
 TEST_CASE("prefix_sum: an input beyond the caches") {
   Random random = seeded();
   const Kernel kernel = kernels<std::uint32_t>(",mode=exclusive").front();
-  const auto data = terms<std::uint32_t>(random, on_emulator() ? 300007 : (1 << 22) + 77);
+  const auto data = terms<std::uint32_t>(random, (1 << 22) + 77);
   check_result(kernel, scanned(kernel, data, 3), data);
 }
 

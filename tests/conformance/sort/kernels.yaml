@@ -1,3 +1,4 @@
+families: [look_back]
 instances:
   - family: sort.radix_pairs
     dtype: [i32, u32]
@@ -6,3 +7,4 @@ instances:
     numbered: true
     threads: 256
     items: 5
+  - family: test.sort_look_back

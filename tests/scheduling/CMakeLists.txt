@@ -1,0 +1,8 @@
+find_path(ACCY_HIGHWAY_INCLUDE_DIR hwy/highway.h REQUIRED)
+add_executable(scheduling_tests scheduling_test.cpp)
+target_include_directories(scheduling_tests PRIVATE ../../families ../../families/include)
+target_include_directories(scheduling_tests SYSTEM PRIVATE "${ACCY_HIGHWAY_INCLUDE_DIR}")
+target_compile_definitions(scheduling_tests PRIVATE HWY_COMPILE_ONLY_STATIC)
+target_link_libraries(scheduling_tests PRIVATE accy::loader accy_data accy_test_main Threads::Threads)
+add_test(NAME scheduling COMMAND scheduling_tests)
+set_tests_properties(scheduling PROPERTIES TIMEOUT 120)
