@@ -56,30 +56,35 @@ inline void mend_ties(Pair* pairs, Pair* spare, size_t count, Order order, u32 i
   }
 }
 
+// Finds where each digit's keys start in sorted order, and returns how likely two keys are to share their digit.
+// `starts` has room for a vector at least.
+template <typename Key>
+float find_starts(u32* starts, const Key* keys, size_t count, Digit digit) {
+  const u32 buckets = larger(digit.buckets(), simd::kLanes<u32>);
+  __builtin_memset(starts, 0, buckets * sizeof(u32));
+  count_digits(starts, keys, count, digit);
+
+  constexpr simd::Tag<u32> d;
+  constexpr simd::Tag<float> df;
+  auto sum = hn::Zero(d);
+  auto squares = hn::Zero(df);
+  for (u32 bucket = 0; bucket < buckets; bucket += simd::kLanes<u32>) {
+    const auto counts = hn::LoadU(d, starts + bucket);
+    const auto ends = scan::scan_lanes(d, counts);
+    hn::StoreU(hn::Add(sum, hn::Sub(ends, counts)), d, starts + bucket);
+    sum = hn::Add(sum, scan::last_lane(d, ends));
+    const auto real_counts = hn::ConvertTo(df, hn::BitCast(simd::Tag<i32>{}, counts));
+    squares = hn::MulAdd(real_counts, real_counts, squares);
+  }
+  return simd::sum_of_lanes(df, squares) / static_cast<float>(count * count);
+}
+
 // A counting sort by one digit.
 class Pass {
  public:
-  Pass(const Pair* pairs, size_t count, Digit digit) : count_(count), digit_(digit) {
-    const u32 buckets = larger(digit.buckets(), simd::kLanes<u32>);
-    __builtin_memset(next_, 0, buckets * sizeof(u32));
-    count_digits(next_, pairs, count, digit);
+  Pass(const Pair* pairs, size_t count, Digit digit)
+      : count_(count), digit_(digit), tie_chance_(find_starts(next_, pairs, count, digit)) {}
 
-    constexpr simd::Tag<u32> d;
-    constexpr simd::Tag<float> df;
-    auto sum = hn::Zero(d);
-    auto squares = hn::Zero(df);
-    for (u32 bucket = 0; bucket < buckets; bucket += simd::kLanes<u32>) {
-      const auto counts = hn::Load(d, next_ + bucket);
-      const auto ends = scan::scan_lanes(d, counts);
-      hn::Store(hn::Add(sum, hn::Sub(ends, counts)), d, next_ + bucket);
-      sum = hn::Add(sum, scan::last_lane(d, ends));
-      const auto real_counts = hn::ConvertTo(df, hn::BitCast(simd::Tag<i32>{}, counts));
-      squares = hn::MulAdd(real_counts, real_counts, squares);
-    }
-    tie_chance_ = simd::sum_of_lanes(df, squares) / static_cast<float>(count * count);
-  }
-
-  // How likely two of the keys are to share this digit.
   float tie_chance() const { return tie_chance_; }
 
   // Afterwards `pairs` points to the result.

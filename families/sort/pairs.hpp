@@ -14,9 +14,8 @@ ACCY_INLINE u32 key_of(Pair pair) { return static_cast<u32>(pair); }
 ACCY_INLINE u32 bit_width(u64 value) { return value == 0 ? 0 : 64 - __builtin_clzll(value); }
 
 struct Input {
-  ACCY_INLINE Pair operator[](size_t i) const {
-    return Pair{values != nullptr ? values[i] : static_cast<u32>(i)} << 32 | keys[i];
-  }
+  ACCY_INLINE u32 value(size_t i) const { return values != nullptr ? values[i] : static_cast<u32>(i); }
+  ACCY_INLINE Pair operator[](size_t i) const { return Pair{value(i)} << 32 | keys[i]; }
 
   const u32* keys;
   const u32* values;  // Null stands for 0, 1, 2…

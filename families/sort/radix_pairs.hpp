@@ -158,6 +158,27 @@ class Sorter {
   size_t bucket_limit_;
 };
 
+// Keys from a range no wider than twice their number need one counting sort, straight into the output. That beats the
+// split while one core's cache holds it all. Returns whether it applied.
+inline bool sort_dense_keys(Output output, Input input, size_t count, Order order, u32 threads, u32* next) {
+  if (count <= kInsertionReach || count > larger(kSmallSort, (size_t{1} << 19) / threads)) return false;
+  const auto is_dense = [&](Order narrow) { return (u64{1} << narrow.bits) <= 2 * count; };
+  if (!is_dense(Span::of(input.keys, kInsertionReach, order).narrow(order))) return false;
+  order = Span::of(input.keys, count, order).narrow(order);
+  if (!is_dense(order)) return false;
+
+  const Digit digit(order, 0, order.bits);
+  find_starts(next, input.keys, count, digit);
+#pragma GCC unroll 4
+  for (size_t i = 0; i < count; ++i) {
+    const u32 key = input.keys[i], value = input.value(i);
+    const u32 at = next[digit(key)]++;
+    output.keys[at] = key;
+    output.values[at] = value;
+  }
+  return true;
+}
+
 // Null `values` stands for 0, 1, 2… `scratch` has 2 * extent words up to kSmallSort pairs, and else
 // extent + kWordsPerWorker * threads.
 template <typename K>
@@ -167,6 +188,7 @@ void radix_pairs(const cpu::Context& context, K* sorted_keys, i32* sorted_values
   const Input input{reinterpret_cast<const u32*>(keys), reinterpret_cast<const u32*>(values)};
   const Output output{reinterpret_cast<u32*>(sorted_keys), reinterpret_cast<u32*>(sorted_values),
                       extent * sizeof(Pair) >= simd::kStreamFromBytes};
+  if (sort_dense_keys(output, input, extent, order, context.threads(), reinterpret_cast<u32*>(scratch))) return;
   if (extent <= kSmallSort) {
     for (size_t i = 0; i < extent; ++i) scratch[i] = input[i];
     output.write(cached_sort(scratch, scratch + extent, extent, order), extent);

@@ -80,6 +80,7 @@ TEST_CASE("radix_pairs: every number of key bits, with the other bits set") {
   for (std::uint32_t key_bits = 1; key_bits <= 32; ++key_bits) {
     check_sort(small_tiles(), uniform(random, 200), key_bits);
     check_sort(small_tiles(), uniform(random, on_emulator() ? 1300 : 20000), key_bits);
+    if (!on_emulator() && key_bits % 6 == 1) check_sort(small_tiles(), uniform(random, 530000), key_bits);
   }
 }
 

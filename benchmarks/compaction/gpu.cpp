@@ -1,0 +1,29 @@
+#include "peers.hpp"
+#include "rows.hpp"
+
+namespace accy::bench {
+
+void add_rows(Suite& suite) {
+  add_select_rows(suite, [&](Row& row, const auto& job) {
+    const bool is_large = job.data.size() >= kLargeInput;
+    const auto cub = [&suite, &job](void* workspace, std::size_t bytes) {
+      return cub_select(workspace, bytes, job.dst.get(), job.selected.get(), job.data.get(),
+                        static_cast<int>(job.data.size()), job.threshold, stream(suite));
+    };
+    const std::size_t bytes = cub(nullptr, 0);
+    row.peer({.name = "CUB DeviceSelect",
+              .goal = is_large ? 1.0 : 2.0,
+              .check = job.right,
+              .run = [cub, bytes, workspace = row.scratch(bytes)] { cub(workspace, bytes); }});
+    row.roof(is_large ? Roof::kCopy : Roof::kLaunch, is_large ? 0.9 : 0);
+  });
+
+  add_filter_rows(suite, [&](Row& row, const CompactionJob<float>& job) {
+    row.peer({.name = "CUB BlockScan per segment", .goal = 1, .check = job.right, .run = [&suite, &job] {
+                cub_filter(job.dst.get(), job.data.get(), static_cast<int>(job.data.size()), job.threshold,
+                           stream(suite));
+              }});
+  });
+}
+
+}  // namespace accy::bench

@@ -1,0 +1,3 @@
+instances:
+  - {family: compaction.select, predicate: greater, output: [values, indices]}
+  - {family: compaction.filter, predicate: greater}

@@ -1,0 +1,3 @@
+instances:
+  - {family: scan.prefix_sum, threads: tune, vectors: tune}
+  - {family: scan.prefix_sum, single_pass_above: tune}
