@@ -223,8 +223,8 @@ inline void add_spatial_rows(Suite& suite, std::uint32_t large, const Rivals& ri
   add_jobs(uniform(300007, 1), false);
   add_jobs({"2^18, clustered", 1 << 18, 1, [] { return clustered_points(1 << 18, 64, 1); }}, false);
   for (const DataFile& file : data_files("points")) {
-    const Points points = read_points(file.path);
-    add_jobs({file.name, points.count(), 5, [&] { return points; }}, false);
+    Points points = read_points(file.path);
+    add_jobs({file.name, points.count(), 5, [&] { return std::move(points); }}, false);
   }
   add_grid_count(suite, 1 << 16, 4096, rivals);
   add_grid_count(suite, 1 << 20, 256, rivals);

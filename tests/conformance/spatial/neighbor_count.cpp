@@ -133,13 +133,15 @@ TEST_CASE("neighbor_count handles duplicates, lines and clusters") {
   for (const float radius : {1e-5f, 3e-3f}) check_counts(clusters, radius, swept_pairs(clusters, radius));
 }
 
-// None of these has a near pair, and each would take 10^11 tests or more if its points shared a cell.
+// None of these has a near pair. At full size, each would take 10^12 tests if its points shared a cell.
 TEST_CASE("neighbor_count finishes on outliers, non-finite points and tiny scales") {
   const std::uint32_t side = on_emulator() ? 128 : 1024;
   const Kernel kernel = Kernel::family("spatial.neighbor_count");
   const auto check_lonely = [&](float radius, const auto& coordinate) {
     Points points{{-kLargest, kLargest}, {kLargest, -kLargest}};
-    for (std::uint32_t i = 0; i < side * side; ++i) add(points, coordinate(i % side), coordinate(i / side));
+    for (std::uint32_t row = 0; row < side; ++row) {
+      for (std::uint32_t column = 0; column < side; ++column) add(points, coordinate(column), coordinate(row));
+    }
     Ints neighbors(points.count());
     kernel(out(neighbors), in(points.x), in(points.y), points.count(), radius);
     check_same(neighbors, Ints(points.count(), 0));
