@@ -72,10 +72,7 @@ struct OneLane {
   using Word = u32;
   using Real = float;
 
-  template <typename T>
-  ACCY_INLINE static T splat(T value) {
-    return value;
-  }
+  ACCY_INLINE static auto splat(auto value) { return value; }
   ACCY_INLINE static u32 add_key(u32 word, u32 key) { return word + key; }
   template <u32 Bits>
   ACCY_INLINE static u32 rotate_left(u32 word) {

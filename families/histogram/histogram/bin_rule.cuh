@@ -11,10 +11,7 @@ struct OneLane {
   using Real = float;
   using Whole = i32;
 
-  template <typename T>
-  ACCY_INLINE static T splat(T value) {
-    return value;
-  }
+  ACCY_INLINE static auto splat(auto value) { return value; }
   ACCY_INLINE static i32 min(i32 a, i32 b) { return smaller(a, b); }
   ACCY_INLINE static bool both(bool a, bool b) { return a & b; }
   ACCY_INLINE static bool either(bool a, bool b) { return a | b; }

@@ -6,7 +6,7 @@ namespace accy::random {
 
 // The 2 * kBatch elements of the blocks from `block` on, whose counters must share one high half.
 template <typename T, u32 Rounds>
-[[gnu::flatten, gnu::noinline]] void write_batch(T* dst, u64 block, const Threefry<SimdLanes, Rounds>& cipher) {
+[[gnu::noinline]] void write_batch(T* dst, u64 block, const Threefry<SimdLanes, Rounds>& cipher) {
   const auto words = cipher(SimdLanes::count_from(block), SimdLanes::splat(static_cast<u32>(block >> 32)));
   const Batch<T> firsts = draw<T, SimdLanes>(words.first);
   const Batch<T> seconds = draw<T, SimdLanes>(words.second);

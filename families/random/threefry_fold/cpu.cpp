@@ -6,7 +6,7 @@ namespace accy::random {
 
 // A lane for each of `size` outputs from `first` on.
 template <typename T, u32 Rounds>
-[[gnu::flatten]] void fold_outputs(T* dst, u32 first, u32 size, u32 samples, Threefry<SimdLanes, Rounds> cipher) {
+void fold_outputs(T* dst, u32 first, u32 size, u32 samples, Threefry<SimdLanes, Rounds> cipher) {
   const SimdLanes::Word indices = SimdLanes::count_from(first);
   auto totals = draw<T, SimdLanes>(SimdLanes::splat(0u));
   for (u32 sample = 0; sample < samples; ++sample) {
@@ -23,7 +23,7 @@ template <typename T, u32 Rounds>
 
 // A lane for each sample of one output. Only the fold itself is serial.
 template <typename T, u32 Rounds>
-[[gnu::flatten]] T fold_one_output(u32 index, u32 samples, Threefry<SimdLanes, Rounds> cipher) {
+T fold_one_output(u32 index, u32 samples, Threefry<SimdLanes, Rounds> cipher) {
   auto total = draw<T, OneLane>(0);
   for (u32 sample = 0; sample < samples; sample += kBatch) {
     const auto blocks = cipher(SimdLanes::splat(index), SimdLanes::count_from(sample));
