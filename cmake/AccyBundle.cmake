@@ -41,10 +41,17 @@ function(accy_add_bundle name)
   set(bundle "${CMAKE_CURRENT_BINARY_DIR}/${name}.accy")
   set(own_folder "${CMAKE_CURRENT_BINARY_DIR}/${name}_accy")
   set(headers "${own_folder}/${name}.h" "${own_folder}/${name}.hpp")
+  set(forget_old_dependencies "")
+  if(CMAKE_GENERATOR MATCHES Makefiles)
+    # CMake keeps every name that the depfile ever had, and Make then reruns for ever once one is deleted.
+    set(forget_old_dependencies COMMAND "${CMAKE_COMMAND}" -E rm -f
+      "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${name}_bundle.dir/compiler_depend.internal")
+  endif()
   add_custom_command(
     OUTPUT "${bundle}" ${headers}
     COMMAND ${generator} build ${flags} ${arg_OPTIONS} -o "${bundle}" --namespace "${arg_NAMESPACE}"
       --header "${own_folder}/${name}.h" --header "${own_folder}/${name}.hpp" --depfile "${own_folder}/${name}.d"
+    ${forget_old_dependencies}
     DEPENDS ${inputs} "${program}"
     DEPFILE "${own_folder}/${name}.d"
     COMMENT "Building the bundle ${name}.accy"

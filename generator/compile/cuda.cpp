@@ -6,7 +6,7 @@ namespace accy::generator {
 namespace {
 
 // The seed keeps the process's id out of the names in anonymous namespaces.
-const std::vector<std::string> kNvrtcOptions{"-default-device", "-frandom-seed=1", "-Xptxas=-v"};
+const std::vector<std::string> kNvrtcOptions{ "-frandom-seed=1", "-Xptxas=-v"};
 const std::vector<std::string> kNvccOptions{"--expt-relaxed-constexpr", "-Wno-deprecated-gpu-targets", "-Xptxas=-v"};
 constexpr int kFirstWithSizeMode = 12080;
 constexpr uint32_t kDriverForSizeMode = 12040;
@@ -68,6 +68,9 @@ CudaBackend::CudaBackend(CudaToolkit toolkit, const Architectures& architectures
 }
 
 CudaBackend::Compiled CudaBackend::compile(const Unit& unit, const std::string& version, bool needs_nvcc) const {
+  // NVRTC writes paths and time stamps into line information. In nvcc's PTX the paths can be cut.
+  const std::set<std::string> line_options{"-lineinfo", "--generate-line-info", "-G", "--device-debug"};
+  needs_nvcc |= std::ranges::any_of(unit.options, [&](const std::string& option) { return line_options.contains(option); });
   return needs_nvcc || !toolkit_.nvrtc ? compile_with_nvcc(unit, version)
                                        : compile_with_nvrtc(unit, version, *toolkit_.nvrtc);
 }

@@ -126,7 +126,10 @@ NamedBytes Runner::execute(const Job& job) {
   }
 
   NamedBytes result{{kLog, log}};
-  for (const std::string& name : job.outputs) result[name] = read_file(folder.path() / name);
+  for (const std::string& name : job.outputs) {
+    std::string bytes = read_file(folder.path() / name);
+    result[name] = name.ends_with(".ptx") ? replace_all(std::move(bytes), inside, "") : std::move(bytes);
+  }
   std::set<std::string> files;
   if (fs::exists(folder.path() / kDependencyFile)) {
     for (const std::string& file : parse_depfile(read_file(folder.path() / kDependencyFile))) {

@@ -1,7 +1,7 @@
 // What needs the CUDA Toolkit, and no GPU.
 #include "bundle/contents.hpp"
 #include "compile/depfile.hpp"
-#include "project.hpp"
+#include "scale.hpp"
 
 namespace accy::generator {
 namespace {
@@ -21,6 +21,7 @@ TEST_CASE("the default architectures make one fatbin, with symbols and register 
   CHECK(image.about.architectures == Words{"sm_75", "sm_80", "sm_90", "sm_100", "sm_120", "compute_75"});
   CHECK(image.bytes.starts_with("\x50\xed\x55\xba"));
   CHECK(image.bytes.find(".entry") == std::string::npos);  // compressed
+  CHECK(image.bytes.size() < 8000);
   const schema::StepT& step = *entry.about.kernels->steps.at(0);
   CHECK(step.symbol == "_Z5scaleIfLi64EEvPT_PKS0_iS0_");
   REQUIRE(step.usage.size() == 5);
@@ -28,11 +29,11 @@ TEST_CASE("the default architectures make one fatbin, with symbols and register 
 }
 
 TEST_CASE("either compiler gives the same bytes in any folder, and tracks headers") {
-  for (const std::string compiler : {"nvrtc", "nvcc"}) {
-    CAPTURE(compiler);
+  for (const std::string key : {"compiler: nvrtc", "compiler: nvcc", "options: [-lineinfo]"}) {
+    CAPTURE(key);
     const auto build_in = [&](const fs::path& root) {
       const Project project(root);
-      project.write(root / "own/scale/family.yaml", kScaleFamily + "options: [-lineinfo]\ncompiler: " + compiler);
+      project.write(root / "own/scale/family.yaml", kScaleFamily + key);
       project.write(
           root / "own/scale/scale.cu",
           with(with(kScaleSource, "template", "namespace {\ntemplate"), "  if", "  assert(i >= 0);\n  if") + '}');
@@ -73,13 +74,12 @@ TEST_CASE("fast math is off unless it is asked for") {
 
 TEST_CASE("a cluster launch builds for the GPUs that have clusters") {
   const Project project;
-  project.write("own/scale/family.yaml", with(kScaleFamily, "block:", "cluster: [2]\n    block:"));
+  project.write("own/scale/family.yaml", with(with(kScaleFamily, "block:", "cluster: [2]\n    block:"), "ceil_div(n, threads)", "2 * ceil_div(n, 2 * threads)"));
   project.write("own/scale/scale.cu",
                 "#include <cooperative_groups.h>\n" +
                     with(kScaleSource, "  if", "  cooperative_groups::this_cluster().sync();\n  if"));
   project.build({"--arch", "sm_90a,emulator"});
-  check_mentions(project.succeeds({"run", "kernels.accy", "demo.scale", "n=512", "a=1", "--device", "emulator"}).output,
-                 {"y"});
+  CHECK(run_scale(project / "kernels.accy") == std::vector<float>{3, 21});
 }
 
 TEST_CASE("shards of a large sweep merge into the whole") {
