@@ -6,7 +6,7 @@ namespace accy::generator {
 namespace {
 
 // The seed keeps the process's id out of the names in anonymous namespaces.
-const std::vector<std::string> kNvrtcOptions{ "-frandom-seed=1", "-Xptxas=-v"};
+const std::vector<std::string> kNvrtcOptions{"-frandom-seed=1", "-Xptxas=-v"};
 const std::vector<std::string> kNvccOptions{"--expt-relaxed-constexpr", "-Wno-deprecated-gpu-targets", "-Xptxas=-v"};
 constexpr int kFirstWithSizeMode = 12080;
 constexpr uint32_t kDriverForSizeMode = 12040;
@@ -17,17 +17,6 @@ std::vector<std::string> with_standard(std::vector<std::string> options, const U
   };
   if (std::ranges::none_of(unit.options, sets_standard)) options.emplace_back("-std=c++20");
   return options;
-}
-
-// nvcc puts a hash of the source's absolute path into the names of symbols with internal linkage.
-void erase_path_hashes(std::string& ptx) {
-  constexpr size_t kDigits = 8;
-  for (const std::string_view prefix : {"_GLOBAL__N__", "_INTERNAL_"}) {
-    for (size_t at = ptx.find(prefix); at != std::string::npos; at = ptx.find(prefix, at)) {
-      at += prefix.size();
-      if (ptx.find_first_not_of("0123456789abcdef", at) == at + kDigits) ptx.replace(at, kDigits, kDigits, '0');
-    }
-  }
 }
 
 // Cuts out a line such as `.global .u64 MARKER = generic(SYMBOL);` and returns the symbol.
@@ -70,7 +59,8 @@ CudaBackend::CudaBackend(CudaToolkit toolkit, const Architectures& architectures
 CudaBackend::Compiled CudaBackend::compile(const Unit& unit, const std::string& version, bool needs_nvcc) const {
   // NVRTC writes paths and time stamps into line information. In nvcc's PTX the paths can be cut.
   const std::set<std::string> line_options{"-lineinfo", "--generate-line-info", "-G", "--device-debug"};
-  needs_nvcc |= std::ranges::any_of(unit.options, [&](const std::string& option) { return line_options.contains(option); });
+  needs_nvcc |=
+      std::ranges::any_of(unit.options, [&](const std::string& option) { return line_options.contains(option); });
   return needs_nvcc || !toolkit_.nvrtc ? compile_with_nvcc(unit, version)
                                        : compile_with_nvrtc(unit, version, *toolkit_.nvrtc);
 }
@@ -100,12 +90,13 @@ CudaBackend::Compiled CudaBackend::compile_with_nvcc(const Unit& unit, const std
   Job front = unit.job("compute_" + version, toolkit_.nvcc, with_standard(kNvccOptions, unit));
   front.arguments.insert(front.arguments.end(), {"-arch=compute_" + version, "-ptx", "unit.cu", "-o", "unit.ptx", "-MD",
                                                  "-MF", kDependencyFile});
+  // Else a hash of the job's folder enters the names of symbols with internal linkage.
+  front.arguments.insert(front.arguments.end(), {"-Xcicc", "--orig_src_path_name", "-Xcicc", "unit.cu"});
   std::string& source = front.inputs["unit.cu"] = unit.text;
   for (size_t i = 0; i < unit.names.size(); ++i)
     source += concat("__device__ const void* ", marker(i), " = (const void*)&", unit.names[i], ";\n");
   front.outputs = {"unit.ptx"};
   Compiled compiled{.ptx = std::move(runner_.run(front).outputs["unit.ptx"])};
-  erase_path_hashes(compiled.ptx);
   for (size_t i = 0; i < unit.names.size(); ++i) compiled.symbols.push_back(take_symbol(compiled.ptx, marker(i)));
 
   Job back = unit.job("sm_" + version, toolkit_.nvcc, kNvccOptions);

@@ -66,9 +66,9 @@ class UnitWriter {
       const auto& [is_pointer, type, text] = use.passed[i];
       const std::string given = type.id == 0 ? "a" : is_struct(type.id) ? type.struct_name : type_name(type.id);
       assert_once(use,
-                  is_pointer
-                      ? concat(signature, "kTakesBuffer<", first + i, ", ", spelled(type), ", ", type.alignment, '>')
-                      : concat(signature, "kTakesScalar<", first + i, ", ", spelled(type), '>'),
+                  is_pointer ? concat(signature, "At<", first + i, ">::AsBuffer<", spelled(type), ", ", type.alignment,
+                                      ">::kFits")
+                             : concat(signature, "At<", first + i, ">::AsScalar<", spelled(type), ">::kFits"),
                   concat("argument ", i + 1, " of the step is ", text, " (", given, is_pointer ? " buffer" : " scalar",
                          "), but that parameter of ", name, " differs in kind, width or alignment"));
       if (!is_struct(type.id)) continue;
