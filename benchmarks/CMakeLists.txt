@@ -6,6 +6,11 @@ add_library(accy_bench_report STATIC
 target_include_directories(accy_bench_report PUBLIC harness)
 target_link_libraries(accy_bench_report PRIVATE nlohmann_json::nlohmann_json)
 
+add_library(accy_bench_commands STATIC harness/commands.cpp)
+target_link_libraries(accy_bench_commands PUBLIC accy_generator_core)
+target_compile_definitions(accy_bench_commands PUBLIC "ACCY_PROGRAM=\"$<TARGET_FILE:accy>\"")
+add_dependencies(accy_bench_commands accy)
+
 add_executable(benchmark_table harness/table_main.cpp)
 target_link_libraries(benchmark_table PRIVATE accy_bench_report)
 

@@ -1,8 +1,7 @@
 if(ACCY_CUDA_ROOT)
   add_executable(bench_generator main.cpp)
-  target_link_libraries(bench_generator PRIVATE accy_bench_report accy_generator_core)
-  target_compile_definitions(bench_generator PRIVATE "ACCY_PROGRAM=\"$<TARGET_FILE:accy>\""
+  target_link_libraries(bench_generator PRIVATE accy_bench_report accy_bench_commands)
+  target_compile_definitions(bench_generator PRIVATE
     "NVCC=\"${ACCY_CUDA_ROOT}/bin/nvcc\"" "SOURCE_FOLDER=\"${PROJECT_SOURCE_DIR}\"")
   target_compile_options(bench_generator PRIVATE -O1)
-  add_dependencies(bench_generator accy)
 endif()

@@ -1,35 +1,25 @@
 // `accy build` beside nvcc, on all processors.
-#include <sys/resource.h>
-
-#include <algorithm>
-#include <iostream>
 #include <set>
 
 #include "bundle/contents.hpp"
+#include "commands.hpp"
 #include "compile/work.hpp"
 #include "report.hpp"
 #include "support/error.hpp"
-#include "support/resources.hpp"
 #include "support/text.hpp"
 
 namespace accy::generator {
 namespace {
 
-using Words = std::vector<std::string>;
+using bench::Words;
 
 const std::string kArchitectures = "sm_75,sm_80,sm_90,sm_100,sm_120,compute_75";
 
-class Workspace : public TemporaryFolder {
+class Workspace : public bench::Folder {
  public:
   explicit Workspace(const std::string& instance) {
     write_file(path() / "kernels.yaml", concat("families: [", c_string_literal(SOURCE_FOLDER "/benchmarks/generator"),
                                                "]\ninstances: [", instance, ']'));
-  }
-
-  std::string run(const Words& command) const {
-    const ProcessResult result = run_process(command, path());
-    if (result.status != 0) fail(join(command, " "), ": ", result.errors);
-    return result.output;
   }
 
   static Words build_command(const std::string& architectures) {
@@ -106,10 +96,9 @@ void time_sweeps(bench::Report& report) {
     Words copies;
     for (int copy = 0; copy < count; ++copy) copies.push_back(std::to_string(copy));
     const Workspace workspace("{family: bench.rows, copy: [" + join(copies, ",") + "]}");
-    Words command = Workspace::build_command("sm_90");
-    command.insert(command.begin(), {own_program(), "--peak-memory"});
     double peak = 0;
-    const double per_instance = bench::clocked([&] { peak = std::stod(workspace.run(command)); })(1) / count;
+    const double per_instance =
+        bench::clocked([&] { peak = workspace.peak_memory(Workspace::build_command("sm_90")); })(1) / count;
     if (first_per_instance == 0) first_per_instance = per_instance;
     report.add({"sweep, time per instance",
                 input,
@@ -120,22 +109,11 @@ void time_sweeps(bench::Report& report) {
   }
 }
 
-// A process of its own, so that its children are just this command's.
-int print_peak_memory(const Words& command) {
-  const ProcessResult result = run_process(command);
-  rusage usage{};
-  getrusage(RUSAGE_CHILDREN, &usage);
-  std::cout << usage.ru_maxrss * 1024;
-  std::cerr << result.errors;
-  return result.status;
-}
-
 }  // namespace
 }  // namespace accy::generator
 
 int main(int argc, char** argv) {
   using namespace accy::generator;
-  if (argc > 2 && std::string_view(argv[1]) == "--peak-memory") return print_peak_memory({argv + 2, argv + argc});
   accy::bench::Report report("generator", argc, argv);
   const std::string sweep = "threads: [64, 128, 256, 512], dtype: [f16, f32, f64]}";
   compare_with_nvcc(report, "24 instances of a user's SpMV", "{family: bench.rows, lanes: [1, 32], " + sweep,

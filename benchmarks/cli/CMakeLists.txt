@@ -1,0 +1,2 @@
+add_executable(bench_cli main.cpp)
+target_link_libraries(bench_cli PRIVATE accy_bench_report accy_bench_commands)

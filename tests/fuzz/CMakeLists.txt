@@ -1,0 +1,12 @@
+# scripts/fuzz builds these with libFuzzer. Other builds only compile them, so that they stay current.
+file(GLOB targets CONFIGURE_DEPENDS *.cpp)
+foreach(source IN LISTS targets)
+  cmake_path(GET source STEM name)
+  if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
+    add_executable(fuzz_${name} "${source}")
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(fuzz_${name} OBJECT EXCLUDE_FROM_ALL "${source}")
+  endif()
+  target_link_libraries(fuzz_${name} PRIVATE accy_generator_core)
+endforeach()
