@@ -2,12 +2,12 @@ find_package(Threads REQUIRED)
 find_path(ACCY_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 # What a launch or a checksum runs through. The rest runs once, and is optimised for size.
-set(hot src/call.cpp src/cuda/device.cpp src/host/device.cpp src/host/pool.cpp src/kernel.cpp src/selector.cpp
-  src/signature.cpp src/storage.cpp)
+set(hot src/call.cpp src/cuda/device.cpp src/host/pool.cpp src/kernel.cpp src/selector.cpp src/signature.cpp
+  src/storage.cpp)
 set(cold src/bundle.cpp src/candidates.cpp src/cuda/driver.cpp src/cuda/module.cpp src/device.cpp src/error.cpp
-  src/host/library.cpp src/host/processor.cpp src/images.cpp src/plan.cpp src/program.cpp src/refusal.cpp src/sync.cpp
-  src/types.cpp src/validate.cpp src/verify.cpp)
-set_source_files_properties(${cold} PROPERTIES COMPILE_OPTIONS "$<$<NOT:$<CONFIG:Debug>>:-Os>")
+  src/host/device.cpp src/host/library.cpp src/host/processor.cpp src/images.cpp src/plan.cpp src/program.cpp
+  src/refusal.cpp src/sync.cpp src/text.cpp src/types.cpp src/validate.cpp src/verify.cpp)
+set_source_files_properties(${cold} PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release,RelWithDebInfo>:-Os;-fno-omit-frame-pointer>")
 set_source_files_properties(${hot} PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O2>")
 
 add_library(accy_loader_objects OBJECT ${hot} ${cold})
@@ -33,8 +33,9 @@ endforeach()
 target_link_libraries(accy_loader INTERFACE "$<$<LINK_LANGUAGE:C>:stdc++>" "$<$<LINK_LANGUAGE:C>:m>")
 
 # nodelete: a device that is still open at dlclose has threads that run this library's code.
+# noseparate-code: no padding to whole pages between the segments.
 set(version_script "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 target_link_options(accy_loader_shared PRIVATE
-  "LINKER:--version-script=${version_script}" LINKER:--gc-sections LINKER:-z,nodelete)
+  "LINKER:--version-script=${version_script}" LINKER:--gc-sections LINKER:-z,noseparate-code LINKER:-z,nodelete)
 set_target_properties(accy_loader_shared PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} LINK_DEPENDS "${version_script}")

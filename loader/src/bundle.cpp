@@ -45,17 +45,21 @@ const accy_entry& find(const accy_bundle& bundle, const char* target) {
   const auto next = std::partition_point(
       entries.begin(), entries.end(), [&](const accy_entry& entry) { return std::strcmp(entry.target(), target) < 0; });
   if (next != entries.end() && same(next->target(), target)) return bundle.entry(next - entries.begin());
-  std::string neighbours;
-  if (next != entries.begin()) append_item(neighbours, next[-1].target());
-  if (next != entries.end()) append_item(neighbours, next->target());
+  Text neighbours;
+  if (next != entries.begin()) neighbours.add_item("%s", next[-1].target());
+  if (next != entries.end()) neighbours.add_item("%s", next->target());
   fail(ACCY_ERROR_NOT_FOUND, "%s has no entry '%s'; %s%s", bundle.storage.name(), target,
        entries.empty() ? "it has none at all" : "next to it in order: ", neighbours.c_str());
 }
 
 void add_oldest_first(TuningTables& to, const TuningTables& from) {
-  std::vector<const TuningTable*> tables;
-  for (const auto* node = from.newest(); node != nullptr; node = node->older) tables.push_back(&node->item);
-  for (size_t i = tables.size(); i-- > 0;) to.add(*tables[i]);
+  const TuningTables::Node* const newest = from.newest();
+  for (const TuningTables::Node* added = nullptr; added != newest;) {
+    const TuningTables::Node* next = newest;
+    while (next->older != added) next = next->older;
+    to.add(next->item);
+    added = next;
+  }
 }
 
 }  // namespace
@@ -66,12 +70,10 @@ accy_bundle::accy_bundle(Storage source) : storage(std::move(source)) {
   images_start = metadata.images_start;
   root = &validate_bundle(storage, metadata);
   tuning.add({std::move(metadata.bytes), root->tuning()});
-  images = std::vector<ImageCache>(items(root->images()).size());
-  entries = std::vector<accy_entry>(items(root->entries()).size());
-  for (size_t i = 0; i < entries.size(); ++i) {
-    entries[i].bundle = this;
-    entries[i].record = root->entries()->Get(i);
-  }
+  images = List<ImageCache>(items(root->images()).size());
+  while (images.size() < items(root->images()).size()) images.emplace_back();
+  entries = List<accy_entry>(items(root->entries()).size());
+  for (const auto* record : items(root->entries())) entries.emplace_back(this, record);
 }
 
 accy_bundle::~accy_bundle() = default;

@@ -3,15 +3,16 @@
 
 #include <accy/accy.h>
 
-#include <vector>
-
+#include "list.hpp"
 #include "metadata.hpp"
 #include "storage.hpp"
 #include "sync.hpp"
 
 struct accy_entry {
-  const accy_bundle* bundle = nullptr;
-  const accy::schema::EntryRecord* record = nullptr;
+  accy_entry(const accy_bundle* owner, const accy::schema::EntryRecord* listed) : bundle(owner), record(listed) {}
+
+  const accy_bundle* bundle;
+  const accy::schema::EntryRecord* record;
   std::atomic<const accy::schema::Entry*> validated{nullptr};
 
   const accy::schema::Entry& about() const { return *validated.load(std::memory_order_relaxed); }
@@ -59,7 +60,7 @@ struct accy_bundle : accy::loader::Counted {
   uint64_t metadata_end = 0;
   uint64_t images_start = 0;
   accy::loader::TuningTables tuning;  // the oldest is the bundle's own, and owns what `root` points into
-  mutable std::vector<accy_entry> entries;
-  mutable std::vector<accy::loader::ImageCache> images;
+  accy::loader::List<accy_entry> entries;
+  accy::loader::List<accy::loader::ImageCache> images;
   mutable accy::loader::GrowingList<std::unique_ptr<accy::loader::Selector>> selectors;
 };

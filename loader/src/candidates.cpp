@@ -11,28 +11,28 @@ namespace accy::loader {
 namespace {
 
 struct Setting {
-  std::string name, value;
+  std::string_view name, value;
 };
 
-std::string trimmed(std::string_view text) {
+std::string_view trimmed(std::string_view text) {
   text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
-  return std::string(text.substr(0, text.find_last_not_of(' ') + 1));
+  return text.substr(0, text.find_last_not_of(' ') + 1);
 }
 
-std::vector<Setting> parse_settings(const std::string& parameters) {
-  std::vector<Setting> settings;
+List<Setting> parse_settings(const char* parameters) {
+  List<Setting> settings(std::strlen(parameters));
   for (std::string_view rest = parameters; !rest.empty();) {
     const std::string_view item = rest.substr(0, rest.find(','));
     rest.remove_prefix(std::min(item.size() + 1, rest.size()));
     const size_t equals = std::min(item.find('='), item.size());
-    Setting setting{trimmed(item.substr(0, equals)), trimmed(item.substr(std::min(equals + 1, item.size())))};
+    const Setting setting{trimmed(item.substr(0, equals)), trimmed(item.substr(std::min(equals + 1, item.size())))};
     bool repeated = false;
     for (const Setting& earlier : settings) repeated = repeated || earlier.name == setting.name;
     if (setting.name.empty() || setting.value.empty() || repeated) {
       fail(ACCY_ERROR_USAGE, "the parameters '%s' must be like 'dtype=f64,threads=128', with each name once",
-           parameters.c_str());
+           parameters);
     }
-    settings.push_back(std::move(setting));
+    settings.push_back(setting);
   }
   return settings;
 }
@@ -40,12 +40,12 @@ std::vector<Setting> parse_settings(const std::string& parameters) {
 // Requested: the caller named a tunable parameter of the entry that is not the default.
 enum class Match { None, Plain, Requested };
 
-Match match(const schema::Entry& entry, const std::vector<Setting>& settings) {
+Match match(const schema::Entry& entry, const List<Setting>& settings) {
   size_t named = 0;
   bool requested = false;
   for (const auto* parameter : items(entry.parameters())) {
-    const auto setting = std::find_if(settings.begin(), settings.end(),
-                                      [&](const Setting& it) { return it.name == text(parameter->name()); });
+    const Setting* setting = settings.begin();
+    while (setting != settings.end() && setting->name != text(parameter->name())) ++setting;
     if (setting == settings.end()) {
       if (!parameter->tunable() && !parameter->is_default()) return Match::None;
     } else {
@@ -57,33 +57,35 @@ Match match(const schema::Entry& entry, const std::vector<Setting>& settings) {
   return named < settings.size() ? Match::None : requested ? Match::Requested : Match::Plain;
 }
 
+constexpr uint64_t kGeneral = 3;
+
 // Lower is better: the distance from the defaults, then static before narrowed before general entries.
 uint64_t rank(const schema::Entry& entry) {
-  uint64_t generality = 3;
+  uint64_t generality = kGeneral;
   for (const auto* argument : items(entry.arguments())) {
     generality &= ~(uint64_t{argument->is_static()} << 1 | argument->is_narrowed());
   }
   return uint64_t{entry.default_distance()} << 2 | generality;
 }
 
-void append_once(std::string& list, const std::string& item) {
+void append_once(Text& list, const char* item) {
   constexpr size_t kLongest = 1500;
-  if (list.size() > kLongest || (", " + list + ", ").find(", " + item + ", ") != std::string::npos) return;
-  append_item(list, item.c_str());
-  if (list.size() > kLongest) append_item(list, "...");
+  if (list.size() > kLongest || std::strstr(list.c_str(), format("'%s'", item).c_str()) != nullptr) return;
+  list.add_item("'%s'", item);
+  if (list.size() > kLongest) list.add_item("...");
 }
 
 [[noreturn]] void fail_no_match(const accy_bundle& bundle, const char* family, const char* parameters) {
-  std::string families, choices;
+  Text families, choices;
   for (size_t i = 0; i < bundle.entries.size(); ++i) {
     const char* name = accy_entry_family(&bundle.entries[i]);
     append_once(families, name);
     if (!same(name, family)) continue;
-    std::string choice;
+    Text choice;
     for (const auto* it : items(bundle.entry(i).about().parameters())) {
-      choice += format("%s%s=%s", choice.empty() ? "" : ",", text(it->name()), text(it->value()));
+      choice.add("%s%s=%s", choice.empty() ? "" : ",", text(it->name()), text(it->value()));
     }
-    append_once(choices, format("'%s'", choice.c_str()));
+    append_once(choices, choice.c_str());
   }
   if (choices.empty()) {
     fail(ACCY_ERROR_NOT_FOUND, "%s has no family '%s'; it has %s", bundle.storage.name(), family,
@@ -107,9 +109,9 @@ bool same_arguments(const schema::Entry& first, const schema::Entry& second) {
 
 Selector::Selector(const accy_bundle& bundle, const accy_device_info& device, const char* family,
                    const char* parameters)
-    : family_(family),
-      parameters_(parameters),
-      fingerprint_(device.fingerprint != nullptr ? device.fingerprint : ""),
+    : family_(format("%s", family)),
+      parameters_(format("%s", parameters)),
+      fingerprint_(format("%s", device.fingerprint != nullptr ? device.fingerprint : "")),
       device_(device),
       tuning_(bundle.tuning.newest()) {
   device_.name = device_.fingerprint = device_.reason = nullptr;
@@ -118,26 +120,32 @@ Selector::Selector(const accy_bundle& bundle, const accy_device_info& device, co
   gather_records();
 }
 
+Selector::~Selector() = default;
+
 void Selector::gather_candidates(const accy_bundle& bundle) {
-  const std::vector<Setting> settings = parse_settings(parameters_);
-  std::vector<std::pair<uint64_t, size_t>> ranked;
+  constexpr int kIndexBits = 30;  // no metadata under 2 GiB lists more
+  const List<Setting> settings = parse_settings(parameters_.c_str());
+  without_code_ = List<const accy_entry*>(bundle.entries.size());
+  List<uint64_t> ranked(bundle.entries.size());  // each rank, above its entry's index
   for (size_t i = 0; i < bundle.entries.size(); ++i) {
-    if (family_ != accy_entry_family(&bundle.entries[i])) continue;
+    if (!same(family_.c_str(), accy_entry_family(&bundle.entries[i]))) continue;
     const accy_entry& entry = bundle.entry(i);
     if (match(entry.about(), settings) == Match::None) continue;
     if (choose_image(entry, device_) == kNoImage) {
       without_code_.push_back(&entry);
     } else {
-      const std::pair item(rank(entry.about()), i);
-      ranked.insert(std::upper_bound(ranked.begin(), ranked.end(), item), item);
+      ranked.push_back(rank(entry.about()) << kIndexBits | i);
     }
   }
   if (ranked.empty()) {
     if (!without_code_.empty()) required_image(*without_code_.front(), device_);
     fail_no_match(bundle, family_.c_str(), parameters_.c_str());
   }
-  for (const auto& item : ranked) {
-    const accy_entry& entry = bundle.entries[item.second];
+  std::make_heap(ranked.begin(), ranked.end());
+  std::sort_heap(ranked.begin(), ranked.end());
+  candidates_ = List<Candidate>(ranked.size());
+  for (const uint64_t item : ranked) {
+    const accy_entry& entry = bundle.entries[item % (1U << kIndexBits)];
     Specializer specializer(entry.about(), device_, Statics::Passed);
     candidates_.push_back({Signature(entry, Statics::Passed, specializer), specializer.finish(),
                            entry.about().only_on_request() && match(entry.about(), settings) != Match::Requested});
@@ -162,19 +170,25 @@ void Selector::check_interfaces() {
 }
 
 void Selector::gather_records() {
+  size_t count = 0;
+  for (const auto* table = tuning_; table != nullptr; table = table->older) {
+    for (const auto* record : items(table->item.records)) count += same(family_.c_str(), text(record->family()));
+  }
+  records_ = List<Record>(count);
+  extents_ = List<Extent>(count * extent_arguments_.size());
   for (const auto* table = tuning_; table != nullptr; table = table->older) {
     const auto& records = items(table->item.records);
     for (uint32_t i = records.size(); i-- > 0;) {
-      if (family_ == text(records[i]->family()) && !add_record(*records[i])) ++records_passed_over_;
+      if (same(family_.c_str(), text(records[i]->family())) && !add_record(*records[i])) ++records_passed_over_;
     }
   }
 }
 
 bool Selector::add_record(const schema::TuningRecord& record) {
-  if (fingerprint_ != text(record.device())) return false;
-  const auto candidate = std::find_if(candidates_.begin(), candidates_.end(), [&](const Candidate& it) {
-    return same(it.signature.entry().target(), text(record.target()));
-  });
+  if (!same(fingerprint_.c_str(), text(record.device()))) return false;
+  const Candidate* candidate = candidates_.begin();
+  while (candidate != candidates_.end() && !same(candidate->signature.entry().target(), text(record.target())))
+    ++candidate;
   if (candidate == candidates_.end()) return false;
   const accy_entry& entry = candidate->signature.entry();
   if (record.family_fingerprint() != entry.about().family_fingerprint() ||
@@ -195,28 +209,41 @@ bool Selector::add_record(const schema::TuningRecord& record) {
   return true;
 }
 
-std::string Selector::explain(Choice choice, Slot* slots, uint64_t unknown) const {
+void Selector::fail_call(Slot* slots) const {
+  for (const bool general_only : {true, false}) {
+    for (size_t i = 0; i < candidates_.size(); ++i) {
+      const accy_entry& entry = candidates_[i].signature.entry();
+      if (general_only && rank(entry.about()) % 4 != kGeneral) continue;
+      if (const Refusal refusal = admit(i, slots, 0)) fail_refused(refusal, entry, slots);
+    }
+  }
+  fail(ACCY_ERROR_NOT_FOUND, "%s", explain({candidates_.size()}, slots, 0).c_str());
+}
+
+Text Selector::explain(Choice choice, Slot* slots, uint64_t unknown) const {
   const bool chosen = choice.candidate < candidates_.size();
   const accy_entry* winner = chosen ? &candidates_[choice.candidate].signature.entry() : nullptr;
-  std::string lines;
+  Text lines;
   if (!chosen) {
-    lines = format("no entry of %s admits the call", family_.c_str());
+    lines.add("no entry of %s admits the call", family_.c_str());
   } else if (choice.record != nullptr) {
-    std::string extents;
+    Text extents;
     for (const auto* it : items(choice.record->about->extents())) {
-      append_item(extents, format("%s = %" PRId64, text(it->name()), it->value()).c_str());
+      extents.add_item("%s = %" PRId64, text(it->name()), it->value());
     }
-    lines = format("%s: the %s tuning record (%s) names it", winner->target(), choice.exact ? "exact" : "nearest",
-                   extents.c_str());
+    lines.add("%s: the %s tuning record (%s) names it", winner->target(), choice.exact ? "exact" : "nearest",
+              extents.c_str());
   } else {
-    lines = format("%s: it is the closest to the family's defaults, and no tuning record applies", winner->target());
+    lines.add("%s: it is the closest to the family's defaults, and no tuning record applies", winner->target());
   }
   for (size_t i = 0; i < candidates_.size(); ++i) {
     if (i == choice.candidate) continue;
     const accy_entry& entry = candidates_[i].signature.entry();
-    std::string reason;
+    Text refused;
+    const char* reason = nullptr;
     if (const Refusal refusal = admit(i, slots, unknown)) {
-      reason = describe(refusal, entry, slots, unknown);
+      refused = describe(refusal, entry, slots, unknown);
+      reason = refused.c_str();
     } else if (choice.record != nullptr) {
       reason = "the record names another";
     } else if (candidates_[i].only_if_tuned) {
@@ -226,12 +253,11 @@ std::string Selector::explain(Choice choice, Slot* slots, uint64_t unknown) cons
     } else {
       reason = rank(entry.about()) != rank(winner->about()) ? "it is less specialised" : "it is later in target order";
     }
-    lines += format("\n  not %s: %s", entry.target(), reason.c_str());
+    lines.add("\n  not %s: %s", entry.target(), reason);
   }
-  for (const accy_entry* entry : without_code_) lines += format("\n  not %s: no code for the device", entry->target());
+  for (const accy_entry* entry : without_code_) lines.add("\n  not %s: no code for the device", entry->target());
   if (records_passed_over_ != 0) {
-    lines +=
-        format("\n  tuning records passed over as stale, or for other devices or entries: %u", records_passed_over_);
+    lines.add("\n  tuning records passed over as stale, or for other devices or entries: %u", records_passed_over_);
   }
   return lines;
 }

@@ -51,7 +51,7 @@ Reference<accy_device> open_automatic(const accy_bundle* bundle, const accy_devi
   try {
     return open_gpu_for(bundle, cpu->info);
   } catch (const Failure&) {
-    cpu->set_reason(accy_last_error());
+    cpu->set_reason(format("%s", accy_last_error()));
     return cpu;
   }
 }
@@ -86,13 +86,13 @@ void Work::operator()() const {
   if (const accy_status status = queue(closure); status != ACCY_OK) throw Failure{status};
 }
 
-void accy_device::set_text(std::string name, std::string fingerprint) {
+void accy_device::set_text(Text name, Text fingerprint) {
   info.name = (name_ = std::move(name)).c_str();
   info.fingerprint = (fingerprint_ = std::move(fingerprint)).c_str();
   info.reason = reason_.c_str();
 }
 
-void accy_device::set_reason(std::string reason) { info.reason = (reason_ = std::move(reason)).c_str(); }
+void accy_device::set_reason(Text reason) { info.reason = (reason_ = std::move(reason)).c_str(); }
 
 accy_status accy_device_open(const char* name, const accy_bundle* bundle, const accy_device_options* options,
                              accy_device** out) {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <mutex>
-#include <string>
 
 #include "plan.hpp"
 
@@ -41,13 +40,13 @@ struct accy_device : accy::loader::Counted {
   virtual void run(const accy::loader::Plan& plan, accy::loader::Frame& frame, accy::loader::Workspace used,
                    void* stream) = 0;
 
-  void set_text(std::string name, std::string fingerprint);
-  void set_reason(std::string reason);
+  void set_text(accy::loader::Text name, accy::loader::Text fingerprint);
+  void set_reason(accy::loader::Text reason);
 
   accy_device_info info{};
 
  private:
-  std::string name_, fingerprint_, reason_;
+  accy::loader::Text name_, fingerprint_, reason_;
 };
 
 namespace accy::loader {

@@ -1,9 +1,7 @@
 #include "error.hpp"
 
-#include <algorithm>
 #include <cstdarg>
 #include <cstdio>
-#include <cstring>
 #include <new>
 
 namespace accy::loader {
@@ -27,20 +25,6 @@ void fail(accy_status status, const char* pattern, ...) {
   va_end(values);
   throw Failure{report(status, message)};
 }
-
-std::string format(const char* pattern, ...) {
-  va_list values;
-  va_start(values, pattern);
-  const int size = std::vsnprintf(nullptr, 0, pattern, values);
-  va_end(values);
-  std::string text(std::max(size, 0), '\0');
-  va_start(values, pattern);
-  std::vsnprintf(text.data(), text.size() + 1, pattern, values);
-  va_end(values);
-  return text;
-}
-
-void append_item(std::string& list, const char* item) { list.append(list.empty() ? "" : ", ").append(item); }
 
 // Anything else passes through, as the unwinding of a cancelled thread must.
 accy_status handled_status() {

@@ -3,8 +3,7 @@
 
 #include <accy/accy.h>
 
-#include <cinttypes>
-#include <string>
+#include "text.hpp"
 
 namespace accy::loader {
 
@@ -14,11 +13,6 @@ struct Failure {
 
 // An argument may be accy_last_error(), to add to an earlier failure's message.
 [[noreturn, gnu::cold, gnu::format(printf, 2, 3)]] void fail(accy_status status, const char* pattern, ...);
-
-[[gnu::format(printf, 1, 2)]] std::string format(const char* pattern, ...);
-
-// Adds an item to a list with commas.
-void append_item(std::string& list, const char* item);
 
 // The status of the exception that is being handled.
 accy_status handled_status();

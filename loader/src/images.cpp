@@ -65,13 +65,13 @@ int choose_image(const accy_entry& entry, const accy_device_info& device) {
 uint32_t required_image(const accy_entry& entry, const accy_device_info& device) {
   if (const int index = choose_image(entry, device); index != kNoImage) return index;
   const bool gpu = device.kind == ACCY_DEVICE_CUDA;
-  std::string present;
+  Text present;
   for_each_image(entry, device.kind, [&](int, const schema::Image& image) {
-    for (const auto* name : items(image.architectures())) append_item(present, name->c_str());
-    if (!gpu) append_item(present, format("%s %s", text(image.machine()), level_name(level_of(image))).c_str());
+    for (const auto* name : items(image.architectures())) present.add_item("%s", name->c_str());
+    if (!gpu) present.add_item("%s %s", text(image.machine()), level_name(level_of(image)));
   });
-  const std::string wanted = gpu ? format("sm_%u", device.compute_capability)
-                                 : format("%s", device.kind == ACCY_DEVICE_CPU ? "cpu" : "emulator");
+  const Text wanted = gpu ? format("sm_%u", device.compute_capability)
+                          : format("%s", device.kind == ACCY_DEVICE_CPU ? "cpu" : "emulator");
   fail(ACCY_ERROR_NO_CODE, "%s has no code for %s%s%s; rebuild the bundle with %s among its architectures%s",
        entry.target(), wanted.c_str(), present.empty() ? "" : ", only for ", present.c_str(), wanted.c_str(),
        device.kind == ACCY_DEVICE_CPU ? ", from a family that has a `cpu` key" : "");

@@ -9,7 +9,12 @@
 using namespace accy::loader;
 
 struct accy_kernel {
-  accy_kernel(const accy_bundle& source, accy_device& target) : bundle(retained(source)), device(retained(target)) {}
+  [[gnu::cold]] accy_kernel(const accy_bundle& source, accy_device& target, const Selector* family)
+      : bundle(retained(source)),
+        device(retained(target)),
+        selector(family),
+        plans(family != nullptr ? family->candidates().size() : 1) {}
+  [[gnu::cold, gnu::noinline]] ~accy_kernel() = default;
 
   [[gnu::cold]] void load(const accy_entry& entry, uint64_t expected_hash) {
     const accy::schema::Entry& about = entry.about();
@@ -32,26 +37,28 @@ struct accy_kernel {
 
   Reference<const accy_bundle> bundle;
   Reference<accy_device> device;
-  const Selector* selector = nullptr;
-  std::vector<Plan> plans;  // one for each of the selector's candidates, or just one
+  const Selector* selector;  // null for a single entry
+  List<Plan> plans;          // one for each of the selector's candidates, or just one
 };
 
-accy_status accy_kernel_load(const accy_entry* entry, accy_device* device, uint64_t interface_hash, accy_kernel** out) {
+[[gnu::cold]] accy_status accy_kernel_load(const accy_entry* entry, accy_device* device, uint64_t interface_hash,
+                                           accy_kernel** out) {
   return guarded([&] {
     output(out);
-    auto kernel = std::make_unique<accy_kernel>(*required(entry, "entry").bundle, required(device, "device"));
+    auto kernel = std::make_unique<accy_kernel>(*required(entry, "entry").bundle, required(device, "device"), nullptr);
     kernel->load(*entry, interface_hash);
     *out = kernel.release();
   });
 }
 
-accy_status accy_kernel_load_family(const accy_bundle* bundle, accy_device* device, const char* family,
-                                    const char* parameters, uint64_t interface_hash, accy_kernel** out) {
+[[gnu::cold]] accy_status accy_kernel_load_family(const accy_bundle* bundle, accy_device* device, const char* family,
+                                                  const char* parameters, uint64_t interface_hash, accy_kernel** out) {
   return guarded([&] {
     output(out);
-    auto kernel = std::make_unique<accy_kernel>(required(bundle, "bundle"), required(device, "device"));
-    kernel->selector = &Selector::of(*bundle, device->info, &required(family, "family"), parameters);
-    for (const auto& it : kernel->selector->candidates()) kernel->load(it.signature.entry(), interface_hash);
+    const Selector& selector = Selector::of(required(bundle, "bundle"), required(device, "device").info,
+                                            &required(family, "family"), parameters);
+    auto kernel = std::make_unique<accy_kernel>(*bundle, *device, &selector);
+    for (const auto& it : selector.candidates()) kernel->load(it.signature.entry(), interface_hash);
     *out = kernel.release();
   });
 }

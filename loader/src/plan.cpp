@@ -26,7 +26,11 @@ Plan::Plan(const accy_entry& entry, const accy_device_info& device, Statics stat
       about_(device.kind == ACCY_DEVICE_CPU && entry.about().native() != nullptr ? entry.about().native()
                                                                                  : entry.about().kernels()),
       argument_count_(items(entry.about().arguments()).size()),
-      max_cluster_blocks_(device.compute_capability >= 90 ? 8 : 1) {
+      max_cluster_blocks_(device.compute_capability >= 90 ? 8 : 1),
+      buffers_(argument_count_),
+      pairs_(argument_count_ * argument_count_ / 2),
+      scratch_(items(about_->scratch()).size()) {
+  steps = List<Step>(items(about_->steps()).size());
   add_buffers(statics, specializer);
   for (const auto* buffer : items(about_->scratch())) scratch_.push_back(specializer.need(buffer->bytes()));
   for (const auto* step : items(about_->steps())) add_step(*step, statics, specializer);
@@ -64,9 +68,11 @@ void Plan::add_buffers(Statics statics, Specializer& specializer) {
 
 void Plan::add_step(const schema::Step& about, Statics statics, Specializer& specializer) {
   if (const int64_t* when = specializer.constant(about.when()); when != nullptr && *when == 0) return;
-  Step& step = steps.emplace_back(Step{.kind = about.kind(), .when = specializer.need(about.when()), .about = &about});
+  Step& step = steps.push_back({.kind = about.kind(), .when = specializer.need(about.when()), .about = &about});
   const auto& operands = *about.operands();
   uint32_t count = operands.size();
+  step.operands = List<Operand>(count);
+  step.unproven = List<Operand>(count);
   if (step.kind == StepKind::Fill || step.kind == StepKind::Copy)
     step.count = specializer.need(operands[--count]->index());
   for (uint32_t i = 0; i < count; ++i) add_operand(step, *operands[i], statics, specializer);

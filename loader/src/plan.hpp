@@ -47,10 +47,10 @@ struct Step {
   uint16_t when = 0;
   Slots grid{}, block{}, cluster{};
   uint16_t shared_bytes = 0;
-  std::vector<Operand> operands;  // of a fill or a copy, all but the count
-  std::vector<Operand> unproven;  // those whose slot a call might leave unusable
-  uint16_t count = 0;             // fills and copies: the slot of their count
-  uint32_t repeats = 1;           // fills: values per element
+  List<Operand> operands;  // of a fill or a copy, all but the count
+  List<Operand> unproven;  // those whose slot a call might leave unusable
+  uint16_t count = 0;      // fills and copies: the slot of their count
+  uint32_t repeats = 1;    // fills: values per element
   const schema::Step* about = nullptr;
 
   // Set by the device.
@@ -117,7 +117,7 @@ class Plan {
   Workspace prepare(Arguments args, Workspace workspace, Frame& frame) const;
 
   const char* target;
-  std::vector<Step> steps;  // without those that never run on this device
+  List<Step> steps;  // without those that never run on this device
   bool cooperative = false;
   Lock* variables = nullptr;  // set by a host device if the steps write the image's variables
 
@@ -160,9 +160,9 @@ class Plan {
   const schema::Plan* about_;
   uint32_t argument_count_;
   uint32_t max_cluster_blocks_;
-  std::vector<Buffer> buffers_;
-  std::vector<Pair> pairs_;
-  std::vector<uint16_t> scratch_;  // the slots of their sizes
+  List<Buffer> buffers_;
+  List<Pair> pairs_;
+  List<uint16_t> scratch_;  // the slots of their sizes
 };
 
 }  // namespace accy::loader

@@ -2,7 +2,9 @@
 
 namespace accy::loader {
 
-Specializer::Specializer(const schema::Entry& entry, const accy_device_info& device, Statics statics) {
+Specializer::Specializer(const schema::Entry& entry, const accy_device_info& device, Statics statics)
+    : slots_(argument_slot(items(entry.arguments()).size()) + entry.program()->constants()->size() +
+             entry.program()->code()->size()) {
   const auto add = [&](int64_t value, bool known) { slots_.push_back({{value, true}, known}); };
   static_assert(program::kFactCount == 4);
   for (const uint32_t fact :
@@ -35,12 +37,18 @@ void Specializer::fold(const schema::Instruction& instruction) {
 }
 
 Program Specializer::finish() {
+  size_t constants = 0, instructions = 0;
   for (size_t slot = slots_.size(); slot-- > 0;) {
     const Program::Instruction& it = slots_[slot].instruction;
-    if (!slots_[slot].needed || it.result == 0) continue;
+    if (!slots_[slot].needed) continue;
+    constants += slots_[slot].known;
+    if (it.result == 0) continue;
+    ++instructions;
     for (const uint16_t operand : {it.a, it.b, it.c}) need(operand);
   }
   Program program;
+  program.constants_ = List<Program::Constant>(constants);
+  program.code_ = List<Program::Instruction>(instructions);
   for (size_t slot = 0; slot < slots_.size(); ++slot) {
     const State& state = slots_[slot];
     if (!state.needed) continue;

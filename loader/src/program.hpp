@@ -4,8 +4,7 @@
 
 #include <accy/accy.h>
 
-#include <vector>
-
+#include "list.hpp"
 #include "metadata.hpp"
 #include "operation.hpp"
 
@@ -37,8 +36,8 @@ class Program {
     schema::Op op;
     uint16_t a, b, c, result;
   };
-  std::vector<Constant> constants_;
-  std::vector<Instruction> code_;
+  List<Constant> constants_;
+  List<Instruction> code_;
 };
 
 class Specializer {
@@ -68,7 +67,7 @@ class Specializer {
 
   void fold(const schema::Instruction& instruction);
 
-  std::vector<State> slots_;
+  List<State> slots_;
 };
 
 }  // namespace accy::loader

@@ -10,19 +10,19 @@ const schema::Argument& argument_of(const accy_entry& entry, size_t index) {
   return *entry.about().arguments()->Get(index);
 }
 
-std::string describe_value(int64_t bits, accy_type type) {
+Text describe_value(int64_t bits, accy_type type) {
   if (is_real(type)) return format("%.*g", type == ACCY_F32 ? 9 : 17, program::as_float(bits));
   return format(type == ACCY_U64 ? "%" PRIu64 : "%" PRId64, bits);
 }
 
-std::string describe_kind(uint32_t kind, accy_type type) {
+Text describe_kind(uint32_t kind, accy_type type) {
   static constexpr const char* kKinds[] = {"a scalar", "a writable buffer", "a read-only buffer", "an unknown kind"};
   return format("%s of %s", kKinds[std::min(kind, 3U)], name_of(type).c_str());
 }
 
-std::string with_scalars(const accy_entry& entry, const Slot* slots, uint64_t arguments) {
-  const std::string values = describe_scalars(entry, slots, arguments);
-  return values.empty() ? values : format(" (with %s)", values.c_str());
+Text with_scalars(const accy_entry& entry, const Slot* slots, uint64_t arguments) {
+  const Text values = describe_scalars(entry, slots, arguments);
+  return values.empty() ? Text() : format(" (with %s)", values.c_str());
 }
 
 }  // namespace
@@ -37,18 +37,18 @@ const char* argument_name(const accy_entry& entry, size_t argument) {
   return text(argument_of(entry, argument).name());
 }
 
-std::string describe_scalars(const accy_entry& entry, const Slot* slots, uint64_t arguments) {
-  std::string list;
+Text describe_scalars(const accy_entry& entry, const Slot* slots, uint64_t arguments) {
+  Text list;
   for (size_t i = 0; i < items(entry.about().arguments()).size(); ++i) {
     const schema::Argument& it = argument_of(entry, i);
     if ((arguments >> i & 1) == 0 || is_buffer(it) || !(is_integral(it.type()) || is_real(it.type()))) continue;
     const int64_t bits = it.is_static() ? it.min() : slots[argument_slot(i)].bits;
-    append_item(list, format("%s = %s", text(it.name()), describe_value(bits, it.type()).c_str()).c_str());
+    list.add_item("%s = %s", text(it.name()), describe_value(bits, it.type()).c_str());
   }
   return list;
 }
 
-std::string describe(Refusal refusal, const accy_entry& entry, const Slot* slots, uint64_t unknown) {
+Text describe(Refusal refusal, const accy_entry& entry, const Slot* slots, uint64_t unknown) {
   if (refusal.cause == Refusal::Requirement || refusal.cause == Refusal::Overflow) {
     const schema::Requirement& it = *entry.about().requirements()->Get(refusal.index);
     return format("%s %s%s",
@@ -57,10 +57,10 @@ std::string describe(Refusal refusal, const accy_entry& entry, const Slot* slots
   }
   const schema::Argument& it = argument_of(entry, refusal.index);
   const auto [min, max] = bounds_of(it);
-  const std::string value = refusal.cause == Refusal::Unknown
-                                ? "not given"
-                                : describe_value(slots[argument_slot(refusal.index)].bits, it.type());
-  const std::string least = describe_value(min, it.type());
+  const Text value = refusal.cause == Refusal::Unknown
+                         ? format("not given")
+                         : describe_value(slots[argument_slot(refusal.index)].bits, it.type());
+  const Text least = describe_value(min, it.type());
   if (min == max) return format("'%s' is %s, but must be %s", text(it.name()), value.c_str(), least.c_str());
   return format("'%s' is %s, but must be from %s to %s", text(it.name()), value.c_str(), least.c_str(),
                 describe_value(max, it.type()).c_str());
@@ -72,11 +72,11 @@ void fail_refused(Refusal refusal, const accy_entry& entry, const Slot* slots) {
 }
 
 void fail_count(const accy_entry& entry, Statics statics, size_t given) {
-  std::string names;
+  Text names;
   size_t count = 0;
   for (const auto* argument : items(entry.about().arguments())) {
     if (argument->is_static() && statics == Statics::Bound) continue;
-    append_item(names, text(argument->name()));
+    names.add_item("%s", text(argument->name()));
     ++count;
   }
   fail(ACCY_ERROR_ARGUMENT_COUNT, "%s takes %zu arguments (%s), but got %zu", entry.target(), count, names.c_str(),

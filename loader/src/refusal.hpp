@@ -1,7 +1,6 @@
 // The wording of refused calls, kept away from the code that every launch runs through.
 #pragma once
 
-#include <string>
 #include <utility>
 
 #include "signature.hpp"
@@ -14,9 +13,9 @@ std::pair<int64_t, int64_t> bounds_of(const schema::Argument& scalar);
 const char* argument_name(const accy_entry& entry, size_t argument);
 
 // "n = 5, a = 0.5", for the scalars among `arguments` that have a value.
-std::string describe_scalars(const accy_entry& entry, const Slot* slots, uint64_t arguments = UINT64_MAX);
+Text describe_scalars(const accy_entry& entry, const Slot* slots, uint64_t arguments = UINT64_MAX);
 
-std::string describe(Refusal refusal, const accy_entry& entry, const Slot* slots, uint64_t unknown = 0);
+Text describe(Refusal refusal, const accy_entry& entry, const Slot* slots, uint64_t unknown = 0);
 
 [[noreturn]] void fail_refused(Refusal refusal, const accy_entry& entry, const Slot* slots);
 [[noreturn]] void fail_count(const accy_entry& entry, Statics statics, size_t given);

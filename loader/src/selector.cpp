@@ -57,7 +57,7 @@ Selector::Choice Selector::nearest_record(Slot* slots, uint64_t unknown) const {
     Choice best{candidates_.size(), nullptr, false};
     double least = INFINITY;
     for (const Record& record : records_) {
-      const Extent* extents = extents_.data() + record.first_extent;
+      const Extent* extents = extents_.begin() + record.first_extent;
       double distance = 0;
       for (size_t i = 0; i < count; ++i) distance += std::abs(extents[i].logarithm - wanted[i].logarithm);
       // Large extents that differ can still have equal logarithms.
@@ -81,17 +81,17 @@ size_t Selector::choose(Slot* slots, uint64_t unknown, Explanation explanation) 
   for (size_t i = 0; choice.candidate == none && i < none; ++i) {
     if (!candidates_[i].only_if_tuned && !admit(i, slots, unknown)) choice.candidate = i;
   }
-  if (explanation.text != nullptr || choice.candidate == none) [[unlikely]] {
-    const std::string reasons = explain(choice, slots, unknown);
-    if (explanation.text != nullptr) std::snprintf(explanation.text, explanation.size, "%s", reasons.c_str());
-    if (choice.candidate == none) fail(ACCY_ERROR_NOT_FOUND, "%s", reasons.c_str());
+  if (explanation.text != nullptr) {
+    std::snprintf(explanation.text, explanation.size, "%s", explain(choice, slots, unknown).c_str());
   }
   return choice.candidate;
 }
 
 size_t Selector::choose(Arguments args, Frame& frame, Explanation explanation) const {
   candidates_.front().signature.read(args, frame);
-  return choose(frame.slots, 0, explanation);
+  const size_t chosen = choose(frame.slots, 0, explanation);
+  if (chosen == candidates_.size()) fail_call(frame.slots);
+  return chosen;
 }
 
 size_t Selector::choose(const accy_named_scalar* scalars, size_t count, Frame& frame, Explanation explanation) const {
@@ -118,7 +118,9 @@ size_t Selector::choose(const accy_named_scalar* scalars, size_t count, Frame& f
       fail(ACCY_ERROR_USAGE, "resolving %s needs the extent '%s'", family_.c_str(), argument_name(entry, i));
     }
   }
-  return choose(frame.slots, unknown, explanation);
+  const size_t chosen = choose(frame.slots, unknown, explanation);
+  if (chosen == candidates_.size()) fail(ACCY_ERROR_NOT_FOUND, "%s", explain({chosen}, frame.slots, unknown).c_str());
+  return chosen;
 }
 
 }  // namespace accy::loader

@@ -2,8 +2,6 @@
 // candidates.cpp gathers them once, and selector.cpp chooses at each call.
 #pragma once
 
-#include <string>
-
 #include "signature.hpp"
 
 namespace accy::loader {
@@ -26,10 +24,13 @@ class Selector {
   static const Selector& of(const accy_bundle& bundle, const accy_device_info& device, const char* family,
                             const char* parameters);
 
-  // Best first, for when no tuning record applies.
-  const std::vector<Candidate>& candidates() const { return candidates_; }
+  ~Selector();
 
-  // Each returns an index into candidates().
+  // Best first, for when no tuning record applies.
+  const List<Candidate>& candidates() const { return candidates_; }
+
+  // Each returns an index into candidates(). If no entry admits a call, it fails as the most general of them would; a
+  // question by names fails with ACCY_ERROR_NOT_FOUND.
   size_t choose(Arguments args, Frame& frame, Explanation explanation = {}) const;
   size_t choose(const accy_named_scalar* scalars, size_t count, Frame& frame, Explanation explanation) const;
 
@@ -59,20 +60,21 @@ class Selector {
 
   Refusal admit(size_t candidate, Slot* slots, uint64_t unknown) const;
   Choice nearest_record(Slot* slots, uint64_t unknown) const;
-  size_t choose(Slot* slots, uint64_t unknown, Explanation explanation) const;
-  std::string explain(Choice choice, Slot* slots, uint64_t unknown) const;
+  size_t choose(Slot* slots, uint64_t unknown, Explanation explanation) const;  // candidates_.size() for none
+  [[noreturn]] void fail_call(Slot* slots) const;
+  Text explain(Choice choice, Slot* slots, uint64_t unknown) const;
 
   static double logarithm(int64_t extent) { return std::log2(1 + static_cast<double>(std::max<int64_t>(extent, 0))); }
 
-  std::string family_, parameters_, fingerprint_;
+  Text family_, parameters_, fingerprint_;
   accy_device_info device_;  // without its strings
   const TuningTables::Node* tuning_;
 
-  std::vector<Candidate> candidates_;
-  std::vector<uint8_t> extent_arguments_;
-  std::vector<Record> records_;  // newest first
-  std::vector<Extent> extents_;  // of each record, in the order of extent_arguments_
-  std::vector<const accy_entry*> without_code_;
+  List<Candidate> candidates_;
+  List<uint8_t> extent_arguments_{program::kMaxArguments};
+  List<Record> records_;  // newest first
+  List<Extent> extents_;  // of each record, in the order of extent_arguments_
+  List<const accy_entry*> without_code_;
   uint32_t records_passed_over_ = 0;
 };
 

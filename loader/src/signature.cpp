@@ -13,6 +13,9 @@ bool type_fits(accy_type given, accy_type declared) {
 [[gnu::cold]] Signature::Signature(const accy_entry& entry, Statics statics, Specializer& specializer)
     : entry_(&entry), statics_(statics) {
   const auto& arguments = items(entry.about().arguments());
+  scalars_ = List<Scalar>(arguments.size());
+  optionals_ = List<Optional>(arguments.size());
+  bounds_ = List<Bounds>(arguments.size());
   for (uint8_t i = 0; i < static_cast<uint8_t>(arguments.size()); ++i) {
     const schema::Argument& it = *arguments[i];
     if (it.is_static() && statics == Statics::Bound) continue;
@@ -29,6 +32,7 @@ bool type_fits(accy_type given, accy_type declared) {
     }
   }
   const auto& requirements = items(entry.about().requirements());
+  requirements_ = List<Requirement>(requirements.size());
   for (uint32_t i = 0; i < requirements.size(); ++i) {
     const uint16_t slot = requirements[i]->slot();
     const int64_t* constant = specializer.constant(slot);

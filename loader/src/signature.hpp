@@ -75,10 +75,10 @@ class Signature {
   const accy_entry* entry_;
   Statics statics_;
   size_t count_ = 0;
-  std::vector<Scalar> scalars_;
-  std::vector<Optional> optionals_;
-  std::vector<Bounds> bounds_;
-  std::vector<Requirement> requirements_;
+  List<Scalar> scalars_;
+  List<Optional> optionals_;
+  List<Bounds> bounds_;
+  List<Requirement> requirements_;
 };
 
 // Whether a value of type `given` may stand for `declared`. A struct stands for a vector of its size, because that is

@@ -12,7 +12,7 @@
 namespace accy::loader {
 
 // O_NONBLOCK, or opening a FIFO would wait for its writer.
-Storage::Storage(const char* path) : name_(path), file_(open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
+Storage::Storage(const char* path) : name_(format("%s", path)), file_(open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
   struct stat status {};
   if (file_.get() < 0 || fstat(file_.get(), &status) != 0) fail(ACCY_ERROR_IO, "cannot open %s: %m", path);
   if (!S_ISREG(status.st_mode)) fail(ACCY_ERROR_IO, "cannot open %s: it is not a regular file", path);
@@ -20,7 +20,7 @@ Storage::Storage(const char* path) : name_(path), file_(open(path, O_RDONLY | O_
 }
 
 Storage::Storage(const void* data, size_t size)
-    : name_("the bundle in memory"), memory_(static_cast<const uint8_t*>(data)), size_(size) {}
+    : name_(format("the bundle in memory")), memory_(static_cast<const uint8_t*>(data)), size_(size) {}
 
 void Storage::fail_damaged(const char* reason) const {
   fail(ACCY_ERROR_BAD_BUNDLE, "%s is damaged: %s", name(), reason);

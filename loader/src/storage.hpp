@@ -6,8 +6,9 @@
 
 #include <cstdint>
 #include <memory>
-#include <string>
 #include <utility>
+
+#include "text.hpp"
 
 namespace accy::loader {
 
@@ -56,7 +57,7 @@ class Storage {
   [[noreturn]] void fail_damaged(const char* reason) const;
 
  private:
-  std::string name_;
+  Text name_;
   Descriptor file_;
   const uint8_t* memory_ = nullptr;
   uint64_t size_ = 0;

@@ -25,7 +25,7 @@ uint64_t to_16_bits(double value, int fraction_bits) {
 
 }  // namespace
 
-std::string name_of(accy_type type) {
+Text name_of(accy_type type) {
   static constexpr char kNames[][5] = {"bool", "i8",  "i16", "i32",  "i64", "u8", "u16",
                                        "u32",  "u64", "f16", "bf16", "f32", "f64"};
   if (accy_type_size(type) == 0) return format("the unknown type %u", type);

@@ -113,13 +113,13 @@ class EntryValidator : Subject {
 
   // The record's operation must list just the parameters that are not tunable.
   void operation() const {
-    const std::string listed = format(",%s,", text(record_.operation()));
+    const Text listed = format(",%s,", text(record_.operation()));
     size_t length = 1;
     bool found = true;
     for (const auto* parameter : items(entry_.parameters())) {
       if (parameter->tunable()) continue;
-      const std::string item = format(",%s=%s,", text(parameter->name()), text(parameter->value()));
-      found = found && listed.find(item) != std::string::npos;
+      const Text item = format(",%s=%s,", text(parameter->name()), text(parameter->value()));
+      found = found && std::strstr(listed.c_str(), item.c_str()) != nullptr;
       length += item.size() - 1;
     }
     require(found && std::max<size_t>(length, 2) == listed.size(), "has an operation that differs from its parameters");

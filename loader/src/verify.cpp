@@ -20,26 +20,28 @@ void verify_padding(const Storage& storage, uint64_t begin, uint64_t end) {
 }
 
 void verify_entries(const accy_bundle& bundle) {
-  std::vector<char> used(bundle.images.size());
+  const auto used = std::make_unique<bool[]>(bundle.images.size());
   for (size_t i = 0; i < bundle.entries.size(); ++i) {
     const schema::EntryRecord& record = *bundle.entry(i).record;
     if (record.cuda_image() >= 0) used[record.cuda_image()] = true;
     if (record.emulator_image() >= 0) used[record.emulator_image()] = true;
     for (const uint32_t image : items(record.cpu_images())) used[image] = true;
   }
-  for (size_t i = 0; i < used.size(); ++i) {
+  for (size_t i = 0; i < bundle.images.size(); ++i) {
     if (!used[i]) bundle.storage.fail_damaged(format("no entry uses image %s", text(bundle.image(i).name())).c_str());
   }
 }
 
 void verify_images(const accy_bundle& bundle) {
-  std::vector<uint32_t> order(bundle.images.size());
-  for (uint32_t i = 0; i < order.size(); ++i) order[i] = i;
+  List<uint32_t> order(bundle.images.size());
+  for (uint32_t i = 0; i < bundle.images.size(); ++i) order.push_back(i);
   const auto sort = [&](bool by_name) {
-    std::sort(order.begin(), order.end(), [&](uint32_t a, uint32_t b) {
+    const auto less = [&](uint32_t a, uint32_t b) {
       const schema::Image &first = bundle.image(a), &second = bundle.image(b);
       return by_name ? *first.name() < *second.name() : first.offset() < second.offset();
-    });
+    };
+    std::make_heap(order.begin(), order.end(), less);  // a third of the code of std::sort
+    std::sort_heap(order.begin(), order.end(), less);
   };
 
   sort(true);

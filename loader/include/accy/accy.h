@@ -201,7 +201,8 @@ typedef struct accy_kernel accy_kernel;
 ACCY_API accy_status accy_kernel_load(const accy_entry* entry, accy_device* device, uint64_t interface_hash,
                                       accy_kernel** out);
 /* Loads a family's interchangeable entries, with `parameters` as above. The kernel takes all of the family's
- * arguments, static ones too, and resolves at each call. */
+ * arguments, static ones too, and resolves at each call. A call that no entry admits fails as the most general entry
+ * would. */
 ACCY_API accy_status accy_kernel_load_family(const accy_bundle* bundle, accy_device* device, const char* family,
                                              const char* parameters, uint64_t interface_hash, accy_kernel** out);
 ACCY_API void accy_kernel_unload(accy_kernel* kernel);

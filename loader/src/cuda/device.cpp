@@ -136,13 +136,13 @@ class CudaDevice : public accy_device {
     set_text(format("cuda:%d", ordinal), format("%s, sm_%u, %u SMs", model, info.compute_capability, info.sm_count));
   }
 
-  void start() override { context_.emplace(driver_, device_); }
+  [[gnu::cold]] void start() override { context_.emplace(driver_, device_); }
 
   void check_system(const accy_entry& entry, const schema::Image& image) const override {
     driver_.require_version(static_cast<int>(std::min<uint32_t>(image.min_driver(), INT32_MAX)), entry.target());
   }
 
-  void* allocate(size_t bytes) override {
+  [[gnu::cold]] void* allocate(size_t bytes) override {
     const OutsideCapture scope(*context_);
     Address address = 0;
     if (const Result result = driver_.cuMemAlloc_v2(&address, bytes)) {
@@ -151,7 +151,7 @@ class CudaDevice : public accy_device {
     return reinterpret_cast<void*>(address);
   }
 
-  void free(void* memory) override {
+  [[gnu::cold]] void free(void* memory) override {
     const OutsideCapture scope(*context_);
     driver_.check(driver_.cuMemFree_v2(reinterpret_cast<Address>(memory)), "free memory");
   }

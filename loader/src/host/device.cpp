@@ -78,7 +78,7 @@ void fill(const Transfer& transfer) {
 
 class HostDevice : public accy_device {
  public:
-  [[gnu::cold]] HostDevice(accy_device_kind kind, const accy_device_options& options) {
+  HostDevice(accy_device_kind kind, const accy_device_options& options) {
     if (options.pool != nullptr) {
       pool_ = *options.pool;
       if (pool_.version == 0 || pool_.threads == 0 || pool_.parallel_for == nullptr) {
@@ -89,20 +89,19 @@ class HostDevice : public accy_device {
     }
     // CUDA source sees an sm_90 GPU. On `cpu` it has one multiprocessor for each thread.
     info = {kind, std::min(best_cpu_level(), max_cpu_level(options)), pool_.threads, 90, 227 * 1024, pool_.threads};
-    const std::string processor =
-        format("%s, %s, %u threads", processor_model().c_str(), level_name(info.cpu_level), pool_.threads);
+    Text processor = format("%s, %s, %u threads", processor_model().c_str(), level_name(info.cpu_level), pool_.threads);
     if (kind == ACCY_DEVICE_CPU) {
-      set_text("cpu", processor);
+      set_text(format("cpu"), std::move(processor));
       return;
     }
     info.sm_count = options.emulator_sm_count != 0 ? options.emulator_sm_count : 4;
     if (options.emulator_shared_bytes != 0) info.max_shared_bytes = options.emulator_shared_bytes;
     seed_ = options.emulator_seed != 0 ? options.emulator_seed : environment_number("ACCY_EMULATOR_SEED", UINT64_MAX);
-    set_text("emulator", format("emulator with %u SMs on %s", info.sm_count, processor.c_str()));
+    set_text(format("emulator"), format("emulator with %u SMs on %s", info.sm_count, processor.c_str()));
   }
 
   void check_system(const accy_entry& entry, const schema::Image& image) const override {
-    const std::string needed = format("%u.%u", image.min_glibc() / 100, image.min_glibc() % 100);
+    const Text needed = format("%u.%u", image.min_glibc() / 100, image.min_glibc() % 100);
     if (strverscmp(gnu_get_libc_version(), needed.c_str()) < 0) {
       fail(ACCY_ERROR_NO_CODE, "%s needs glibc %s, but this system has %s; build the bundle on an older system",
            entry.target(), needed.c_str(), gnu_get_libc_version());
@@ -133,7 +132,7 @@ class HostDevice : public accy_device {
     return std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - start).count();
   }
 
-  [[gnu::cold]] void bind(Plan& plan, uint32_t image) override {
+  void bind(Plan& plan, uint32_t image) override {
     const accy_bundle& bundle = *plan.entry().bundle;
     auto& library =
         loaded_image<Library>(bundle, image, nullptr, [&] { return std::make_unique<Library>(bundle, image); });

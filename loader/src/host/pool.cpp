@@ -28,7 +28,7 @@ Pool::Pool(uint32_t threads) {
   const auto processors = static_cast<uint32_t>(known ? CPU_COUNT(&affinity_) : sysconf(_SC_NPROCESSORS_ONLN));
   threads_ = threads != 0 ? threads : processors;
   spins_ = threads_ <= processors;  // else a spinning thread holds up the one that it waits for
-  workers_.reserve(threads_ - 1);   // they must not move, and starting them must not throw
+  workers_ = List<Worker>(threads_ - 1);
 }
 
 Pool::~Pool() {
@@ -62,7 +62,7 @@ bool Pool::spin_until(Done done) const {
 // Also in the child of a fork, which has none of its parent's workers but all of their state.
 [[gnu::cold]] void Pool::start_workers() {
   generation_ = process_generation();
-  workers_.clear();
+  workers_.shrink_to(0);
   sleepers_ = inside_ = 0;
 
   // The application's signals belong to its own threads. Faults and profiling do not.
@@ -77,9 +77,9 @@ bool Pool::spin_until(Done done) const {
     return nullptr;
   };
   for (uint32_t number = 1; number < threads_; ++number) {
-    Worker& worker = workers_.emplace_back(Worker{this, number, {}});
+    Worker& worker = workers_.push_back({this, number, {}});
     if (pthread_create(&worker.thread, nullptr, main, &worker) != 0) {
-      workers_.pop_back();  // fewer threads do the same work
+      workers_.shrink_to(number - 1);  // fewer threads do the same work
       break;
     }
     // The thread that happens to call first may be pinned.

@@ -5,8 +5,7 @@
 #include <pthread.h>
 #include <sched.h>
 
-#include <vector>
-
+#include "list.hpp"
 #include "sync.hpp"
 
 namespace accy::loader {
@@ -40,7 +39,7 @@ class Pool {
   cpu_set_t affinity_{};
   uint32_t threads_;
   bool spins_;
-  std::vector<Worker> workers_;
+  List<Worker> workers_;
   uint32_t generation_ = 0;  // of the process that the workers run in
   Lock busy_;
 

@@ -29,13 +29,13 @@ bool has_all(unsigned bits, unsigned wanted) { return (bits & wanted) == wanted;
 
 const char* machine() { return "x86_64"; }
 
-std::string processor_model() {
+Text processor_model() {
   const Cpuid brand[] = {Cpuid(0x80000002), Cpuid(0x80000003), Cpuid(0x80000004)};
-  std::string model(reinterpret_cast<const char*>(brand), sizeof brand);
-  const std::string blanks(" \0", 2);
-  model.erase(0, model.find_first_not_of(blanks));
-  model.erase(model.find_last_not_of(blanks) + 1);
-  return model.empty() ? machine() : model;
+  const auto* begin = reinterpret_cast<const char*>(brand);
+  const char* end = begin + sizeof brand;
+  while (begin < end && *begin == ' ') ++begin;
+  while (begin < end && (end[-1] == ' ' || end[-1] == '\0')) --end;
+  return format("%.*s", static_cast<int>(end - begin), begin);
 }
 
 // The levels are x86-64-v3 and -v4. The operating system must also save their registers.
@@ -66,10 +66,10 @@ const char* machine() {
 }
 
 // Arm processors have no name, but an identification register.
-std::string processor_model() {
-  std::string midr;
+Text processor_model() {
+  char midr[32] = "";
   std::ifstream("/sys/devices/system/cpu/cpu0/regs/identification/midr_el1") >> midr;
-  return midr.empty() ? machine() : machine() + (" " + midr);
+  return format("%s %s", machine(), midr);
 }
 
 accy_cpu_level best_cpu_level() { return ACCY_CPU_BASELINE; }

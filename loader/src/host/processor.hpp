@@ -3,13 +3,13 @@
 
 #include <accy/accy.h>
 
-#include <string>
+#include "text.hpp"
 
 namespace accy::loader {
 
 // As `uname -m` prints it.
 const char* machine();
-std::string processor_model();
+Text processor_model();
 accy_cpu_level best_cpu_level();
 const char* level_name(accy_cpu_level level);
 

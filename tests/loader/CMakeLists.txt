@@ -1,0 +1,67 @@
+include(support/support.cmake)
+
+add_library(loader_test_image MODULE support/image.c)
+target_include_directories(loader_test_image PRIVATE "${PROJECT_SOURCE_DIR}/loader/include")
+
+add_library(loader_fixture OBJECT support/fixture.cpp)
+target_link_libraries(loader_fixture PUBLIC loader_drafts accy_test_main Threads::Threads ${CMAKE_DL_LIBS})
+target_compile_definitions(loader_fixture PRIVATE ACCY_TEST_IMAGE="$<TARGET_FILE:loader_test_image>")
+target_compile_options(loader_fixture PUBLIC -O0)
+# The test image calls back into the program.
+target_link_options(loader_fixture INTERFACE LINKER:--export-dynamic-symbol=accy_test_forward)
+
+function(add_loader_test name)
+  add_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE loader_fixture)
+  add_dependencies(${name} loader_test_image)
+  add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 120)
+endfunction()
+
+add_loader_test(loader_tests bundle_test.cpp call_test.cpp host_test.cpp resolve_test.cpp)
+add_loader_test(loader_thread_tests thread_test.cpp)
+add_loader_test(loader_memory_tests memory_test.cpp)
+target_link_libraries(loader_thread_tests PRIVATE loader_idle_driver)
+target_link_libraries(loader_memory_tests PRIVATE loader_idle_driver)
+set_tests_properties(loader_thread_tests PROPERTIES LABELS threads)
+
+add_test(NAME loader_shared_library COMMAND "${CMAKE_COMMAND}" "-DNM=${CMAKE_NM}" "-DREADELF=${CMAKE_READELF}"
+  "-DLIBRARY=$<TARGET_FILE:accy_loader_shared>" "-DHEADER=${PROJECT_SOURCE_DIR}/loader/include/accy/accy.h"
+  -P "${CMAKE_CURRENT_SOURCE_DIR}/shared_library.cmake")
+
+add_executable(loader_open_device open_device.c)
+set_target_properties(loader_open_device PROPERTIES LINKER_LANGUAGE C)
+target_link_libraries(loader_open_device PRIVATE accy::loader)
+
+# Runs the C program with the libcuda.so.1 of that folder.
+function(add_driver_test name advice)
+  add_test(NAME ${name} COMMAND loader_open_device)
+  set_tests_properties(${name} PROPERTIES
+    ENVIRONMENT_MODIFICATION "LD_LIBRARY_PATH=path_list_prepend:${PROJECT_BINARY_DIR}/drivers/${name}"
+    PASS_REGULAR_EXPRESSION "^status 6: .*${advice}.*\nauto chose cpu\n$")
+endfunction()
+
+file(WRITE "${PROJECT_BINARY_DIR}/drivers/loader_missing_driver/libcuda.so.1" "")  # hides any real one
+add_driver_test(loader_missing_driver "install the NVIDIA driver")
+add_driver(loader_ancient_driver drivers/ancient.c)
+add_driver_test(loader_ancient_driver "too old")
+
+if(NOT ACCY_CUDA_ROOT)
+  add_test(NAME loader_cuda_tests COMMAND sh -c "echo 'The stand-in driver needs cuda.h'; exit 77")
+  set_tests_properties(loader_cuda_tests PROPERTIES SKIP_RETURN_CODE 77)
+  return()
+endif()
+
+find_path(ACCY_CUDA_INCLUDE_DIR cuda.h REQUIRED HINTS "${ACCY_CUDA_ROOT}"
+  PATH_SUFFIXES include "targets/${CMAKE_SYSTEM_PROCESSOR}-linux/include")
+add_driver(loader_stand_in_driver drivers/stand_in.cpp)
+target_include_directories(loader_stand_in_driver SYSTEM PUBLIC "${ACCY_CUDA_INCLUDE_DIR}")
+target_compile_options(loader_stand_in_driver PRIVATE -O0)
+add_loader_test(loader_cuda_tests cuda_test.cpp)
+target_link_libraries(loader_cuda_tests PRIVATE loader_stand_in_driver)
+
+find_file(ACCY_CUDA_STUB libcuda.so PATHS "${ACCY_CUDA_INCLUDE_DIR}/.." PATH_SUFFIXES lib/stubs lib64/stubs NO_DEFAULT_PATH)
+if(ACCY_CUDA_STUB)
+  configure_file("${ACCY_CUDA_STUB}" "${PROJECT_BINARY_DIR}/drivers/loader_stub_driver/libcuda.so.1" COPYONLY)
+  add_driver_test(loader_stub_driver "toolkit's stub")
+endif()

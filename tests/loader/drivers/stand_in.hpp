@@ -1,0 +1,89 @@
+// A strict recording stand-in for libcuda.so.1. Device memory is host memory; copies and memsets happen, and kernels
+// are only recorded. What the real driver would refuse or get wrong is listed in `violations`.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <list>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace stand_in {
+
+struct Gpu {
+  std::string model = "Stand-in GPU";
+  int capability = 90;
+  int sm_count = 10;
+  int shared_bytes = 227 * 1024;
+  int references = 0;  // to the primary context, whose handle is this object's address
+};
+
+struct Kernel {
+  std::vector<size_t> parameter_sizes;
+  int max_threads = 1024;
+  int static_shared = 0;
+  int ptx_version = 90;
+};
+
+struct Stream {
+  Gpu* gpu = nullptr;
+  bool capturing = false;
+  std::vector<std::function<void()>> graph;
+};
+
+struct Launch {
+  std::string symbol;
+  const Gpu* gpu;
+  const void* function;
+  const Stream* stream;
+  std::array<unsigned, 3> grid, block, cluster;
+  unsigned shared_bytes;
+  bool cooperative, overlap;
+  std::vector<std::string> parameters;
+};
+
+struct Function {
+  struct Module* module;
+  std::string symbol;
+  int max_dynamic_shared;
+};
+
+struct Module {
+  Gpu* gpu;
+  const char* image;  // which must still hold `bytes` at unloading
+  std::string bytes;
+  std::map<std::string, Function> functions;
+  std::map<std::string, std::string> variables;
+};
+
+struct Driver {
+  // What a test sets.
+  int version = 13000;
+  int init_result = 0;
+  std::vector<Gpu> gpus{1};
+  std::map<std::string, Kernel> kernels;
+  std::map<std::string, size_t> variable_sizes;
+  bool other_thread_captures = false;  // in global mode
+  size_t failing_call = SIZE_MAX;      // an index into `calls`
+  std::string failing_name;
+  int failure = 999;
+
+  // What happened.
+  std::vector<std::string> calls;
+  std::vector<std::string> violations;
+  std::vector<Launch> launches;
+  size_t queued = 0;  // launches, copies and memsets
+  std::list<Module> modules;
+  std::map<unsigned long long, Gpu*> allocations;
+  std::list<float> events;  // each holds the milliseconds at which it was recorded; a launch takes one
+  bool initialised = false;
+};
+
+Driver& driver();
+// The calling thread's.
+std::vector<Gpu*>& context_stack();
+int& capture_mode();
+
+}  // namespace stand_in
