@@ -1,2 +1,9 @@
 instances:
   - {family: sparse.spmv_csr, structure: [auto, row_thread, row_warp], dtype: [f32, f16, f64]}
+  - family: sparse.spmv_coo
+    structure: [auto, element_thread, row_thread]
+    dtype: [f32, f16, f64]
+    exclude: [{structure: element_thread, dtype: f16}, {structure: element_thread, dtype: f64}]
+  - {family: sparse.spmv_ell, structure: [auto, row_thread], dtype: [f32, f16, f64]}
+  - {family: sparse.spmv_sell, structure: [auto, row_thread], dtype: [f32, f16, f64]}
+  - {family: sparse.spmm_csr, structure: [auto, row_column_thread], dtype: [f32, f16, f64]}

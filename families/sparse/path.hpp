@@ -58,16 +58,27 @@ class Path {
   u32 tasks_;
 };
 
+inline bool ever_decrease(Offsets offsets) {
+  u32 decreases = 0;
+  for (size_t i = 0; i < offsets.segments; ++i) decreases |= offsets.starts[i + 1] < offsets.starts[i];
+  return decreases != 0;
+}
+
 // Runs `tasks` tasks over the segments, each of which yields `width` sums, and joins those that were cut.
 //
 //   kernel.whole(first, last)          sums and stores the segments from `first` up to `last`
 //   kernel.part(segment, piece, sums)  sets `sums` from a piece of a segment's entries
 //   kernel.store(segment, sums)
 //
-// With more than one task, `ends` has the shape [tasks] and `partials` [tasks, 2, width].
+// With more than one task, `ends` has the shape [tasks] and `partials` [tasks, 2, width]. `any_order` asks for the
+// right sums even from offsets that decrease, and costs a pass over them.
 template <typename A, typename Kernel>
-void for_shares(const cpu::Context& context, Offsets offsets, u32 width, u32 tasks, u32* ends, A* partials,
-                const Kernel& kernel) {
+void for_shares(const cpu::Context& context, Offsets offsets, bool any_order, u32 width, u32 tasks, u32* ends,
+                A* partials, const Kernel& kernel) {
+  if (any_order && ever_decrease(offsets)) {
+    for (u32 segment = 0; segment < offsets.segments; ++segment) kernel.whole(segment, segment + 1);
+    return;
+  }
   if (tasks <= 1) return kernel.whole(0, offsets.segments);
   constexpr u32 kNone = 0xffffffff;
   const Path path(offsets, tasks);

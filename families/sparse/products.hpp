@@ -16,10 +16,35 @@ ACCY_INLINE void prefetch(const T* address, u64 elements_ahead = 0) {
   __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<u64>(address) + elements_ahead * sizeof(T)));
 }
 
-inline bool all_in_range(const i32* indices, u32 count, u32 extent) {
+inline bool all_within(const i32* indices, u32 count, Range range) {
   u32 largest = 0;
-  for (size_t i = 0; i < count; ++i) largest = larger(largest, static_cast<u32>(indices[i]));
-  return largest < extent;
+  for (size_t i = 0; i < count; ++i) largest = larger(largest, static_cast<u32>(indices[i]) - range.begin);
+  return largest < range.size();
+}
+
+// Indices as floats, whose comparisons give masks that fit `d`.
+template <typename D, typename Indices>
+ACCY_INLINE hn::Vec<D> converted(D d, Indices indices) {
+  if constexpr (sizeof(hn::TFromD<D>) == 8) {
+    return hn::PromoteTo(d, indices);
+  } else {
+    return hn::ConvertTo(d, indices);
+  }
+}
+
+template <typename D, typename T>
+ACCY_INLINE hn::Vec<D> gather(D d, const T* x, hn::Vec<hn::Rebind<i32, D>> columns) {
+  if constexpr (same_type<T, float>) {
+    return hn::GatherIndex(d, x, columns);
+  } else if constexpr (same_type<T, double>) {
+    return hn::GatherIndex(d, x, hn::PromoteTo(hn::RebindToSigned<D>{}, columns));
+  } else {
+    i32 lanes[hn::MaxLanes(D{})];
+    T gathered[hn::MaxLanes(D{})];
+    hn::StoreU(columns, hn::Rebind<i32, D>{}, lanes);
+    for (size_t i = 0; i < hn::MaxLanes(d); ++i) gathered[i] = x[lanes[i]];
+    return load_wide(d, gathered);
+  }
 }
 
 // For `count` up to kBlock. Clamps the columns.
@@ -31,7 +56,7 @@ void multiply_block(Entries<T> entries, u64 first, u32 count, Accumulator<T>* __
   const i32* const cols = entries.cols + first;
   const T* const values = entries.values + first;
   size_t k = 0;
-  if (all_in_range(cols, count, entries.x_extent)) {
+  if (all_within(cols, count, {0, entries.x_extent})) {
     for (; k + kStep <= count; k += kStep) {
       prefetch(cols + k, 2 * kBlock);
       prefetch(values + k, kBlock);

@@ -79,6 +79,14 @@ ACCY_INLINE void store_narrow(hn::Vec<D> sums, D d, T* address) {
 }
 
 template <typename T>
+ACCY_INLINE void load_wide(const T* y, size_t count, Accumulator<T>* sums) {
+  constexpr simd::Tag<Accumulator<T>> d;
+  size_t i = 0;
+  for (; i + hn::Lanes(d) <= count; i += hn::Lanes(d)) hn::StoreU(load_wide(d, y + i), d, sums + i);
+  for (; i < count; ++i) sums[i] = widen(y[i]);
+}
+
+template <typename T>
 ACCY_INLINE void store_narrow(const Accumulator<T>* sums, size_t count, T* y) {
   constexpr simd::Tag<Accumulator<T>> d;
   size_t i = 0;

@@ -13,7 +13,7 @@ struct CsrKernel {
   Entries<T> entries;
   T* y;
 
-  void part(u32, Range piece, A* sum) const {
+  [[gnu::noinline]] void part(u32, Range piece, A* sum) const {
     Products<A> products;
     auto sums = hn::Zero(simd::Tag<A>{});
     for (u32 first = piece.begin; first < piece.end; first += kBlock) {
@@ -38,12 +38,13 @@ struct CsrKernel {
       prefetch(ends + count, kBlockRows);
       for (u32 i = 0; i < kStep; ++i) bounds[count + i + 1] = clamped(ends[count + i], low, high) - low;
     }
-    for (; count < limit && bounds[count] <= i32{kBlock}; ++count) bounds[count + 1] = clamped(ends[count], low, high) - low;
+    for (; count < limit && bounds[count] <= i32{kBlock}; ++count)
+      bounds[count + 1] = clamped(ends[count], low, high) - low;
     while (bounds[count] > i32{kBlock}) --count;
     return count;
   }
 
-  void whole(u32 row, u32 last) const {
+  [[gnu::noinline]] void whole(u32 row, u32 last) const {
     constexpr simd::Tag<A> d;
     Products<A> products;
     i32 bounds[kBlockRows + kLanes + 1];
@@ -68,9 +69,10 @@ struct CsrKernel {
 
 template <typename T>
 void spmv_csr(const cpu::Context& context, T* y, const i32* row_ptr, const i32* cols, const T* values, const T* x,
-              u32 rows, u32 nnz, u32 x_extent, u32 tasks, u32* ends, Accumulator<T>* partials) {
+              u32 rows, u32 nnz, u32 x_extent, bool any_order, u32 tasks, u32* ends, Accumulator<T>* partials) {
   const Offsets offsets = {row_ptr, rows, nnz};
-  for_shares(context, offsets, 1, tasks, ends, partials, CsrKernel<T>{offsets, {cols, values, x, x_extent}, y});
+  for_shares(context, offsets, any_order, 1, tasks, ends, partials,
+             CsrKernel<T>{offsets, {cols, values, x, x_extent}, y});
 }
 
 }  // namespace accy::sparse

@@ -68,7 +68,7 @@ let:
   blocks: ceil_div(path, span * warps)
   joins_later: blocks > 1 && (nnz > 4194304 || min(nnz, x_extent) > one_launch_row)
   cut_blocks: "joins_later ? blocks : 0"
-  cpu_tasks: "path < 32768 ? 1 : max(min(path / 8192, 8), path / 65536)"
+  cpu_tasks: "path < 32768 ? 0 : max(min(path / 8192, 8), path / 65536)"
 require:
   - check: "accumulation_dtype == (dtype == f64 ? f64 : f32)"
     message: accumulation_dtype must be f64 for f64, and f32 otherwise
@@ -103,6 +103,6 @@ cpu:
   source: cpu.cpp
   function: accy::sparse::spmv_csr<{dtype}>
   scratch:
-    - {name: ends, type: u32, shape: ["cpu_tasks > 1 ? cpu_tasks : 0"]}
-    - {name: partials, type: accumulation_dtype, shape: ["cpu_tasks > 1 ? cpu_tasks : 0", 2]}
-  args: [y, row_ptr, cols, values, x, rows, nnz, x_extent, u32(cpu_tasks), ends, partials]
+    - {name: ends, type: u32, shape: [cpu_tasks]}
+    - {name: partials, type: accumulation_dtype, shape: [cpu_tasks, 2]}
+  args: [y, row_ptr, cols, values, x, rows, nnz, x_extent, structure != auto, u32(cpu_tasks), ends, partials]

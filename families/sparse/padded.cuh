@@ -1,0 +1,92 @@
+// Rows stored slot by slot with padding, as in ELL and in each slice of SELL.
+#pragma once
+
+#include "segments.cuh"
+
+namespace accy::sparse {
+
+// Some slots of the row whose slot 0 is the entry `first`.
+struct Slots {
+  u32 first;
+  u32 pitch;  // entries from one slot to the next
+  u32 begin;
+  u32 end;
+  u32 step;
+
+  ACCY_INLINE u64 entry(u32 slot) const { return first + u64{slot} * pitch; }
+};
+
+template <typename T>
+ACCY_INLINE Accumulator<T> sum_padded_row(Entries<T> entries, Slots slots) {
+  Accumulator<T> sum = 0;
+  ACCY_UNROLL_BY(2)
+  for (u32 slot = slots.begin; slot < slots.end; slot += slots.step) {
+    const i32 column = entries.cols[slots.entry(slot)];
+    const T value = entries.values[slots.entry(slot)];
+    if (!is_padding(column)) sum += widen(value) * widen(entries.x[entries.clamp(column)]);
+  }
+  return sum;
+}
+
+template <u32 Pack, typename T>
+ACCY_INLINE bool can_pack_rows(Entries<T> entries, u32 first) {
+  return can_pack<Pack>(entries.cols + first) && can_pack<Pack>(entries.values + first);
+}
+
+// `Pack` adjacent rows at once, with several slots in flight. Needs can_pack_rows(), and a pitch that Pack divides.
+template <u32 Pack, typename T>
+ACCY_INLINE Sums<T, Pack> sum_padded_pack(Entries<T> entries, Slots slots) {
+  // As many as 64 registers hold.
+  constexpr u32 kBatch = Pack == 1 ? 8 : sizeof(T) == 8 ? 2 : 3;
+  Sums<T, Pack> sums = {};
+  for (u32 slot = slots.begin; slot < slots.end; slot += kBatch * slots.step) {
+    Vector<i32, Pack> cols[kBatch];
+    Vector<T, Pack> values[kBatch] = {};
+    ACCY_UNROLL
+    for (u32 ahead = 0; ahead < kBatch; ++ahead) {
+      const u32 own_slot = slot + ahead * slots.step;
+      ACCY_UNROLL
+      for (u32 i = 0; i < Pack; ++i) cols[ahead][i] = kPadding;
+      if (own_slot < slots.end) {
+        cols[ahead] = stream_pack<Pack>(entries.cols + slots.entry(own_slot));
+        values[ahead] = stream_pack<Pack>(entries.values + slots.entry(own_slot));
+      }
+    }
+    ACCY_UNROLL
+    for (u32 ahead = 0; ahead < kBatch; ++ahead) {
+      ACCY_UNROLL
+      for (u32 i = 0; i < Pack; ++i) {
+        const bool counts = !is_padding(cols[ahead][i]);
+        const T factor = counts ? entries.x[entries.clamp(cols[ahead][i])] : T{};
+        sums[i] += widen(counts ? values[ahead][i] : T{}) * widen(factor);
+      }
+    }
+  }
+  return sums;
+}
+
+// The same for any alignment and any lengths. `slots_of(i)` describes the pack's row i.
+template <u32 Pack, typename T, typename SlotsOf>
+ACCY_INLINE Sums<T, Pack> sum_padded_rows(Entries<T> entries, SlotsOf slots_of) {
+  Sums<T, Pack> sums;
+  ACCY_UNROLL
+  for (u32 i = 0; i < Pack; ++i) sums[i] = sum_padded_row(entries, slots_of(i));
+  return sums;
+}
+
+// Stores a pack of rows, of which the last ones may lie past the matrix.
+template <typename T, u32 Pack>
+ACCY_INLINE void store_rows(T* y, u32 rows, u32 first_row, const Sums<T, Pack>& sums) {
+  if (first_row < rows) store_pack<T, Pack>(y + first_row, sums, rows - first_row);
+}
+
+// `slice_size` is the number of rows for ELL.
+template <typename T, u32 Pack>
+__global__ void __launch_bounds__(256) join_slices(T* y, u32 rows, u32 slice_size, u32 packs, u32 chunks,
+                                                   const CutSegment* cuts, const Sums<T, Pack>* partials) {
+  join_chunks(packs, chunks, cuts, partials, [&](u32 slice, u32 pack, const Sums<T, Pack>& sums) {
+    store_rows<T, Pack>(y, rows, slice * slice_size + pack * Pack, sums);
+  });
+}
+
+}  // namespace accy::sparse

@@ -1,0 +1,161 @@
+// Threads add to y without atomics. While the entries come sorted by row, each task has rows of its own. What is left
+// goes to a copy of y per task.
+#include "../row_sums.hpp"
+
+namespace accy::sparse {
+
+template <typename T>
+struct Coo {
+  using A = Accumulator<T>;
+
+  const i32* row_indices;
+  Entries<T> entries;
+  u32 rows;
+  u32 nnz;
+
+  // Sets `bounds` to where each run of one row starts and the last one ends, and returns their number.
+  static u32 find_runs(const i32* block_rows, u32 count, i32* bounds) {
+    constexpr simd::Tag<i32> d;
+    u32 runs = 1;
+    u32 k = 1;
+    bounds[0] = 0;
+    for (auto places = hn::Iota(d, 1); k + hn::Lanes(d) <= count; k += hn::Lanes(d)) {
+      prefetch(block_rows + k, 2 * kBlock);
+      const auto starts = hn::Ne(hn::LoadU(d, block_rows + k), hn::LoadU(d, block_rows + k - 1));
+      hn::StoreU(hn::Compress(places, starts), d, bounds + runs);
+      runs += hn::CountTrue(d, starts);
+      places = hn::Add(places, hn::Set(d, hn::Lanes(d)));
+    }
+    for (; k < count; ++k) {
+      bounds[runs] = k;
+      runs += block_rows[k] != block_rows[k - 1];
+    }
+    for (u32 i = 0; i < simd::kLanes<A>; ++i) bounds[runs + i] = count;
+    return runs;
+  }
+
+  // Calls add(row, sum) for the runs of each block in turn, as long as a block's columns are in range and its rows lie
+  // in `allowed`. Returns where it stopped.
+  template <typename Add>
+  u32 add_runs(Range range, Range allowed, Add add) const {
+    constexpr u32 kLanes = simd::kLanes<A>;
+    Products<A> products;
+    i32 bounds[kBlock + 2 * simd::kLanes<i32>];
+    for (u32 first = range.begin; first < range.end; first += kBlock) {
+      const u32 count = smaller(kBlock, range.end - first);
+      const i32* const block_rows = row_indices + first;
+      if (!all_within(block_rows, count, allowed) || !all_within(entries.cols + first, count, {0, entries.x_extent})) {
+        return first;
+      }
+      multiply_block(entries, first, count, products.items);
+      const u32 runs = find_runs(block_rows, count, bounds);
+      if (2 * runs > count) {
+        for (u32 k = 0; k < count; ++k) add(block_rows[k], products.items[k]);
+        continue;
+      }
+      A sums[kBlock];
+      for (u32 i = 0; i < runs; i += kLanes) {
+        hn::StoreU(sum_rows<kLanes>(products.items, bounds + i), simd::Tag<A>{}, sums + i);
+      }
+      for (u32 i = 0; i < runs; ++i) add(block_rows[bounds[i]], sums[i]);
+    }
+    return range.end;
+  }
+
+  void add_any(Range range, A* sums) const {
+    while (range.begin < range.end) {
+      range.begin = add_runs(range, {0, rows}, [sums](i32 row, A sum) { sums[row] += sum; });
+      for (const u32 end = smaller(range.begin + kBlock, range.end); range.begin < end; ++range.begin) {
+        const i32 row = row_indices[range.begin];
+        const i32 column = entries.cols[range.begin];
+        if (in_range(row, rows) && in_range(column, entries.x_extent)) {
+          sums[row] += widen(entries.values[range.begin]) * widen(entries.x[column]);
+        }
+      }
+    }
+  }
+};
+
+// A task's state. family.yaml repeats its size.
+template <typename A>
+struct alignas(16) CooTask {
+  Range left;  // entries not yet added
+  A first_row_sum;
+};
+
+inline constexpr u32 kRowsPerTask = 65536;
+
+// A task owns the rows after that of its first entry, up to that of the next task's first entry.
+template <typename T, typename A>
+void add_sorted(const cpu::Context& context, const Coo<T>& coo, CooTask<A>* tasks, u32 count, A* sums) {
+  const auto first_row = [&](u64 task) {
+    return task < count ? static_cast<u32>(coo.row_indices[coo.nnz * task / count]) : coo.rows - 1;
+  };
+  for (u32 task = 0; task < count; ++task) {
+    if (first_row(task) > first_row(task + 1)) return;
+  }
+  context.parallel_for(count, [&](u64 task, u32) {
+    const u32 first = first_row(task);
+    A first_row_sum = 0;
+    tasks[task].left.begin = coo.add_runs(tasks[task].left, {first, first_row(task + 1) + 1}, [&](u32 row, A sum) {
+      if (row == first) {
+        first_row_sum += sum;
+      } else {
+        sums[row] += sum;
+      }
+    });
+    tasks[task].first_row_sum = first_row_sum;
+  });
+  for (u32 task = 0; task < count; ++task) {
+    if (tasks[task].first_row_sum != 0) sums[first_row(task)] += tasks[task].first_row_sum;
+  }
+}
+
+// The first worker adds to `sums` itself, and each other one to its own of the `copies`.
+template <typename T, typename A>
+void add_rest(const cpu::Context& context, const Coo<T>& coo, const CooTask<A>* tasks, u32 count, A* sums, A* copies,
+              u32 most_workers) {
+  u64 left = 0;
+  for (u32 task = 0; task < count; ++task) left += tasks[task].left.size();
+  const u32 workers = clamped<u64>(left / larger(coo.rows, 16384u), 1, most_workers);
+  context.parallel_for(workers, [&](u64 worker, u32) {
+    A* const own = worker == 0 ? sums : copies + (worker - 1) * coo.rows;
+    // Adding -0 changes nothing, not even the sign of a zero.
+    for (u32 row = 0; worker != 0 && row < coo.rows; ++row) own[row] = -A{0};
+    for (u32 task = worker; task < count; task += workers) coo.add_any(tasks[task].left, own);
+  });
+  if (workers == 1) return;
+  context.parallel_ranges(coo.rows, kRowsPerTask, [&](u64 begin, u64 end, u32) {
+    for (u64 copy = 0; copy + 1 < workers; ++copy) {
+      for (u64 row = begin; row < end; ++row) sums[row] += copies[copy * coo.rows + row];
+    }
+  });
+}
+
+// `wide_y` has `rows` elements if T is narrower than its sums. `copies` has the shape [workers - 1, rows].
+template <typename T>
+void spmv_coo(const cpu::Context& context, T* y, const i32* row_indices, const i32* cols, const T* values, const T* x,
+              u32 rows, u32 nnz, u32 x_extent, u32 count, u32 workers, CooTask<Accumulator<T>>* tasks,
+              Accumulator<T>* wide_y, Accumulator<T>* copies) {
+  using A = Accumulator<T>;
+  if (rows == 0 || nnz == 0) return;
+  const Coo<T> coo = {row_indices, {cols, values, x, x_extent}, rows, nnz};
+  const auto add_to = [&](A* sums) {
+    for (u64 task = 0; task < count; ++task) {
+      tasks[task].left = {static_cast<u32>(nnz * task / count), static_cast<u32>(nnz * (task + 1) / count)};
+    }
+    if (count > 1) add_sorted(context, coo, tasks, count, sums);
+    add_rest(context, coo, tasks, count, sums, copies, workers);
+  };
+  if constexpr (same_type<T, A>) {
+    add_to(y);
+  } else {
+    context.parallel_ranges(rows, kRowsPerTask,
+                            [&](u64 begin, u64 end, u32) { load_wide(y + begin, end - begin, wide_y + begin); });
+    add_to(wide_y);
+    context.parallel_ranges(rows, kRowsPerTask,
+                            [&](u64 begin, u64 end, u32) { store_narrow(wide_y + begin, end - begin, y + begin); });
+  }
+}
+
+}  // namespace accy::sparse

@@ -1,0 +1,92 @@
+family: sparse.spmv_coo
+summary: y += A·x, for a matrix given as a list of entries.
+description: |
+  Entries may come in any order, and repeated ones add up. An entry whose row or column is out of range is skipped.
+  Sums are kept in `accumulation_dtype` and rounded once.
+
+  `auto` and `element_thread` add in no fixed order, so the last bits may differ from run to run, and a GPU may flush
+  f32 subnormals. `auto` takes linear time in any order. It is fastest when the entries are sorted by row, because it
+  sums each run of one row before it touches `y`.
+
+  `row_thread` gives the same bits on every run. On a GPU each row reads every entry, so it is used only when named or
+  tuned.
+target: accy.kernel.sparse.spmv_coo_{structure}_family_{threads}_{dtype}
+parameters:
+  structure:
+    values: [auto, element_thread, row_thread]
+    tune: true
+    summary: element_thread gives each entry a thread and is for f32 only. row_thread gives each row one.
+  dtype: {values: [f32, f16, f64], summary: "The type of the values, x and y."}
+  accumulation_dtype:
+    values: [f32, f64]
+    default: "{dtype == f64 ? f64 : f32}"
+    summary: The type of the sums. It follows dtype.
+  threads:
+    default: 256
+    min: 1
+    max: 1024
+    tune: [32, 64, 128, 256, 512, 1024]
+    summary: Threads per block. auto rounds up to whole warps.
+  strips:
+    when: structure == auto
+    default: 2
+    min: 1
+    max: 4
+    tune: [1, 2, 3]
+    summary: A warp takes this many times 128 entries in one step.
+arguments:
+  - {name: y, inout: dtype, shape: [rows], summary: What the product is added to.}
+  - {name: row_indices, in: i32, shape: [nnz], summary: Each entry's row.}
+  - {name: cols, in: i32, shape: [nnz], summary: Each entry's column.}
+  - {name: values, in: dtype, shape: [nnz], summary: Each entry's value.}
+  - {name: x, in: dtype, shape: [x_extent], summary: The vector.}
+  - {name: rows, scalar: u32, axis: r, summary: The number of rows.}
+  - {name: nnz, scalar: u32, axis: n, summary: The number of stored entries.}
+  - {name: x_extent, scalar: u32, axis: x, summary: The number of columns.}
+let:
+  warps: ceil_div(threads, 32)
+  tile: 128 * strips
+  # Longer spans spare a giant row's atomics, where the grid still has many waves.
+  span: tile * max(1, min(8, nnz / (256 * sm_count * tile)))
+  rounds_later: structure == auto && dtype == f16
+  cpu_tasks: "nnz < 32768 ? 1 : max(min(nnz / 8192, 8), min(nnz / 65536, 1024))"
+  # Tasks that may add to copies of y, which together are no larger than the matrix.
+  cpu_workers: max(1, min(min(cpu_threads, cpu_tasks), nnz / max(1, rows)))
+require:
+  - check: "accumulation_dtype == (dtype == f64 ? f64 : f32)"
+    message: accumulation_dtype must be f64 for f64, and f32 otherwise
+  - {check: structure != element_thread || dtype == f32, message: element_thread is for f32 only}
+  - {check: x_extent >= 1 || nnz == 0, message: x_extent must be at least 1 unless nnz is 0}
+only_on_request: structure == row_thread
+source: kernels.cu
+scratch:
+  - {name: sums, when: rounds_later, type: f32, shape: [rows]}
+steps:
+  - when: structure == element_thread
+    kernel: accy::sparse::coo_element_thread<{dtype}>
+    grid: ["ceil_div(nnz, threads)"]
+    block: [threads]
+  - when: structure == row_thread
+    kernel: accy::sparse::coo_row_thread<{dtype}>
+    grid: ["ceil_div(rows, threads)"]
+    block: [threads]
+  - {when: rounds_later, fill: sums}
+  - when: structure == auto
+    kernel: accy::sparse::coo_runs<{dtype}, {strips}>
+    args: ["rounds_later ? sums : y", row_indices, cols, values, x, rows, nnz, x_extent, u32(span)]
+    grid: ["ceil_div(nnz, span * warps)"]
+    block: [32 * warps]
+  - when: rounds_later
+    kernel: accy::sparse::coo_round<{dtype}>
+    args: [y, sums, rows]
+    grid: ["ceil_div(rows, 1024)"]
+    block: [256]
+    overlap: true
+cpu:
+  source: cpu.cpp
+  function: accy::sparse::spmv_coo<{dtype}>
+  scratch:
+    - {name: tasks, type: u64, shape: [cpu_tasks, 2]}
+    - {name: wide_y, type: accumulation_dtype, shape: ["dtype == f16 ? rows : 0"]}
+    - {name: copies, type: accumulation_dtype, shape: [cpu_workers - 1, rows]}
+  args: [y, row_indices, cols, values, x, rows, nnz, x_extent, u32(cpu_tasks), u32(cpu_workers), tasks, wide_y, copies]

@@ -1,0 +1,103 @@
+#include "../balance.cuh"
+#include "../tiles.cuh"
+
+namespace accy::sparse {
+
+template <typename T>
+__global__ void __launch_bounds__(1024, 1)
+    coo_element_thread(T* __restrict__ y, const i32* __restrict__ row_indices, const i32* __restrict__ cols,
+                       const T* __restrict__ values, const T* __restrict__ x, u32 rows, u32 nnz, u32 x_extent) {
+  const u32 k = thread_in_grid();
+  if (k >= nnz) return;
+  const i32 row = row_indices[k];
+  const i32 column = cols[k];
+  if (in_range(row, rows) && in_range(column, x_extent)) atomicAdd(&y[row], values[k] * x[column]);
+}
+
+template <typename T>
+__global__ void __launch_bounds__(1024, 1)
+    coo_row_thread(T* __restrict__ y, const i32* __restrict__ row_indices, const i32* __restrict__ cols,
+                   const T* __restrict__ values, const T* __restrict__ x, u32 rows, u32 nnz, u32 x_extent) {
+  const u32 row = thread_in_grid();
+  if (row >= rows) return;
+  Accumulator<T> sum = widen(y[row]);
+  for (u32 k = 0; k < nnz; ++k) {
+    if (static_cast<u32>(row_indices[k]) == row && in_range(cols[k], x_extent)) {
+      sum += widen(values[k]) * widen(x[cols[k]]);
+    }
+  }
+  y[row] = static_cast<T>(sum);
+}
+
+// Each warp takes `span` entries, a whole number of tiles. It sums each run of entries with one row, and adds that to
+// `sums` atomically: once per row for sorted input, and once per span for a giant row.
+template <typename T, u32 Strips>
+__global__ void __launch_bounds__(1024, 1)
+    coo_runs(Accumulator<T>* __restrict__ sums, const i32* __restrict__ row_indices, const i32* __restrict__ cols,
+             const T* __restrict__ values, const T* __restrict__ x, u32 rows, u32 nnz, u32 x_extent, u32 span) {
+  using A = Accumulator<T>;
+  constexpr i32 kNoRow = -1;
+  let_next_kernel_start();
+  const u32 begin = smaller<u64>(warp_in_grid() * span, nnz);
+  const u32 end = smaller(begin + span, nnz);
+  A carry = 0;
+  for (u32 base = begin; base < end; base += Strips * kStrip) {
+    Quad<i32> tile_rows[Strips];
+    Quad<i32> tile_cols[Strips];
+    Quad<T> tile_values[Strips];
+    const u32 tile_end = smaller(base + Strips * kStrip, end);
+    const i32 row_after_tile = tile_end < end ? row_indices[tile_end] : kNoRow;
+    load_tile(tile_cols, cols, base, tile_end, nnz);
+    load_tile(tile_rows, row_indices, base, tile_end, nnz);
+    load_tile(tile_values, values, base, tile_end, nnz);
+
+    Quad<A> terms[Strips];
+    ACCY_UNROLL
+    for (u32 strip = 0; strip < Strips; ++strip) {
+      ACCY_UNROLL
+      for (u32 i = 0; i < kQuad; ++i) {
+        const bool is_stored = base + quad_in_tile(strip) + i < end;
+        const bool counts = is_stored && in_range(tile_cols[strip][i], x_extent);
+        const T factor = counts ? x[tile_cols[strip][i]] : T{};
+        terms[strip][i] = counts ? widen(tile_values[strip][i]) * widen(factor) : A{0};
+        if (!is_stored) tile_rows[strip][i] = kNoRow;
+      }
+    }
+
+    ACCY_UNROLL
+    for (u32 strip = 0; strip < Strips; ++strip) {
+      // Lane 0 offers the row that follows the strip, and the others the one that follows the lane below.
+      const i32 after_strip = strip + 1 < Strips ? tile_rows[(strip + 1) % Strips][0] : row_after_tile;
+      const i32 offered = lane_id() == 0 ? after_strip : tile_rows[strip][0];
+      const i32 after_quad = __shfl_sync(kFullWarp, offered, (lane_id() + 1) % kWarpSize);
+      Quad<u8> closes;
+      ACCY_UNROLL
+      for (u32 i = 0; i < kQuad; ++i) {
+        closes[i] = tile_rows[strip][i] != (i + 1 < kQuad ? tile_rows[strip][(i + 1) % kQuad] : after_quad);
+      }
+      scan_runs(terms[strip], closes, carry);
+      ACCY_UNROLL
+      for (u32 i = 0; i < kQuad; ++i) {
+        const i32 row = tile_rows[strip][i];
+        // Not adding a zero leaves y as it was where every entry of the run is skipped.
+        if (closes[i] && in_range(row, rows) && terms[strip][i] != 0) atomicAdd(&sums[row], terms[strip][i]);
+      }
+    }
+  }
+}
+
+// For a dtype narrower than its sums.
+template <typename T>
+__global__ void __launch_bounds__(256) coo_round(T* y, const Accumulator<T>* sums, u32 rows) {
+  wait_for_previous_kernel();
+  const u32 first = thread_in_grid() * kQuad;
+  if (first >= rows) return;
+  Sums<T, kQuad> totals = {};
+  ACCY_UNROLL
+  for (u32 i = 0; i < kQuad; ++i) {
+    if (first + i < rows) totals[i] = widen(y[first + i]) + sums[first + i];
+  }
+  store_pack<T, kQuad>(y + first, totals, rows - first);
+}
+
+}  // namespace accy::sparse

@@ -1,0 +1,40 @@
+#include "../padded.hpp"
+
+namespace accy::sparse {
+
+// With few rows, the slots are cut into `pieces` too, whose sums go to `partials`, of the shape [pieces, rows].
+template <typename T>
+void spmv_ell(const cpu::Context& context, T* y, const i32* cols, const T* values, const T* x, u32 rows, u32 slots,
+              u32 x_extent, u32 task_rows, u32 pieces, Accumulator<T>* partials) {
+  using A = Accumulator<T>;
+  const Entries<T> entries = {cols, values, x, x_extent};
+  const u32 row_tasks = ceil_div(rows, task_rows);
+  context.parallel_for(u64{row_tasks} * pieces, [=](u64 task, u32) {
+    const u64 piece = task / row_tasks;
+    const u32 begin = task % row_tasks * task_rows;
+    const u32 end = smaller(begin + task_rows, rows);
+    const u64 first_slot = slots * piece / pieces;
+    const u64 last_slot = slots * (piece + 1) / pieces;
+    alignas(simd::kCacheLine) A sums[kBlock];
+    for (u32 row = begin; row < end; row += kBlock) {
+      const u32 count = smaller(kBlock, end - row);
+      for (u32 i = 0; i < count; ++i) sums[i] = 0;
+      for (u64 slot = first_slot; slot < last_slot; ++slot) {
+        const u64 distance = slot + 1 < last_slot ? rows : kBlock - (slot - first_slot) * rows;
+        add_slot(entries, slot * rows + row, count, distance, sums);
+      }
+      if (pieces == 1) {
+        store_narrow(sums, count, y + row);
+      } else {
+        store_narrow(sums, count, partials + piece * rows + row);
+      }
+    }
+  });
+  if (pieces == 1) return;
+  for (u64 piece = 1; piece < pieces; ++piece) {
+    for (u32 row = 0; row < rows; ++row) partials[row] += partials[piece * rows + row];
+  }
+  store_narrow(partials, rows, y);
+}
+
+}  // namespace accy::sparse

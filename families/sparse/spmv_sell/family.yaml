@@ -1,0 +1,99 @@
+family: sparse.spmv_sell
+summary: y = A·x, for a matrix in slices of rows, each padded to its own width.
+description: |
+  Each slice of `slice_size` rows is stored slot by slot. Row `r` reads from
+  `slice_offsets[r / slice_size] + r % slice_size`, in steps of `slice_size`, up to the next slice's offset. A negative
+  column marks padding, which may stand anywhere and adds nothing, even if its value or `x` holds NaN. Sums are kept in
+  `accumulation_dtype` and rounded once. Their order is open, but an entry gives the same bits on every run on one
+  device.
+
+  No index leads out of bounds. A slice's end is clamped to `[0, values_size]`, its start to `[0, end]`, and a column
+  past the end to `x_extent − 1`. Where `slice_offsets` decreases, `auto` leaves `y` unspecified.
+
+  `auto` shares a very wide slice among warps or cores. On a GPU it is fastest when `slice_size` and the offsets are
+  multiples of 4.
+target: accy.kernel.sparse.spmv_sell_{structure}_slice{slice_size}_family_{threads}_{dtype}
+parameters:
+  structure: {values: [auto, row_thread], tune: true, summary: row_thread gives each row a thread.}
+  dtype: {values: [f32, f16, f64], summary: "The type of the values, x and y."}
+  accumulation_dtype:
+    values: [f32, f64]
+    default: "{dtype == f64 ? f64 : f32}"
+    summary: The type of the sums. It follows dtype.
+  slice_size: {default: 32, min: 1, max: 2147483647, summary: Rows per slice.}
+  threads:
+    default: 256
+    min: 1
+    max: 1024
+    tune: [32, 64, 128, 256, 512, 1024]
+    summary: Threads per block. auto rounds up to whole warps.
+  chunks_per_sm:
+    when: structure == auto
+    default: 64
+    min: 1
+    max: 1024
+    tune: [16, 64, 256]
+    summary: About how many warps per SM stand by to share out wide slices.
+arguments:
+  - {name: y, out: dtype, shape: [rows], summary: The product.}
+  - name: slice_offsets
+    in: i32
+    shape: ["ceil_div(rows, slice_size) + 1"]
+    summary: Where each slice starts, and where the last one ends.
+  - {name: cols, in: i32, shape: [values_size], summary: "Each slot's column, or a negative number."}
+  - {name: values, in: dtype, shape: [values_size], summary: Each slot's value.}
+  - {name: x, in: dtype, shape: [x_extent], summary: The vector.}
+  - {name: rows, scalar: u32, axis: r, summary: The number of rows.}
+  - {name: values_size, scalar: u32, axis: n, summary: "The number of slots, padding included."}
+  - {name: x_extent, scalar: u32, axis: x, summary: The number of columns.}
+let:
+  slices: ceil_div(rows, slice_size)
+  width: min(slice_size, rows)
+  mean_slots: values_size / max(1, slices * slice_size)
+  # segments.cuh explains these terms.
+  warps: ceil_div(threads, 32)
+  pack: "slice_size % 4 == 0 ? 4 : 1"
+  packs: ceil_div(width, pack)
+  # Parts fill the device, or widen the accesses to a narrow slice.
+  parts_to_fill: "min(next_pow2(ceil_div(1024 * sm_count, max(1, slices * packs))), pack == 4 ? 8 : 4)"
+  parts: min(max(parts_to_fill, 8 / next_pow2(max(1, packs))), next_pow2(max(1, mean_slots / 4)))
+  lanes: min(next_pow2(max(1, packs)), 32 / parts)
+  tiles: ceil_div(packs, lanes)
+  bundles: ceil_div(slices, 32 / (lanes * parts))
+  fair_share: ceil_div(values_size, max(1, chunks_per_sm * sm_count / max(1, tiles)))
+  chunk: min(1 << 31, max(slice_size * (512 / lanes), fair_share))
+  chunks: "values_size > 8 * chunk ? ceil_div(values_size, chunk) : 0"
+  cpu_work: "rows == 0 ? 0 : rows + values_size"
+  cpu_tasks: "cpu_work < 32768 ? 0 : min(max(min(cpu_work / 8192, 8), cpu_work / 65536), cpu_work / (4 * width))"
+require:
+  - check: "accumulation_dtype == (dtype == f64 ? f64 : f32)"
+    message: accumulation_dtype must be f64 for f64, and f32 otherwise
+  - {check: x_extent >= 1 || values_size == 0, message: x_extent must be at least 1 unless values_size is 0}
+source: kernels.cu
+scratch:
+  - {name: cuts, when: structure == auto, type: u64, shape: [chunks]}
+  - {name: partials, when: structure == auto, type: accumulation_dtype, shape: [packs, chunks, pack]}
+steps:
+  - when: structure == row_thread
+    kernel: accy::sparse::sell_row_thread<{dtype}, {slice_size}>
+    grid: ["ceil_div(rows, threads)"]
+    block: [threads]
+  - when: structure == auto
+    kernel: accy::sparse::sell_segments<{dtype}, {slice_size}, {pack}>
+    args: [y, slice_offsets, cols, values, x, rows, values_size, x_extent, u32(packs), u32(lanes), u32(parts),
+           u32(chunk), u32(chunks), cuts, partials]
+    grid: ["ceil_div((chunks + bundles) * tiles, warps)"]
+    block: [32 * warps]
+  - when: structure == auto
+    kernel: accy::sparse::join_slices<{dtype}, {pack}>
+    args: [y, rows, u32(slice_size), u32(packs), u32(chunks), cuts, partials]
+    grid: ["ceil_div(packs * ceil_div(chunks, 32), 8)"]
+    block: [256]
+    overlap: true
+cpu:
+  source: cpu.cpp
+  function: accy::sparse::spmv_sell<{dtype}, {slice_size}>
+  scratch:
+    - {name: ends, type: u32, shape: [cpu_tasks]}
+    - {name: task_sums, type: accumulation_dtype, shape: [cpu_tasks, 2, width]}
+  args: [y, slice_offsets, cols, values, x, rows, values_size, x_extent, structure != auto, u32(cpu_tasks), ends, task_sums]

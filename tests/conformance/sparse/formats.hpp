@@ -1,0 +1,53 @@
+// Each format as raw arrays, which may be malformed, with a launch and a plain serial reference.
+#pragma once
+
+#include "numbers.hpp"
+
+namespace accy::conformance {
+
+struct Product {
+  std::uint32_t rows = 0;
+  Indices structure;  // row_ptr, row_indices or slice_offsets; ELL has none
+  Indices cols;
+  Doubles values;
+  Doubles x;
+  Doubles y = {};  // what COO adds to; zeros if empty
+  std::uint32_t columns = 1;
+};
+
+enum class Format { kCsr, kCoo, kEll, kSell, kSpmm };
+
+struct SparseKernel {
+  Format format;
+  Kernel kernel;
+
+  SparseKernel shifted(std::size_t elements) const { return {format, kernel.shifted(elements)}; }
+  bool has_structure(const char* structure) const { return kernel.parameter("structure") == structure; }
+  std::uint32_t slice_size() const { return std::stoul(kernel.parameter("slice_size")); }
+};
+
+std::vector<SparseKernel> kernels_of(std::initializer_list<Format> formats, const std::string& parameters = "");
+std::vector<SparseKernel> all_kernels(const std::string& parameters = "");
+
+// The matrix in the kernel's format. Padding holds NaN. `x` has `columns` values per column of the matrix.
+Product product_for(const SparseKernel& sparse, const Matrix& matrix, const Doubles& x, std::uint32_t columns = 1);
+
+// False where the matrix would take the kernel too long: by its padding, or because the kernel is quadratic.
+bool is_practical(const SparseKernel& sparse, const Matrix& matrix);
+
+// Bit i of `shifted` moves the ith buffer one element off its alignment.
+Doubles run(const SparseKernel& sparse, const Product& product, unsigned shifted = 0);
+
+// Within the error bound of a serial sum. Sums of small whole numbers have no error in any order, and must be exact.
+void check_product(const SparseKernel& sparse, const Product& product, unsigned shifted = 0);
+
+// With small whole numbers in x, and `columns` of them if the kernel is SpMM.
+void check_matrix(const SparseKernel& sparse, const Matrix& matrix, Random& random, std::uint32_t columns = 4);
+
+// From -3 to 3, but not 0, so that every entry counts.
+Doubles whole_numbers(std::size_t count, Random& random);
+
+// Random columns in no order, and whole numbers as values.
+Matrix matrix_with_lengths(const std::vector<std::uint32_t>& lengths, std::uint32_t columns, Random& random);
+
+}  // namespace accy::conformance

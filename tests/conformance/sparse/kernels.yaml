@@ -1,0 +1,15 @@
+instances:
+  - {family: sparse.spmv_csr, structure: [auto, row_thread, row_warp], dtype: [f32, f16, f64]}
+  - {family: sparse.spmv_csr, threads: 1, strips: 1, one_launch_row: 0}
+  - {family: sparse.spmv_csr, threads: 1000, dtype: f64}
+  - {family: sparse.spmv_csr, structure: row_thread, threads: 33}
+  - {family: sparse.spmv_csr, structure: row_warp, threads: 96}
+  - {family: sparse.spmv_coo, structure: [auto, row_thread], dtype: [f32, f16, f64]}
+  - {family: sparse.spmv_coo, structure: element_thread, threads: [33, 256]}
+  - {family: sparse.spmv_coo, threads: 1, strips: 1}
+  - {family: sparse.spmv_ell, structure: [auto, row_thread], dtype: [f32, f16, f64]}
+  - {family: sparse.spmv_ell, threads: 33, chunks_per_sm: 1}
+  - {family: sparse.spmv_sell, structure: [auto, row_thread], dtype: [f32, f16, f64]}
+  - {family: sparse.spmv_sell, structure: [auto, row_thread], slice_size: [1, 7, 1100], threads: 33}
+  - {family: sparse.spmm_csr, structure: [auto, row_column_thread], dtype: [f32, f16, f64]}
+  - {family: sparse.spmm_csr, structure: [auto, row_column_thread], threads_x: 1}

@@ -1,0 +1,232 @@
+// What the families promise for odd input: malformed indices, padding, special values, and calls that they refuse.
+#include <algorithm>
+#include <climits>
+#include <cmath>
+
+#include "formats.hpp"
+
+namespace accy::conformance {
+namespace {
+
+using std::uint32_t;
+
+bool has_offsets(const SparseKernel& sparse) { return sparse.format != Format::kCoo && sparse.format != Format::kEll; }
+
+void spoil(Indices& indices, std::int32_t extent, double share, Random& random) {
+  const Indices bad = {-1, INT_MIN, INT_MAX, extent, extent + 1, -extent, 0, extent - 1};
+  for (std::int32_t& index : indices) {
+    if (random.chance(share)) index = bad[random.bits() % bad.size()];
+  }
+}
+
+// Large enough for several blocks, chunks and CPU tasks, with a row that they cut.
+Product skewed_product(const SparseKernel& sparse, Random& random) {
+  const bool is_padded = sparse.format == Format::kEll || sparse.format == Format::kSell;
+  const bool is_slow = on_emulator() && !sparse.has_structure("auto");
+  auto lengths = random.values<uint32_t>(is_slow ? 60 : 200, 0, 30);
+  lengths[40] = is_slow ? 100 : is_padded ? 700 : on_emulator() ? 9000 : 40000;
+  Product product = product_for(sparse, matrix_with_lengths(lengths, 64, random), whole_numbers(64, random));
+  product.values = whole_numbers(product.values.size(), random);
+  return product;
+}
+
+TEST_CASE("an empty row gives zero, whatever y held") {
+  for (const SparseKernel& sparse : kernels_of({Format::kCsr, Format::kSpmm})) {
+    check_same(run(sparse, {2, {0, 0, 1}, {0}, {2}, {3}}), {0, 6});
+  }
+}
+
+TEST_CASE("a matrix that stores nothing needs no x") {
+  for (const SparseKernel& sparse : all_kernels()) {
+    check_same(run(sparse, product_for(sparse, matrix_of(3, 0, {}), {})), {0, 0, 0});
+  }
+}
+
+TEST_CASE("entries with no rows are ignored") {
+  Random random = seeded();
+  const Indices cols(40000, 0);
+  for (const SparseKernel& sparse : kernels_of({Format::kCsr, Format::kCoo, Format::kSell, Format::kSpmm})) {
+    check_product(sparse, {0, has_offsets(sparse) ? Indices{0} : cols, cols, whole_numbers(cols.size(), random), {1}});
+  }
+}
+
+TEST_CASE("COO adds a triangle in column order") {
+  for (const SparseKernel& sparse : kernels_of({Format::kCoo})) {
+    check_same(run(sparse, {3, {0, 1, 2, 1, 2, 2}, {0, 0, 0, 1, 1, 2}, Doubles(6, 1), {1, 1, 1}}), {1, 2, 3});
+  }
+}
+
+TEST_CASE("COO takes its entries in any order") {
+  Random random = seeded();
+  const uint32_t rows = 50;
+  const uint32_t nnz = on_emulator() ? 3000 : 100000;
+  for (const SparseKernel& sparse : kernels_of({Format::kCoo})) {
+    Product product = {rows,
+                       random.values<std::int32_t>(nnz, 0, rows - 1),
+                       random.values<std::int32_t>(nnz, 0, 9),
+                       whole_numbers(nnz, random),
+                       whole_numbers(10, random),
+                       whole_numbers(rows, random)};
+    check_product(sparse, product);
+    std::sort(product.structure.begin(), product.structure.end());
+    for (int swaps = 0; swaps < 3; ++swaps) {
+      std::swap(product.structure[random.bits() % nnz], product.structure[random.bits() % nnz]);
+    }
+    check_product(sparse, product);
+    std::reverse(product.structure.begin(), product.structure.end());
+    check_product(sparse, product);
+  }
+}
+
+TEST_CASE("indices out of range are clamped or skipped") {
+  Random random = seeded();
+  for (const SparseKernel& sparse : all_kernels()) {
+    Product product = skewed_product(sparse, random);
+    for (const double share : {0.0002, 0.3}) {
+      spoil(product.cols, 64, share, random);
+      if (sparse.format == Format::kCoo) spoil(product.structure, product.rows, share, random);
+      check_product(sparse, product);
+    }
+  }
+}
+
+TEST_CASE("offsets may start late, end early, leave the entries or cut a slot short") {
+  Random random = seeded();
+  for (const SparseKernel& sparse : kernels_of({Format::kCsr, Format::kSell, Format::kSpmm})) {
+    Product product = skewed_product(sparse, random);
+    const double stored = product.cols.size();
+    for (const auto& [low, high] : {std::pair{0.3, 0.7}, {-1.0, 2.0}, {1.0, 1.0}}) {
+      product.structure = random.values<std::int32_t>(product.structure.size(), low * stored, high * stored);
+      std::sort(product.structure.begin(), product.structure.end());
+      check_product(sparse, product);
+    }
+    product.structure.front() = INT_MIN;
+    product.structure.back() = INT_MAX;
+    check_product(sparse, product);
+  }
+}
+
+TEST_CASE("offsets that decrease are clamped, or at least lead nowhere out of bounds") {
+  Random random = seeded();
+  for (const SparseKernel& sparse : kernels_of({Format::kCsr, Format::kSell, Format::kSpmm})) {
+    Product product = skewed_product(sparse, random);
+    for (int round = 0; round < 4; ++round) {
+      spoil(product.structure, product.cols.size(), 0.03, random);
+      if (round == 2) std::reverse(product.structure.begin(), product.structure.end());
+      if (round == 3) random.shuffle(product.structure);
+      if (sparse.has_structure("auto")) {
+        run(sparse, product);  // fails if a guard zone or an input changes
+      } else {
+        check_product(sparse, product);
+      }
+    }
+  }
+}
+
+TEST_CASE("padding adds nothing, wherever it stands and whatever it or x holds") {
+  Random random = seeded();
+  for (const SparseKernel& sparse : kernels_of({Format::kEll, Format::kSell})) {
+    Product product = skewed_product(sparse, random);
+    product.x.front() = product.x.back() = NAN;
+    for (std::size_t k = 0; k < product.cols.size(); ++k) {
+      if (product.cols[k] <= 0 || product.cols[k] == 63 || random.chance(0.2)) {
+        product.cols[k] = random.chance(0.5) ? -1 : INT_MIN;
+        product.values[k] = NAN;
+      }
+    }
+    check_product(sparse, product);
+  }
+}
+
+TEST_CASE("padded rows with adjacent columns may run off either end of x") {
+  Random random = seeded();
+  std::vector<MatrixEntry> band;
+  for (std::int32_t row = 0; row < 64; ++row) {
+    for (const std::int32_t offset : {-1, 0, 1}) band.push_back({row, row + offset + 1, 1});
+  }
+  for (const SparseKernel& sparse : kernels_of({Format::kEll, Format::kSell})) {
+    Product product = product_for(sparse, matrix_of(64, 66, band), whole_numbers(64, random));
+    for (std::int32_t& column : product.cols) --column;
+    check_product(sparse, product);
+  }
+}
+
+TEST_CASE("NaN and infinity stay in their own rows") {
+  Random random = seeded();
+  for (const SparseKernel& sparse : all_kernels()) {
+    Product product = skewed_product(sparse, random);
+    for (const double special : {NAN, INFINITY, -INFINITY}) product.values[random.integer(0, 500)] = special;
+    check_product(sparse, product);
+  }
+}
+
+TEST_CASE("fractions stay within a serial sum's error") {
+  Random random = seeded();
+  for (const SparseKernel& sparse : all_kernels()) {
+    Product product = skewed_product(sparse, random);
+    product.values = random.values<double>(product.values.size(), -1, 1);
+    product.x = random.values<double>(product.x.size(), -1, 1);
+    check_product(sparse, product);
+  }
+}
+
+TEST_CASE("f16 is summed in f32 and rounded once, to nearest") {
+  const std::vector<std::pair<Doubles, double>> rows = {
+      {{2048, 1}, 2048},          {{2048, 1, 1, 1}, 2052}, {{2048, 1, 0x1p-10}, 2050}, {{65504, 65504, -65504}, 65504},
+      {{65504, 15}, 65504},       {{65504, 16}, INFINITY}, {{-0x1p-24}, -0x1p-24},     {{0x1p-14, -0x1p-24}, 0x3ffp-24},
+      {{-INFINITY, 1}, -INFINITY}};
+  std::vector<MatrixEntry> entries;
+  Doubles expected;
+  // Repeated, so that whole vectors and the leftovers both meet each case.
+  for (int repeat = 0; repeat < 3; ++repeat) {
+    for (const auto& [terms, sum] : rows) {
+      for (const double term : terms) entries.push_back({static_cast<std::int32_t>(expected.size()), 0, term});
+      expected.push_back(sum);
+    }
+  }
+  for (const SparseKernel& sparse : all_kernels("dtype=f16")) {
+    check_same(run(sparse, product_for(sparse, matrix_of(expected.size(), 1, entries), {1})), expected);
+    check_same(run(sparse, product_for(sparse, matrix_of(2, 1, {{0, 0, 0x3p-24}, {1, 0, 0x5p-24}}), {0.5})),
+               {0x2p-24, 0x2p-24});
+  }
+}
+
+TEST_CASE("subnormal f32 sums count, unless they are atomic") {
+  const Matrix matrix = matrix_of(1, 1, {{0, 0, 0x1p-140}, {0, 0, 0x1p-148}});
+  for (const SparseKernel& sparse : all_kernels("dtype=f32")) {
+    if (sparse.format == Format::kCoo && !sparse.has_structure("row_thread")) continue;
+    check_same(run(sparse, product_for(sparse, matrix, {0.5})), {0x1p-141 + 0x1p-149});
+  }
+}
+
+TEST_CASE("a sum that depends on its order gives the same bits on every run") {
+  std::vector<MatrixEntry> entries;
+  for (std::int32_t k = 0; k < 100000; ++k) entries.push_back({0, k, k % 2 != 0 ? 1 : k % 4 == 0 ? 1e8 : -1e8});
+  const Matrix matrix = matrix_of(1, entries.size(), entries);
+  for (const SparseKernel& sparse : all_kernels("dtype=f32")) {
+    if ((sparse.format == Format::kCoo && !sparse.has_structure("row_thread")) || !is_practical(sparse, matrix))
+      continue;
+    const Product product = product_for(sparse, matrix, Doubles(matrix.columns, 1));
+    const Doubles first = run(sparse, product);
+    const bool is_quick = sparse.format == Format::kCsr && sparse.has_structure("auto") && !on_emulator();
+    for (int again = 0; again < (is_quick ? 100 : 2); ++again) check_same(run(sparse, product), first);
+  }
+}
+
+TEST_CASE("entries with no x to point into are refused") {
+  std::vector<float> y(1);
+  const std::vector<float> values = {1};
+  const std::vector<float> x;
+  const Indices offsets = {0, 1};
+  const Indices cols = {0};
+  for (const SparseKernel& sparse : all_kernels("dtype=f32")) {
+    std::vector<Argument> arguments = {inout(y), in(cols), in(values), in(x), 1u, 1u, 0u};
+    if (sparse.format != Format::kEll) arguments.insert(arguments.begin() + 1, in(offsets));
+    if (sparse.format == Format::kSpmm) arguments.emplace_back(1u);
+    const std::string message = sparse.kernel.check_refuses(ACCY_ERROR_REQUIREMENT, arguments);
+    CHECK(message.find("x_extent must be at least 1") != std::string::npos);
+  }
+}
+
+}  // namespace
+}  // namespace accy::conformance
