@@ -60,7 +60,7 @@ std::string Links::resolve(std::string text) const {
   if (text.find("-link") == std::string::npos) return text;
   for (size_t i = 0; i < paths_.size(); ++i) {
     const std::string name = name_of(i);
-    text = replace_all(replace_all(std::move(text), "./" + name, name), name, paths_[i].string());
+    text = replace_all(replace_all(std::move(text), concat("./", name), name), name, paths_[i].string());
   }
   return text;
 }

@@ -85,7 +85,8 @@ const Argument& declaration_of(const std::vector<const Argument*>& declarations,
   return **std::ranges::find(declarations, argument.name, &Argument::name);
 }
 
-uint64_t interface_hash(const Family& family, const std::vector<const Argument*>& declarations, const schema::EntryT& entry, bool with_statics) {
+uint64_t interface_hash(const Family& family, const std::vector<const Argument*>& declarations,
+                        const schema::EntryT& entry, bool with_statics) {
   std::map<std::string, std::string> values;
   for (const auto& parameter : entry.parameters) values[parameter->name] = parameter->value;
   for (const auto& argument : entry.arguments) {

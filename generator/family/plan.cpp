@@ -154,8 +154,9 @@ class PlanBuilder {
       fail_at(args->back().place, "args pass the limit of ", program::kMaxArguments);
     NamedValues values;
     for (const Expression& expression : *args) {
-      const bool instance_lacks_it = std::ranges::count(call.family->arguments, expression.text, &Argument::name) != 0 &&
-                                     std::ranges::count(call.arguments, expression.text, &NamedValues::value_type::first) == 0;
+      const bool instance_lacks_it =
+          std::ranges::count(call.family->arguments, expression.text, &Argument::name) != 0 &&
+          std::ranges::count(call.arguments, expression.text, &NamedValues::value_type::first) == 0;
       if (!instance_lacks_it) values.emplace_back(expression.text, passable(call, expression));
     }
     return values;

@@ -20,7 +20,7 @@ struct Architecture {
   // "90a"
   std::string cuda_version() const { return concat(capability, suffix); }
   std::string name() const;
-  auto operator<=>(const Architecture&) const = default;
+  auto operator<=>(const Architecture&) const = default;  // NOLINT(modernize-use-nullptr): a fault of clang-tidy 14
 };
 
 }  // namespace accy::generator

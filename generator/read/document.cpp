@@ -200,7 +200,9 @@ NodePtr parse_document(std::string bytes, const std::string& file_name) {
     }
   } catch (const YAML::Exception& error) {
     fail_at(builder.place_of(error.mark), "not valid YAML or JSON: ", error.msg,
- error.msg == YAML::ErrorMsg::MAP_VALUE ? "; check the indentation, and put a value that holds ': ' in quotes" : "");
+            error.msg == YAML::ErrorMsg::MAP_VALUE
+                ? "; check the indentation, and put a value that holds ': ' in quotes"
+                : "");
   }
   if (!root) fail_at(builder.place_of({}), "the file is empty");
   return root;

@@ -167,8 +167,11 @@ class FamilyReader {
     }
     const Fields fields(node, "an argument", keys, problems_);
     const NodePtr name = fields.get("name");
-    const auto is_alternative = [&](const Argument& other) { return other.name == name->text && other.when && fields.find("when"); };
-    Argument argument{std::ranges::any_of(family_.arguments, is_alternative) ? name->text : claim(*name), fields.text("summary"), node->place};
+    const auto is_alternative = [&](const Argument& other) {
+      return other.name == name->text && other.when && fields.find("when");
+    };
+    Argument argument{std::ranges::any_of(family_.arguments, is_alternative) ? name->text : claim(*name),
+                      fields.text("summary"), node->place};
     const auto is_given = [&](const std::string& key) { return fields.find(key) != nullptr; };
     if (std::ranges::count_if(kAccessKeys, is_given) != 1) {
       fail_at(node->place, argument.name, " needs exactly one of the keys ", join(kAccessKeys, ", "));

@@ -74,7 +74,8 @@ TEST_CASE("fast math is off unless it is asked for") {
 
 TEST_CASE("a cluster launch builds for the GPUs that have clusters") {
   const Project project;
-  project.write("own/scale/family.yaml", with(with(kScaleFamily, "block:", "cluster: [2]\n    block:"), "ceil_div(n, threads)", "2 * ceil_div(n, 2 * threads)"));
+  project.write("own/scale/family.yaml", with(with(kScaleFamily, "block:", "cluster: [2]\n    block:"),
+                                              "ceil_div(n, threads)", "2 * ceil_div(n, 2 * threads)"));
   project.write("own/scale/scale.cu",
                 "#include <cooperative_groups.h>\n" +
                     with(kScaleSource, "  if", "  cooperative_groups::this_cluster().sync();\n  if"));
