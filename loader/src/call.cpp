@@ -57,7 +57,7 @@ inline uint64_t Plan::lay_out_scratch(uint64_t address, Frame& frame) const {
   return end;
 }
 
-inline void Plan::check_buffer(const Buffer& buffer, const accy_arg& arg, Frame& frame) const {
+[[gnu::always_inline]] inline void Plan::check_buffer(const Buffer& buffer, const accy_arg& arg, Frame& frame) const {
   const bool kind_fits = arg.kind == ACCY_ARG_BUFFER || (arg.kind == ACCY_ARG_CONST_BUFFER && !buffer.written);
   if (!kind_fits || arg.type != buffer.type) [[unlikely]] {
     if (!kind_fits || !type_fits(arg.type, buffer.type)) fail_type(entry(), buffer.argument, arg);
@@ -122,7 +122,7 @@ inline void Plan::check_workspace(Workspace given, uint64_t needed, const Frame&
 }
 
 // The limits on grids and blocks are those of every GPU since sm_50.
-inline bool Plan::check_kernel(const Step& step, const Frame& frame) const {
+[[gnu::always_inline]] inline bool Plan::check_kernel(const Step& step, const Frame& frame) const {
   const Sizes grid(step.grid, frame), block(step.block, frame);
   if (!grid.within(INT32_MAX, 65535, 65535)) {
     if (grid.x == 0 || grid.y == 0 || grid.z == 0) return false;

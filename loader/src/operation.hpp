@@ -24,21 +24,27 @@ struct Slot {
 inline double as_float(int64_t bits) { return std::bit_cast<double>(bits); }
 inline int64_t float_bits(double value) { return std::bit_cast<int64_t>(value); }
 
-[[gnu::always_inline]] inline Slot apply(schema::Op op, Slot first, Slot second, Slot third) {
+[[gnu::always_inline]] inline Slot apply(schema::Op op, const Slot& first, const Slot& second, const Slot& third) {
   using schema::Op;
   constexpr Slot kInvalid{0, false};
   const int64_t a = first.bits, b = second.bits;
-  const bool valid = first.valid && second.valid;
+  const bool valid = (first.valid & second.valid) != 0;
   const auto divisible = [&] { return b != 0 && (b != -1 || a != INT64_MIN); };
+  // Most divisors are tile sizes, and a 64-bit division takes up to 90 cycles.
+  const auto is_shift = [&] { return a >= 0 && b > 0 && (b & (b - 1)) == 0; };
   const auto real = [&](double value) { return Slot{float_bits(value), valid}; };
   int64_t result = 0;
   switch (op) {
     case Op::Add: return __builtin_add_overflow(a, b, &result) ? kInvalid : Slot{result, valid};
     case Op::Subtract: return __builtin_sub_overflow(a, b, &result) ? kInvalid : Slot{result, valid};
     case Op::Multiply: return __builtin_mul_overflow(a, b, &result) ? kInvalid : Slot{result, valid};
-    case Op::Divide: return divisible() ? Slot{a / b, valid} : kInvalid;
+    case Op::Divide:
+      if (is_shift()) return {a >> std::countr_zero(static_cast<uint64_t>(b)), valid};
+      return divisible() ? Slot{a / b, valid} : kInvalid;
     case Op::Remainder: return divisible() ? Slot{a % b, valid} : kInvalid;
-    case Op::CeilDiv: return divisible() ? Slot{a / b + (a % b != 0 && (a < 0) == (b < 0)), valid} : kInvalid;
+    case Op::CeilDiv:
+      if (is_shift()) return {((a - 1) >> std::countr_zero(static_cast<uint64_t>(b))) + 1, valid};
+      return divisible() ? Slot{a / b + (a % b != 0 && (a < 0) == (b < 0)), valid} : kInvalid;
     case Op::Min: return {std::min(a, b), valid};
     case Op::Max: return {std::max(a, b), valid};
     case Op::NextPow2:
@@ -54,9 +60,9 @@ inline int64_t float_bits(double value) { return std::bit_cast<int64_t>(value); 
     case Op::LessEqual: return {a <= b, valid};
     case Op::Equal: return {a == b, valid};
     case Op::Not: return {a == 0, valid};
-    case Op::And: return !first.valid || a == 0 ? first : second;
-    case Op::Or: return !first.valid || a != 0 ? first : second;
-    case Op::Select: return !first.valid ? kInvalid : a != 0 ? second : third;
+    case Op::And: return a == 0 ? Slot{a, first.valid} : Slot{b, valid};
+    case Op::Or: return a != 0 ? Slot{a, first.valid} : Slot{b, valid};
+    case Op::Select: return a != 0 ? Slot{b, valid} : Slot{third.bits, first.valid && third.valid};
     case Op::FloatAdd: return real(as_float(a) + as_float(b));
     case Op::FloatSubtract: return real(as_float(a) - as_float(b));
     case Op::FloatMultiply: return real(as_float(a) * as_float(b));

@@ -53,7 +53,10 @@ Program Specializer::finish() {
     const State& state = slots_[slot];
     if (!state.needed) continue;
     if (state.known) program.constants_.push_back({state.value.bits, state.value.valid, static_cast<uint16_t>(slot)});
-    if (state.instruction.result != 0) program.code_.push_back(state.instruction);
+    if (state.instruction.result == 0) continue;
+    static_assert(program::kMaxSlots * sizeof(Slot) <= UINT16_MAX);
+    Program::Instruction& it = program.code_.push_back(state.instruction);
+    for (uint16_t* number : {&it.a, &it.b, &it.c, &it.result}) *number *= sizeof(Slot);
   }
   return program;
 }

@@ -22,7 +22,15 @@ class Program {
   // The caller has set the slots of the arguments.
   void run(Slot* slots) const {
     for (const Constant& constant : constants_) slots[constant.slot] = {constant.bits, constant.valid};
-    for (const Instruction& it : code_) slots[it.result] = program::apply(it.op, slots[it.a], slots[it.b], slots[it.c]);
+    const auto at = [&](uint16_t offset) -> Slot& {
+      return *reinterpret_cast<Slot*>(reinterpret_cast<char*>(slots) + offset);
+    };
+    for (const Instruction& it : code_) {
+      if (it.op > schema::Op::MAX) __builtin_unreachable();  // validation refused it
+      const Slot result = program::apply(it.op, at(it.a), at(it.b), at(it.c));
+      at(it.result).bits = result.bits;
+      at(it.result).valid = result.valid;
+    }
   }
 
  private:
@@ -37,7 +45,7 @@ class Program {
     uint16_t a, b, c, result;
   };
   List<Constant> constants_;
-  List<Instruction> code_;
+  List<Instruction> code_;  // with byte offsets for slot numbers
 };
 
 class Specializer {

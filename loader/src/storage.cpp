@@ -1,6 +1,7 @@
 #include "storage.hpp"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 #include <cerrno>
@@ -41,6 +42,12 @@ void Storage::read(uint64_t offset, size_t size, void* to) const {
 
 Bytes Storage::read_checked(uint64_t offset, size_t size, uint64_t checksum) const {
   Bytes bytes(new uint8_t[size]);
+#ifdef MADV_POPULATE_WRITE
+  // Faulting fresh pages in one by one is most of the cost of opening a large bundle.
+  constexpr uintptr_t kPages = 64 << 10;
+  const uintptr_t head = -reinterpret_cast<uintptr_t>(bytes.get()) % kPages;
+  if (size > 4 * kPages) madvise(bytes.get() + head, (size - head) & -kPages, MADV_POPULATE_WRITE);
+#endif
   read(offset, size, bytes.get());
   if (container::checksum(bytes.get(), size) != checksum) bytes.reset();
   return bytes;

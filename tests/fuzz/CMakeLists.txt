@@ -10,3 +10,6 @@ foreach(source IN LISTS targets)
   endif()
   target_link_libraries(fuzz_${name} PRIVATE accy_generator_core)
 endforeach()
+
+include(../loader/support/support.cmake)
+target_link_libraries(fuzz_bundle PRIVATE loader_drafts loader_idle_driver)

@@ -57,8 +57,11 @@ find_path(ACCY_CUDA_INCLUDE_DIR cuda.h REQUIRED HINTS "${ACCY_CUDA_ROOT}"
 add_driver(loader_stand_in_driver drivers/stand_in.cpp)
 target_include_directories(loader_stand_in_driver SYSTEM PUBLIC "${ACCY_CUDA_INCLUDE_DIR}")
 target_compile_options(loader_stand_in_driver PRIVATE -O0)
-add_loader_test(loader_cuda_tests cuda_test.cpp)
-target_link_libraries(loader_cuda_tests PRIVATE loader_stand_in_driver)
+accy_add_bundle(loader_generated MANIFEST generated/kernels.yaml ARCHITECTURES sm_90 compute_75)
+add_loader_test(loader_cuda_tests cuda_test.cpp generated_test.cpp)
+target_link_libraries(loader_cuda_tests PRIVATE loader_stand_in_driver loader_generated)
+target_compile_definitions(loader_cuda_tests PRIVATE
+  ACCY_GENERATED_BUNDLE="$<TARGET_PROPERTY:loader_generated,ACCY_BUNDLE>")
 
 find_file(ACCY_CUDA_STUB libcuda.so PATHS "${ACCY_CUDA_INCLUDE_DIR}/.." PATH_SUFFIXES lib/stubs lib64/stubs NO_DEFAULT_PATH)
 if(ACCY_CUDA_STUB)

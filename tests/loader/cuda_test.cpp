@@ -1,6 +1,7 @@
 // The cuda device, against the stand-in driver.
 #include <cuda.h>
 
+#include <algorithm>
 #include <thread>
 
 // cuda.h renames it to a version that drivers before 12.8 lack.
@@ -8,7 +9,7 @@
 extern "C" CUresult cuEventElapsedTime(float*, CUevent, CUevent);
 
 #include "cuda/driver.hpp"
-#include "drivers/stand_in.hpp"
+#include "drivers/stand_in_fixture.hpp"
 #include "fills.hpp"
 
 namespace accy::test {
@@ -25,47 +26,6 @@ constexpr bool passes_alike(own::Result (*)(Own...), CUresult (*)(Real...)) {
 ACCY_CUDA_CALLS(ACCY_COMPARE)
 static_assert(sizeof(own::LaunchAttribute) == sizeof(CUlaunchAttribute));
 static_assert(sizeof(own::LaunchConfig) == sizeof(CUlaunchConfig));
-
-template <typename T>
-std::string bytes_of(const T& value) {
-  return {reinterpret_cast<const char*>(&value), sizeof value};
-}
-
-// Every case must leave the driver as it found it, and never misuse it.
-class StandIn {
- public:
-  StandIn() { reset(); }
-  ~StandIn() { check_clean(); }
-
-  void reset() {
-    driver = {};
-    driver.kernels = {{"first", {{8, 8, 4, 4}}}, {"second", {{8, 4}}}};
-    driver.variable_sizes["variable"] = 8;
-  }
-
-  void check_clean() {
-    for (const std::string& violation : driver.violations) FAIL_CHECK(violation);
-    for (const stand_in::Gpu& gpu : driver.gpus) CHECK(gpu.references == 0);
-    CHECK(driver.modules.size() + driver.allocations.size() + driver.events.size() == 0);
-    CHECK(stand_in::context_stack().empty());
-    CHECK(stand_in::capture_mode() == CU_STREAM_CAPTURE_MODE_GLOBAL);
-  }
-
-  Kernel load_pipeline() {
-    driver.kernels["first"].parameter_sizes = {8, 8, 8};
-    return load(pipeline(), Device("cuda"));
-  }
-
-  void refuses(accy_status status, const char* phrase, const std::function<void()>& launch) {
-    const size_t before = driver.queued;
-    check_fails(status, {phrase}, launch);
-    CHECK(driver.queued == before);
-  }
-
-  stand_in::Driver& driver = stand_in::driver();
-  std::vector<float> memory = std::vector<float>(4000);
-  Span<float> y = Span(memory).subspan(0, 2000), x = Span(memory).subspan(2000, 2000);
-};
 
 TEST_CASE_FIXTURE(StandIn, "a launch is one driver call with the derived geometry and the arguments' bytes") {
   const Kernel kernel = load(saxpy(), Device("cuda"));

@@ -1,0 +1,5 @@
+instances:
+  - family: compaction.filter
+  - family: histogram.histogram
+  - family: sparse.spmv_csr
+    structure: [auto, row_thread]
