@@ -94,7 +94,7 @@ TEST_CASE("radix_pairs: ties, skew and extremes") {
       [](std::uint32_t i) { return 1000 - i; },
       [&](std::uint32_t) { return word() % 4 - 2 + (word() & 0x80000000); },
       [&](std::uint32_t) { return word() >> word() % 32; },
-      [&](std::uint32_t) { return word() & word() & word(); },
+      [&](std::uint32_t) { return word() & (word() >> 1) & (word() << 1); },
       [&](std::uint32_t i) { return i % 997 == 0 ? word() : word() % 1000; },
       // Clusters that no single digit reveals, some short and some long.
       [&](std::uint32_t i) { return (i / 9 * 2654435761u & ~0x3ffu) | word() % 1024; },
