@@ -56,7 +56,8 @@ find_path(ACCY_CUDA_INCLUDE_DIR cuda.h REQUIRED HINTS "${ACCY_CUDA_ROOT}"
   PATH_SUFFIXES include "targets/${CMAKE_SYSTEM_PROCESSOR}-linux/include")
 add_driver(loader_stand_in_driver drivers/stand_in.cpp)
 target_include_directories(loader_stand_in_driver SYSTEM PUBLIC "${ACCY_CUDA_INCLUDE_DIR}")
-target_compile_options(loader_stand_in_driver PRIVATE -O0)
+# The loader calls it through its own declarations, as it does the real driver, which has no type checks built in.
+target_compile_options(loader_stand_in_driver PRIVATE -O0 "$<$<CXX_COMPILER_ID:Clang>:-fno-sanitize=function>")
 accy_add_bundle(loader_generated MANIFEST generated/kernels.yaml ARCHITECTURES sm_90 compute_75)
 add_loader_test(loader_cuda_tests cuda_test.cpp generated_test.cpp)
 target_link_libraries(loader_cuda_tests PRIVATE loader_stand_in_driver loader_generated)
