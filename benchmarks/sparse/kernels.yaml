@@ -1,0 +1,6 @@
+instances:
+  - {family: sparse.spmv_csr, dtype: [f32, f16, f64]}
+  - {family: sparse.spmv_coo, dtype: [f32, f16, f64]}
+  - {family: sparse.spmv_ell, dtype: [f32, f16, f64]}
+  - {family: sparse.spmv_sell, dtype: [f32, f16, f64]}
+  - {family: sparse.spmm_csr, dtype: [f32, f16, f64]}

@@ -1,0 +1,127 @@
+// The rows of the sparse benchmarks. The CPU and the GPU differ in their peers and in the size of the largest inputs.
+#pragma once
+
+#include "inputs.hpp"
+
+namespace accy::bench {
+
+enum class Scale { kSmall, kLarge, kLargeSkewed };
+
+// What a peer needs to do a row's job.
+template <typename T>
+struct Job {
+  Suite& suite;
+  Row& row;
+  const Matrix& matrix;
+  Scale scale;
+  SparseBuffers<T> sparse;
+  DenseBuffers<T> dense;
+};
+
+// cpu.cpp and gpu.cpp each define it.
+template <typename T>
+void add_peers(const Job<T>& job);
+
+// One matrix, which is made only if some row is wanted.
+class MatrixRows {
+ public:
+  MatrixRows(Suite& suite, std::string name, Scale scale, std::function<Matrix()> make)
+      : suite_(suite), name_(std::move(name)), scale_(scale), make_(std::move(make)) {}
+
+  // More than one column makes it SpMM.
+  template <typename... Types>
+  MatrixRows& add(Format format, std::uint32_t columns = 1) {
+    (add_row<Types>(format, columns), ...);
+    return *this;
+  }
+
+ private:
+  template <typename T>
+  void add_row(Format format, std::uint32_t columns) {
+    constexpr const char* kFamilies[] = {"spmv_csr", "spmv_coo", "spmv_ell", "spmv_sell"};
+    const std::string family = columns > 1 ? "spmm_csr" : kFamilies[static_cast<int>(format)];
+    const std::string dtype = "f" + std::to_string(8 * sizeof(T));
+    const std::string job_name = family + " " + dtype + (columns > 1 ? " x" + std::to_string(columns) : "");
+    if (!Row(suite_, job_name, name_)) return;
+    if (!problem_) problem_.emplace(make_());
+    const Matrix& matrix = problem_->matrix;
+
+    const std::uint64_t stored = problem_->stored(format);
+    const std::uint64_t row_bytes = format == Format::kCsr   ? std::uint64_t{4} * matrix.rows
+                                    : format == Format::kCoo ? 4 * stored + sizeof(T) * matrix.rows
+                                                             : 0;
+    const std::uint64_t dense_bytes = sizeof(T) * columns * (matrix.rows + matrix.columns);
+    Row row(suite_, job_name, name_, (4 + sizeof(T)) * stored + row_bytes + dense_bytes);
+    if (!row) return;
+    const Job<T> job = {suite_,
+                        row,
+                        matrix,
+                        scale_,
+                        sparse_buffers<T>(row, matrix, format),
+                        dense_buffers<T>(row, *problem_, format, columns)};
+
+    const bool is_ell = format == Format::kEll;
+    const auto size = static_cast<std::uint32_t>(is_ell ? stored / matrix.rows : stored);
+    std::vector<Argument> arguments = {job.dense.y, job.sparse.cols, job.sparse.values, job.dense.x, matrix.rows,
+                                       size,        matrix.columns};
+    if (!is_ell) arguments.insert(arguments.begin() + 1, job.sparse.structure);
+    if (columns > 1) arguments.emplace_back(columns);
+    row.accy("sparse." + family, "dtype=" + dtype, arguments, job.dense.check());
+    add_peers(job);
+    row.measure();
+  }
+
+  Suite& suite_;
+  std::string name_;
+  Scale scale_;
+  std::function<Matrix()> make_;
+  std::optional<Problem> problem_;
+};
+
+inline void add_sparse_rows(Suite& suite) {
+  using enum Format;
+  const bool on_gpu = device(suite).kind == ACCY_DEVICE_CUDA;
+  const auto stencil = [&](std::uint32_t side, Scale scale) {
+    return MatrixRows(suite, "stencil " + std::to_string(side) + "^2", scale, [side] { return stencil_matrix(side); });
+  };
+  const auto power_law = [&](std::uint32_t rows, Scale scale) {
+    return MatrixRows(suite, "power law " + size_name(rows) + " rows", scale,
+                      [rows] { return power_law_matrix(rows, 13, 1); });
+  };
+
+  stencil(on_gpu ? 3664 : 2048, Scale::kLarge)
+      .add<float, double, f16>(kCsr)
+      .add<float, double, f16>(kCoo)
+      .add<float, f16>(kEll)
+      .add<float, double>(kSell);
+  power_law(on_gpu ? 1 << 22 : 1 << 20, Scale::kLargeSkewed).add<float, double, f16>(kCsr).add<float>(kCoo);
+  stencil(on_gpu ? 1448 : 2048, Scale::kLarge).add<float>(kCsr, 32).add<float, double>(kCsr, 4);
+  power_law(1 << 20, Scale::kLargeSkewed).add<float, f16>(kCsr, 32).add<float>(kCsr, 8);
+
+  stencil(32, Scale::kSmall).add<float>(kCsr).add<float>(kCoo).add<float>(kSell);
+  stencil(459, Scale::kSmall)
+      .add<float, double>(kCsr)
+      .add<float>(kCoo)
+      .add<float, double>(kEll)
+      .add<float, f16>(kSell)
+      .add<float>(kCsr, 2)
+      .add<float>(kCsr, 33);
+  power_law(80021, Scale::kSmall).add<float, double>(kCsr).add<float>(kSell).add<float>(kCsr, 7).add<float>(kCsr, 128);
+  MatrixRows(suite, "one row of 2^20", Scale::kSmall, [] { return giant_row_matrix(1 << 20); })
+      .add<float>(kCsr)
+      .add<float>(kCoo)
+      .add<float>(kCsr, 16);
+  MatrixRows(suite, "2^22 empty rows", Scale::kSmall, [] {
+    return with_empty_rows(stencil_matrix(200), 1 << 22);
+  }).add<float>(kCsr);
+
+  for (const DataFile& file : data_files("matrices")) {
+    MatrixRows(suite, file.name, Scale::kSmall, [&] { return read_matrix_market(file.path); })
+        .add<float, double>(kCsr)
+        .add<float>(kCoo)
+        .add<float>(kSell)
+        .add<float>(kCsr, 16);
+  }
+}
+
+}  // namespace accy::bench
