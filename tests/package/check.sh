@@ -116,7 +116,7 @@ packages() {
   cpack --config "$build_folder/CPackConfig.cmake" -B "$temporary/packages"
   cd "$temporary/packages"
   tar -xzf accy-*.tar.gz
-  [[ $(accy-*/bin/accy families) == *histogram.histogram* ]] || fail "the tarball's program finds no families"
+  [[ $("$(echo accy-*/bin/accy)" families) == *histogram.histogram* ]] || fail "the tarball's program finds no families"
   [[ $(dpkg-deb --contents libaccy0_*.deb) == *libaccy.so.0* ]] || fail "libaccy0 lacks the library"
   [[ $(dpkg-deb --field libaccy0_*.deb Depends) != *yaml* ]] || fail "the loader depends on the generator's libraries"
   [[ $(dpkg-deb --contents libaccy-dev_*.deb) == *accyConfig.cmake* ]] || fail "libaccy-dev lacks the CMake package"
