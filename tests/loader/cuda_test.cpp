@@ -20,6 +20,7 @@ namespace own = loader::cuda;
 
 template <typename... Own, typename... Real>
 constexpr bool passes_alike(own::Result (*)(Own...), CUresult (*)(Real...)) {
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): the sizes of pointers are meant too
   return ((sizeof(Own) == sizeof(Real) && std::is_pointer_v<Own> == std::is_pointer_v<Real>)&&...);
 }
 #define ACCY_COMPARE(name, ...) static_assert(passes_alike(decltype(own::Driver::name){}, decltype(&::name){}));
