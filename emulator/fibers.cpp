@@ -25,10 +25,11 @@ size_t slot_bytes() { return kGuardBytes + kStackBytes + getpagesize(); }
 size_t top_offset(unsigned index) { return index * 7 % 48 * 64; }
 
 // Set for the instant in which a fiber starts, as it has no other way to find its owner. Not zero: see runtime.hpp.
+// Unless it is marked as used, Clang drops the member that nothing reads.
 constinit ACCY_PER_BLOCK struct {
   Fibers* owner = nullptr;
   bool nonzero = true;
-} starting;
+} starting __attribute__((used));
 
 }  // namespace
 
