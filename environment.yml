@@ -17,6 +17,7 @@ dependencies:
   - flatbuffers
   - libboost-devel
   - libhwy
+  - libiconv
   - nlohmann_json
   - xxhash
   - yaml-cpp

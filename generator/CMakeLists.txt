@@ -1,4 +1,5 @@
 find_package(CLI11 CONFIG REQUIRED)
+find_package(Iconv REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
 find_package(yaml-cpp CONFIG REQUIRED)
 find_package(Threads REQUIRED)
@@ -8,7 +9,8 @@ add_library(accy_generator_core STATIC ${sources})
 target_include_directories(accy_generator_core PUBLIC . "${PROJECT_SOURCE_DIR}/loader/src")
 target_link_libraries(accy_generator_core
   PUBLIC accy_loader accy_schema Threads::Threads
-  PRIVATE nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS} "$<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>")
+  PRIVATE Iconv::Iconv nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS}
+    "$<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>")
 
 add_executable(accy main.cpp)
 add_executable(accy::accy ALIAS accy)

@@ -173,7 +173,8 @@ Work HostBackend::emulated(const Module& module, bool for_emulator, bool for_cpu
     job.inputs = emulator_runtime();
     job.inputs["unit.o"] = *object;
     for (const auto& [name, bytes] : job.inputs) job.arguments.push_back(name);
-    job.arguments = job.arguments + dynamic_shared_aliases(*object) + Flags{"-l:libboost_context.a", "-pthread"};
+    job.arguments =
+        job.arguments + dynamic_shared_aliases(*object) + Flags{compiler_.library_flag("boost_context"), "-pthread"};
     const std::string name = add_image(module.family().name + "-emulator", schema::CpuLevel::Baseline, job);
     name_host_symbols(module);
     for (Entry* entry : module.entries) {

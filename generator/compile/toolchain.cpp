@@ -88,7 +88,9 @@ void CudaToolkit::check(const Architectures& architectures, Problems& problems) 
   const std::vector<std::string> known = split(ask(nvcc.command, "--list-gpu-code"), '\n');
   for (const auto& [architecture, place] : architectures) {
     if (architecture.is_cuda() && std::ranges::count(known, concat("sm_", architecture.capability)) == 0) {
-      problems.add(concat(place, ": for CUDA ", version, ", ", unknown("architecture", architecture.name(), known)));
+      // The nearest name is another GPU's, and so no help.
+      problems.add(concat(place, ": unknown architecture '", architecture.name(), "' for CUDA ", version, " (allowed: ",
+                          join(known, ", "), "). Use another toolkit, or choose with `architectures` or --arch."));
     }
   }
 }
@@ -117,6 +119,14 @@ HostCompiler HostCompiler::find(const std::string& program, const std::vector<st
           version,
           split(target, '-')[0],
           options};
+}
+
+std::string HostCompiler::library_flag(const std::string& name) const {
+  std::vector<std::string> command = tool.command;
+  command.insert(command.end(), options.begin(), options.end());
+  const std::string archive = concat("lib", name, ".a");
+  // The answer is a path if the file was found, and otherwise the bare name.
+  return ask(command, "-print-file-name=" + archive).starts_with(archive) ? "-l" + name : "-l:" + archive;
 }
 
 }  // namespace accy::generator

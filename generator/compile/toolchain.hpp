@@ -24,6 +24,9 @@ struct HostCompiler {
   // `program` may be empty, for CXX or else c++.
   static HostCompiler find(const std::string& program, const std::vector<std::string>& options);
 
+  // The flag that links the library into an image, or where it is only to be had as a shared one, refers to that.
+  std::string library_flag(const std::string& name) const;
+
   Tool tool;
   std::string version;
   std::string machine;  // of the code that it makes

@@ -1,6 +1,6 @@
 # These tests compile kernels directly with the emulator's prelude and runtime, with no generator or loader between.
 find_package(Boost CONFIG REQUIRED)
-find_library(ACCY_BOOST_CONTEXT libboost_context.a REQUIRED)
+find_library(ACCY_BOOST_CONTEXT NAMES libboost_context.a boost_context REQUIRED)
 
 file(GLOB runtime_sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/emulator/*.cpp")
 add_library(emulator_runtime STATIC ${runtime_sources})
