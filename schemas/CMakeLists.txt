@@ -1,5 +1,4 @@
 # The generated header asserts the exact FlatBuffers version, so it is made at build time.
-find_package(flatbuffers CONFIG REQUIRED NAMES flatbuffers FlatBuffers)
 find_program(ACCY_FLATC flatc REQUIRED NO_CMAKE_FIND_ROOT_PATH)
 
 set(generated "${PROJECT_BINARY_DIR}/generated")
@@ -10,6 +9,6 @@ add_custom_command(
   VERBATIM)
 
 add_library(accy_schema INTERFACE "${generated}/bundle_generated.h")
-# Only FlatBuffers' headers are used.
-get_target_property(flatbuffers_headers flatbuffers::flatbuffers INTERFACE_INCLUDE_DIRECTORIES)
-target_include_directories(accy_schema SYSTEM INTERFACE "${generated}" ${flatbuffers_headers})
+# Only FlatBuffers' headers are used, so a cross build needs no library for its target.
+find_path(ACCY_FLATBUFFERS_INCLUDE_DIR flatbuffers/flatbuffers.h REQUIRED)
+target_include_directories(accy_schema SYSTEM INTERFACE "${generated}" "${ACCY_FLATBUFFERS_INCLUDE_DIR}")
