@@ -14,16 +14,16 @@ using schema::Access;
 
 // With the macros of GNU modes and the C library that look like plain words.
 constexpr std::string_view kKeywords =
-    " alignas alignof and and_eq asm assert auto bitand bitor bool break case catch char char8_t char16_t char32_t "
-    "class"
-    " co_await co_return co_yield compl concept const const_cast consteval constexpr constinit continue decltype "
-    "default"
-    " delete do double dynamic_cast else enum errno explicit export extern false float for friend goto if inline int"
-    " linux long main mutable namespace new noexcept not not_eq nullptr operator or or_eq private protected public"
-    " register reinterpret_cast requires return short signed sizeof static static_assert static_cast std stderr stdin "
-    "stdout struct switch"
-    " template this thread_local throw true try typedef typeid typename typeof union unix unsigned using virtual void"
-    " volatile wchar_t while xor xor_eq NULL EOF ";
+    " alignas alignof and and_eq asm assert auto bitand bitor bool break case catch char char8_t char16_t char32_t"
+    " class co_await co_return co_yield compl concept const const_cast consteval constexpr constinit continue decltype"
+    " default delete do double dynamic_cast else enum errno explicit export extern false float for friend goto if"
+    " inline int linux long main mutable namespace new noexcept not not_eq nullptr operator or or_eq private protected"
+    " public register reinterpret_cast requires return short signed sizeof static static_assert static_cast std stderr"
+    " stdin stdout struct switch template this thread_local throw true try typedef typeid typename typeof union unix"
+    " unsigned using virtual void volatile wchar_t while xor xor_eq NULL EOF ";
+// Functions of the C library that a manifest may well be named after. A global namespace cannot be.
+constexpr std::string_view kLibraryNames =
+    " clock div exp gamma index log pow rand random remove select signal system time ";
 
 std::string cpp_identifier(const std::string& name) {
   return kKeywords.find(concat(' ', name, ' ')) == std::string_view::npos ? name : name + '_';
@@ -95,6 +95,7 @@ class HeaderWriter {
     out_ << kPreamble << "#include <accy/typed.hpp>\n";
     cpp_structs(functions);
     std::ranges::transform(name_space_, name_space_.begin(), cpp_identifier);
+    if (kLibraryNames.find(concat(' ', name_space_[0], ' ')) != std::string_view::npos) name_space_[0] += '_';
     out_ << "\nextern \"C\" " << embedded_symbols() << "\nnamespace " << join(name_space_, "::") << " {\n\n"
          << kEmbeddedComment << "inline ::accy::Bundle " << claim("open_embedded") << "() { return {"
          << embedded_range() << "}; }\n";

@@ -38,9 +38,7 @@ const HostBackend& Compiler::host() {
 }
 
 Layout Compiler::layout_of(const Family& family, const StructType& type) {
-  if (!layouts_.contains(&type))
-    layouts_.emplace(&type, cuda_ ? cuda_->layout_of(family, type) : host().layout_of(family, type));
-  return layouts_.at(&type);
+  return layouts_.get(&type, [&] { return cuda_ ? cuda_->layout_of(family, type) : host().layout_of(family, type); });
 }
 
 void Compiler::check_has_code(const std::vector<Module>& modules) const {

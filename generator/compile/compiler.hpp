@@ -44,7 +44,7 @@ class Compiler {
   ImageSink images_;
   std::optional<CudaBackend> cuda_;
   std::optional<HostBackend> host_;
-  std::map<const StructType*, Layout> layouts_;
+  Once<const StructType*, Layout> layouts_;
 };
 
 }  // namespace accy::generator

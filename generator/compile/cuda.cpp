@@ -67,12 +67,14 @@ CudaBackend::Compiled CudaBackend::compile(const Unit& unit, const std::string& 
 
 CudaBackend::Compiled CudaBackend::compile_with_nvrtc(Unit unit, const std::string& version, const Tool& nvrtc) const {
   images_.credit("nvrtc", toolkit_.version, kNvrtcOptions);
+  // NVRTC always optimises, and rejects the option.
+  std::erase_if(unit.options, [](const std::string& option) { return option == "-O2" || option == "-O3"; });
   const std::string headers = unit.links.add(toolkit_.include_folder);
   unit.options.insert(unit.options.end(), {"-I.", "-I" + headers, "-I" + headers + "/cccl", "-arch=sm_" + version});
   Job job = unit.job("sm_" + version, nvrtc, with_standard(kNvrtcOptions, unit));
   job.inputs[nvrtc::kSource] = unit.text;
-  std::string& names = job.inputs[nvrtc::kNames];
-  for (const std::string& name : unit.names) names += concat('&', name, '\n');
+  job.inputs[nvrtc::kNames] = join(unit.addresses, "\n");
+
   job.outputs = {nvrtc::kCubin, nvrtc::kPtx, nvrtc::kSymbols};
   job.advice = concat(
       "If the source has C library headers, <<<...>>> launches or other host code, which NVRTC rejects, put "
@@ -93,11 +95,11 @@ CudaBackend::Compiled CudaBackend::compile_with_nvcc(const Unit& unit, const std
   // Else a hash of the job's folder enters the names of symbols with internal linkage.
   front.arguments.insert(front.arguments.end(), {"-Xcicc", "--orig_src_path_name", "-Xcicc", "unit.cu"});
   std::string& source = front.inputs["unit.cu"] = unit.text;
-  for (size_t i = 0; i < unit.names.size(); ++i)
-    source += concat("__device__ const void* ", marker(i), " = (const void*)&", unit.names[i], ";\n");
+  for (size_t i = 0; i < unit.addresses.size(); ++i)
+    source += concat("__device__ const void* ", marker(i), " = (const void*)", unit.addresses[i], ";\n");
   front.outputs = {"unit.ptx"};
   Compiled compiled{.ptx = std::move(runner_.run(front).outputs["unit.ptx"])};
-  for (size_t i = 0; i < unit.names.size(); ++i) compiled.symbols.push_back(take_symbol(compiled.ptx, marker(i)));
+  for (size_t i = 0; i < unit.addresses.size(); ++i) compiled.symbols.push_back(take_symbol(compiled.ptx, marker(i)));
 
   Job back = unit.job("sm_" + version, toolkit_.nvcc, kNvccOptions);
   back.arguments.insert(back.arguments.end(), {"-arch=sm_" + version, "-cubin", "unit.ptx", "-o", "unit.cubin"});
@@ -109,18 +111,26 @@ CudaBackend::Compiled CudaBackend::compile_with_nvcc(const Unit& unit, const std
   return compiled;
 }
 
-void CudaBackend::describe_steps(const Module& module, const Unit& unit, const ByVersion& by_version) const {
+void CudaBackend::describe_steps(const Module& module, const ByVersion& by_version) const {
   const std::vector<std::string>& symbols = by_version.begin()->second.symbols;
   for (uint32_t index = 0; index < architectures_.size(); ++index) {
     const Compiled& compiled = by_version.at(architectures_[index].cuda_version());
     if (compiled.symbols != symbols)
       fail("the kernels of ", module.family().name, " have signatures that depend on __CUDA_ARCH__");
-    const auto usage = read_usage(architectures_[index].kind == Architecture::Kind::Cubin ? compiled.log : "", index);
-    for (size_t i = 0; i < symbols.size(); ++i) {
-      for (const Use* use : module.uses.at(unit.names[i])) {
-        use->step->symbol = symbols[i];
-        if (usage.contains(symbols[i])) use->step->usage.push_back(usage.at(symbols[i]));
+    const bool is_cubin = architectures_[index].kind == Architecture::Kind::Cubin;
+    const auto usage = read_usage(compiled.log, index);
+    auto symbol = symbols.begin();
+    for (const auto& [name, uses] : module.uses) {
+      // nvcc also gives the address of a __device__ function, or of a kernel that is only declared.
+      if (uses[0]->step->kind == schema::StepKind::Kernel && !usage.contains(*symbol)) {
+        fail(uses[0]->family->file.string(), ':', uses[0]->line, ": ", name,
+             " is not a __global__ function with a body");
       }
+      for (const Use* use : uses) {
+        use->step->symbol = *symbol;
+        if (is_cubin && usage.contains(*symbol)) use->step->usage.push_back(usage.at(*symbol));
+      }
+      ++symbol;
     }
   }
 }
@@ -161,7 +171,7 @@ Work CudaBackend::fatbin(const Module& module) const {
       work.parts.emplace_back([=, this, slot = slot] { slot->second = compile(*unit, slot->first, needs_nvcc); });
   }
   work.finish = [=, this, &module] {
-    describe_steps(module, *unit, *by_version);
+    describe_steps(module, *by_version);
     const std::string name = images_.add(module.family().name, join_images(module, *by_version));
     for (Entry* entry : module.entries) entry->cuda_image = name;
   };

@@ -19,14 +19,14 @@ class CudaBackend {
  private:
   struct Compiled {
     std::string cubin, ptx, log;
-    std::vector<std::string> symbols;  // of Unit::names
+    std::vector<std::string> symbols;  // of Unit::addresses
   };
   using ByVersion = std::map<std::string, Compiled>;  // "90a" serves both sm_90a and compute_90a
 
   Compiled compile(const Unit& unit, const std::string& version, bool needs_nvcc) const;
   Compiled compile_with_nvrtc(Unit unit, const std::string& version, const Tool& nvrtc) const;
   Compiled compile_with_nvcc(const Unit& unit, const std::string& version) const;
-  void describe_steps(const Module& module, const Unit& unit, const ByVersion& by_version) const;
+  void describe_steps(const Module& module, const ByVersion& by_version) const;
   Image join_images(const Module& module, ByVersion& by_version) const;
 
   CudaToolkit toolkit_;

@@ -42,6 +42,22 @@ bool changed_since(const std::string& file, std::chrono::system_clock::time_poin
   return changed >= start && changed <= system_clock::now();
 }
 
+// Where else each of the user's headers might be found: in another search folder, or beside a file that was read.
+std::set<std::string> rivals_of(const std::vector<std::string>& files, const std::vector<std::string>& search_folders) {
+  std::set<std::string> folders(search_folders.begin(), search_folders.end()), names, rivals;
+  for (const std::string& path : files) {
+    const std::string file = path.starts_with("./") ? path.substr(2) : path;
+    const size_t slash = file.find('/');
+    if (std::ranges::count(search_folders, file.substr(0, slash)) == 0) continue;
+    folders.insert(file.substr(0, file.rfind('/')));
+    if (file.find("/../") == std::string::npos) names.insert(file.substr(slash));
+  }
+  for (const std::string& folder : folders) {
+    for (const std::string& name : names) rivals.insert(folder + name);
+  }
+  return rivals;
+}
+
 }  // namespace
 
 std::string Links::name_of(size_t index) { return "accy-" + std::to_string(index) + "-link"; }
@@ -60,7 +76,7 @@ std::string Links::resolve(std::string text) const {
   if (text.find("-link") == std::string::npos) return text;
   for (size_t i = 0; i < paths_.size(); ++i) {
     const std::string name = name_of(i);
-    text = replace_all(replace_all(std::move(text), concat("./", name), name), name, paths_[i].string());
+    text = replace_all(replace_all(text, concat("./", name), name), name, paths_[i].string());
   }
   return text;
 }
@@ -79,6 +95,10 @@ std::string Runner::result_key(const std::string& job_key, const Job& job, const
   Hash hash;
   hash.add(job_key).add(files);
   for (const std::string& file : files) hash.add(content_hash(job.links.resolve(file)));
+  // A new header can hide one that was read.
+  for (const std::string& rival : rivals_of(files, job.search_folders)) {
+    if (!content_hash(job.links.resolve(rival)).empty()) hash.add(rival);
+  }
   return hash.text();
 }
 
@@ -128,7 +148,7 @@ NamedBytes Runner::execute(const Job& job) {
   NamedBytes result{{kLog, log}};
   for (const std::string& name : job.outputs) {
     std::string bytes = read_file(folder.path() / name);
-    result[name] = name.ends_with(".ptx") ? replace_all(std::move(bytes), inside, "") : std::move(bytes);
+    result[name] = name.ends_with(".ptx") ? replace_all(bytes, inside, "") : std::move(bytes);
   }
   std::set<std::string> files;
   if (fs::exists(folder.path() / kDependencyFile)) {

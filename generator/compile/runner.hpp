@@ -36,7 +36,8 @@ struct Job {
   const Tool* tool = nullptr;
   std::vector<std::string> arguments;
   Links links;
-  std::vector<std::string> sources;  // by their linked names; they tell apart jobs that are otherwise alike
+  std::vector<std::string> sources;         // by their linked names; they tell apart jobs that are otherwise alike
+  std::vector<std::string> search_folders;  // the links in which a user's headers are looked up
   NamedBytes inputs;
   std::vector<std::string> outputs;  // the tool may also write kDependencyFile, in Make's syntax
   std::string advice;                // follows the tool's errors

@@ -1,5 +1,6 @@
 #include "compile/unit.hpp"
 
+#include <array>
 #include <cstdio>
 
 #include "support/hash.hpp"
@@ -11,6 +12,32 @@ namespace accy::generator {
 namespace {
 
 const std::map<accy_type, std::string> kHalfHeaders{{ACCY_F16, "cuda_fp16.h"}, {ACCY_BF16, "cuda_bf16.h"}};
+
+// What the code after a family's source names, and so must not be a macro there.
+constexpr std::array kOwnWords{"accy",   "signature",     "function", "Of",    "At",  "AsBuffer",    "AsScalar",
+                               "Bytes",  "Variable",      "kCount",   "kFits", "cpu", "call_native", "emulator",
+                               "launch", "copy_to_symbol"};
+
+// The compiler's own headers and ours use names such as T and N, so a `-DN=4` takes effect after them. Macros that are
+// meant for those headers stay options.
+bool is_late_macro(const std::string& option) {
+  return option.starts_with("-D") && !option.starts_with("-D_") && option != "-DNDEBUG" &&
+         option.find_first_of("\r\n\\") == std::string::npos;
+}
+
+// From the global namespace, so that `using namespace std` brings no rival.
+std::string qualified(const std::string& name) { return name.starts_with("::") ? name : "::" + name; }
+
+// Of a function, the one that returns nothing: a kernel may be called `norm` or `select`, as library functions are.
+std::string type_of_function(const std::string& name) {
+  return concat("decltype(accy::signature::function(&", qualified(name), "))");
+}
+
+std::string address_of(const schema::StepT& step) {
+  const std::string address = '&' + qualified(step.name);
+  return step.kind == schema::StepKind::Copy ? address
+                                             : concat("static_cast<", type_of_function(step.name), ">(", address, ')');
+}
 
 class UnitWriter {
  public:
@@ -31,10 +58,25 @@ class UnitWriter {
     const fs::path path = family.folder() / file;
     if (std::ranges::any_of(included_, [&](const fs::path& other) { return fs::equivalent(other, path); })) return;
     included_.push_back(path);
-    const std::string& linked = unit_.sources.emplace_back(unit_.links.add(path.parent_path()) / path.filename());
-    for (const fs::path& folder : family.includes)
-      unit_.options.push_back("-I" + unit_.links.add(family.folder() / folder));
-    write("#include \"", linked, "\"\n");
+    const fs::path folder = unit_.search_folders.emplace_back(unit_.links.add(path.parent_path()));
+    for (const fs::path& name : family.includes) search(family.folder() / name);
+    write("#include \"", unit_.sources.emplace_back(folder / path.filename()), "\"\n");
+  }
+
+  void search(const fs::path& folder) {
+    unit_.options.push_back("-I" + unit_.search_folders.emplace_back(unit_.links.add(folder)));
+  }
+
+  void add_option(const std::string& option) {
+    if (is_late_macro(option)) {
+      const size_t sign = std::min(option.find('='), option.size());
+      write("#define ", option.substr(2, sign - 2), ' ', sign < option.size() ? option.substr(sign + 1) : "1", '\n');
+    } else if (option.starts_with("-I")) {
+      search(option.substr(2));
+    } else if (dialect_ != Dialect::Emulator || option.starts_with("-D") || option.starts_with("-U")) {
+      // Of the CUDA compiler's options, only macros mean the same to the host's.
+      unit_.options.push_back(option);
+    }
   }
 
   void include_half_headers(const Module& module) {
@@ -42,6 +84,7 @@ class UnitWriter {
       bool needed = false;
       const std::string spelling = cuda_type_name(type);
       for (const auto& [name, value] : module.recipe.defines) needed |= value.find(spelling) != std::string::npos;
+      for (const std::string& option : module.recipe.options) needed |= option.find(spelling) != std::string::npos;
       for (const auto& [name, uses] : module.uses) {
         needed |= name.find(spelling) != std::string::npos;
         for (const Use* use : uses) {
@@ -55,22 +98,27 @@ class UnitWriter {
   void check(const Use& use) {
     const std::string& name = use.step->name;
     if (use.step->kind == schema::StepKind::Copy) {
-      assert_once(use, concat("sizeof(", name, ") > 0"), concat(name, " must be a variable"));
+      const auto& [is_pointer, type, text] = use.passed[0];
+      assert_once(use, concat("accy::signature::Variable<decltype(", qualified(name), "), ", spelled(type), ">::kFits"),
+                  concat("the step copies ", text, " (", described(type), "), but ", name,
+                         " is not a variable that holds that type"));
       return;
     }
     const size_t first = dialect_ == Dialect::Native ? 1 : 0;  // after the context
-    const std::string signature = concat("accy::signature::Of<decltype(&", name, ")>::");
+    const std::string signature = concat("accy::signature::Of<", type_of_function(name), ">::");
     assert_once(use, concat(signature, "kCount == ", first + use.passed.size()),
                 concat("the step passes ", use.passed.size(), " arguments, but ", name, " takes another number"));
     for (size_t i = 0; i < use.passed.size(); ++i) {
       const auto& [is_pointer, type, text] = use.passed[i];
-      const std::string given = type.id == 0 ? "a" : is_struct(type.id) ? type.struct_name : type_name(type.id);
+
       assert_once(use,
                   is_pointer ? concat(signature, "At<", first + i, ">::AsBuffer<", spelled(type), ", ", type.alignment,
-                                      ">::kFits")
+                                      ", ", type.is_scratch, ">::kFits")
                              : concat(signature, "At<", first + i, ">::AsScalar<", spelled(type), ">::kFits"),
-                  concat("argument ", i + 1, " of the step is ", text, " (", given, is_pointer ? " buffer" : " scalar",
-                         "), but that parameter of ", name, " differs in kind, width or alignment"));
+                  concat("argument ", i + 1, " of the step is ", text, " (", described(type),
+                         is_pointer ? " buffer" : " scalar", "), but that parameter of ", name,
+                         " differs in kind, width or alignment",
+                         is_pointer || is_identifier(text) ? "" : "; cast it, as in u64(...) or f64(...)"));
       if (!is_struct(type.id)) continue;
       assert_once(use,
                   concat("sizeof(", type.cpp_name, ") == ", lanes_of(type.id), " && alignof(", type.cpp_name,
@@ -80,34 +128,33 @@ class UnitWriter {
   }
 
   void export_function(const Use& use) {
-    const std::string& name = use.step->name;
+    const std::string address = address_of(*use.step);
     blame(*use.family, use.line);
-    write("extern \"C\" [[gnu::visibility(\"default\")]] int ", host_symbol(name),
+    write("extern \"C\" __attribute__((__visibility__(\"default\"))) int ", host_symbol(use.step->name),
           "(const accy_host_call* accy_call) { return ");
     switch (use.step->kind) {
-      case schema::StepKind::Call: write("accy::cpu::call_native(&", name, ", *accy_call)"); break;
+      case schema::StepKind::Call: write("accy::cpu::call_native(", address, ", *accy_call)"); break;
       case schema::StepKind::Copy:
-        write("accy::emulator::copy_to_symbol((void*)&", name, ", sizeof(", name, "), *accy_call)");
+        write("accy::emulator::copy_to_symbol((void*)", address, ", sizeof(*", address, "), *accy_call)");
         break;
-      default: write("accy::emulator::launch<(&", name, ")>(*accy_call)");
+      default: write("accy::emulator::launch<", address, ">(*accy_call)");
     }
     write("; }\n");
   }
 
-  Unit finish(const std::vector<std::string>& family_options) && {
+  Unit finish() && {
     const std::string resources = unit_.links.add(resource_folder());
     unit_.options.push_back(concat("-I", resources, "/families/include"));
     if (dialect_ != Dialect::Cuda) unit_.options.push_back(concat("-I", resources, "/include"));
     if (dialect_ == Dialect::Emulator) unit_.options.push_back(concat("-I", resources, "/emulator/include"));
-    for (const std::string& option : family_options) {
-      // Of the CUDA compiler's options, only macros mean the same to the host's.
-      if (dialect_ != Dialect::Emulator || option.starts_with("-D") || option.starts_with("-U"))
-        unit_.options.push_back(option);
-    }
     return std::move(unit_);
   }
 
  private:
+  static std::string described(const Type& type) {
+    return type.id == 0 ? "a" : is_struct(type.id) ? type.struct_name : type_name(type.id);
+  }
+
   std::string spelled(const Type& type) const {
     if (type.id == 0) return "void";
     if (is_struct(type.id)) return type.cpp_name;
@@ -132,7 +179,12 @@ class UnitWriter {
 
 Job Unit::job(const std::string& purpose, const Tool& tool, std::vector<std::string> arguments) const {
   arguments.insert(arguments.end(), options.begin(), options.end());
-  return {concat("compiling ", family->name, " for ", purpose), &tool, std::move(arguments), links, sources};
+  return {concat("compiling ", family->name, " for ", purpose),
+          &tool,
+          std::move(arguments),
+          links,
+          sources,
+          search_folders};
 }
 
 std::string host_symbol(const std::string& name) { return "accy_" + hex(Hash().add(name).value()); }
@@ -141,17 +193,19 @@ Unit module_unit(const Module& module, Dialect dialect) {
   UnitWriter writer(module.family(), dialect);
   if (dialect != Dialect::Native) writer.include_half_headers(module);
   for (const auto& [name, value] : module.recipe.defines) writer.write("#define ", name, ' ', value, '\n');
+  for (const std::string& option : module.recipe.options) writer.add_option(option);
   for (const Family* family : module.recipe.families) {
     writer.include(*family, dialect == Dialect::Native && family->native ? family->native->source : family->source);
   }
-  std::vector<std::string> names;
+  for (const char* word : kOwnWords) writer.write("#undef ", word, '\n');
+  std::vector<std::string> addresses;
   for (const auto& [name, uses] : module.uses) {
     for (const Use* use : uses) writer.check(*use);
     if (dialect != Dialect::Cuda) writer.export_function(*uses[0]);
-    names.push_back(name);
+    addresses.push_back(address_of(*uses[0]->step));
   }
-  Unit unit = std::move(writer).finish(module.recipe.options);
-  unit.names = std::move(names);
+  Unit unit = std::move(writer).finish();
+  unit.addresses = std::move(addresses);
   return unit;
 }
 
@@ -164,7 +218,7 @@ Unit layout_unit(const Family& family, const StructType& type, Dialect dialect) 
                "static_assert(__is_trivially_copyable(", type.cpp_name, ") && sizeof(", type.cpp_name,
                ") < (1 << 24), ",
                "\"the type of an argument must be trivially copyable, and smaller than 16 MiB\");\n");
-  return std::move(writer).finish({});
+  return std::move(writer).finish();
 }
 
 Layout read_layout(std::string_view code) {

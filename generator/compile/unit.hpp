@@ -14,8 +14,9 @@ struct Unit {
   std::string text;
   Links links;
   std::vector<std::string> sources;
-  std::vector<std::string> options;  // include folders, then the family's own
-  std::vector<std::string> names;    // the kernels and variables whose symbols are wanted
+  std::vector<std::string> search_folders;
+  std::vector<std::string> options;
+  std::vector<std::string> addresses;  // an expression for each of the module's uses, whose symbol is wanted
 
   // With the fields that every compiler's job shares.
   Job job(const std::string& purpose, const Tool& tool, std::vector<std::string> arguments) const;

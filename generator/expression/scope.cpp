@@ -237,6 +237,7 @@ Value Scope::choose(const Term& term) {
     if (second.type.id != 0) {
       if (chosen.type.id != second.type.id) misuse("the two buffers differ in type");
       chosen.type.alignment = std::min(chosen.type.alignment, second.type.alignment);
+      chosen.type.is_scratch &= second.type.is_scratch;
     }
   } else if (first.type.id == second.type.id) {
     chosen.type = first.type;

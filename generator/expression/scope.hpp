@@ -17,7 +17,8 @@ struct Type {
   accy_type id = 0;
   uint32_t alignment = 1;
   std::string struct_name;
-  std::string cpp_name;  // structs only
+  std::string cpp_name;     // structs only
+  bool is_scratch = false;  // of a buffer
 };
 
 struct Value {

@@ -56,7 +56,11 @@ DerivedEntry derive_entry(const Instance& instance, const DeriveContext& context
   fingerprint_entry(family, present_arguments(call), entry);
   derived.kernels = derive_kernel_plan(call, context, entry);
   if (family.native) derived.native = derive_native_plan(call, *family.native, context, entry);
-  graph.finish(entry);
+  try {
+    graph.finish(entry);
+  } catch (const Failure& too_large) {
+    fail_at(instance.place, "for ", family.name, ", ", too_large.what());
+  }
   return derived;
 }
 

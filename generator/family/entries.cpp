@@ -6,6 +6,9 @@
 namespace accy::generator {
 namespace {
 
+// One fault repeats across a sweep, and must not hide those of later ones.
+constexpr size_t kMostFailuresOfASweep = 500;
+
 // All are read before any is expanded, so that too many instances are refused at once.
 std::vector<Sweep> read_sweeps(const std::vector<Manifest>& manifests, Catalog& catalog, Problems& problems) {
   for (const Manifest& manifest : manifests) {
@@ -20,7 +23,6 @@ std::vector<Sweep> read_sweeps(const std::vector<Manifest>& manifests, Catalog& 
   size_t total = 0;
   for (const Manifest& manifest : manifests) {
     for (const NodePtr& item : manifest.instances) {
-      if (problems.too_many()) return {};
       problems.attempt([&] { total += sweeps.emplace_back(item, manifest.folder(), catalog, problems).size(); });
       if (total > limits::kInstances) {
         problems.add(
@@ -83,10 +85,10 @@ std::vector<DerivedEntry> derive_entries(const std::vector<Manifest>& manifests,
   for (const Sweep& sweep : read_sweeps(manifests, context.catalog, problems)) {
     std::vector<Instance> instances;
     problems.attempt([&] { instances = sweep.expand(); });
-    size_t passed_over = 0;
+    size_t passed_over = 0, failed = 0;
     for (const Instance& instance : instances) {
-      if (problems.too_many()) return {};
-      problems.attempt([&] {
+      if (failed == kMostFailuresOfASweep) break;
+      failed += !problems.attempt([&] {
         std::optional<DerivedEntry> derived = derive(instance, context);
         if (derived) return entries.add(instance, std::move(*derived));
         if (++passed_over == instances.size())

@@ -18,6 +18,7 @@ using NamedValues = std::vector<std::pair<std::string, Value>>;
 // The same on every GPU.
 constexpr std::array<int64_t, 3> kLargestBlock{1024, 1024, 64};
 constexpr int64_t kMostThreads = 1024;
+constexpr uint32_t kScratchAlignment = 256;
 // Bounds the work on repeats that add no step.
 constexpr size_t kMostVisits = 100 * program::kMaxSteps;
 
@@ -86,7 +87,12 @@ class PlanBuilder {
     }
     if (std::ranges::find(recipe.families, call.family) != recipe.families.end()) return;
     recipe.families.push_back(call.family);
-    for (const Pattern& option : options) recipe.options.push_back(call.scope.expand(option));
+    for (const Pattern& pattern : options) {
+      const std::string option = expand(call, pattern);
+      if (option == "-I" || option == "-D") fail_at(pattern.place, "join ", option, " to its value");
+      recipe.options.push_back(option.starts_with("-I") ? "-I" + (call.family->folder() / option.substr(2)).string()
+                                                        : option);
+    }
   }
 
   void add_family(Call& call, Id when) {
@@ -109,10 +115,14 @@ class PlanBuilder {
       if (plan_.scratch.size() == program::kMaxArguments) {
         fail_at(scratch.type.place, "the scratch buffers pass the limit of ", program::kMaxArguments);
       }
-      const accy_type type = call.scope.type(scratch.type).id;
+      Type type = call.scope.type(scratch.type);
+      type.alignment = kScratchAlignment;
+      type.is_scratch = true;
       const Id count = graph_.apply(Op::Select, when, element_count(call.scope, scratch.shape), graph_.constant(0));
-      call.scope.define(scratch.name, {Kind::Buffer, graph_.constant(buffers_.size())});
-      buffers_.push_back({type, count, true});
+      // Plain bytes fit any pointer.
+      call.scope.define(scratch.name,
+                        {Kind::Buffer, graph_.constant(buffers_.size()), {}, type.id == ACCY_U8 ? Type{} : type});
+      buffers_.push_back({type.id, count, true});
       schema::ScratchT& out = *plan_.scratch.emplace_back(std::make_unique<schema::ScratchT>());
       out.name = scratch.name;
       out.bytes = bytes_of(buffers_.back());
@@ -291,6 +301,10 @@ class PlanBuilder {
       if (is_buffer != (value.kind == Kind::Buffer) || (!is_buffer && value.type.id != type.id)) {
         fail_at(place, inner.family->name, " takes ", argument.name, " as a ", is_buffer ? "buffer of " : "",
                 type_name(type.id), ", which `", values[i].first, "` is not");
+      }
+      if (const int64_t number = graph_.known(value.id).value_or(-1);
+          argument.access >= schema::Access::Out && number >= 0 && !buffers_.at(number).writable) {
+        fail_at(place, inner.family->name, " writes ", argument.name, ", but ", values[i].first, " is an `in` buffer");
       }
       if (value.kind == Kind::Integer && (argument.min || argument.max || !argument.axis.empty())) {
         const auto [min, max] = family_bounds(argument, type, inner.scope);

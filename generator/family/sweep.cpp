@@ -1,8 +1,8 @@
 #include "family/sweep.hpp"
 
 #include "read/expressions.hpp"
+#include "read/forms.hpp"
 #include "read/limits.hpp"
-#include "read/manifest.hpp"
 #include "support/text.hpp"
 
 namespace accy::generator {
@@ -30,15 +30,19 @@ Sweep::Sweep(const NodePtr& item, const fs::path& manifest_folder, Catalog& cata
     : common_{&family_of(item, catalog), item->place, manifest_folder} {
   const Family& family = *common_.family;
   std::vector<std::string> keys = names_of(family.parameters);
-  keys.insert(keys.end(), kInstanceKeys.begin(), kInstanceKeys.end());
-  const Fields fields(item, concat("an instance of ", family.name), keys, problems);
+  keys.insert(keys.end(), forms::kInstance.keys.begin(), forms::kInstance.keys.end());
+  const Fields fields(item, {concat("an instance of ", family.name), keys}, problems);
 
   for (const Parameter& parameter : family.parameters) {
     if (const NodePtr values = fields.find(parameter.name))
       problems.attempt([&] { read_parameter(parameter, values, problems); });
   }
-  if (const NodePtr target = fields.find("target")) problems.attempt([&] { common_.target = pattern_of(target); });
-  for (const NodePtr& node : items_of(fields.find("exclude"))) problems.attempt([&] { read_exclusion(node); });
+  if (const NodePtr target = fields.find("target"))
+    problems.attempt([&] { common_.target = std::make_shared<const Pattern>(pattern_of(target)); });
+  const std::vector<NodePtr> exclusions = items_of(fields.find("exclude"));
+  if (exclusions.size() > limits::kExclusions)
+    fail_at(exclusions.back()->place, "`exclude` passes the limit of ", limits::kExclusions, " items");
+  for (const NodePtr& node : exclusions) problems.attempt([&] { read_exclusion(node); });
   for (const auto& member : members_of(fields.find("static"), "static")) {
     problems.attempt(
         [&] { statics_.emplace(family.scalar(*member.first).name, values_of(member.second, member.first->text)); });
@@ -50,12 +54,12 @@ Sweep::Sweep(const NodePtr& item, const fs::path& manifest_folder, Catalog& cata
 
 void Sweep::read_parameter(const Parameter& parameter, const NodePtr& values, Problems& problems) {
   std::vector<Setting>& settings = parameters_[parameter.name];
-  std::set<std::string> seen;
+
   const auto add = [&](const std::string& value, bool is_candidate, const Place& place) {
-    if (seen.insert(value).second) settings.push_back({.value = value, .is_candidate = is_candidate, .place = place});
+    settings.push_back({.value = value, .is_candidate = is_candidate, .place = place});
   };
   for (const NodePtr& value : values_of(values, parameter.name)) {
-    if (problems.too_many()) return;
+    if (settings.size() > limits::kInstances) return;
     problems.attempt([&] {
       if (value->text != "tune") return add(parameter.accept(*value), false, value->place);
       if (parameter.candidates.empty()) {
@@ -70,7 +74,7 @@ void Sweep::read_parameter(const Parameter& parameter, const NodePtr& values, Pr
 void Sweep::read_narrowing(const Node& key, const NodePtr& node, Problems& problems) {
   const std::string& name = common_.family->scalar(key).name;
   if (statics_.contains(name)) fail_at(key.place, name, " is static, so it has no profile to narrow");
-  const Fields fields(node, concat("the profile of ", name), {"min", "max", "axis"}, problems);
+  const Fields fields(node, forms::kProfile, problems);
   Narrowing narrowing{.place = node->place};
   if (const NodePtr min = fields.find("min")) narrowing.min = integer_of(*min, "min");
   if (const NodePtr max = fields.find("max")) narrowing.max = integer_of(*max, "max");

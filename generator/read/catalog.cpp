@@ -31,25 +31,29 @@ std::set<fs::path> family_files(const fs::path& folder) {
 
 }  // namespace
 
-const Family& Catalog::add_file(const fs::path& file) {
-  const fs::path identity = fs::weakly_canonical(file);
-  if (names_by_file_.contains(identity)) return families_.at(names_by_file_.at(identity));
-  Family family = read_family(read_document(file), file);
+const Family& Catalog::add(Family family) {
   const std::string name = family.name;
   const fs::path rival = families_.contains(name) ? families_.at(name).file : built_in_file(name);
-  if (!rival.empty() && !fs::equivalent(rival, file)) {
-    fail("two families are named ", name, ": ", file.string(), " and ", rival.string());
+  if (!rival.empty() && !fs::equivalent(rival, family.file)) {
+    fail("two families are named ", name, ": ", family.file.string(), " and ", rival.string());
   }
-  names_by_file_[identity] = name;
-  return families_[name] = std::move(family);
+  return families_.try_emplace(name, std::move(family)).first->second;
+}
+
+const Family& Catalog::add_file(const fs::path& file) {
+  return *by_file_.get(fs::weakly_canonical(file),
+                       [&] { return &add(read_family(read_document(file, limits::kFamily), file)); });
 }
 
 void Catalog::add_folder(const fs::path& folder, const Place& place) {
   std::error_code ignored;
   if (!fs::is_directory(folder, ignored)) fail_at(place, "there is no folder ", folder.string());
-  Problems problems;
-  for (const fs::path& file : family_files(folder)) problems.attempt([&] { add_file(file); });
-  problems.fail_if_any();
+  folders_.get(fs::canonical(folder), [&] {
+    Problems problems;
+    for (const fs::path& file : family_files(folder)) problems.attempt([&] { add_file(file); });
+    problems.fail_if_any();
+    return true;
+  });
 }
 
 const Family& Catalog::find(const std::string& name, const Place& place) {

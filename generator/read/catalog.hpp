@@ -1,6 +1,7 @@
 #pragma once
 
 #include "family/family.hpp"
+#include "support/once.hpp"
 
 namespace accy::generator {
 
@@ -16,9 +17,11 @@ class Catalog {
 
  private:
   const Family& add_file(const fs::path& file);
+  const Family& add(Family family);
 
   std::map<std::string, Family> families_;
-  std::map<fs::path, std::string> names_by_file_;
+  Once<fs::path, const Family*> by_file_;
+  Once<fs::path, bool> folders_;
 };
 
 }  // namespace accy::generator

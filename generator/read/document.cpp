@@ -1,7 +1,6 @@
 // Built on yaml-cpp's events, since its own tree keeps repeated keys, merges nothing and lets aliases form cycles.
 #include "read/document.hpp"
 
-#include <iconv.h>
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/exceptions.h>
 #include <yaml-cpp/parser.h>
@@ -9,25 +8,17 @@
 #include <algorithm>
 #include <map>
 
-#include "read/limits.hpp"
+#include "read/encoding.hpp"
 
 namespace accy::generator {
 namespace {
 
-bool is_utf8(std::string text) {
-  if (std::ranges::all_of(text, [](unsigned char c) { return c < 0x80; })) return true;
-  std::string converted(text.size(), '\0');
-  char *in = text.data(), *out = converted.data();
-  size_t in_left = text.size(), out_left = converted.size();
-  iconv_t converter = iconv_open("UTF-8", "UTF-8");
-  iconv(converter, &in, &in_left, &out, &out_left);
-  iconv_close(converter);
-  return in_left == 0;
-}
+using limits::Size;
 
 class TreeBuilder final : public YAML::EventHandler {
  public:
-  explicit TreeBuilder(const std::string& file_name) : file_(std::make_shared<const std::string>(file_name)) {}
+  TreeBuilder(const std::string& file_name, Size limit)
+      : file_(std::make_shared<const std::string>(file_name)), limit_(limit) {}
 
   Place place_of(const YAML::Mark& mark) const {
     return {file_, std::max(mark.line, 0) + 1, std::max(mark.column, 0) + 1};
@@ -75,11 +66,6 @@ class TreeBuilder final : public YAML::EventHandler {
   void OnMapEnd() override { close(); }
 
  private:
-  // With aliases expanded.
-  struct Size {
-    size_t values = 0;
-    size_t bytes = 0;
-  };
   struct Open {
     Node node;
     YAML::anchor_t anchor;
@@ -128,9 +114,9 @@ class TreeBuilder final : public YAML::EventHandler {
   void count(Size more, const Place& place) {
     total_.values += more.values;
     total_.bytes += more.bytes;
-    if (total_.values > limits::kValues || total_.bytes > limits::kExpandedBytes) {
-      fail_at(place, "with aliases expanded, the file passes the limit of ", limits::kValues, " values or ",
-              limits::kExpandedBytes, " bytes");
+    if (total_.values > limit_.values || total_.bytes > limit_.bytes) {
+      fail_at(place, "with aliases expanded, the file passes the limit of ", limit_.values, " values or ", limit_.bytes,
+              " bytes");
     }
   }
 
@@ -162,30 +148,42 @@ class TreeBuilder final : public YAML::EventHandler {
   }
 
   std::shared_ptr<const std::string> file_;
+  Size limit_;
   std::vector<Open> open_;
   std::map<YAML::anchor_t, Anchored> anchors_;
   Size total_;
   NodePtr root_;
 };
 
-// yaml-cpp scans to the end of an open bracket before its first event, at over 100 bytes a bracket.
-void refuse_runaway_brackets(std::string_view bytes, const std::string& file_name) {
+// yaml-cpp scans to the end of an open bracket before its first event, at over 100 bytes a token.
+void refuse_runaway_brackets(std::string_view bytes, const std::string& file_name, Size limit) {
   constexpr int kWithRoomForComments = 1000;
   int depth = 0;
+  size_t commas = 0;
   for (const char c : bytes) {
     depth = std::max(0, depth + (c == '[' || c == '{') - (c == ']' || c == '}'));
     if (depth > kWithRoomForComments) fail(file_name, ": nested deeper than the limit of ", limits::kNesting);
+    commas += depth > 0 && c == ',';
   }
+  if (commas > limits::kManifest.values) fail(file_name, ": the file passes the limit of ", limit.values, " values");
+}
+
+std::string_view advice_on(const YAML::Exception& error, std::string_view text) {
+  const size_t line_start = text.substr(0, std::max(error.mark.pos, 0)).rfind('\n') + 1;
+  if (text.substr(line_start).starts_with('\t')) return "; YAML is indented with spaces, not tabs";
+  if (error.msg != YAML::ErrorMsg::MAP_VALUE) return {};
+  return "; check the indentation, and put a value that holds ': ' in quotes";
 }
 
 }  // namespace
 
-NodePtr parse_document(std::string bytes, const std::string& file_name) {
-  refuse_runaway_brackets(bytes, file_name);
-  // yaml-cpp lets a final newline close a quote. UTF-16, which has NULs, cannot be cut by the byte.
-  if (bytes.find('\0') == std::string::npos) bytes.erase(bytes.find_last_not_of(" \t\r\n") + 1);
-  std::istringstream stream(std::move(bytes));
-  TreeBuilder builder(file_name);
+NodePtr parse_document(std::string bytes, const std::string& file_name, Size limit) {
+  std::string text = as_plain_yaml(std::move(bytes), file_name);
+  refuse_runaway_brackets(text, file_name, limit);
+  // yaml-cpp lets a final newline close a quote.
+  text.erase(text.find_last_not_of(" \t\n") + 1);
+  std::istringstream stream(std::move(text));
+  TreeBuilder builder(file_name, limit);
   NodePtr root;
   try {
     YAML::Parser parser(stream);
@@ -199,15 +197,14 @@ NodePtr parse_document(std::string bytes, const std::string& file_name) {
       root = builder.root();
     }
   } catch (const YAML::Exception& error) {
-    fail_at(builder.place_of(error.mark), "not valid YAML or JSON: ", error.msg,
-            error.msg == YAML::ErrorMsg::MAP_VALUE
-                ? "; check the indentation, and put a value that holds ': ' in quotes"
-                : "");
+    fail_at(builder.place_of(error.mark), "not valid YAML or JSON: ", error.msg, advice_on(error, stream.view()));
   }
   if (!root) fail_at(builder.place_of({}), "the file is empty");
   return root;
 }
 
-NodePtr read_document(const fs::path& path) { return parse_document(read_file(path, limits::kFileBytes), path); }
+NodePtr read_document(const fs::path& path, Size limit) {
+  return parse_document(read_file(path, limits::kFileBytes), path, limit);
+}
 
 }  // namespace accy::generator

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "read/limits.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
 
@@ -39,7 +40,7 @@ struct Node {
   std::vector<std::pair<NodePtr, NodePtr>> members;  // keys are scalars, and distinct
 };
 
-NodePtr parse_document(std::string bytes, const std::string& file_name);
-NodePtr read_document(const fs::path& path);
+NodePtr parse_document(std::string bytes, const std::string& file_name, limits::Size limit = limits::kManifest);
+NodePtr read_document(const fs::path& path, limits::Size limit = limits::kManifest);
 
 }  // namespace accy::generator

@@ -1,42 +1,27 @@
 #include "read/family_file.hpp"
 
 #include "read/expressions.hpp"
+#include "read/forms.hpp"
 #include "read/limits.hpp"
-#include "read/manifest.hpp"
+#include "read/parameters.hpp"
 #include "read/steps.hpp"
 #include "support/text.hpp"
 
 namespace accy::generator {
 namespace {
 
-const std::vector<std::string> kFamilyKeys{"family",       "version",         "summary", "description", "target",
-                                           "parameters",   "arguments",       "types",   "let",         "require",
-                                           "tune_require", "only_on_request", "scratch", "source",      "compiler",
-                                           "defines",      "includes",        "options", "steps",       "cpu"};
-
 // In the order of schema::Access.
 const std::vector<std::string> kAccessKeys{"scalar", "in", "out", "inout"};
-
-Parameter::Kind kind_of(const std::vector<NodePtr>& examples) {
-  using Kind = Parameter::Kind;
-  const auto all_parse = [&](auto parse) {
-    return std::ranges::all_of(examples, [&](const NodePtr& node) { return parse(node->text).has_value(); });
-  };
-  return all_parse(parse_integer)   ? Kind::Integer
-         : all_parse(parse_float)   ? Kind::Float
-         : all_parse(parse_boolean) ? Kind::Boolean
-                                    : Kind::Word;
-}
 
 class FamilyReader {
  public:
   FamilyReader(const NodePtr& document, const fs::path& file)
-      : fields_(without_extensions(document), "a family file", kFamilyKeys, problems_), family_{file} {}
+      : fields_(without_extensions(document), forms::kFamily, problems_), family_{file} {}
 
   Family read() && {
     problems_.attempt([&] { read_identity(); });
     each_member("types", &FamilyReader::read_type);
-    each_member("parameters", &FamilyReader::read_parameter);
+    each_member("parameters", &FamilyReader::add_parameter);
     each_member("let", &FamilyReader::read_let);
     each_member("defines", &FamilyReader::read_define);
     each_item("arguments", &FamilyReader::read_argument);
@@ -110,7 +95,7 @@ class FamilyReader {
   }
 
   void read_type(const Node& name, const NodePtr& node) {
-    const Fields fields(node, "a type", {"cpp", "header"}, problems_);
+    const Fields fields(node, forms::kType, problems_);
     const std::string cpp_name = fields.text("cpp", name.text);
     if (!is_dotted_name(replace_all(cpp_name, "::", ".")) || cpp_name.find('.') != std::string::npos) {
       fail_at(node->place, "cpp must be a plain name such as sim::Params, not '", cpp_name, "'");
@@ -119,35 +104,14 @@ class FamilyReader {
     family_.vocabulary.words.insert(name.text);
   }
 
-  void read_parameter(const Node& name, const NodePtr& node) {
-    const Fields fields(node, concat("the parameter ", name.text),
-                        {"values", "default", "min", "max", "tune", "when", "summary"}, problems_);
-    if (std::ranges::find(kInstanceKeys, name.text) != kInstanceKeys.end()) {
+  void add_parameter(const Node& name, const NodePtr& node) {
+    if (std::ranges::count(forms::kInstance.keys, name.text) != 0) {
       fail_at(name.place, "manifests use '", name.text, "', so it cannot name a parameter");
     }
-    Parameter parameter{claim(name), fields.text("summary")};
-    parameter.when = optional_expression(fields.find("when"));
-    if (const NodePtr min = fields.find("min")) parameter.min = integer_of(*min, "min");
-    if (const NodePtr max = fields.find("max")) parameter.max = integer_of(*max, "max");
-
-    const std::vector<NodePtr> values = items_of(fields.find("values"));
-    const NodePtr default_value = fields.find("default") || values.empty() ? fields.find("default") : values[0];
-    if (default_value) parameter.default_value = pattern_of(default_value);
-    const bool default_is_literal = parameter.default_value && parameter.default_value->holes.empty();
-    parameter.kind = kind_of(values.empty() && default_is_literal ? std::vector{default_value} : values);
-    const auto accept = [&](const NodePtr& value) { return parameter.accept(*value); };
-    parameter.values = list_of(fields.find("values"), accept);
-    if (default_is_literal) accept(default_value);
-
-    const NodePtr tune = fields.find("tune");
-    const std::optional<bool> tune_all = tune ? parse_boolean(tune->text) : false;
-    if (tune_all == true && values.empty()) fail_at(tune->place, "`tune: true` needs `values`; or list the candidates");
-    if (tune_all != false) parameter.candidates = tune_all ? parameter.values : list_of(tune, accept);
-
-    if (parameter.kind == Parameter::Kind::Word) {
-      for (const NodePtr& word : values) family_.vocabulary.words.insert(identifier_of(*word, "a parameter's value"));
+    if (family_.parameters.size() == limits::kParameters) {
+      fail_at(fields_.get("parameters")->place, "the parameters pass the limit of ", limits::kParameters);
     }
-    family_.parameters.push_back(std::move(parameter));
+    family_.parameters.push_back(read_parameter(claim(name), node, family_.vocabulary, problems_));
   }
 
   void read_let(const Node& name, const NodePtr& node) { family_.vocabulary.lets[claim(name)] = expression_of(node); }
@@ -158,14 +122,7 @@ class FamilyReader {
   }
 
   void read_argument(const NodePtr& node) {
-    std::vector<std::string> keys{"name", "summary", "when"};
-    keys.insert(keys.end(), kAccessKeys.begin(), kAccessKeys.end());
-    if (find_member(*node, "scalar")) {
-      keys.insert(keys.end(), {"min", "max", "axis"});
-    } else {
-      keys.insert(keys.end(), {"shape", "align", "optional", "may_alias"});
-    }
-    const Fields fields(node, "an argument", keys, problems_);
+    const Fields fields(node, find_member(*node, "scalar") ? forms::kScalar : forms::kBuffer, problems_);
     const NodePtr name = fields.get("name");
     const auto is_alternative = [&](const Argument& other) {
       return other.name == name->text && other.when && fields.find("when");
@@ -213,7 +170,7 @@ class FamilyReader {
       family_.requirements.push_back({expression_of(node)});
       return;
     }
-    const Fields fields(node, "a requirement", {"check", "message"}, problems_);
+    const Fields fields(node, forms::kRequirement, problems_);
     family_.requirements.push_back({expression_of(fields.get("check")), fields.text("message")});
   }
 
@@ -222,7 +179,7 @@ class FamilyReader {
       family_.targets.push_back({{}, pattern_of(node)});
       return;
     }
-    const Fields fields(node, "a target", {"when", "pattern"}, problems_);
+    const Fields fields(node, forms::kTarget, problems_);
     family_.targets.push_back({optional_expression(fields.find("when")), pattern_of(fields.get("pattern"))});
   }
 
@@ -265,12 +222,11 @@ class FamilyReader {
     const NodePtr node = fields_.find("cpu");
     if (!node) return;
     if (node->kind == Node::Kind::Scalar) {
-      if (node->text != "emulated")
-        fail_at(node->place, unknown("cpu", node->text, {"emulated", "{source: FILE, function: NAME}"}));
+      if (node->text != "emulated") fail_at(node->place, unknown("cpu", node->text, {"emulated"}), forms::kCpu.hint());
       family_.cpu_is_emulated = true;
       return;
     }
-    const Fields fields(node, "cpu", {"source", "function", "args", "scratch", "options"}, problems_);
+    const Fields fields(node, forms::kCpu, problems_);
     family_.native = {existing(fields.get("source"), fs::file_type::regular), pattern_of(fields.get("function")),
                       read_call_arguments(fields), read_own_scratch(fields),
                       list_of(fields.find("options"), pattern_of)};

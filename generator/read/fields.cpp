@@ -11,6 +11,7 @@ namespace accy::generator {
 namespace {
 
 constexpr size_t kMostProblems = 100;
+constexpr size_t kMostWithRepeats = 10'000;
 
 std::string shown(const Node& node) {
   constexpr size_t kMostShown = 80;
@@ -37,9 +38,10 @@ std::string_view without_plus(std::string_view text) {
 
 void Problems::add(const std::string& message) {
   if (!too_many() && std::ranges::find(messages_, message) == messages_.end()) messages_.push_back(message);
+  ++count_;
 }
 
-bool Problems::too_many() const { return messages_.size() >= kMostProblems; }
+bool Problems::too_many() const { return messages_.size() >= kMostProblems || count_ >= kMostWithRepeats; }
 
 void Problems::fail_if_any() const {
   if (messages_.size() == 1) fail(messages_[0]);
@@ -108,14 +110,17 @@ std::span<const std::pair<NodePtr, NodePtr>> members_of(const NodePtr& node, std
   return node->members;
 }
 
-Fields::Fields(NodePtr map, std::string what, const std::vector<std::string>& keys, Problems& problems)
-    : map_(std::move(map)), what_(std::move(what)) {
-  for (const auto& [key, value] : members_of(map_, what_)) {
-    if (std::ranges::find(keys, key->text) != keys.end() || problems.too_many()) continue;
+Fields::Fields(NodePtr map, const Form& form, Problems& problems)
+    : map_(std::move(map)), what_(form.what), hint_(form.hint()) {
+  if (map_->kind != Node::Kind::Map && map_->kind != Node::Kind::Null) {
+    fail_at(place(), what_, " must be a map of `key: value`, not ", shown(*map_), hint_);
+  }
+  for (const auto& [key, value] : map_->members) {
+    if (problems.too_many() || std::ranges::find(form.keys, key->text) != form.keys.end()) continue;
     // `{when: min(a, b)}` is read as two keys, the second with no value.
     const bool cut_at_comma = value->kind == Node::Kind::Null && !is_identifier(key->text);
-    problems.add(concat(key->place, ": in ", what_, ", ", unknown("key", key->text, keys),
-                        cut_at_comma ? "; put a space after a colon, and quotes around text with a comma" : ""));
+    problems.add(concat(key->place, ": in ", what_, ", ", unknown("key", key->text, form.keys),
+                        cut_at_comma ? "; put a space after a colon, and quotes around text with a comma" : hint_));
   }
 }
 
@@ -123,7 +128,7 @@ NodePtr Fields::find(std::string_view key) const { return find_member(*map_, key
 
 NodePtr Fields::get(std::string_view key) const {
   NodePtr value = find(key);
-  if (!value) fail_at(place(), what_, " needs the key '", key, "'");
+  if (!value) fail_at(place(), what_, " needs the key '", key, "'", hint_);
   return value;
 }
 

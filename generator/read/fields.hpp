@@ -14,9 +14,10 @@ class Problems {
  public:
   void add(const std::string& message);
 
-  // Returns whether `action` ended without a Failure.
+  // Returns whether `action` ran, and ended without a Failure. None runs once there are too many.
   template <typename Action>
   bool attempt(Action action) {
+    if (too_many()) return false;
     try {
       action();
       return true;
@@ -26,11 +27,13 @@ class Problems {
     }
   }
 
+  // Counts repeats too, which an alias or a sweep can make without end.
   bool too_many() const;
   void fail_if_any() const;
 
  private:
   std::vector<std::string> messages_;
+  size_t count_ = 0;
 };
 
 std::optional<int64_t> parse_integer(std::string_view text);
@@ -48,11 +51,20 @@ bool boolean_of(const Node& node, std::string_view what);
 std::vector<NodePtr> items_of(const NodePtr& node);
 std::span<const std::pair<NodePtr, NodePtr>> members_of(const NodePtr& node, std::string_view what);
 
+struct Form {
+  std::string what;
+  std::vector<std::string> keys;
+  std::string example;
+
+  // Ends an error about a map that is far from this form.
+  std::string hint() const { return example.empty() ? "" : "; write it like " + example; }
+};
+
 // A map with known keys.
 class Fields {
  public:
-  // Adds a problem for each key that is not among `keys`.
-  Fields(NodePtr map, std::string what, const std::vector<std::string>& keys, Problems& problems);
+  // Adds a problem for each key that the form lacks.
+  Fields(NodePtr map, const Form& form, Problems& problems);
 
   // Null if it is missing.
   NodePtr find(std::string_view key) const;
@@ -63,7 +75,7 @@ class Fields {
 
  private:
   NodePtr map_;
-  std::string what_;
+  std::string what_, hint_;
 };
 
 NodePtr find_member(const Node& map, std::string_view key);

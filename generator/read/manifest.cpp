@@ -3,11 +3,12 @@
 #include <algorithm>
 #include <set>
 
+#include "read/forms.hpp"
+
 namespace accy::generator {
 
 Manifest read_manifest(const NodePtr& document, const fs::path& file, Problems& problems) {
-  const Fields fields(without_extensions(document), "a manifest",
-                      {"name", "architectures", "include", "families", "instances"}, problems);
+  const Fields fields(without_extensions(document), forms::kManifest, problems);
   Manifest manifest{file};
   problems.attempt([&] { manifest.name = fields.text("name", file.stem()); });
 

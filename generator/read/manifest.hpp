@@ -8,9 +8,6 @@
 
 namespace accy::generator {
 
-// What an instance may hold beside its family's parameters.
-inline const std::vector<std::string> kInstanceKeys{"family", "target", "static", "profile", "exclude"};
-
 // With the place that asked for each.
 using Architectures = std::map<Architecture, Place>;
 

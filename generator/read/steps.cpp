@@ -1,6 +1,7 @@
 #include "read/steps.hpp"
 
 #include "read/expressions.hpp"
+#include "read/forms.hpp"
 #include "support/text.hpp"
 
 namespace accy::generator {
@@ -52,25 +53,27 @@ Action read_inline(const Fields& fields, Problems&) {
   return step;
 }
 
-struct StepForm {
-  std::vector<std::string> keys;  // the first tells the form
+struct StepReader {
+  const Form& form;
   Action (*read)(const Fields&, Problems&);
 };
 
-const std::vector<StepForm> kStepForms{
-    {{"kernel", "when", "args", "grid", "block", "shared_bytes", "cooperative", "cluster", "overlap"}, read_kernel},
-    {{"fill", "when", "value", "count"}, read_fill},
-    {{"copy", "when", "to"}, read_copy},
-    {{"for", "when", "steps"}, read_repeat},
-    {{"family", "when", "parameters", "args"}, read_inline}};
+const std::vector<StepReader> kStepReaders{{forms::kKernelStep, read_kernel},
+                                           {forms::kFillStep, read_fill},
+                                           {forms::kCopyStep, read_copy},
+                                           {forms::kRepeatStep, read_repeat},
+                                           {forms::kInlineStep, read_inline}};
 
 Step read_step(const NodePtr& node, Problems& problems) {
   std::vector<std::string> kinds;
-  for (const StepForm& form : kStepForms) {
-    kinds.push_back(form.keys[0]);
-    if (!find_member(*node, form.keys[0])) continue;
-    const Fields fields(node, concat("a `", form.keys[0], "` step"), form.keys, problems);
-    return {node->place, optional_expression(fields.find("when")), form.read(fields, problems)};
+  for (const auto& [form, read] : kStepReaders) {
+    const NodePtr subject = find_member(*node, kinds.emplace_back(form.keys[0]));
+    if (!subject) continue;
+    if (subject->kind != Node::Kind::Scalar && read != read_repeat) {
+      fail_at(subject->place, kinds.back(), " takes one name", form.hint());
+    }
+    const Fields fields(node, form, problems);
+    return {node->place, optional_expression(fields.find("when")), read(fields, problems)};
   }
   const auto members = members_of(node, "a step");
   fail_at(node->place, unknown("kind of step", members.empty() ? "" : members[0].first->text, kinds));
@@ -86,7 +89,7 @@ std::vector<Step> read_steps(const NodePtr& list, Problems& problems) {
 
 std::vector<Scratch> read_scratch(const NodePtr& list, Problems& problems) {
   return list_of(list, [&](const NodePtr& node) {
-    const Fields fields(node, "a scratch buffer", {"name", "type", "shape", "when", "summary"}, problems);
+    const Fields fields(node, forms::kScratch, problems);
     return Scratch{identifier_of(*fields.get("name"), "a name"), expression_of(fields.get("type")),
                    list_of(fields.get("shape"), expression_of), optional_expression(fields.find("when"))};
   });

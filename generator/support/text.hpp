@@ -10,7 +10,7 @@ namespace accy::generator {
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
 // Leaves out empty parts.
 std::vector<std::string> split(std::string_view text, char separator);
-std::string replace_all(std::string text, std::string_view from, std::string_view to);
+std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
 
 // 16 hex digits.
 std::string hex(uint64_t value);

@@ -11,7 +11,7 @@ std::vector<Workload> read_workloads(const fs::path& path) {
   Problems problems;
   for (const NodePtr& item : root->items) {
     problems.attempt([&] {
-      const Fields fields(item, "a workload", {"target", "arguments"}, problems);
+      const Fields fields(item, {"a workload", {"target", "arguments"}}, problems);
       Workload workload{concat(item->place), text_of(*fields.get("target"), "target")};
       for (const auto& [name, value] : members_of(fields.find("arguments"), "arguments")) {
         workload.arguments[name->text] = text_of(*value, name->text);

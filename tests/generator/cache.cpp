@@ -56,6 +56,17 @@ TEST_CASE("the cache follows contents, whatever the folder or the time stamps") 
   CHECK(run_scale(first / "kernels.accy", "cpu") == std::vector<float>{3, 21});
 }
 
+TEST_CASE("a new header that hides an old one is seen") {
+  const Folder cache;
+  const CachedProject project(cache.path());
+  project.write("own/scale/family.yaml", project.read("own/scale/family.yaml") + "includes: [../common]\n");
+  fs::remove(project / "own/scale/offset.h");
+  project.build(project.options);
+  project.write("own/scale/offset.h", "#define OFFSET 5\n");
+  project.build(project.options);
+  CHECK(run_scale(project / "kernels.accy", "cpu") == std::vector<float>{7, 25});
+}
+
 TEST_CASE("concurrent builds share the cache, and a damaged entry is rebuilt") {
   const Folder cache;
   const CachedProject first(cache.path()), second(cache.path());

@@ -35,9 +35,11 @@ TEST_CASE("a file means the same however it was saved") {
   for (const std::string& text : {
            clean,
            replace_all(clean, "\n", "\r\n"),
+           replace_all("# old Mac\n" + clean, "\n", "\r"),
            "\xef\xbb\xbf" + clean,
            as_utf16(wide, false),
            as_utf16(wide, true),
+           as_utf16(wide, false).substr(2),
            "%YAML 1.2\n---\n" + clean + "...\n",
            "---\n" + clean + "---\n",
            "# caf\xe9\n" + clean + "\n\n# end",
@@ -48,6 +50,12 @@ TEST_CASE("a file means the same however it was saved") {
     CAPTURE(text);
     CHECK(parsed(text) == "(name=größe list=((a=1 b=2) (a=1 b=3)))");
   }
+}
+
+TEST_CASE("JSON's escapes give the characters that they stand for") {
+  CHECK(parsed(R"({"a": "\ud83d\uDE00 \u00e9\/", "b": "\\ud83d\\ude00"})") == "(a=😀 é/ b=\\ud83d\\ude00)");
+  CHECK(parsed(as_utf16(uR"({"a": "\ud83d\ude00😀"})", false)) == "(a=😀😀)");
+  check_refused(R"({"a": "\ud83d"})", {"m.yaml:1:", "not valid"});
 }
 
 TEST_CASE("scalars follow YAML 1.2") {
@@ -69,12 +77,16 @@ TEST_CASE("what yaml-cpp would let through is an error with its place") {
   check_refused("a: 1\n---\nb: 2\n", {"m.yaml:3:1", "second document"});
   check_refused("{a: 1} junk", {"m.yaml:1:8"});
   check_refused("a: \"open\n", {"m.yaml:1:", "not valid"});
+  check_refused(as_utf16(u"a: \"open\n", false), {"m.yaml:1:", "not valid"});
+  check_refused(as_utf16(u"a: 1", false) + 'x', {"damaged UTF-16"});
+  check_refused(std::string("a: 1\n\0b: 2", 10), {"NUL"});
   check_refused(",", {"m.yaml:1:1", "unexpected"});
   check_refused("# nothing\n", {"empty"});
   check_refused("a: &a [*a]", {"alias"});
   check_refused("a: !flag", {"m.yaml:1:4", "quotes"});
   check_refused("a: caf\xe9", {"m.yaml:1:4", "UTF-8"});
   check_refused("a: \"x\\0y\"", {"m.yaml:1:4"});
+  check_refused("a:\n\t- b", {"m.yaml:2:", "not tabs"});
   check_refused("<<: 3", {"merges a map"});
   check_refused("[a]: 3", {"a key must be a word"});
 }
@@ -83,6 +95,8 @@ TEST_CASE("input past a limit is refused") {
   CHECK_NOTHROW(parsed(std::string(limits::kNesting, '[') + std::string(limits::kNesting, ']')));
   check_refused(std::string(limits::kNesting + 1, '[') + std::string(limits::kNesting + 1, ']'), {"nested deeper"});
   check_refused(std::string(limits::kFileBytes, '['), {"nested deeper"});
+
+  check_refused('[' + std::string(limits::kFileBytes - 1, ','), {"m.yaml: the file passes the limit"});
 
   std::string doubling = "a0: &a0 [x, x]\n", deepening = "a0: &a0 [x]\n";
   for (int i = 1; i < 40; ++i) {

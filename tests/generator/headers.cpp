@@ -59,8 +59,8 @@ class TypedProject : public Project {
   ProcessResult compile(const std::string& file, const std::string& source, const Words& more) const {
     write(file, source);
     Words command = file.ends_with(".c") ? Words{"cc", "-std=c99"} : Words{"c++", "-std=c++17"};
-    command.insert(command.end(),
-                   {"-Wall", "-Wextra", "-Wpedantic", "-Werror", "-I" SOURCE_FOLDER "/loader/include", file});
+    command.insert(command.end(), {"-Wall", "-Wextra", "-Wpedantic", "-Werror", "-I",
+                                   fs::path(SOURCE_FOLDER) / "loader/include", file});
     command.insert(command.end(), more.begin(), more.end());
     return run_process(command, path());
   }

@@ -99,6 +99,47 @@ TEST_CASE("too large a sweep is refused before it is expanded") {
                 {"limit of 50000 instances"});
 }
 
+std::string repeated(const std::string& item, size_t count) { return '[' + join(Words(count, item), ", ") + ']'; }
+
+TEST_CASE("what would multiply the work has a limit") {
+  check_refused("- {family: demo.scale, exclude: " + repeated("{threads: 32}", 1001) + '}', {"limit of 1000 items"});
+  check_refused("- {family: demo.scale, threads: " + repeated("tune", 17'000) + '}', {"limit of 50000 instances"});
+  check_refused("- family: demo.scale", {"limit of 10000 values"}, kScaleFamily + "options: " + repeated("a", 10'000));
+  std::string parameters = "parameters:\n";
+  for (int i = 0; i < 63; ++i) parameters += concat("  p", i, ": 1\n");
+  check_refused("- family: demo.scale", {"limit of 64"}, with(kScaleFamily, "parameters:\n", parameters));
+}
+
+TEST_CASE("a fault that a sweep repeats is met once, and hides no later one") {
+  const Project project;
+  project.write("own/scale/family.yaml",
+                with(kScaleFamily, "a, scalar: dtype", "a, scalar: P") + "types: {P: {header: scale.cu}}");
+  project.write("kernels.yaml",
+                "families: [own]\ninstances:\n- {family: demo.scale, threads: " + repeated("64", 20'000) +
+                    "}\n- {family: demo.scale, threads: 32, exclude: {threads: 32}}");
+  const ProcessResult result = project.accy(Project::build_command({"--arch", "emulator", "-v"}));
+  check_mentions(result.errors, {"2 errors", "leaves nothing"});
+  const Words lines = split(result.errors, '\n');
+  CHECK(std::ranges::count(lines, "compiling demo.scale for the emulator") == 1);
+}
+
+TEST_CASE("a parameter has short forms") {
+  const auto family = [](const std::string& parameter) {
+    return with(kScaleFamily, "arguments:", "  p: " + parameter + "\narguments:");
+  };
+  for (const char* parameter : {"4", "[4, 8]", "{tune: [4, 8]}"}) {
+    CHECK(targets_of("- {family: demo.scale, p: [4, 8]}", family(parameter)) == "256_f32 256_f32_p_8");
+  }
+  CHECK(targets_of("- {family: demo.scale, p: tune}",
+                   with(family("{tune: [fast, slow]}"), "% 32 == 0", "> 0 && p != slow")) == "256_f32");
+  check_refused("- family: demo.scale", {"min and max are for integers"}, family("{default: 0.5, max: 1}"));
+}
+
+TEST_CASE("an inlined family cannot write an `in` buffer") {
+  check_refused("- family: demo.scale", {"writes y, but x is an `in` buffer"},
+                with(kScaleFamily, "cpu:", "  - {family: demo.scale, args: [x, y, n, a]}\ncpu:"));
+}
+
 TEST_CASE("fingerprints follow shapes and bounds, and interfaces the call") {
   const schema::EntryT plain = entry_of(""), tuned = entry_of("threads: 64"), wide = entry_of("dtype: f64");
   const schema::EntryT narrow = entry_of("profile: {n: {max: 99, axis: samples}}"), fixed = entry_of("static: {n: 8}");
@@ -159,6 +200,11 @@ TEST_CASE("a faulty family file is named with its line") {
       {"cpu:", "  - family: demo.scale\ncpu:", "deeper than the limit"},
       {"cpu:", "  - {family: demo.scale, args: [y]}\ncpu:", "takes 4 arguments, not 1"},
       {"cpu:", "defines: {A: \"1\\n#include <x>\"}\ncpu:", "one line"},
+      {"cpu:", "  - fill: {buffer: y}\ncpu:", "write it like {fill: y, value: 0}"},
+      {"cpu:", "  - {copy: x, symbol: w}\ncpu:", "write it like {copy: weights, to:"},
+      {"cpu:", "scratch: {sums: {type: f32}}\ncpu:", "write it like scratch: [{name:"},
+      {"cpu:", "types: {P: p.h}\ncpu:", "write it like Params: {cpp:"},
+      {"cpu: emulated", "cpu: scale_on_cpu", "cpu: {source: saxpy.cpp, function: saxpy}"},
       {"cpu: emulated", "cpu: emulate", "did you mean 'emulated'?"}};
   for (const auto& [from, to, message] : faults)
     check_refused("- family: demo.scale", {message}, with(kScaleFamily, from, to));

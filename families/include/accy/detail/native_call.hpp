@@ -7,6 +7,10 @@
 #include <exception>
 #include <utility>
 
+// A native function may take any value by const reference.
+template <typename T>
+struct accy::signature::Traits<const T&> : Traits<T> {};
+
 namespace accy::cpu {
 
 template <typename T>

@@ -2,7 +2,9 @@
 // Its constants are enumerators, because NVRTC puts every constexpr member that it sees into the compiled code.
 #pragma once
 
-namespace accy::signature {
+// Sources may ask for C++14.
+namespace accy {
+namespace signature {
 
 template <typename A, typename B>
 struct Same {
@@ -28,8 +30,6 @@ template <typename T>
 struct Traits<volatile T> : Traits<T> {};
 template <typename T>
 struct Traits<const volatile T> : Traits<T> {};
-template <typename T>
-struct Traits<const T&> : Traits<T> {};
 template <typename T, decltype(sizeof(0)) N>
 struct Traits<T[N]> {
   using Plain = T[N];
@@ -42,11 +42,20 @@ struct Traits<T*> {
   using Plain = T*;
   enum { kIsAggregate = false, kIsFloat = false, kIsInteger = false };
 };
+// A kernel takes a reference as an address, so no value fits it.
+template <typename T>
+struct Traits<T&> : Traits<T*> {
+  using Plain = T&;
+};
 
 // Stands for a CUDA vector type in native code, which has no such names.
 template <int Size>
 struct Bytes {
   char bytes[Size];
+};
+
+struct Anything {
+  enum { kFits = true };
 };
 
 // Signedness is not compared: kernels often take an extent as `int`.
@@ -59,40 +68,59 @@ struct Scalar {
   };
 };
 
-// A kernel may read several elements as one vector or struct, if the buffer is aligned for it.
-template <typename Real, typename Given, int Alignment, bool = Same<Real, void>::kHolds || Same<Given, void>::kHolds>
+// A kernel may read several elements as one vector or struct, if the buffer is aligned for it. Scratch has no other
+// way to hold a struct that the caller never sees, so there one element may be read as one too.
+template <typename Real, typename Given, int Alignment, bool IsScratch,
+          bool = Same<Real, void>::kHolds || Same<Given, void>::kHolds>
 struct Element {
   enum {
-    kGroups = Traits<Real>::kIsAggregate && sizeof(Real) % sizeof(Given) == 0 && sizeof(Real) > sizeof(Given),
+    kGroups =
+        Traits<Real>::kIsAggregate && sizeof(Real) % sizeof(Given) == 0 && (IsScratch || sizeof(Real) > sizeof(Given)),
     kFits = alignof(Real) <= Alignment && (kGroups || Scalar<Real, Given>::kFits),
   };
 };
-template <typename Real, typename Given, int Alignment>
-struct Element<Real, Given, Alignment, true> {
-  enum { kFits = true };
-};
+template <typename Real, typename Given, int Alignment, bool IsScratch>
+struct Element<Real, Given, Alignment, IsScratch, true> : Anything {};
 
-template <typename Real, typename Given, int Alignment>
+template <typename Real, typename Given, int Alignment, bool IsScratch>
 struct Buffer {
   enum { kFits = false };
 };
-template <typename Pointee, typename Given, int Alignment>
-struct Buffer<Pointee*, Given, Alignment> : Element<typename Traits<Pointee>::Plain, Given, Alignment> {};
+template <typename Pointee, typename Given, int Alignment, bool IsScratch>
+struct Buffer<Pointee*, Given, Alignment, IsScratch>
+    : Element<typename Traits<Pointee>::Plain, Given, Alignment, IsScratch> {};
+
+// What a copy may fill. Either side may be a group of the other's elements.
+template <typename Declared, typename Given>
+struct Variable {
+  using Real = typename Traits<Declared>::Plain;
+  enum {
+    kFits = Scalar<Real, Given>::kFits || sizeof(Real) == 1 ||
+            (Traits<Real>::kIsAggregate && sizeof(Real) >= sizeof(Given)) ||
+            (Traits<Given>::kIsAggregate && sizeof(Given) > sizeof(Real))
+  };
+};
+template <typename Declared, decltype(sizeof(0)) N, typename Given>
+struct Variable<Declared[N], Given> : Variable<Declared, Given> {};
+template <typename Declared>
+struct Variable<Declared, void> : Anything {};
+template <typename Declared, decltype(sizeof(0)) N>
+struct Variable<Declared[N], void> : Anything {};
 
 // Past the end anything fits, so that a wrong count is reported once.
 template <int Index, typename... Types>
 struct Parameter {
   template <typename Given>
-  using AsScalar = Element<void, void, 1>;
-  template <typename Given, int Alignment>
-  using AsBuffer = Element<void, void, 1>;
+  using AsScalar = Anything;
+  template <typename Given, int Alignment, bool IsScratch = false>
+  using AsBuffer = Anything;
 };
 template <typename First, typename... Rest>
 struct Parameter<0, First, Rest...> {
   template <typename Given>
   using AsScalar = Scalar<typename Traits<First>::Plain, Given>;
-  template <typename Given, int Alignment>
-  using AsBuffer = Buffer<typename Traits<First>::Plain, Given, Alignment>;
+  template <typename Given, int Alignment, bool IsScratch = false>
+  using AsBuffer = Buffer<typename Traits<First>::Plain, Given, Alignment, IsScratch>;
 };
 template <int Index, typename First, typename... Rest>
 struct Parameter<Index, First, Rest...> : Parameter<Index - 1, Rest...> {};
@@ -105,7 +133,14 @@ struct Of<void (*)(Parameters...)> {
   template <int Index>
   using At = Parameter<Index, Parameters...>;
 };
-template <typename... Parameters>
-struct Of<void (*)(Parameters...) noexcept> : Of<void (*)(Parameters...)> {};
 
-}  // namespace accy::signature
+// Picks, of the functions with one name, the one that returns nothing.
+template <typename... Parameters>
+#ifdef __CUDACC__
+__host__ __device__
+#endif
+    auto
+    function(void (*address)(Parameters...)) -> decltype(address);
+
+}  // namespace signature
+}  // namespace accy
