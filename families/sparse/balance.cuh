@@ -32,15 +32,31 @@ ACCY_INLINE Range range_of_lane(Range range, u32 lane) {
   return {__shfl_sync(kFullWarp, range.begin, lane), __shfl_sync(kFullWarp, range.end, lane)};
 }
 
+// Calls use(load(index)) for every `step`th index of a range, with `Batch` loads in flight. A load past the end reads
+// the batch's first index again, because a branch around it would make each load wait for the one before.
+template <u32 Batch, typename Load, typename Use>
+ACCY_INLINE void for_batches(Range range, u32 step, Load load, Use use) {
+  ACCY_NO_UNROLL
+  for (u32 first = range.begin; first < range.end; first += Batch * step) {
+    decltype(load(first)) loaded[Batch];
+    ACCY_UNROLL
+    for (u32 i = 0; i < Batch; ++i) loaded[i] = load(first + i * step < range.end ? first + i * step : first);
+    ACCY_UNROLL
+    for (u32 i = 0; i < Batch; ++i) {
+      if (i == 0 || first + i * step < range.end) use(loaded[i]);
+    }
+  }
+}
+
 template <typename A, u32 Pack>
 ACCY_INLINE Vector<A, Pack> add_every(const Vector<A, Pack>* partials, u32 first, u32 end, u32 stride) {
   Vector<A, Pack> sums = {};
-  ACCY_UNROLL_BY(4)
-  for (u32 index = first; index < end; index += stride) {
-    const Vector<A, Pack> partial = partials[index];
-    ACCY_UNROLL
-    for (u32 i = 0; i < Pack; ++i) sums[i] += partial[i];
-  }
+  for_batches<Pack * sizeof(A) <= 16 ? 8 : 4>(
+      {first, end}, stride, [&](u32 index) { return partials[index]; },
+      [&](const Vector<A, Pack>& partial) {
+        ACCY_UNROLL
+        for (u32 i = 0; i < Pack; ++i) sums[i] += partial[i];
+      });
   return sums;
 }
 

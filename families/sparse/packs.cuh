@@ -7,10 +7,9 @@
 #include "rules.hpp"
 
 #ifdef __CUDACC__
-#define ACCY_PRAGMA(text) _Pragma(#text)
-#define ACCY_UNROLL_BY(count) ACCY_PRAGMA(unroll count)
+#define ACCY_NO_UNROLL _Pragma("unroll 1")
 #else
-#define ACCY_UNROLL_BY(count)
+#define ACCY_NO_UNROLL
 #endif
 
 namespace accy::sparse {

@@ -19,7 +19,7 @@ struct Slots {
 template <typename T>
 ACCY_INLINE Accumulator<T> sum_padded_row(Entries<T> entries, Slots slots) {
   Accumulator<T> sum = 0;
-  ACCY_UNROLL_BY(2)
+  ACCY_NO_UNROLL
   for (u32 slot = slots.begin; slot < slots.end; slot += slots.step) {
     const i32 column = entries.cols[slots.entry(slot)];
     const T value = entries.values[slots.entry(slot)];
@@ -36,8 +36,8 @@ ACCY_INLINE bool can_pack_rows(Entries<T> entries, u32 first) {
 // `Pack` adjacent rows at once, with several slots in flight. Needs can_pack_rows(), and a pitch that Pack divides.
 template <u32 Pack, typename T>
 ACCY_INLINE Sums<T, Pack> sum_padded_pack(Entries<T> entries, Slots slots) {
-  // As many as 64 registers hold.
-  constexpr u32 kBatch = Pack == 1 ? 8 : sizeof(T) == 8 ? 2 : 3;
+  // With more, 64 registers do not hold them all, and the compiler delays some loads.
+  constexpr u32 kBatch = 8 / Pack;
   Sums<T, Pack> sums = {};
   for (u32 slot = slots.begin; slot < slots.end; slot += kBatch * slots.step) {
     Vector<i32, Pack> cols[kBatch];
@@ -82,8 +82,8 @@ ACCY_INLINE void store_rows(T* y, u32 rows, u32 first_row, const Sums<T, Pack>& 
 
 // `slice_size` is the number of rows for ELL.
 template <typename T, u32 Pack>
-__global__ void __launch_bounds__(256) join_slices(T* y, u32 rows, u32 slice_size, u32 packs, u32 chunks,
-                                                   const CutSegment* cuts, const Sums<T, Pack>* partials) {
+__global__ void __launch_bounds__(256, 4) join_slices(T* y, u32 rows, u32 slice_size, u32 packs, u32 chunks,
+                                                      const CutSegment* cuts, const Sums<T, Pack>* partials) {
   join_chunks(packs, chunks, cuts, partials, [&](u32 slice, u32 pack, const Sums<T, Pack>& sums) {
     store_rows<T, Pack>(y, rows, slice * slice_size + pack * Pack, sums);
   });

@@ -5,39 +5,68 @@
 
 namespace accy::sparse {
 
+template <typename A>
+ACCY_INLINE void clear(A* sums, size_t count) {
+  constexpr simd::Tag<A> d;
+  size_t i = 0;
+  for (; i + hn::Lanes(d) <= count; i += hn::Lanes(d), keep_as_loop()) hn::StoreU(hn::Zero(d), d, sums + i);
+  for (; i < count; ++i, keep_as_loop()) sums[i] = 0;
+}
+
+// Indices as floats, whose comparisons give masks that fit `d`.
+template <typename D, typename Indices>
+ACCY_INLINE hn::Vec<D> converted(D d, Indices indices) {
+  if constexpr (sizeof(hn::TFromD<D>) == 8) {
+    return hn::PromoteTo(d, indices);
+  } else {
+    return hn::ConvertTo(d, indices);
+  }
+}
+
+// One vector's products, whatever its columns are. Padding gives zero.
+template <typename D, typename T>
+ACCY_INLINE hn::Vec<D> padded_products(D d, Entries<T> entries, size_t first) {
+  constexpr hn::Rebind<i32, D> indices;
+  const auto columns = hn::LoadU(indices, entries.cols + first);
+  const auto safe = hn::Min(hn::Max(columns, hn::Zero(indices)), hn::Set(indices, entries.x_extent - 1));
+  i32 safe_columns[hn::MaxLanes(D{})];
+  hn::StoreU(safe, indices, safe_columns);
+  // Reading back what was just stored is slow, so only a vector that needs it does.
+  const i32* const source = hn::AllTrue(indices, hn::Eq(safe, columns)) ? entries.cols + first : safe_columns;
+  const auto products = hn::Mul(load_wide(d, entries.values + first), gather(d, entries.x, source));
+  return hn::IfThenZeroElse(hn::Lt(converted(d, columns), hn::Zero(d)), products);
+}
+
 // Adds to `sums` the products of `count` adjacent entries from `first` on: one slot of `count` rows.
 template <typename T, u32 Lanes = simd::kLanes<Accumulator<T>>>
-ACCY_INLINE void add_slot(Entries<T> entries, u64 first, size_t count, u64 prefetch_distance, Accumulator<T>* sums) {
-  using A = Accumulator<T>;
+ACCY_INLINE void add_slot(Entries<T> entries, size_t first, size_t count, u64 prefetch_distance, Accumulator<T>* sums) {
   const i32* const cols = entries.cols + first;
   const T* const values = entries.values + first;
+  const auto add_entry = [&](size_t i) { sums[i] += widen(values[i]) * widen(entries.x[entries.clamp(cols[i])]); };
   if constexpr (Lanes < 4) {
     for (size_t i = 0; i < count; ++i) {
-      if (!is_padding(cols[i])) sums[i] += widen(values[i]) * widen(entries.x[entries.clamp(cols[i])]);
+      if (!is_padding(cols[i])) add_entry(i);
     }
   } else {
-    constexpr hn::CappedTag<A, Lanes> d;
+    constexpr hn::CappedTag<Accumulator<T>, Lanes> d;
     constexpr hn::Rebind<i32, decltype(d)> indices;
-    const auto last_column = hn::Set(indices, entries.x_extent - 1);
     size_t i = 0;
     for (; i + Lanes <= count; i += Lanes) {
       prefetch(cols + i, prefetch_distance);
       const auto columns = hn::LoadU(indices, cols + i);
-      if (hn::AllTrue(indices, hn::Lt(columns, hn::Zero(indices)))) continue;
-      prefetch(values + i, prefetch_distance);
-      auto factors = load_wide(d, values + i);
-      hn::Vec<decltype(d)> x;
-      // In a banded matrix, adjacent rows have adjacent columns.
       const auto adjacent = hn::Add(hn::Set(indices, cols[i]), hn::Iota(indices, 0));
-      if (u64{static_cast<u32>(cols[i])} + Lanes <= entries.x_extent &&
-          hn::AllTrue(indices, hn::Eq(columns, adjacent))) {
-        x = load_wide(d, entries.x + cols[i]);
+      if (hn::AllTrue(indices, hn::Eq(columns, adjacent)) && are_inside(cols[i], Lanes, entries.x_extent)) {
+        // As in a band or a stencil.
+        prefetch(values + i, prefetch_distance);
+        const auto x = load_wide(d, entries.x + cols[i]);
+        hn::StoreU(hn::MulAdd(load_wide(d, values + i), x, hn::LoadU(d, sums + i)), d, sums + i);
+      } else if (u32 stored = bits_of(indices, hn::Gt(columns, hn::Set(indices, kPadding)));
+                 hwy::PopCount(stored) <= Lanes / 4) {
+        for (; stored != 0; stored &= stored - 1) add_entry(i + __builtin_ctz(stored));
       } else {
-        const auto counts = hn::Ge(converted(d, columns), hn::Zero(d));
-        factors = hn::IfThenElseZero(counts, factors);
-        x = hn::IfThenElseZero(counts, gather(d, entries.x, hn::Min(hn::Max(columns, hn::Zero(indices)), last_column)));
+        prefetch(values + i, prefetch_distance);
+        hn::StoreU(hn::Add(padded_products(d, entries, first + i), hn::LoadU(d, sums + i)), d, sums + i);
       }
-      hn::StoreU(hn::MulAdd(factors, x, hn::LoadU(d, sums + i)), d, sums + i);
     }
     if (i < count) add_slot<T, Lanes / 2>(entries, first + i, count - i, prefetch_distance, sums + i);
   }

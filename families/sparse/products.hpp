@@ -2,13 +2,14 @@
 // flight at once.
 #pragma once
 
+#include <utility>
+
 #include "widen.hpp"
 
 namespace accy::sparse {
 
 // Entries per block. A block's buffers stay in the first-level cache.
 inline constexpr u32 kBlock = 1024;
-inline constexpr u32 kPrefetchEntries = 512;
 
 // Takes any address. The hardware alone does not fetch far enough ahead for loops with this much work per line.
 template <typename T>
@@ -16,59 +17,103 @@ ACCY_INLINE void prefetch(const T* address, u64 elements_ahead = 0) {
   __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<u64>(address) + elements_ahead * sizeof(T)));
 }
 
+// Bit i is lane i, for up to 16 lanes.
+template <typename D>
+ACCY_INLINE u32 bits_of(D d, hn::Mask<D> mask) {
+  u8 bytes[8] = {};
+  hn::StoreMaskBits(d, mask, bytes);
+  return bytes[0] | bytes[1] << 8;
+}
+
+// Whether `count` adjacent columns from `first` on need no clamp.
+ACCY_INLINE bool are_inside(i32 first, u32 count, u32 x_extent) {
+  return u64{static_cast<u32>(first)} + count <= x_extent;
+}
+
 inline bool all_within(const i32* indices, u32 count, Range range) {
+  constexpr simd::Tag<u32> d;
+  const u32* const items = reinterpret_cast<const u32*>(indices);
+  const auto offsets = [&](size_t i) { return hn::Sub(hn::LoadU(d, items + i), hn::Set(d, range.begin)); };
   u32 largest = 0;
-  for (size_t i = 0; i < count; ++i) largest = larger(largest, static_cast<u32>(indices[i]) - range.begin);
+  if (hn::Lanes(d) > 1 && count >= 2 * hn::Lanes(d)) {
+    auto low = offsets(count - 2 * hn::Lanes(d));
+    auto high = offsets(count - hn::Lanes(d));
+    for (size_t i = 0; i + 2 * hn::Lanes(d) < count; i += 2 * hn::Lanes(d)) {
+      low = hn::Max(low, offsets(i));
+      high = hn::Max(high, offsets(i + hn::Lanes(d)));
+    }
+    largest = hn::GetLane(hn::MaxOfLanes(d, hn::Max(low, high)));
+  } else {
+    for (size_t i = 0; i < count; ++i) largest = larger(largest, items[i] - range.begin);
+  }
   return largest < range.size();
 }
 
-// Indices as floats, whose comparisons give masks that fit `d`.
-template <typename D, typename Indices>
-ACCY_INLINE hn::Vec<D> converted(D d, Indices indices) {
-  if constexpr (sizeof(hn::TFromD<D>) == 8) {
-    return hn::PromoteTo(d, indices);
-  } else {
-    return hn::ConvertTo(d, indices);
-  }
+template <typename Bits, size_t... I>
+ACCY_INLINE void gather_bits(const Bits* x, const i32* columns, Bits* gathered, std::index_sequence<I...>) {
+  static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__);
+  // Loads set the pace, so one fetches two columns.
+  const auto column = [columns](size_t i) {
+    u64 pair;
+    __builtin_memcpy(&pair, columns + i / 2 * 2, sizeof pair);
+    return i % 2 == 0 ? pair & 0xffffffff : pair >> 32;
+  };
+  typedef Bits Lanes __attribute__((vector_size(sizeof(Bits) * sizeof...(I))));
+  const Lanes lanes = {x[column(I)]...};
+  __builtin_memcpy(gathered, &lanes, sizeof lanes);
 }
 
+// Inserts lane by lane, which is up to twice as fast as a gather instruction and also serves f16.
 template <typename D, typename T>
-ACCY_INLINE hn::Vec<D> gather(D d, const T* x, hn::Vec<hn::Rebind<i32, D>> columns) {
-  if constexpr (same_type<T, float>) {
-    return hn::GatherIndex(d, x, columns);
-  } else if constexpr (same_type<T, double>) {
-    return hn::GatherIndex(d, x, hn::PromoteTo(hn::RebindToSigned<D>{}, columns));
+ACCY_INLINE hn::Vec<D> gather(D d, const T* x, const i32* columns) {
+  constexpr size_t kLanes = hn::MaxLanes(D{});
+  T gathered[kLanes];
+  if constexpr (kLanes == 1) {
+    gathered[0] = x[columns[0]];
+  } else if constexpr (same_type<T, f16>) {
+    gather_bits(&x->bits, columns, &gathered->bits, std::make_index_sequence<kLanes>{});
   } else {
-    i32 lanes[hn::MaxLanes(D{})];
-    T gathered[hn::MaxLanes(D{})];
-    hn::StoreU(columns, hn::Rebind<i32, D>{}, lanes);
-    for (size_t i = 0; i < hn::MaxLanes(d); ++i) gathered[i] = x[lanes[i]];
-    return load_wide(d, gathered);
+    gather_bits(x, columns, gathered, std::make_index_sequence<kLanes>{});
+  }
+  return load_wide(d, gathered);
+}
+
+template <typename T>
+void multiply_clamped(Entries<T> entries, size_t first, u32 count, Accumulator<T>* __restrict products) {
+  for (size_t k = 0; k < count; ++k) {
+    products[k] = widen(entries.values[first + k]) * widen(entries.x[entries.clamp(entries.cols[first + k])]);
   }
 }
 
-// For `count` up to kBlock. Clamps the columns.
+// For columns that need no clamp.
 template <typename T>
-void multiply_block(Entries<T> entries, u64 first, u32 count, Accumulator<T>* __restrict products) {
-  constexpr simd::Tag<Accumulator<T>> d;
-  constexpr u32 kLanes = simd::kLanes<Accumulator<T>>;
+void multiply_in_range(Entries<T> entries, size_t first, u32 count, Accumulator<T>* __restrict products) {
+  constexpr hn::CappedTag<Accumulator<T>, smaller(simd::kLanes<Accumulator<T>>, 8u)> d;  // wider is no faster
   constexpr u32 kStep = 16;
   const i32* const cols = entries.cols + first;
   const T* const values = entries.values + first;
-  size_t k = 0;
-  if (all_within(cols, count, {0, entries.x_extent})) {
-    for (; k + kStep <= count; k += kStep) {
-      prefetch(cols + k, 2 * kBlock);
-      prefetch(values + k, kBlock);
-      if (sizeof(T) == 8) prefetch(values + k + 8, kBlock);
-      for (u32 lane = 0; lane < kStep; lane += kLanes) {
-        T gathered[kLanes];
-        for (u32 i = 0; i < kLanes; ++i) gathered[i] = entries.x[cols[k + lane + i]];
-        hn::StoreU(hn::Mul(load_wide(d, values + k + lane), load_wide(d, gathered)), d, products + k + lane);
-      }
+  const auto multiply_step = [&](size_t k) {
+    for (const size_t end = k + kStep; k < end; k += hn::MaxLanes(d)) {
+      hn::StoreU(hn::Mul(load_wide(d, values + k), gather(d, entries.x, cols + k)), d, products + k);
     }
+  };
+  if (count < kStep) return multiply_clamped(entries, first, count, products);
+  for (size_t k = 0; k + kStep < count; k += kStep) {
+    prefetch(cols + k, 2 * kBlock);
+    prefetch(values + k, kBlock);
+    if (sizeof(T) == 8) prefetch(values + k + 8, kBlock);
+    multiply_step(k);
   }
-  for (; k < count; ++k) products[k] = widen(values[k]) * widen(entries.x[entries.clamp(cols[k])]);
+  multiply_step(count - kStep);
+}
+
+template <typename T>
+void multiply_block(Entries<T> entries, size_t first, u32 count, Accumulator<T>* products) {
+  if (all_within(entries.cols + first, count, {0, entries.x_extent})) {
+    multiply_in_range(entries, first, count, products);
+  } else {
+    multiply_clamped(entries, first, count, products);
+  }
 }
 
 }  // namespace accy::sparse

@@ -8,9 +8,6 @@
 
 namespace accy::sparse {
 
-template <typename T>
-using Wide = simd::Vec<Accumulator<T>>;
-
 // Without instructions for f16, Highway's conversions neither round to nearest nor keep infinities.
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
 inline constexpr bool kConvertsHalves = true;
@@ -78,6 +75,9 @@ ACCY_INLINE void store_narrow(hn::Vec<D> sums, D d, T* address) {
   }
 }
 
+// Stops the compiler from replacing a short loop with a string instruction, which is slow to start.
+ACCY_INLINE void keep_as_loop() { asm volatile(""); }
+
 template <typename T>
 ACCY_INLINE void load_wide(const T* y, size_t count, Accumulator<T>* sums) {
   constexpr simd::Tag<Accumulator<T>> d;
@@ -90,8 +90,8 @@ template <typename T>
 ACCY_INLINE void store_narrow(const Accumulator<T>* sums, size_t count, T* y) {
   constexpr simd::Tag<Accumulator<T>> d;
   size_t i = 0;
-  for (; i + hn::Lanes(d) <= count; i += hn::Lanes(d)) store_narrow(hn::LoadU(d, sums + i), d, y + i);
-  for (; i < count; ++i) y[i] = narrow<T>(sums[i]);
+  for (; i + hn::Lanes(d) <= count; i += hn::Lanes(d), keep_as_loop()) store_narrow(hn::LoadU(d, sums + i), d, y + i);
+  for (; i < count; ++i, keep_as_loop()) y[i] = narrow<T>(sums[i]);
 }
 
 }  // namespace accy::sparse

@@ -11,6 +11,23 @@ struct Spmm {
   Entries<T> entries;
   T* y;
   u32 columns;
+
+  // Whether the rows of X that these rows read are likely to miss the caches. In most matrices from a mesh they do
+  // not, since a row reads much the same as the one before it.
+  bool is_scattered(u32 first, u32 last) const {
+    constexpr u64 kCachedBytes = 2 << 20;
+    constexpr u32 kSamples = 8;
+    const u64 cached_rows = kCachedBytes / (u64{columns} * sizeof(T));
+    if (entries.x_extent <= cached_rows) return false;
+    u32 far = 0;
+    for (u64 sample = 0; sample < kSamples && first < last; ++sample) {
+      const Range range = offsets.range(first + (last - first) * sample / kSamples);
+      if (range.begin == 0 || range.size() == 0) continue;
+      const i64 step = i64{entries.cols[range.end - 1]} - entries.cols[range.begin - 1];
+      far += static_cast<u64>(larger(step, -step)) > cached_rows / 256;
+    }
+    return 4 * far >= kSamples;
+  }
 };
 
 // Keeps a panel of one row of Y in `Vectors` registers of `Lanes` columns. The last vector and the last panel overlap
@@ -20,32 +37,52 @@ struct SpmmKernel : Spmm<T> {
   using A = Accumulator<T>;
   using D = hn::CappedTag<A, Lanes>;
   static constexpr u32 kPanel = Lanes * Vectors;
-  static constexpr u32 kEntriesAhead = 16;
+  // Independent sums, which hide the latency of an addition.
+  static constexpr u32 kChains = Vectors <= 2 ? 2 : 1;
+  static constexpr u32 kEntriesAhead = Vectors == 1 ? 32 : 16;
+  static constexpr u32 kBytesAhead = 2048;
+  static constexpr bool kCanStream = same_type<T, A> && Lanes * sizeof(T) >= 32;
+
+  ACCY_INLINE static u64 width(const Spmm<T>& job) {
+    return Vectors == 1 ? Lanes : Vectors == 2 ? job.columns : smaller(kPanel, job.columns);
+  }
+
+  ACCY_INLINE static void prefetch_x(const Spmm<T>& job, size_t entry, u64 panel) {
+    const u64 row = static_cast<u32>(job.entries.cols[smaller<size_t>(entry, job.offsets.stored - 1)]);
+    const u64 start = row * (Vectors == 1 ? Lanes : job.columns) + panel;
+    for (u32 i = 0; i < kPanel; i += simd::kCacheLine / sizeof(T)) prefetch(job.entries.x, start + i);
+    if (kPanel * sizeof(T) > 16) prefetch(job.entries.x, start + width(job) - 1);
+  }
 
   // Calls store(vector, column) for each vector of the row's sums.
-  template <bool kPrefetches, typename Store>
+  template <bool Scattered, typename Store>
   ACCY_INLINE static void sum_row(const Spmm<T>& job, Range range, Store store) {
     constexpr D d;
     const Entries<T>& entries = job.entries;
-    const u64 columns = job.columns;
-    const u64 width = smaller<u64>(kPanel, columns);
-    const auto offset = [&](u32 vector) { return vector + 1 < Vectors ? vector * Lanes : width - Lanes; };
-    for (u64 panel = 0;; panel = smaller(panel + kPanel, columns - width)) {
-      hn::Vec<D> sums[Vectors];
-      for (auto& sum : sums) sum = hn::Zero(d);
-      for (size_t k = range.begin; k < range.end; ++k) {
-        if constexpr (kPrefetches) {
-          const u64 later = static_cast<u32>(entries.cols[smaller<size_t>(k + kEntriesAhead, job.offsets.stored - 1)]);
-          for (u32 i = 0; i < kPanel; i += simd::kCacheLine / sizeof(T))
-            prefetch(entries.x, later * columns + panel + i);
-          if (kPanel * sizeof(T) > 16) prefetch(entries.x, later * columns + panel + width - 1);
-        }
-        const T* const x = entries.x + entries.clamp(entries.cols[k]) * columns + panel;
-        const auto value = hn::Set(d, widen(entries.values[k]));
-        for (u32 i = 0; i < Vectors; ++i) sums[i] = hn::MulAdd(value, load_wide(d, x + offset(i)), sums[i]);
+    const u64 columns = Vectors == 1 ? Lanes : job.columns;
+    const auto offset = [&](u32 vector) { return vector + 1 < Vectors ? vector * Lanes : width(job) - Lanes; };
+    for (u64 panel = 0;; panel = smaller(panel + kPanel, columns - width(job))) {
+      hn::Vec<D> sums[kChains][Vectors];
+      for (auto& chain : sums) {
+        for (auto& sum : chain) sum = hn::Zero(d);
       }
-      for (u32 i = 0; i < Vectors; ++i) store(sums[i], panel + offset(i));
-      if (Vectors < 3 || panel + width == columns) break;
+      const auto add_entry = [&](size_t k, hn::Vec<D>* chain) {
+        if constexpr (Scattered) prefetch_x(job, k + kEntriesAhead, panel);
+        u32 column = entries.cols[k];
+        if (__builtin_expect_with_probability(column >= entries.x_extent, 0, 1.0)) column = entries.clamp(column);
+        const T* const x = entries.x + column * columns + panel;
+        const auto value = hn::Set(d, widen(entries.values[k]));
+        for (u32 i = 0; i < Vectors; ++i) chain[i] = hn::MulAdd(value, load_wide(d, x + offset(i)), chain[i]);
+      };
+      size_t k = range.begin;
+      for (; k + kChains <= range.end; k += kChains) {
+        for (u32 chain = 0; chain < kChains; ++chain) add_entry(k + chain, sums[chain]);
+      }
+      if (kChains > 1 && k < range.end) add_entry(k, sums[0]);
+      for (u32 i = 0; i < Vectors; ++i) {
+        store(kChains > 1 ? hn::Add(sums[0][i], sums[kChains - 1][i]) : sums[0][i], panel + offset(i));
+      }
+      if (Vectors <= 2 || panel + width(job) == columns) break;
     }
   }
 
@@ -55,15 +92,28 @@ struct SpmmKernel : Spmm<T> {
 
   void store(u32 row, const A* sums) const { store_narrow(sums, this->columns, this->y + u64{row} * this->columns); }
 
-  template <bool kPrefetches>
-  static void sum_rows(const Spmm<T> job, u32 first, u32 last) {
-    const bool streams = !same_type<T, f16> && Lanes * sizeof(T) >= 32 && job.columns * sizeof(T) % 64 == 0 &&
-                         misalignment<64>(job.y) == 0 &&
-                         u64{job.offsets.segments} * job.columns * sizeof(T) >= simd::kStreamFromBytes;
-    for (u32 row = first; row < last; ++row) {
-      T* const y = job.y + u64{row} * job.columns;
-      sum_row<kPrefetches>(job, job.offsets.range(row), [&](hn::Vec<D> sum, u64 column) {
-        if constexpr (!same_type<T, f16> && Lanes * sizeof(T) >= 32) {
+  // The job is a copy, so that stores cannot alias it.
+  template <bool Scattered>
+  [[gnu::noinline]] static void sum_rows(const Spmm<T> job, u32 first, u32 last) {
+    const u64 row_bytes = u64{job.columns} * sizeof(T);
+    const bool is_large = job.offsets.segments * row_bytes >= simd::kStreamFromBytes;
+    const bool streams =
+        kCanStream && is_large && row_bytes % simd::kCacheLine == 0 && misalignment<simd::kCacheLine>(job.y) == 0;
+    T* y = job.y + u64{first} * job.columns;
+    u32 end = job.offsets[first];
+    for (size_t row = first; row < last; ++row, y += job.columns) {
+      const u32 begin = end;
+      end = job.offsets.starts[row + 1];
+      if (__builtin_expect_with_probability(end > job.offsets.stored, 0, 1.0)) end = job.offsets[row + 1];
+      if (!Scattered && is_large && end != 0) {
+        // The rows to come are likely to read the rows of X after this one's last.
+        prefetch(job.entries.cols + end, 256);
+        prefetch(job.entries.values + end, 256);
+        const u64 ahead = u64{static_cast<u32>(job.entries.cols[end - 1])} * job.columns + kBytesAhead / sizeof(T);
+        for (u32 i = 0; i < kPanel; i += simd::kCacheLine / sizeof(T)) prefetch(job.entries.x, ahead + i);
+      }
+      sum_row<Scattered>(job, {begin, end}, [&](hn::Vec<D> sum, u64 column) {
+        if constexpr (kCanStream) {
           if (streams) return hn::Stream(sum, D{}, y + column);
         }
         store_narrow(sum, D{}, y + column);
@@ -72,12 +122,9 @@ struct SpmmKernel : Spmm<T> {
     if (streams) hwy::FlushStream();
   }
 
-  [[gnu::noinline]] void whole(u32 first, u32 last) const {
-    if (u64{this->entries.x_extent} * this->columns * sizeof(T) > (4 << 20)) {
-      sum_rows<true>(*this, first, last);
-    } else {
-      sum_rows<false>(*this, first, last);
-    }
+  void whole(u32 first, u32 last) const {
+    if (this->is_scattered(first, last)) return sum_rows<true>(*this, first, last);
+    sum_rows<false>(*this, first, last);
   }
 };
 
@@ -89,7 +136,9 @@ void with_kernel(const Spmm<T>& job, Run run) {
   }
   const u32 vectors = ceil_div(job.columns, Lanes);
   if (vectors == 1) return run(SpmmKernel<T, Lanes, 1>{job});
-  if (vectors == 2) return run(SpmmKernel<T, Lanes, 2>{job});
+  if constexpr (Lanes > 1 || simd::kLanes<Accumulator<T>> == 1) {
+    if (vectors == 2) return run(SpmmKernel<T, Lanes, 2>{job});
+  }
   if constexpr (Lanes == simd::kLanes<Accumulator<T>>) {
     if (ceil_div(vectors, 3u) == ceil_div(vectors, 4u)) return run(SpmmKernel<T, Lanes, 3>{job});
     run(SpmmKernel<T, Lanes, 4>{job});

@@ -27,14 +27,14 @@ parameters:
   threads_y: {default: 8, min: 1, max: 1024, tune: [1, 2, 4, 8, 16], summary: A block's threads down the rows.}
   gathers:
     when: structure == auto
-    default: 6
+    default: 5
     min: 1
     max: 8
-    tune: [4, 6, 8]
+    tune: [3, 5, 8]
     summary: Reads of X that a thread has in flight.
   chunks_per_sm:
     when: structure == auto
-    default: 64
+    default: 54
     min: 1
     max: 1024
     tune: [16, 64, 256]

@@ -6,7 +6,7 @@ namespace accy::sparse {
 template <typename T>
 ACCY_INLINE Accumulator<T> sum_column(Entries<T> entries, u32 columns, u32 column, Range range, u32 step) {
   Accumulator<T> sum = 0;
-  ACCY_UNROLL_BY(2)
+  ACCY_NO_UNROLL
   for (u32 k = range.begin; k < range.end; k += step) {
     sum += widen(entries.values[k]) * widen(entries.x[u64{entries.clamp(entries.cols[k])} * columns + column]);
   }
@@ -48,28 +48,18 @@ struct SpmmProblem {
       }
       return sums;
     }
-    const T* const x = entries.x + pack * Pack;
-    for (u32 first = piece.begin + part; first < piece.end; first += Gathers * parts) {
-      i32 cols[Gathers];
-      T values[Gathers];
-      Vector<T, Pack> gathered[Gathers] = {};
+    struct Term {
+      Vector<T, Pack> x;
+      T value;
+    };
+    const Vector<T, Pack>* const x = as_vectors<T, Pack>(entries.x) + pack;
+    const auto load = [&](u32 k) {
+      return Term{x[u64{entries.clamp(entries.cols[k])} * (columns / Pack)], entries.values[k]};
+    };
+    for_batches<Gathers>({piece.begin + part, piece.end}, parts, load, [&](const Term& term) {
       ACCY_UNROLL
-      for (u32 ahead = 0; ahead < Gathers; ++ahead) {
-        const u32 k = first + ahead * parts;
-        cols[ahead] = k < piece.end ? entries.cols[k] : 0;
-        values[ahead] = k < piece.end ? entries.values[k] : T{};
-      }
-      ACCY_UNROLL
-      for (u32 ahead = 0; ahead < Gathers; ++ahead) {
-        const T* const address = x + u64{entries.clamp(cols[ahead])} * columns;
-        if (first + ahead * parts < piece.end) gathered[ahead] = *as_vectors<T, Pack>(address);
-      }
-      ACCY_UNROLL
-      for (u32 ahead = 0; ahead < Gathers; ++ahead) {
-        ACCY_UNROLL
-        for (u32 i = 0; i < Pack; ++i) sums[i] += widen(values[ahead]) * widen(gathered[ahead][i]);
-      }
-    }
+      for (u32 i = 0; i < Pack; ++i) sums[i] += widen(term.value) * widen(term.x[i]);
+    });
     return sums;
   }
 
@@ -88,7 +78,7 @@ __global__ void __launch_bounds__(1024, 1)
 }
 
 template <typename T, u32 Pack>
-__global__ void __launch_bounds__(256)
+__global__ void __launch_bounds__(256, 4)
     spmm_join(T* y, u32 columns, u32 chunks, const CutSegment* cuts, const Sums<T, Pack>* partials) {
   join_chunks(columns / Pack, chunks, cuts, partials, [&](u32 row, u32 pack, const Sums<T, Pack>& sums) {
     store_pack<T, Pack>(y + u64{row} * columns + pack * Pack, sums);

@@ -4,6 +4,43 @@
 
 namespace accy::sparse {
 
+// The places of the set bits of each byte. Highway 1.0's Compress copies such a table on every call at AVX2.
+struct BitPlaces {
+  u8 of[256][8];
+};
+inline constexpr BitPlaces kBitPlaces = [] {
+  BitPlaces places = {};
+  for (u32 byte = 0; byte < 256; ++byte) {
+    for (u32 bit = 0, found = 0; bit < 8; ++bit) {
+      if (byte >> bit & 1) places.of[byte][found++] = bit;
+    }
+  }
+  return places;
+}();
+
+// Sets `bounds` to where each run of one row starts and the last one ends, and returns the number of runs.
+inline u32 find_runs(const i32* rows, u32 count, i32* bounds) {
+  constexpr hn::CappedTag<i32, 8> d;
+  constexpr size_t kLanes = hn::MaxLanes(d);
+  size_t runs = 1;
+  size_t k = 1;
+  bounds[0] = 0;
+  for (auto first = hn::Set(d, 1); kLanes > 1 && k + kLanes <= count; k += kLanes) {
+    prefetch(rows + k, 2 * kBlock);
+    const u32 starts = bits_of(d, hn::Ne(hn::LoadU(d, rows + k), hn::LoadU(d, rows + k - 1)));
+    const auto places = hn::PromoteTo(d, hn::LoadU(hn::Rebind<u8, decltype(d)>{}, kBitPlaces.of[starts]));
+    hn::StoreU(hn::Add(first, places), d, bounds + runs);
+    runs += __builtin_popcount(starts);
+    first = hn::Add(first, hn::Set(d, kLanes));
+  }
+  for (; k < count; ++k) {
+    bounds[runs] = k;
+    runs += rows[k] != rows[k - 1];
+  }
+  bounds[runs] = count;
+  return runs;
+}
+
 template <typename T>
 struct Coo {
   using A = Accumulator<T>;
@@ -13,50 +50,26 @@ struct Coo {
   u32 rows;
   u32 nnz;
 
-  // Sets `bounds` to where each run of one row starts and the last one ends, and returns their number.
-  static u32 find_runs(const i32* block_rows, u32 count, i32* bounds) {
-    constexpr simd::Tag<i32> d;
-    u32 runs = 1;
-    u32 k = 1;
-    bounds[0] = 0;
-    for (auto places = hn::Iota(d, 1); k + hn::Lanes(d) <= count; k += hn::Lanes(d)) {
-      prefetch(block_rows + k, 2 * kBlock);
-      const auto starts = hn::Ne(hn::LoadU(d, block_rows + k), hn::LoadU(d, block_rows + k - 1));
-      hn::StoreU(hn::Compress(places, starts), d, bounds + runs);
-      runs += hn::CountTrue(d, starts);
-      places = hn::Add(places, hn::Set(d, hn::Lanes(d)));
-    }
-    for (; k < count; ++k) {
-      bounds[runs] = k;
-      runs += block_rows[k] != block_rows[k - 1];
-    }
-    for (u32 i = 0; i < simd::kLanes<A>; ++i) bounds[runs + i] = count;
-    return runs;
-  }
-
   // Calls add(row, sum) for the runs of each block in turn, as long as a block's columns are in range and its rows lie
   // in `allowed`. Returns where it stopped.
   template <typename Add>
-  u32 add_runs(Range range, Range allowed, Add add) const {
-    constexpr u32 kLanes = simd::kLanes<A>;
+  [[gnu::noinline]] u32 add_runs(Range range, Range allowed, Add add) const {
     Products<A> products;
-    i32 bounds[kBlock + 2 * simd::kLanes<i32>];
+    i32 bounds[kBlock + simd::kLanes<i32> + 1];
     for (u32 first = range.begin; first < range.end; first += kBlock) {
       const u32 count = smaller(kBlock, range.end - first);
       const i32* const block_rows = row_indices + first;
       if (!all_within(block_rows, count, allowed) || !all_within(entries.cols + first, count, {0, entries.x_extent})) {
         return first;
       }
-      multiply_block(entries, first, count, products.items);
+      multiply_in_range(entries, first, count, products.items);
       const u32 runs = find_runs(block_rows, count, bounds);
       if (2 * runs > count) {
         for (u32 k = 0; k < count; ++k) add(block_rows[k], products.items[k]);
         continue;
       }
       A sums[kBlock];
-      for (u32 i = 0; i < runs; i += kLanes) {
-        hn::StoreU(sum_rows<kLanes>(products.items, bounds + i), simd::Tag<A>{}, sums + i);
-      }
+      sum_rows(products.items, bounds, runs, sums);
       for (u32 i = 0; i < runs; ++i) add(block_rows[bounds[i]], sums[i]);
     }
     return range.end;

@@ -1,5 +1,6 @@
 #include "../path.hpp"
 #include "../row_sums.hpp"
+#include "diagonals.hpp"
 
 namespace accy::sparse {
 
@@ -19,7 +20,7 @@ struct CsrKernel {
     for (u32 first = piece.begin; first < piece.end; first += kBlock) {
       const u32 count = smaller(kBlock, piece.end - first);
       multiply_block(entries, first, count, products.items);
-      sums = hn::Add(sums, spread_sum(products.items, 0, count));
+      sums = hn::Add(sums, spread_sum(simd::Tag<A>{}, products.items, 0, count));
     }
     *sum = simd::sum_of_lanes(simd::Tag<A>{}, sums);
   }
@@ -28,40 +29,46 @@ struct CsrKernel {
 
   // Finds how many of `limit` rows fit in a block, and their bounds in it.
   u32 fit_rows(u32 row, u32 limit, u32 first_entry, i32* bounds) const {
-    constexpr u32 kStep = 16;
+    constexpr simd::Tag<i32> d;
     const i32* const ends = offsets.starts + row + 1;
-    const i32 low = first_entry;
-    const i32 high = smaller(first_entry + kBlock + 1, offsets.stored);
-    u32 count = 0;
+    const auto low = hn::Set(d, first_entry);
+    const auto high = hn::Set(d, smaller(first_entry + kBlock + 1, offsets.stored));
     bounds[0] = 0;
-    for (; count + kStep <= limit && bounds[count] <= i32{kBlock}; count += kStep) {
-      prefetch(ends + count, kBlockRows);
-      for (u32 i = 0; i < kStep; ++i) bounds[count + i + 1] = clamped(ends[count + i], low, high) - low;
+    for (size_t i = 0; i < limit; i += hn::Lanes(d)) {
+      prefetch(ends + i, 2 * kBlockRows);
+      const auto raw = i + hn::Lanes(d) <= limit ? hn::LoadU(d, ends + i) : simd::load_first(d, ends + i, limit - i);
+      const auto relative = hn::Sub(hn::Min(hn::Max(raw, low), high), low);
+      hn::StoreU(relative, d, bounds + i + 1);
+      const auto overflows = hn::Gt(relative, hn::Set(d, kBlock));
+      // The rows of a part-filled vector cost as much as a full one, so they wait for the next block.
+      if (!hn::AllFalse(d, overflows)) return i > 0 ? i : hn::FindFirstTrue(d, overflows);
     }
-    for (; count < limit && bounds[count] <= i32{kBlock}; ++count)
-      bounds[count + 1] = clamped(ends[count], low, high) - low;
-    while (bounds[count] > i32{kBlock}) --count;
-    return count;
+    return limit;
   }
 
   [[gnu::noinline]] void whole(u32 row, u32 last) const {
-    constexpr simd::Tag<A> d;
     Products<A> products;
-    i32 bounds[kBlockRows + kLanes + 1];
-    A sums[kBlockRows];
-    while (row < last) {
+    i32 bounds[kBlockRows + simd::kLanes<i32> + 1];
+    alignas(simd::kCacheLine) A sums[kBlockRows + kLanes];
+    for (u32 limit = kBlockRows; row < last;) {
+      // Where diagonals break off, as at the edge of a grid, they are likely to go on soon.
+      const u32 after_diagonals = sum_diagonal_rows(offsets, entries, row, last, y);
+      limit = after_diagonals > row ? kLanes : smaller(2 * limit, kBlockRows);
+      row = after_diagonals;
+      if (row == last) break;
+
       const u32 first_entry = offsets[row];
-      u32 count = fit_rows(row, smaller(kBlockRows, last - row), first_entry, bounds);
+      const u32 count = fit_rows(row, smaller(limit, last - row), first_entry, bounds);
       if (count == 0) {
         part(row, offsets.range(row), sums);
         store(row++, sums);
-        continue;
+      } else if (bounds[count] == 0) {
+        __builtin_memset(y + row, 0, count * sizeof(T));
+      } else {
+        multiply_block(entries, first_entry, bounds[count], products.items);
+        sum_rows(products.items, bounds, count, sums);
+        store_narrow(sums, count, y + row);
       }
-      if (count > kLanes) count -= count % kLanes;
-      for (u32 i = 1; i < kLanes; ++i) bounds[count + i] = 0;
-      multiply_block(entries, first_entry, bounds[count], products.items);
-      for (u32 i = 0; i < count; i += kLanes) hn::StoreU(sum_rows<kLanes>(products.items, bounds + i), d, sums + i);
-      store_narrow(sums, count, y + row);
       row += count;
     }
   }

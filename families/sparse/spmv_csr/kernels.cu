@@ -3,13 +3,13 @@
 namespace accy::sparse {
 
 // One of `threads` shares of a stretch of one row.
-template <typename T>
+template <u32 Batch, typename T>
 ACCY_INLINE Accumulator<T> dot_share(Entries<T> entries, Range range, u32 thread, u32 threads) {
   Accumulator<T> sum = 0;
-  ACCY_UNROLL_BY(4)
-  for (u32 k = range.begin + thread; k < range.end; k += threads) {
-    sum += widen(entries.values[k]) * widen(entries.x[entries.clamp(entries.cols[k])]);
-  }
+  for_batches<Batch>(
+      {range.begin + thread, range.end}, threads,
+      [&](u32 k) { return widen(entries.values[k]) * widen(entries.x[entries.clamp(entries.cols[k])]); },
+      [&](Accumulator<T> product) { sum += product; });
   return sum;
 }
 
@@ -22,7 +22,7 @@ __global__ void __launch_bounds__(1024, 1)
   if (row >= rows) return;
   const u32 lane = threadIdx.x % Lanes;
   const Range range = Offsets{row_ptr, rows, nnz}.range(row);
-  const auto sum = warp_reduce<Lanes>(dot_share<T>({cols, values, x, x_extent}, range, lane, Lanes));
+  const auto sum = warp_reduce<Lanes>(dot_share<2, T>({cols, values, x, x_extent}, range, lane, Lanes));
   if (lane == 0) y[row] = static_cast<T>(sum);
 }
 
@@ -63,7 +63,7 @@ __global__ void __launch_bounds__(1024, 1)
   const Range earlier = {ends_a_row ? smaller(offsets[block_rows.begin], first_entry) : first_entry, first_entry};
   A carry = 0;
   if (!joins_later && earlier.size() != 0) {
-    const A sum = warp_reduce(dot_share(entries, earlier, threadIdx.x, blockDim.x));
+    const A sum = warp_reduce(dot_share<8>(entries, earlier, threadIdx.x, blockDim.x));
     if (lane == 0) storage[warp_id()].spare = sum;
     __syncthreads();
     carry = warp_reduce(lane < warps ? storage[lane].spare : A{0});
@@ -88,7 +88,7 @@ __global__ void __launch_bounds__(1024, 1)
 
 // A thread for each block of csr_spans.
 template <typename T>
-__global__ void __launch_bounds__(256)
+__global__ void __launch_bounds__(256, 4)
     csr_join(T* y, const CutRow<Accumulator<T>>* cut_rows, const Sums<T, 1>* tails, u32 blocks) {
   using Cut = CutRow<Accumulator<T>>;
   wait_for_previous_kernel();

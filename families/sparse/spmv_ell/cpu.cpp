@@ -18,7 +18,7 @@ void spmv_ell(const cpu::Context& context, T* y, const i32* cols, const T* value
     alignas(simd::kCacheLine) A sums[kBlock];
     for (u32 row = begin; row < end; row += kBlock) {
       const u32 count = smaller(kBlock, end - row);
-      for (u32 i = 0; i < count; ++i) sums[i] = 0;
+      clear(sums, count);
       for (u64 slot = first_slot; slot < last_slot; ++slot) {
         const u64 distance = slot + 1 < last_slot ? rows : kBlock - (slot - first_slot) * rows;
         add_slot(entries, slot * rows + row, count, distance, sums);

@@ -17,7 +17,7 @@ struct SellKernel {
 
   // Sums `count` rows from the slice's row `row` on. A slot belongs to the piece that holds its first entry.
   ACCY_INLINE void sum_rows(Range slice, Range piece, u32 row, u32 count, A* sums) const {
-    for (u32 i = 0; i < count; ++i) sums[i] = 0;
+    clear(sums, count);
     if (piece.size() == 0) return;
     u64 slot = slice.begin + u64{ceil_div(piece.begin - slice.begin, SliceSize)} * SliceSize;
     for (; slot < piece.end && slot + row + count <= slice.end; slot += SliceSize) {
@@ -35,11 +35,12 @@ struct SellKernel {
 
   [[gnu::noinline]] void whole(u32 first, u32 last) const {
     alignas(simd::kCacheLine) A sums[kBlockRows];
+    const SellKernel self = *this;  // so that stores cannot alias it
     for (u32 slice = first; slice < last; ++slice) {
       const Range range = offsets.range(slice);
-      for (u32 row = 0; row < rows_of(slice); row += kBlockRows) {
+      for (u32 row = 0; row < SliceSize && row < rows_of(slice); row += kBlockRows) {
         // Where a slice fits a block, the count is a constant. Rows past the matrix are summed but not stored.
-        sum_rows(range, range, row, SliceSize <= kBlock ? SliceSize : smaller(kBlock, SliceSize - row), sums);
+        self.sum_rows(range, range, row, SliceSize <= kBlock ? SliceSize : smaller(kBlock, SliceSize - row), sums);
         store_narrow(sums, smaller(kBlockRows, rows_of(slice) - row), y + slice * SliceSize + row);
       }
     }

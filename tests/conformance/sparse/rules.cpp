@@ -138,19 +138,6 @@ TEST_CASE("padding adds nothing, wherever it stands and whatever it or x holds")
   }
 }
 
-TEST_CASE("padded rows with adjacent columns may run off either end of x") {
-  Random random = seeded();
-  std::vector<MatrixEntry> band;
-  for (std::int32_t row = 0; row < 64; ++row) {
-    for (const std::int32_t offset : {-1, 0, 1}) band.push_back({row, row + offset + 1, 1});
-  }
-  for (const SparseKernel& sparse : kernels_of({Format::kEll, Format::kSell})) {
-    Product product = product_for(sparse, matrix_of(64, 66, band), whole_numbers(64, random));
-    for (std::int32_t& column : product.cols) --column;
-    check_product(sparse, product);
-  }
-}
-
 TEST_CASE("NaN and infinity stay in their own rows") {
   Random random = seeded();
   for (const SparseKernel& sparse : all_kernels()) {

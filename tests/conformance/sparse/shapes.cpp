@@ -67,6 +67,33 @@ TEST_CASE("a stencil, whose neighbouring rows have neighbouring columns") {
   for (const SparseKernel& sparse : tuned_kernels()) check_matrix(sparse, matrix, random);
 }
 
+TEST_CASE("bands of every width, whole and with flaws") {
+  Random random = seeded();
+  const auto kernels = kernels_of({Format::kCsr, Format::kEll, Format::kSell}, "structure=auto,threads=256");
+  for (std::int32_t width = 1; width <= 10; ++width) {
+    INFO(width, " diagonals");
+    const std::int32_t rows = 150;
+    Matrix band = matrix_with_lengths(Lengths(rows, width), rows, random);
+    // The first and the last rows run off the ends of x.
+    for (std::int32_t k = 0; k < rows * width; ++k) band.cols[k] = k / width + 3 * (k % width) - width;
+    for (int flaws = 0; flaws < 3; ++flaws) {
+      for (const SparseKernel& sparse : kernels) check_matrix(sparse, band, random);
+      ++band.cols[random.integer(0, rows * width - 1)];
+      if (width > 1) --band.row_ptr[random.integer(1, rows - 1)];
+    }
+  }
+}
+
+TEST_CASE("SpMM with an X and a Y that are too large for the caches") {
+  Random random = seeded();
+  const uint32_t side = on_emulator() ? 20 : 520;
+  const Matrix scattered = matrix_with_lengths(random.values<uint32_t>(side * 4, 0, 20), side * side, random);
+  for (const SparseKernel& sparse : kernels_of({Format::kSpmm}, "structure=auto,dtype=f32,threads_x=32")) {
+    check_matrix(sparse, stencil_matrix(side), random, 16);
+    check_matrix(sparse, scattered, random, 5);
+  }
+}
+
 TEST_CASE("giant rows, first, last, alone and side by side") {
   Random random = seeded();
   const auto kernels = tuned_kernels();
