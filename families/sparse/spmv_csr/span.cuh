@@ -61,7 +61,9 @@ ACCY_INLINE void walk_span(T* y, Offsets offsets, Entries<T> entries, Range span
       ends[i] = own_row < offsets.segments ? clamp_index(ends[i], offsets.stored) : kNever;
       ended += __popc(__ballot_sync(kFullWarp, ends[i] <= tile_end && ends[i] + own_row < span.end));
     }
-    const u32 window_end = __shfl_sync(kFullWarp, ends[kRowsPerLane - 1], kWarpSize - 1);
+    // The window stops a step only if all its rows end. So each step takes a row or an entry, whatever row_ptr holds.
+    const u32 last_end = __shfl_sync(kFullWarp, ends[kRowsPerLane - 1], kWarpSize - 1);
+    const u32 window_end = ended == kRowsPerLane * kWarpSize ? last_end : kNever;
     const Range taken = {entry, larger(entry, smaller(smaller(tile_end, window_end), span.end - row - ended))};
 
     Quad<A> terms[Strips];

@@ -123,6 +123,21 @@ TEST_CASE("offsets that decrease are clamped, or at least lead nowhere out of bo
   }
 }
 
+TEST_CASE("a single offset that dips stalls nothing, wherever it stands") {
+  Random random = seeded();
+  const Matrix matrix = matrix_with_lengths(std::vector<std::uint32_t>(260, 2), 9, random);
+  for (const SparseKernel& sparse : kernels_of({Format::kCsr}, "structure=auto,dtype=f32")) {
+    Product product = product_for(sparse, matrix, whole_numbers(9, random));
+    for (const std::uint32_t row : boundary_sizes({64, 128}, matrix.rows)) {
+      for (const std::int32_t dip : {0, 50, 150}) {
+        std::fill(product.structure.begin() + 1, product.structure.end(), matrix.nnz());
+        product.structure[row] = dip;
+        run(sparse, product);
+      }
+    }
+  }
+}
+
 TEST_CASE("padding adds nothing, wherever it stands and whatever it or x holds") {
   Random random = seeded();
   for (const SparseKernel& sparse : kernels_of({Format::kEll, Format::kSell})) {
