@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <cstdint>
+#include <cstdlib>
 #include <memory>
 #include <utility>
 
@@ -30,8 +31,11 @@ class Descriptor {
   int number_;
 };
 
+struct Free {
+  void operator()(const uint8_t* memory) const { std::free(const_cast<uint8_t*>(memory)); }
+};
 // Aligned for any type.
-using Bytes = std::unique_ptr<uint8_t[]>;
+using Bytes = std::unique_ptr<uint8_t[], Free>;
 
 class Storage {
  public:
