@@ -29,11 +29,12 @@ ACCY_INLINE hn::Vec<D> padded_products(D d, Entries<T> entries, size_t first) {
   constexpr hn::Rebind<i32, D> indices;
   const auto columns = hn::LoadU(indices, entries.cols + first);
   const auto safe = hn::Min(hn::Max(columns, hn::Zero(indices)), hn::Set(indices, entries.x_extent - 1));
+  const auto values = load_wide(d, entries.values + first);
+  if (hn::AllTrue(indices, hn::Eq(safe, columns))) return hn::Mul(values, gather(d, entries.x, entries.cols + first));
   i32 safe_columns[hn::MaxLanes(D{})];
   hn::StoreU(safe, indices, safe_columns);
-  // Reading back what was just stored is slow, so only a vector that needs it does.
-  const i32* const source = hn::AllTrue(indices, hn::Eq(safe, columns)) ? entries.cols + first : safe_columns;
-  const auto products = hn::Mul(load_wide(d, entries.values + first), gather(d, entries.x, source));
+  asm("" : "+m"(safe_columns));  // reloading them is faster than the extractions that the compiler would choose
+  const auto products = hn::Mul(values, gather(d, entries.x, safe_columns));
   return hn::IfThenZeroElse(hn::Lt(converted(d, columns), hn::Zero(d)), products);
 }
 

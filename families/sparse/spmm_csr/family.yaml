@@ -62,7 +62,7 @@ let:
   chunks: "nnz > 8 * chunk ? ceil_div(nnz, chunk) : 0"
   cpu_path: "rows == 0 ? 0 : rows + nnz"
   cpu_work: cpu_path * ceil_div(columns, 16)
-  cpu_tasks: "cpu_work < 16384 ? 0 : min(min(max(min(cpu_work / 4096, 8), cpu_work / 32768), 1024), cpu_path / 16)"
+  cpu_tasks: "cpu_work < 16384 ? 0 : min(min(cpu_work / 4096, cpu_path / 16), 1 << bit_width(cpu_work / 512) / 2)"
 require:
   - check: "accumulation_dtype == (dtype == f64 ? f64 : f32)"
     message: accumulation_dtype must be f64 for f64, and f32 otherwise

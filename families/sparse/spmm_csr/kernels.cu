@@ -33,6 +33,8 @@ struct SpmmProblem {
   using Value = T;
   static constexpr u32 kPack = Pack;
   static constexpr u32 kEntriesPerStep = 1;
+  // Eight sums take the registers of one gather more than four do.
+  static constexpr u32 kBatch = Pack == 8 && Gathers > 1 ? Gathers - 1 : Gathers;
 
   Offsets offsets;
   Entries<T> entries;
@@ -56,7 +58,7 @@ struct SpmmProblem {
     const auto load = [&](u32 k) {
       return Term{x[u64{entries.clamp(entries.cols[k])} * (columns / Pack)], entries.values[k]};
     };
-    for_batches<Gathers>({piece.begin + part, piece.end}, parts, load, [&](const Term& term) {
+    for_batches<kBatch>({piece.begin + part, piece.end}, parts, load, [&](const Term& term) {
       ACCY_UNROLL
       for (u32 i = 0; i < Pack; ++i) sums[i] += widen(term.value) * widen(term.x[i]);
     });

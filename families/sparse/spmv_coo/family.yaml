@@ -49,7 +49,7 @@ let:
   # Longer spans spare a giant row's atomics, where the grid still has many waves.
   span: tile * max(1, min(8, nnz / (256 * sm_count * tile)))
   rounds_later: structure == auto && dtype == f16
-  cpu_tasks: "nnz < 32768 ? 1 : max(min(nnz / 8192, 8), min(nnz / 65536, 1024))"
+  cpu_tasks: "nnz < 32768 ? 1 : min(nnz / 8192, 1 << bit_width(nnz / 1024) / 2)"
   # Tasks that may add to copies of y, which together are no larger than the matrix.
   cpu_workers: max(1, min(min(cpu_threads, cpu_tasks), nnz / max(1, rows)))
 require:

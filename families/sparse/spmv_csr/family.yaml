@@ -68,7 +68,8 @@ let:
   blocks: ceil_div(path, span * warps)
   joins_later: blocks > 1 && (nnz > 4194304 || min(nnz, x_extent) > one_launch_row)
   cut_blocks: "joins_later ? blocks : 0"
-  cpu_tasks: "path < 32768 ? 0 : max(min(path / 8192, 8), path / 65536)"
+  # Near a square root: more tasks balance better, and longer ones lose less to starting cold.
+  cpu_tasks: "path < 32768 ? 0 : min(path / 8192, 1 << bit_width(path / 1024) / 2)"
 require:
   - check: "accumulation_dtype == (dtype == f64 ? f64 : f32)"
     message: accumulation_dtype must be f64 for f64, and f32 otherwise

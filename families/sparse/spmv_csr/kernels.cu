@@ -63,7 +63,7 @@ __global__ void __launch_bounds__(1024, 1)
   const Range earlier = {ends_a_row ? smaller(offsets[block_rows.begin], first_entry) : first_entry, first_entry};
   A carry = 0;
   if (!joins_later && earlier.size() != 0) {
-    const A sum = warp_reduce(dot_share<8>(entries, earlier, threadIdx.x, blockDim.x));
+    const A sum = warp_reduce(dot_share<32 / sizeof(A)>(entries, earlier, threadIdx.x, blockDim.x));
     if (lane == 0) storage[warp_id()].spare = sum;
     __syncthreads();
     carry = warp_reduce(lane < warps ? storage[lane].spare : A{0});

@@ -33,8 +33,8 @@ ACCY_INLINE void walk_span(T* y, Offsets offsets, Entries<T> entries, Range span
   for (u32 strip = 0; strip < Strips; ++strip) closes_row[strip * kWarpSize + lane] = {};
   __syncwarp();
 
-  const u32 first_row = count_before(offsets.segments, [&](u32 row) { return offsets[row + 1] + row < span.begin; });
-  u32 row = first_row;
+  u32 row = count_before(offsets.segments, [&](u32 row) { return offsets[row + 1] + row < span.begin; });
+  if (lane == 0) storage.ended_rows.begin = row;
   u32 entry = smaller(span.begin - row, offsets.stored);
   if (row == 0) entry = larger(entry, offsets[0]);
   A carry = 0;
@@ -104,7 +104,7 @@ ACCY_INLINE void walk_span(T* y, Offsets offsets, Entries<T> entries, Range span
       if (i * kWarpSize + lane >= ended) break;
       const u32 own_row = row + i * kWarpSize + lane;
       const A sum = last_entries[i] == kNever ? A{0} : storage.running_sums[last_entries[i]];
-      if (i == 0 && own_row == first_row) {
+      if (i == 0 && own_row == storage.ended_rows.begin) {
         storage.head = sum;
       } else {
         y[own_row] = static_cast<T>(sum);
@@ -115,7 +115,7 @@ ACCY_INLINE void walk_span(T* y, Offsets offsets, Entries<T> entries, Range span
   }
 
   if (lane == 0) {
-    storage.ended_rows = {first_row, row};
+    storage.ended_rows.end = row;
     storage.tail = carry;
   }
 }

@@ -48,7 +48,7 @@ let:
   chunk: max(512 / lanes, ceil_div(slots, max(1, chunks_per_sm * sm_count / max(1, tiles))))
   chunks: "slots > 4 * chunk ? ceil_div(slots, chunk) : 0"
   cpu_is_small: rows * (slots + 1) < 32768
-  cpu_task_rows: "cpu_is_small ? 32768 : 1024 * max(1, min(64 / (slots + 1), rows / 8192))"
+  cpu_task_rows: "cpu_is_small ? 32768 : 1024 * max(1, min(256 / (slots + 1), rows / 16384))"
   cpu_pieces: "cpu_is_small || rows >= 8192 ? 1 : max(1, min(min(64, slots / 8), min(rows, 1024) * slots / 16384))"
 require:
   - check: "accumulation_dtype == (dtype == f64 ? f64 : f32)"

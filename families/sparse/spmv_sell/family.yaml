@@ -64,7 +64,7 @@ let:
   chunk: min(1 << 31, max(slice_size * (512 / lanes), fair_share))
   chunks: "values_size > 8 * chunk ? ceil_div(values_size, chunk) : 0"
   cpu_work: "rows == 0 ? 0 : rows + values_size"
-  cpu_tasks: "cpu_work < 32768 ? 0 : min(max(min(cpu_work / 8192, 8), cpu_work / 65536), cpu_work / (4 * width))"
+  cpu_tasks: "cpu_work < 32768 ? 0 : min(cpu_work / max(8192, 4 * width), 1 << bit_width(cpu_work / 1024) / 2)"
 require:
   - check: "accumulation_dtype == (dtype == f64 ? f64 : f32)"
     message: accumulation_dtype must be f64 for f64, and f32 otherwise
