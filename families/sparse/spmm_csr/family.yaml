@@ -34,7 +34,7 @@ parameters:
     summary: Reads of X that a thread has in flight.
   chunks_per_sm:
     when: structure == auto
-    default: 54
+    default: 64
     min: 1
     max: 1024
     tune: [16, 64, 256]
