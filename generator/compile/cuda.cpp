@@ -103,6 +103,9 @@ CudaBackend::Compiled CudaBackend::compile_with_nvcc(const Unit& unit, const std
 
   Job back = unit.job("sm_" + version, toolkit_.nvcc, kNvccOptions);
   back.arguments.insert(back.arguments.end(), {"-arch=sm_" + version, "-cubin", "unit.ptx", "-o", "unit.cubin"});
+  // If ptxas can find the sources, it writes their time stamps into line information.
+  back.links = {};
+  back.sources = {};
   back.inputs["unit.ptx"] = compiled.ptx;
   back.outputs = {"unit.cubin"};
   JobResult assembled = runner_.run(back);

@@ -39,6 +39,8 @@ TEST_CASE("either compiler gives the same bytes in any folder, and tracks header
           with(with(kScaleSource, "template", "namespace {\ntemplate"), "  if", "  assert(i >= 0);\n  if") + '}');
       project.write(root / "own/common/offset.h",
                     "#define OFFSET 1\n#ifndef __CUDACC_RTC__\n#include <assert.h>\n#endif\n");
+      fs::last_write_time(project / root / "own/scale/scale.cu",
+                          fs::file_time_type::clock::now() - std::chrono::hours(root.string().size()));
       project.succeeds({"build", root / "kernels.yaml", "-o", "out.accy", "--arch", "sm_90,compute_90", "--no-cache",
                         "--depfile", "out.d"});
       CHECK(std::ranges::count(parse_depfile(project.read("out.d")),
