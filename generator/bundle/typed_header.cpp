@@ -61,17 +61,29 @@ struct Function {
   }
 };
 
+std::string resolver_name(const schema::EntryT& entry, bool with_defaults) {
+  std::string name = "best_" + entry.family;
+  for (const auto& parameter : entry.parameters) {
+    if (!parameter->tunable && (with_defaults || !parameter->is_default)) {
+      name += concat('_', parameter->name, '_', parameter->value);
+    }
+  }
+  return as_identifier(name);
+}
+
 std::vector<Function> functions_of(const Contents& contents) {
   std::vector<Function> functions;
   std::set<std::pair<std::string, std::string>> operations;
+  std::map<std::string, size_t> resolvers;
   for (const auto& [target, entry] : contents.entries) {
     functions.push_back({entry.about.entry_name, &entry.about, false});
     if (!operations.emplace(entry.about.family, operation_of(entry.about)).second) continue;
-    std::string name = "best_" + entry.about.family;
-    for (const auto& parameter : entry.about.parameters) {
-      if (!parameter->tunable && !parameter->is_default) name += concat('_', parameter->name, '_', parameter->value);
-    }
-    functions.push_back({as_identifier(name), &entry.about, true});
+    functions.push_back({resolver_name(entry.about, false), &entry.about, true});
+    ++resolvers[functions.back().name];
+  }
+  // A default, or whether a parameter applies, can follow a tunable one. Several operations then have only defaults.
+  for (Function& function : functions) {
+    if (function.resolves && resolvers.at(function.name) > 1) function.name = resolver_name(*function.entry, true);
   }
   return functions;
 }

@@ -115,6 +115,15 @@ TEST_CASE("a failed build leaves the earlier outputs whole") {
   CHECK(count_files(project.path()) == files);
 }
 
+TEST_CASE("a header names apart operations that have only defaults, and avoids the C library's names") {
+  const Project project;
+  project.write("own/scale/family.yaml", with(kScaleFamily, "arguments:", "  warps: '{threads / 32}'\narguments:"));
+  project.write("kernels.yaml", project.read("kernels.yaml") + "    threads: [128, 256]\nname: random\n");
+  project.build({"--header", "kernels.hpp"});
+  check_mentions(project.read("kernels.hpp"),
+                 {"namespace random_ ", "best_demo_scale_dtype_f32_warps_4", "best_demo_scale_dtype_f32_warps_8"});
+}
+
 TEST_CASE("an output never replaces an input") {
   const Project project;
   for (const char* input : {"kernels.yaml", "own/common/offset.h"}) {
