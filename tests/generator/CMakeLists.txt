@@ -1,5 +1,5 @@
 add_executable(generator_tests building.cpp cache.cpp cuda.cpp documents.cpp expressions.cpp headers.cpp instances.cpp reference.cpp
-  signatures.cpp)
+  signatures.cpp sparse_parameters.cpp)
 target_link_libraries(generator_tests PRIVATE accy_test_support)
 target_compile_options(generator_tests PRIVATE -O0)
 target_compile_definitions(generator_tests PRIVATE "SOURCE_FOLDER=\"${PROJECT_SOURCE_DIR}\""
