@@ -58,12 +58,22 @@ class SummedCarry {
     wait_for_previous_kernel();
     return from_first_warp<S>([&] {
       S sum{};
-      for (u32 tile = lane_id(); tile < blockIdx.x; tile += kWarpSize) sum += from_word<S>(words_[tile]);
+      for (u32 first = lane_id(); first < blockIdx.x; first += kInFlight * kWarpSize) {
+        u64 words[kInFlight];
+        ACCY_UNROLL
+        for (u32 i = 0; i < kInFlight; ++i) {
+          words[i] = first + i * kWarpSize < blockIdx.x ? (words_ + first)[i * kWarpSize] : 0;
+        }
+        ACCY_UNROLL
+        for (const u64 word : words) sum += from_word<S>(word);
+      }
       return warp_reduce(sum);
     });
   }
 
  private:
+  static constexpr u32 kInFlight = 4;
+
   const u64* words_;
 };
 

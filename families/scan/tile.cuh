@@ -7,54 +7,70 @@
 
 namespace accy::scan {
 
-template <typename T, u32 Threads, u32 Vectors>
+// Unlike scan_warp_totals(), this takes a block of any whole number of warps, so that a short input pays for no idle
+// ones. Holds a barrier.
+template <typename S>
+ACCY_INLINE Scanned<S> scan_warps(S warp_total) {
+  __shared__ S totals[kWarpSize];
+  if (lane_id() == 0) totals[warp_id()] = warp_total;
+  __syncthreads();
+  const S total = lane_id() < blockDim.x / kWarpSize ? totals[lane_id()] : S{};
+  return {warp_reduce(lane_id() < warp_id() ? total : S{}), warp_reduce(total)};
+}
+
+template <typename T, u32 Vectors>
 struct Tile {
   static constexpr u32 kWidth = Vector<T>::kSize;
-  static constexpr u32 kSize = Threads * Vectors * kWidth;
+  static constexpr u32 kRow = kWarpSize * kWidth;  // what a warp moves with one vector in each lane
+  static constexpr u32 kPerThread = Vectors * kWidth;
 
   // Elements from `extent` on read as `padding`. `last_use` lets the cache drop the rest.
   ACCY_INLINE Tile(const T* data, u64 extent, u32 index, T padding, bool last_use)
-      : begin(u64{index} * kSize), size(static_cast<u32>(smaller<u64>(extent - begin, kSize))) {
-    const T* first = data + begin;
-    if (moves_in_vectors(first)) {
+      : begin(u64{index} * (blockDim.x * kPerThread)),
+        size(static_cast<u32>(smaller<u64>(extent - begin, blockDim.x * kPerThread))) {
+    const u32 start = smaller(position(), size);
+    const T* mine = data + begin + start;
+    if (moves_in_vectors(mine)) {
       ACCY_UNROLL
       for (u32 v = 0; v < Vectors; ++v) {
-        const Vector<T>* address = as_vectors(first + position(v));
+        const Vector<T>* address = as_vectors(mine + v * kRow);
         vectors[v] = last_use ? load_streaming(address) : *address;
       }
     } else {
-      for_each([&](T& item, u32 at) { item = at < size ? first[at] : padding; });
+      for_each([&](T& item, u32 offset) { item = offset < size - start ? mine[offset] : padding; });
     }
   }
 
-  ACCY_INLINE bool moves_in_vectors(const T* first) const { return size == kSize && misalignment<16>(first) == 0; }
+  // Where in the tile this warp's items start, and this thread's.
+  ACCY_INLINE static u32 warp_position() { return warp_id() * Vectors * kRow; }
+  ACCY_INLINE static u32 position() { return warp_position() + lane_id() * kWidth; }
 
-  // Where in the tile this thread's vector starts.
-  ACCY_INLINE static u32 position(u32 v) { return ((warp_id() * Vectors + v) * kWarpSize + lane_id()) * kWidth; }
+  // `mine` is the address of this thread's first item. All lanes of a warp get the same answer.
+  ACCY_INLINE bool moves_in_vectors(const T* mine) const {
+    return warp_position() + Vectors * kRow <= size && misalignment<16>(mine) == 0;
+  }
 
-  // Calls visit(item, its position in the tile) for this thread's items.
+  // Calls visit(item, how far it lies past position()) for this thread's items.
   template <typename Visit>
   ACCY_INLINE void for_each(Visit visit) {
     ACCY_UNROLL
     for (u32 v = 0; v < Vectors; ++v) {
       ACCY_UNROLL
-      for (u32 i = 0; i < kWidth; ++i) visit(vectors[v][i], position(v) + i);
+      for (u32 i = 0; i < kWidth; ++i) visit(vectors[v][i], v * kRow + i);
     }
   }
 
   // The sum of weigh(item) over the tile.
   template <typename S, typename Weigh>
   ACCY_INLINE S reduce(Weigh weigh) {
-    __shared__ BlockStorage<S, Threads> storage;
     S sum{};
     for_each([&](T item, u32) { sum += weigh(item); });
-    return block_reduce(sum, storage);
+    return scan_warps(warp_reduce(sum)).total;
   }
 
   // The same, and for each of this thread's vectors the sum over the items before it.
   template <typename S, typename Weigh>
   ACCY_INLINE S scan(Weigh weigh, S (&before)[Vectors]) const {
-    __shared__ BlockStorage<S, Threads> storage;
     S warp_total{};
     ACCY_UNROLL
     for (u32 v = 0; v < Vectors; ++v) {
@@ -65,7 +81,7 @@ struct Tile {
       before[v] = warp_total + from_lane_below(sum, S{});
       warp_total += __shfl_sync(kFullWarp, sum, kWarpSize - 1);
     }
-    const Scanned<S> warps = scan_warp_totals(warp_total, lane_id() == 0, storage);
+    const Scanned<S> warps = scan_warps(warp_total);
     ACCY_UNROLL
     for (u32 v = 0; v < Vectors; ++v) before[v] += warps.before;
     return warps.total;

@@ -31,14 +31,17 @@ let:
   out_type: "output == indices ? i64 : dtype"
   single_pass: extent > single_pass_above
   tiles: ceil_div(extent, threads * vectors * 4)
-  short_tiles: max(ceil_div(extent, 8192), 1)
+  # A warp holds 512 elements. Beyond one launch, tiles get longer only once there are 128 of them.
+  short_warps: "extent <= 8192 ? max(1, ceil_div(extent, 512)) : min(16, max(4, ceil_div(extent, 128 * 512)))"
+  short_tiles: max(ceil_div(extent, 512 * short_warps), 1)
   word_count: "single_pass ? 32 + tiles + tiles / 31 : short_tiles"
 require:
   - {check: threads % 32 == 0, message: threads must be a multiple of 32}
   - {check: threads * vectors <= 3072, message: "threads * vectors must be at most 3072, for a tile to fit in shared memory"}
   - {check: tiles <= 1 << 25, message: the extent exceeds 2^25 tiles}
 scratch:
-  - {name: words, type: u64, shape: [word_count]}
+  # With this floor the size never falls as the extent grows, so a workspace serves all smaller calls too.
+  - {name: words, type: u64, shape: ["max(word_count, 128)"]}
 source: kernels.cu
 steps:
   - when: "!single_pass && short_tiles == 1"
@@ -46,20 +49,20 @@ steps:
       accy::compaction::select_tiles<accy::compaction::Predicate::{predicate}, {dtype}, {out_type}, 512, 4,
       accy::scan::SummedCarry>
     grid: [1]
-    block: [512]
-    shared_bytes: 32768
+    block: [32 * short_warps]
+    shared_bytes: 2048 * short_warps
     args: [dst, selected, data, extent, threshold_or_zero, words]
 
   - when: "!single_pass && short_tiles > 1"
     kernel: accy::compaction::count_tiles<accy::compaction::Predicate::{predicate}, {dtype}, 512, 4>
     grid: [short_tiles]
-    block: [512]
+    block: [32 * short_warps]
     args: [words, data, extent, threshold_or_zero]
   - when: "!single_pass && short_tiles > 1"
     kernel: *select_short_tiles
     grid: [short_tiles]
-    block: [512]
-    shared_bytes: 32768
+    block: [32 * short_warps]
+    shared_bytes: 2048 * short_warps
     args: [dst, selected, data, extent, threshold_or_zero, words]
     overlap: true
 

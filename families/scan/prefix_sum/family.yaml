@@ -28,30 +28,33 @@ let:
   single_pass: extent > single_pass_above
   tiles: ceil_div(extent, threads * vectors * 4)
   two_passes: "!single_pass && extent > 16384"
-  short_tiles: ceil_div(extent, 8192)
+  # A warp holds 512 elements. Tiles get longer only once there are 128 of them.
+  short_threads: 32 * min(16, max(4, ceil_div(extent, 128 * 512)))
+  short_tiles: ceil_div(extent, 16 * short_threads)
   word_count: "single_pass ? 32 + tiles + tiles / 31 : short_tiles"
 require:
   - {check: threads % 32 == 0, message: threads must be a multiple of 32}
   - {check: tiles <= 1 << 25, message: the extent exceeds 2^25 tiles}
 scratch:
-  - {name: words, type: u64, shape: [word_count]}
+  # With this floor the size never falls as the extent grows, so a workspace serves all smaller calls too.
+  - {name: words, type: u64, shape: ["max(word_count, 128)"]}
 source: kernels.cu
 steps:
   - when: "!single_pass && !two_passes"
     kernel: accy::scan::scan_tiles<{dtype}, {mode == exclusive}, 1024, 4, accy::scan::SummedCarry>
     grid: ["min(extent, 1)"]
-    block: [1024]
+    block: ["32 * ceil_div(extent, 512)"]
     args: [dst, data, extent, words]
 
   - when: two_passes
     kernel: accy::scan::sum_tiles<{dtype}, 512, 4>
     grid: [short_tiles]
-    block: [512]
+    block: [short_threads]
     args: [words, data, extent]
   - when: two_passes
     kernel: accy::scan::scan_tiles<{dtype}, {mode == exclusive}, 512, 4, accy::scan::SummedCarry>
     grid: [short_tiles]
-    block: [512]
+    block: [short_threads]
     args: [dst, data, extent, words]
     overlap: true
 

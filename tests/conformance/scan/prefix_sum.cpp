@@ -100,6 +100,11 @@ TEST_CASE("prefix_sum: whole floats add exactly") {
   }
 }
 
+TEST_CASE("prefix_sum: two passes, with tiles of an odd number of warps and with hundreds of the longest") {
+  Random random = seeded();
+  for (const std::size_t count : {400009, 1 << 21}) check_whole_floats(kernels<float>().front(), random, count);
+}
+
 TEST_CASE("prefix_sum: look-back through four levels") {
   Random random = seeded();
   check_whole_floats(kernels<float>(",threads=32").front(), random, 128 * (32 * 32 * 32 + 32 * 32 + 32 + 3) + 5);
