@@ -86,7 +86,8 @@ __global__ void __launch_bounds__(1024)
   const BracketedBinRule bin_of(bins, lo, width, hi);
 
   const u32 counter_vectors = ceil_div(own_bins * copies + kWarpSize, Vector<i32>::kSize);
-  for (u32 i = threadIdx.x; i < counter_vectors; i += blockDim.x) as_vectors(counters)[i] = {};
+  const Vector<i32> zeros{{0, 0, 0, 0}};  // NVRTC would load a plain {} from global memory
+  for (u32 i = threadIdx.x; i < counter_vectors; i += blockDim.x) as_vectors(counters)[i] = zeros;
   __syncthreads();
 
   // Values of no bin or another row's go to 32 spare counters, which is cheaper than a branch. Offsets are in bytes.
