@@ -2,6 +2,11 @@
 // single lane.
 #pragma once
 
+// With GCC on Arm, Highway 1.0 would prepare for dispatch by asking for the optional cryptographic instructions.
+#ifdef __aarch64__
+#define TOOLCHAIN_MISS_SYS_AUXV_H
+#endif
+
 #include <hwy/cache_control.h>
 #include <hwy/highway.h>
 
