@@ -37,7 +37,7 @@ const Family& Catalog::add(Family family) {
   if (!rival.empty() && !fs::equivalent(rival, family.file)) {
     fail("two families are named ", name, ": ", family.file.string(), " and ", rival.string());
   }
-  return families_.try_emplace(name, std::move(family)).first->second;
+  return families_[name] = std::move(family);
 }
 
 const Family& Catalog::add_file(const fs::path& file) {
