@@ -52,8 +52,11 @@ arguments:
 let:
   # segments.cuh explains these terms.
   warps: ceil_div(threads_x * threads_y, 32)
-  pack: min(16 / sizeof(dtype), max(1, columns & -columns))
-  packs: "rows == 0 ? 0 : columns / pack"
+  adjacent_pack: min(16 / sizeof(dtype), max(1, columns & -columns))
+  spaced_pack: min(16 / sizeof(dtype), 4)
+  spaced: adjacent_pack < spaced_pack && columns > 4 * adjacent_pack
+  pack: "spaced ? spaced_pack : adjacent_pack"
+  packs: "rows == 0 ? 0 : ceil_div(columns, pack)"
   lanes: min(32, next_pow2(max(1, packs)))
   parts: min(32 / lanes, next_pow2(max(1, ceil_div(nnz / max(1, rows), gathers))))
   tiles: ceil_div(packs, lanes)
@@ -79,16 +82,17 @@ steps:
     kernel: accy::sparse::spmm_row_column_thread<{dtype}>
     grid: ["ceil_div(columns, threads_x)", "min(65535, ceil_div(rows, threads_y))"]
     block: [threads_x, threads_y]
-  - for: {size: [1, 2, 4, 8]}
+  # Size 0 stands for the spaced pack.
+  - for: {size: [0, 1, 2, 4, 8]}
     steps:
-      - when: structure == auto && size * sizeof(dtype) <= 16 && pack == size
-        kernel: accy::sparse::spmm_segments<{dtype}, {size}, {gathers}>
+      - when: "structure == auto && size * sizeof(dtype) <= 16 && size == (spaced ? 0 : pack)"
+        kernel: "accy::sparse::spmm_segments<{dtype}, {size == 0 ? spaced_pack : size}, {size == 0}, {gathers}>"
         args: [y, row_ptr, cols, values, x, rows, nnz, x_extent, columns, u32(lanes), u32(parts), u32(chunk),
                u32(chunks), cuts, partials]
         grid: ["ceil_div((chunks + bundles) * tiles, warps)"]
         block: [32 * warps]
-      - when: structure == auto && size * sizeof(dtype) <= 16 && pack == size
-        kernel: accy::sparse::spmm_join<{dtype}, {size}>
+      - when: "structure == auto && size * sizeof(dtype) <= 16 && size == (spaced ? 0 : pack)"
+        kernel: "accy::sparse::spmm_join<{dtype}, {size == 0 ? spaced_pack : size}, {size == 0}>"
         args: [y, columns, u32(chunks), cuts, partials]
         grid: ["ceil_div(packs * ceil_div(chunks, 32), 8)"]
         block: [256]

@@ -27,8 +27,42 @@ __global__ void __launch_bounds__(1024, 1)
   }
 }
 
-// Pack divides the number of columns, and is at most 16 bytes. A lane has `Gathers` packs of X in flight.
-template <typename T, u32 Pack, u32 Gathers>
+// How the rows of X and Y are dealt to packs of at most 16 bytes. A pack's columns are adjacent, and then Pack divides
+// `columns`. Or they are `Spaced` one number of packs apart, so that a lane has several at any width and each narrow
+// access is still contiguous over the lanes.
+template <typename T, u32 Pack, bool Spaced>
+struct DenseRows {
+  u32 columns;
+
+  ACCY_INLINE u32 packs() const { return (columns + Pack - 1) / Pack; }
+  ACCY_INLINE u32 column(u32 pack, u32 i) const { return Spaced ? pack + i * packs() : pack * Pack + i; }
+
+  ACCY_INLINE Vector<T, Pack> load(const T* x, u32 row, u32 pack) const {
+    if constexpr (Spaced) {
+      Vector<T, Pack> items;
+      ACCY_UNROLL
+      for (u32 i = 0; i < Pack; ++i) items[i] = (x + u64{row} * columns)[smaller(column(pack, i), columns - 1)];
+      return items;
+    } else {
+      return (as_vectors<T, Pack>(x) + pack)[u64{row} * packs()];
+    }
+  }
+
+  ACCY_INLINE void store(T* y, u32 row, u32 pack, const Sums<T, Pack>& sums) const {
+    T* const first = y + u64{row} * columns;
+    if constexpr (Spaced) {
+      ACCY_UNROLL
+      for (u32 i = 0; i < Pack; ++i) {
+        if (column(pack, i) < columns) first[column(pack, i)] = static_cast<T>(sums[i]);
+      }
+    } else {
+      store_pack<T, Pack>(first + column(pack, 0), sums);
+    }
+  }
+};
+
+// A lane has `Gathers` packs of X in flight.
+template <typename T, u32 Pack, bool Spaced, u32 Gathers>
 struct SpmmProblem {
   using Value = T;
   static constexpr u32 kPack = Pack;
@@ -39,52 +73,49 @@ struct SpmmProblem {
   Offsets offsets;
   Entries<T> entries;
   T* y;
-  u32 columns;
+  DenseRows<T, Pack, Spaced> dense;
 
   ACCY_INLINE Sums<T, Pack> sum(Range, Range piece, u32 pack, u32 part, u32 parts) const {
+    const Range own = {piece.begin + part, piece.end};
     Sums<T, Pack> sums = {};
-    if (Pack > 1 && !can_pack<Pack>(entries.x)) {
+    if (!Spaced && Pack > 1 && !can_pack<Pack>(entries.x)) {
       ACCY_UNROLL
-      for (u32 i = 0; i < Pack; ++i) {
-        sums[i] = sum_column(entries, columns, pack * Pack + i, {piece.begin + part, piece.end}, parts);
-      }
+      for (u32 i = 0; i < Pack; ++i) sums[i] = sum_column(entries, dense.columns, dense.column(pack, i), own, parts);
       return sums;
     }
     struct Term {
       Vector<T, Pack> x;
       T value;
     };
-    const Vector<T, Pack>* const x = as_vectors<T, Pack>(entries.x) + pack;
     const auto load = [&](u32 k) {
-      return Term{x[u64{entries.clamp(entries.cols[k])} * (columns / Pack)], entries.values[k]};
+      return Term{dense.load(entries.x, entries.clamp(entries.cols[k]), pack), entries.values[k]};
     };
-    for_batches<kBatch>({piece.begin + part, piece.end}, parts, load, [&](const Term& term) {
+    for_batches<kBatch>(own, parts, load, [&](const Term& term) {
       ACCY_UNROLL
       for (u32 i = 0; i < Pack; ++i) sums[i] += widen(term.value) * widen(term.x[i]);
     });
     return sums;
   }
 
-  ACCY_INLINE void store(u32 row, u32 pack, const Sums<T, Pack>& sums) const {
-    store_pack<T, Pack>(y + u64{row} * columns + pack * Pack, sums);
-  }
+  ACCY_INLINE void store(u32 row, u32 pack, const Sums<T, Pack>& sums) const { dense.store(y, row, pack, sums); }
 };
 
-template <typename T, u32 Pack, u32 Gathers>
+template <typename T, u32 Pack, bool Spaced, u32 Gathers>
 __global__ void __launch_bounds__(1024, 1)
     spmm_segments(T* __restrict__ y, const i32* __restrict__ row_ptr, const i32* __restrict__ cols,
                   const T* __restrict__ values, const T* __restrict__ x, u32 rows, u32 nnz, u32 x_extent, u32 columns,
                   u32 lanes, u32 parts, u32 chunk, u32 chunks, CutSegment* cuts, Sums<T, Pack>* partials) {
-  const SpmmProblem<T, Pack, Gathers> problem = {{row_ptr, rows, nnz}, {cols, values, x, x_extent}, y, columns};
-  sum_segments(problem, {columns / Pack, lanes, parts, chunk, chunks}, cuts, partials);
+  const SpmmProblem<T, Pack, Spaced, Gathers> problem = {
+      {row_ptr, rows, nnz}, {cols, values, x, x_extent}, y, {columns}};
+  sum_segments(problem, {problem.dense.packs(), lanes, parts, chunk, chunks}, cuts, partials);
 }
 
-template <typename T, u32 Pack>
+template <typename T, u32 Pack, bool Spaced>
 __global__ void __launch_bounds__(256, 4)
     spmm_join(T* y, u32 columns, u32 chunks, const CutSegment* cuts, const Sums<T, Pack>* partials) {
-  join_chunks(columns / Pack, chunks, cuts, partials, [&](u32 row, u32 pack, const Sums<T, Pack>& sums) {
-    store_pack<T, Pack>(y + u64{row} * columns + pack * Pack, sums);
-  });
+  const DenseRows<T, Pack, Spaced> dense = {columns};
+  join_chunks(dense.packs(), chunks, cuts, partials,
+              [&](u32 row, u32 pack, const Sums<T, Pack>& sums) { dense.store(y, row, pack, sums); });
 }
 
 }  // namespace accy::sparse
