@@ -54,13 +54,13 @@ ACCY_INLINE A open_sum_before_lane(A open, bool closes, A& carry) {
 // Turns a strip's terms into running sums that start anew after each term flagged in `closes`. Its cost does not depend
 // on the lengths of the runs, and no sum is subtracted from another, so a NaN stays in its own run.
 template <typename A>
-ACCY_INLINE void scan_runs(Quad<A>& terms, Quad<u8> closes, A& carry) {
+ACCY_INLINE void scan_runs(Quad<A>& terms, const bool (&closes)[kQuad], A& carry) {
   ACCY_UNROLL
   for (u32 i = 1; i < kQuad; ++i) {
     if (!closes[i - 1]) terms[i] += terms[i - 1];
   }
   const A open = closes[kQuad - 1] ? A{0} : terms[kQuad - 1];
-  const A before = open_sum_before_lane(open, bits_as<u32>(closes) != 0, carry);
+  const A before = open_sum_before_lane(open, closes[0] || closes[1] || closes[2] || closes[3], carry);
   bool continues = true;
   ACCY_UNROLL
   for (u32 i = 0; i < kQuad; ++i) {

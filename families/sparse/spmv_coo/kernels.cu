@@ -70,7 +70,7 @@ __global__ void __launch_bounds__(1024, 1)
       const i32 after_strip = strip + 1 < Strips ? tile_rows[(strip + 1) % Strips][0] : row_after_tile;
       const i32 offered = lane_id() == 0 ? after_strip : tile_rows[strip][0];
       const i32 after_quad = __shfl_sync(kFullWarp, offered, (lane_id() + 1) % kWarpSize);
-      Quad<u8> closes;
+      bool closes[kQuad];
       ACCY_UNROLL
       for (u32 i = 0; i < kQuad; ++i) {
         closes[i] = tile_rows[strip][i] != (i + 1 < kQuad ? tile_rows[strip][(i + 1) % kQuad] : after_quad);

@@ -28,7 +28,7 @@ ACCY_INLINE void walk_span(T* y, Offsets offsets, Entries<T> entries, Range span
   constexpr u32 kRowsPerLane = 2 * Strips;
   constexpr u32 kNever = 0x80000000;
   const u32 lane = lane_id();
-  Quad<u8>* const closes_row = as_vectors<u8, kQuad>(storage.closes_row);
+  u32* const closes_row = reinterpret_cast<u32*>(storage.closes_row);  // a quad's flags in each word
   ACCY_UNROLL
   for (u32 strip = 0; strip < Strips; ++strip) closes_row[strip * kWarpSize + lane] = {};
   __syncwarp();
@@ -92,7 +92,11 @@ ACCY_INLINE void walk_span(T* y, Offsets offsets, Entries<T> entries, Range span
 
     ACCY_UNROLL
     for (u32 strip = 0; strip < Strips; ++strip) {
-      scan_runs(terms[strip], closes_row[strip * kWarpSize + lane], carry);
+      const u32 flags = closes_row[strip * kWarpSize + lane];
+      bool closes[kQuad];
+      ACCY_UNROLL
+      for (u32 i = 0; i < kQuad; ++i) closes[i] = (flags & 0xffu << 8 * i) != 0;
+      scan_runs(terms[strip], closes, carry);
       closes_row[strip * kWarpSize + lane] = {};
       ACCY_UNROLL
       for (u32 i = 0; i < kQuad; ++i) storage.running_sums[quad_in_tile(strip) + i] = terms[strip][i];
