@@ -20,6 +20,13 @@ std::shared_ptr<std::remove_pointer_t<Handle>> owned(Destroy destroy, Create cre
   return {handle, destroy};
 }
 
+// cuSPARSE turns down a mix of algorithm, type and layout with either status, and prints why. Other failures throw.
+bool is_offered(cusparseStatus_t status) {
+  if (status == CUSPARSE_STATUS_NOT_SUPPORTED || status == CUSPARSE_STATUS_INVALID_VALUE) return false;
+  must(status);
+  return true;
+}
+
 cusparseHandle_t library(Suite& suite) {
   // Never destroyed, because the runtime may have shut down by then.
   static cusparseHandle_t handle = nullptr;
@@ -84,15 +91,11 @@ std::function<void()> prepare(const Job<T>& job, const SparseBuffers<T>& sparse,
   };
 
   std::size_t bytes = 0;
-  const cusparseStatus_t sized = call(cusparseSpMV_bufferSize, cusparseSpMM_bufferSize, &bytes);
-  if (sized == CUSPARSE_STATUS_NOT_SUPPORTED) return {};
-  must(sized);
+  if (!is_offered(call(cusparseSpMV_bufferSize, cusparseSpMM_bufferSize, &bytes))) return {};
   void* const workspace = job.row.scratch(std::max<std::size_t>(bytes, 1));
-  if (sparse.format == Format::kCsr) {
-    const cusparseStatus_t preprocessed = call(cusparseSpMV_preprocess, cusparseSpMM_preprocess, workspace);
-    if (preprocessed != CUSPARSE_STATUS_NOT_SUPPORTED) must(preprocessed);
-  }
-  if (call(cusparseSpMV, cusparseSpMM, workspace) == CUSPARSE_STATUS_NOT_SUPPORTED) return {};
+  // An algorithm that has no preprocessing runs without.
+  if (sparse.format == Format::kCsr) is_offered(call(cusparseSpMV_preprocess, cusparseSpMM_preprocess, workspace));
+  if (!is_offered(call(cusparseSpMV, cusparseSpMM, workspace))) return {};
   return [call, workspace] { must(call(cusparseSpMV, cusparseSpMM, workspace)); };
 }
 

@@ -89,15 +89,7 @@ inline void add_sparse_rows(Suite& suite) {
                       [rows] { return power_law_matrix(rows, 13, 1); });
   };
 
-  stencil(on_gpu ? 3664 : 2048, Scale::kLarge)
-      .add<float, double, f16>(kCsr)
-      .add<float, double, f16>(kCoo)
-      .add<float, f16>(kEll)
-      .add<float, double>(kSell);
-  power_law(on_gpu ? 1 << 22 : 1 << 20, Scale::kLargeSkewed).add<float, double, f16>(kCsr).add<float>(kCoo);
-  stencil(on_gpu ? 1448 : 2048, Scale::kLarge).add<float>(kCsr, 32).add<float, double>(kCsr, 4);
-  power_law(1 << 20, Scale::kLargeSkewed).add<float, f16>(kCsr, 32).add<float>(kCsr, 8);
-
+  // The quick rows come first, so that a time limit leaves some of every kind.
   stencil(32, Scale::kSmall).add<float>(kCsr).add<float>(kCoo).add<float>(kSell);
   stencil(459, Scale::kSmall)
       .add<float, double>(kCsr)
@@ -114,6 +106,15 @@ inline void add_sparse_rows(Suite& suite) {
   MatrixRows(suite, "2^22 empty rows", Scale::kSmall, [] {
     return with_empty_rows(stencil_matrix(200), 1 << 22);
   }).add<float>(kCsr);
+
+  stencil(on_gpu ? 3664 : 2048, Scale::kLarge)
+      .add<float, double, f16>(kCsr)
+      .add<float, double, f16>(kCoo)
+      .add<float, f16>(kEll)
+      .add<float, double>(kSell);
+  power_law(on_gpu ? 1 << 22 : 1 << 20, Scale::kLargeSkewed).add<float, double, f16>(kCsr).add<float>(kCoo);
+  stencil(on_gpu ? 1448 : 2048, Scale::kLarge).add<float>(kCsr, 32).add<float, double>(kCsr, 4);
+  power_law(1 << 20, Scale::kLargeSkewed).add<float, f16>(kCsr, 32).add<float>(kCsr, 8);
 
   for (const DataFile& file : data_files("matrices")) {
     MatrixRows(suite, file.name, Scale::kSmall, [&] { return read_matrix_market(file.path); })
