@@ -10,7 +10,14 @@ target: accy.kernel.spatial.grid_build_family_{threads}_f32
 parameters:
   threads: {default: 256, min: 32, max: 1024, tune: [32, 64, 128, 256, 512, 1024], summary: Threads per block.}
   items: {default: 4, min: 1, max: 8, tune: [1, 2, 4, 8], summary: "Points, and then cells, per thread."}
+  direct_limit:
+    default: 5120
+    min: 0
+    max: 8192
+    tune: [2048, 5120, 8192]
+    summary: Up to this many points, in up to twice as many cells, a GPU compares all pairs in one launch.
 let:
+  direct: count <= direct_limit && cells <= 2 * direct_limit
   cells: dims_x * dims_y
   key_bits: max(bit_width(cells - 1), 1)
 arguments:
@@ -30,18 +37,25 @@ require:
   - {check: finite(inv_cell_size) && inv_cell_size > 0, message: inv_cell_size must be finite and positive}
   - {check: dims_x * dims_y <= 2147483647, message: the grid may have at most 2147483647 cells}
 scratch:
-  - {name: ids, type: u32, shape: [count]}
-  - {name: sorted_ids, type: u32, shape: [count]}
+  - {name: ids, type: u32, shape: [count], when: "!direct"}
+  - {name: sorted_ids, type: u32, shape: [count], when: "!direct"}
 source: kernels.cu
 steps:
-  - kernel: accy::spatial::find_cells<{threads}, {items}>
+  - when: direct
+    kernel: accy::spatial::rank_all_keys<1024>
+    grid: ["ceil_div(count + cells + 1, 32)"]
+    block: [1024]
+  - when: "!direct"
+    kernel: accy::spatial::find_cells<{threads}, {items}>
     args: [ids, x, y, count, origin_x, origin_y, inv_cell_size, dims_x, dims_y]
     grid: ["ceil_div(count, threads * items)"]
     block: [threads]
-  - family: sort.radix_pairs
+  - when: "!direct"
+    family: sort.radix_pairs
     parameters: {dtype: u32, numbered: true}
     args: [sorted_ids, sorted_indices, ids, count, u32(key_bits)]
-  - kernel: accy::spatial::find_offsets<{threads}, {items}>
+  - when: "!direct"
+    kernel: accy::spatial::find_offsets<{threads}, {items}>
     args: [offsets, sorted_ids, count, u32(cells)]
     grid: ["ceil_div(cells + 1, threads * items)"]
     block: [threads]

@@ -5,7 +5,7 @@ instances:
   - {family: spatial.grid_neighbor_count, offsets_dtype: [f32, i32]}
   - {family: spatial.grid_neighbor_count, threads: 32}
   - {family: spatial.grid_build}
-  - {family: spatial.grid_build, threads: 32, items: 1}
+  - {family: spatial.grid_build, threads: 32, items: 1, direct_limit: 0}
   - {family: spatial.neighbor_count}
   - {family: spatial.neighbor_count, threads: 96, direct_limit: 0}
   # For the staged chain.
