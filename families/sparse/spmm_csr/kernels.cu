@@ -61,6 +61,13 @@ struct DenseRows {
   }
 };
 
+// Older GPUs spend more registers on a spaced pack's addresses.
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 900
+inline constexpr u32 kGathersLostToSpacing = 2;
+#else
+inline constexpr u32 kGathersLostToSpacing = 0;
+#endif
+
 // A lane has `Gathers` packs of X in flight.
 template <typename T, u32 Pack, bool Spaced, u32 Gathers>
 struct SpmmProblem {
@@ -68,7 +75,8 @@ struct SpmmProblem {
   static constexpr u32 kPack = Pack;
   static constexpr u32 kEntriesPerStep = 1;
   // Eight sums take the registers of one gather more than four do.
-  static constexpr u32 kBatch = Pack == 8 && Gathers > 1 ? Gathers - 1 : Gathers;
+  static constexpr u32 kForgone = Pack == 8 ? 1 : Spaced ? kGathersLostToSpacing : 0;
+  static constexpr u32 kBatch = Gathers > kForgone ? Gathers - kForgone : 1;
 
   Offsets offsets;
   Entries<T> entries;
