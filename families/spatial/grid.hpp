@@ -30,22 +30,34 @@ struct Grid {
   }
 };
 
-// Calls visit(begin, end) with the slots of each row of the 3x3 cells around a point. Cell c starts at
-// offsets[c * stride], and the last ends at `count`. Whatever the offsets hold, begin <= end <= count.
-template <typename Offset, typename Visit>
-ACCY_INLINE void for_each_run(const Grid& grid, const Offset* offsets, u32 stride, u32 count, float x, float y,
-                              Visit visit) {
-  const u32 column = grid.column(x);
-  const u32 row = grid.row(y);
-  const u32 first_column = larger(column, 1u) - 1;
-  const u32 end_column = smaller(column + 2, grid.dims_x);
-  const u32 end_row = smaller(row + 2, grid.dims_y);
-  for (u32 near_row = larger(row, 1u) - 1; near_row < end_row; ++near_row) {
-    const u32 first_cell = near_row * grid.dims_x + first_column;
-    const u32 end_cell = near_row * grid.dims_x + end_column;
+struct Run {
+  u32 begin;
+  u32 end;
+};
+
+// Where the cells lie in a list of `count` slots. Cell c starts at offsets[c * stride], and the last ends at `count`.
+// Whatever the offsets hold, a run has begin <= end <= count.
+template <typename Offset>
+struct CellSlots {
+  static constexpr u32 kNearRows = 3;
+
+  Grid grid;
+  const Offset* offsets;
+  u32 stride;
+  u32 count;
+
+  ACCY_INLINE Run of_cells(u32 first_cell, u32 end_cell) const {
     const u32 end = end_cell == grid.cells() ? count : clamp_index(offsets[u64{end_cell} * stride], count);
-    visit(clamp_index(offsets[u64{first_cell} * stride], end), end);
+    return {clamp_index(offsets[u64{first_cell} * stride], end), end};
   }
-}
+
+  // One row of the 3x3 cells around a cell. Empty if it lies outside the grid.
+  ACCY_INLINE Run around(u32 column, u32 row, u32 near_row) const {
+    const u32 grid_row = row + near_row - 1;
+    if (grid_row >= grid.dims_y) return {0, 0};
+    const u32 row_start = grid_row * grid.dims_x;
+    return of_cells(row_start + larger(column, 1u) - 1, row_start + smaller(column + 2, grid.dims_x));
+  }
+};
 
 }  // namespace accy::spatial

@@ -15,8 +15,8 @@ struct Slots {
 };
 
 template <typename Offset>
-ACCY_INLINE i32 count_around(i32 point, float x, float y, const Slots& slots, const Grid& grid, const Offset* offsets,
-                             u32 stride, u32 count, float radius) {
+ACCY_INLINE i32 count_around(i32 point, float x, float y, const Slots& slots, const CellSlots<Offset>& cells,
+                             float radius) {
   const simd::Tag<float> floats;
   const simd::Tag<i32> integers;
   const auto own_x = hn::Set(floats, x);
@@ -24,7 +24,10 @@ ACCY_INLINE i32 count_around(i32 point, float x, float y, const Slots& slots, co
   const auto own_point = hn::Set(integers, point);
   const auto limit = hn::Set(floats, square(radius));
   size_t found = 0;
-  for_each_run(grid, offsets, stride, count, x, y, [&](u32 begin, u32 end) {
+  const u32 column = cells.grid.column(x);
+  const u32 row = cells.grid.row(y);
+  for (u32 near_row = 0; near_row < cells.kNearRows; ++near_row) {
+    const auto [begin, end] = cells.around(column, row, near_row);
     for (u32 slot = begin; slot < end; slot += simd::kLanes<float>) {
       const auto near =
           within(own_x, own_y, hn::LoadU(floats, slots.x + slot), hn::LoadU(floats, slots.y + slot), limit);
@@ -32,7 +35,7 @@ ACCY_INLINE i32 count_around(i32 point, float x, float y, const Slots& slots, co
       const auto other = hn::AndNot(hn::Eq(hn::LoadU(integers, slots.point + slot), own_point), in_run);
       found += hn::CountTrue(integers, hn::And(hn::RebindMask(integers, near), other));
     }
-  });
+  }
   return static_cast<i32>(found);
 }
 
@@ -46,7 +49,7 @@ void grid_neighbor_count(const cpu::Context& context, i32* neighbors, const floa
   constexpr u64 kFillsPerTask = 1 << 16;
   constexpr u64 kQueriesPerTask = 1 << 10;
   constexpr i32 kPending = -1;
-  const Grid grid{origin_x, origin_y, inv_cell_size, dims_x, dims_y};
+  const CellSlots<Offset> cells{{origin_x, origin_y, inv_cell_size, dims_x, dims_y}, offsets, stride, count};
   const Slots slots{slot_x, slot_y, slot_point};
 
   context.parallel_ranges(count, kFillsPerTask, [=](u64 begin, u64 end, u32) {
@@ -56,15 +59,14 @@ void grid_neighbor_count(const cpu::Context& context, i32* neighbors, const floa
   gather_positions(context, slot_x, slot_y, x, y, sorted_indices, count);
   context.parallel_ranges(count, kQueriesPerTask, [=](u64 begin, u64 end, u32) {
     for (u64 slot = begin; slot < end; ++slot) {
-      slot_counts[slot] =
-          count_around(slot_point[slot], slot_x[slot], slot_y[slot], slots, grid, offsets, stride, count, radius);
+      slot_counts[slot] = count_around(slot_point[slot], slot_x[slot], slot_y[slot], slots, cells, radius);
     }
   });
   scatter_counts(context, neighbors, slot_counts, sorted_indices, count);
   context.parallel_ranges(count, kFillsPerTask, [=](u64 begin, u64 end, u32) {
     for (u64 point = begin; point < end; ++point) {
       if (neighbors[point] != kPending) continue;
-      neighbors[point] = count_around(point, x[point], y[point], slots, grid, offsets, stride, count, radius);
+      neighbors[point] = count_around(point, x[point], y[point], slots, cells, radius);
     }
   });
 }

@@ -191,6 +191,18 @@ TEST_CASE_TEMPLATE("grid_neighbor_count clamps offsets and skips bad indices", O
   }
 }
 
+TEST_CASE("grid_neighbor_count takes the points of a cell in any order") {
+  Random random = seeded();
+  const Points points = rough_points(1200, random);
+  for (const Geometry& grid : kGrids) {
+    auto query = sound_query<std::int32_t>(points, grid, 1);
+    const Ints ids = cell_ids(points, grid);
+    random.shuffle(query.sorted_indices);
+    std::ranges::stable_sort(query.sorted_indices, {}, [&](std::int32_t point) { return ids[point]; });
+    check_same(query.run(query_kernels<std::int32_t>().front()), all_pairs(points, query.radius));
+  }
+}
+
 TEST_CASE("grid_neighbor_count takes a radius of a whole cell, even where its square overflows") {
   const Points points{{0, 3, 3, kInfinity, kNan}, {0, 4, 4, 0, 0}};
   for (const Kernel& kernel : query_kernels<float>()) {
