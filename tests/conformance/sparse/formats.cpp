@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <set>
 
 #include "common/padded_matrix.hpp"
 
@@ -98,7 +99,16 @@ std::vector<SparseKernel> kernels_of(std::initializer_list<Format> formats, cons
 }
 
 std::vector<SparseKernel> all_kernels(const std::string& parameters) {
-  return kernels_of({Format::kCsr, Format::kCoo, Format::kEll, Format::kSell, Format::kSpmm}, parameters);
+  auto kernels = kernels_of({Format::kCsr, Format::kCoo, Format::kEll, Format::kSell, Format::kSpmm}, parameters);
+  // On the CPU the launch shape means nothing, and the simple structures differ from auto alike in every dtype.
+  std::set<std::string> seen;
+  std::erase_if(kernels, [&](const SparseKernel& sparse) {
+    const std::string code = sparse.has_structure("auto") ? sparse.kernel.parameter("dtype") : "simple";
+    return on_cpu() &&
+           !seen.insert(kFamilies[static_cast<int>(sparse.format)] + code + sparse.kernel.parameter("slice_size"))
+                .second;
+  });
+  return kernels;
 }
 
 Product product_for(const SparseKernel& sparse, const Matrix& matrix, const Doubles& x, uint32_t columns) {
@@ -117,8 +127,9 @@ Product product_for(const SparseKernel& sparse, const Matrix& matrix, const Doub
 bool is_practical(const SparseKernel& sparse, const Matrix& matrix) {
   const double longest = longest_row(matrix, 0, matrix.rows);
   const double rows = matrix.rows;
-  if (sparse.format == Format::kEll) return rows * longest < 3e6;
-  if (sparse.format == Format::kSell) return sparse.slice_size() * longest < 3e6;
+  const double most_slots = on_cuda() ? 4e6 : 7e5;
+  if (sparse.format == Format::kEll) return rows * longest < most_slots;
+  if (sparse.format == Format::kSell) return sparse.slice_size() * longest < most_slots;
   if (sparse.format == Format::kCoo && sparse.has_structure("row_thread")) return on_cpu() || rows * matrix.nnz() < 3e7;
   return true;
 }

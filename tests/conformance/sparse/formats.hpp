@@ -27,6 +27,7 @@ struct SparseKernel {
 };
 
 std::vector<SparseKernel> kernels_of(std::initializer_list<Format> formats, const std::string& parameters = "");
+// Of every format. On the CPU, only one of those that run the same code.
 std::vector<SparseKernel> all_kernels(const std::string& parameters = "");
 
 // The matrix in the kernel's format. Padding holds NaN. `x` has `columns` values per column of the matrix.

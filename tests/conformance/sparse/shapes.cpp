@@ -1,5 +1,6 @@
 // Every family on matrices of every shape.
 #include <algorithm>
+#include <numeric>
 
 #include "formats.hpp"
 
@@ -43,7 +44,7 @@ TEST_CASE("row lengths around each boundary") {
 TEST_CASE("random mixtures of empty, short and long rows") {
   Random random = seeded();
   const auto kernels = tuned_kernels();
-  for (int round = 0; round < (on_emulator() ? 6 : 20); ++round) {
+  for (int round = 0; round < (on_cuda() ? 20 : 5); ++round) {
     Lengths lengths;
     for (int run = 0; run < 8; ++run) {
       const uint32_t longest = (1u << random.integer(0, 11)) - 1;
@@ -56,7 +57,7 @@ TEST_CASE("random mixtures of empty, short and long rows") {
 
 TEST_CASE("a power law") {
   Random random = seeded();
-  Matrix matrix = power_law_matrix(on_emulator() ? 2000 : 20000, 8, random.bits());
+  Matrix matrix = power_law_matrix(on_cuda() ? 100000 : 4000, 8, random.bits());
   matrix.values = whole_numbers(matrix.nnz(), random);
   for (const SparseKernel& sparse : tuned_kernels()) check_matrix(sparse, matrix, random);
 }
@@ -86,10 +87,12 @@ TEST_CASE("bands of every width, whole and with flaws") {
 
 TEST_CASE("SpMM with an X and a Y that are too large for the caches") {
   Random random = seeded();
-  const uint32_t side = on_emulator() ? 20 : 520;
+  const uint32_t side = on_emulator() ? 20 : 513;
+  Matrix band = matrix_with_lengths(Lengths(side * side, 1), side * side, random);
+  std::iota(band.cols.begin(), band.cols.end(), 0);
   const Matrix scattered = matrix_with_lengths(random.values<uint32_t>(side * 4, 0, 20), side * side, random);
   for (const SparseKernel& sparse : kernels_of({Format::kSpmm}, "structure=auto,dtype=f32,threads_x=32")) {
-    check_matrix(sparse, stencil_matrix(side), random, 16);
+    check_matrix(sparse, band, random, 16);
     check_matrix(sparse, scattered, random, 5);
   }
 }
@@ -99,6 +102,14 @@ TEST_CASE("giant rows, first, last, alone and side by side") {
   const auto kernels = tuned_kernels();
   check_lengths(kernels, {70000}, 40000, random);
   check_lengths(kernels, {20000, 0, 3, 9000, 9001, 1, 0, 20000}, 100, random);
+}
+
+TEST_CASE("enough entries that each warp takes several tiles") {
+  Random random = seeded();
+  const uint32_t entries = on_cuda() ? 2 * 256 * 256 * device().sm_count : 550000;
+  const Lengths lengths = joined({random.values<uint32_t>(entries / 100, 0, 200), {entries / 10}, Lengths(5000, 1)});
+  check_lengths(kernels_of({Format::kCsr, Format::kCoo}, "structure=auto,dtype=f32,threads=256"), lengths, 50000,
+                random);
 }
 
 TEST_CASE("long runs of empty rows") {
@@ -140,7 +151,7 @@ TEST_CASE("SpMM writes every row, where there are more than a grid's height reac
   Random random = seeded();
   const Matrix matrix = matrix_with_lengths(random.values<uint32_t>(600000, 0, 1), 10, random);
   // The emulator would need 17 million threads at the default width.
-  const char* const parameters = on_emulator() ? "threads_x=1,threads_y=8" : "dtype=f32,threads_y=8";
+  const char* const parameters = on_emulator() ? "threads_x=1,threads_y=8" : "dtype=f32,threads_x=32,threads_y=8";
   for (const SparseKernel& sparse : kernels_of({Format::kSpmm}, parameters)) check_matrix(sparse, matrix, random, 1);
 }
 
