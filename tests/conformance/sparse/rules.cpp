@@ -123,6 +123,22 @@ TEST_CASE("offsets that decrease are clamped, or at least lead nowhere out of bo
   }
 }
 
+TEST_CASE("offsets that jump between a few levels lead nowhere out of bounds") {
+  Random random = seeded();
+  for (const SparseKernel& sparse : kernels_of({Format::kCsr, Format::kSell, Format::kSpmm}, "structure=auto")) {
+    Product product = skewed_product(sparse, random);
+    for (const double jumps : {0.005, 0.05, 0.5}) {
+      const Indices levels = random.values<std::int32_t>(3, 0, product.cols.size());
+      std::int32_t level = 0;
+      for (std::int32_t& offset : product.structure) {
+        if (random.chance(jumps)) level = levels[random.integer(0, 2)];
+        offset = level;
+      }
+      run(sparse, product);
+    }
+  }
+}
+
 TEST_CASE("a single offset that dips stalls nothing, wherever it stands") {
   Random random = seeded();
   const Matrix matrix = matrix_with_lengths(std::vector<std::uint32_t>(260, 2), 9, random);
