@@ -143,7 +143,8 @@ TEST_CASE("grid_count counts each block's clamped ids") {
   for (const Kernel& kernel : Kernel::every("spatial.grid_count")) {
     const std::uint32_t threads = std::stoi(kernel.parameter("threads"));
     const std::int32_t most = std::stoi(kernel.parameter("cells"));
-    for (const std::uint32_t count : boundary_sizes({threads, 32 * threads}, on_emulator() ? 9000 : 70000)) {
+    for (const std::uint32_t count :
+         boundary_sizes({threads, 8 * threads, 32 * threads}, on_emulator() ? 9000 : 70000)) {
       for (const std::int32_t cells : {1, static_cast<std::int32_t>(random.integer(2, most)), most}) {
         Ints ids = random.values<std::int32_t>(count, -2, cells + 2);
         if (count > 1) ids.front() = std::numeric_limits<std::int32_t>::min();
@@ -233,6 +234,17 @@ TEST_CASE("grid_build handles cell counts around its tiles and key widths") {
     if (cells == 0) continue;
     for (const Kernel& kernel : Kernel::every("spatial.grid_build")) {
       check_build(kernel, points, {0, 0, static_cast<float>(cells), cells, 1});
+    }
+  }
+}
+
+TEST_CASE("grid_build agrees on both sides of its one-launch limits") {
+  Random random = seeded();
+  const Kernel kernel = Kernel::target("accy.kernel.spatial.grid_build_family_256_f32");
+  const std::uint32_t limit = std::stoi(kernel.parameter("direct_limit"));
+  for (const std::uint32_t count : {limit, limit + 1}) {
+    for (const std::uint32_t cells : {2 * limit, 2 * limit + 1}) {
+      check_build(kernel, rough_points(count, random), {0, 0, static_cast<float>(cells), cells, 1});
     }
   }
 }
