@@ -218,8 +218,8 @@ TEST_CASE("subnormal f32 sums count, unless they are atomic") {
 }
 
 TEST_CASE("a sum that depends on its order gives the same bits on every run") {
-  std::vector<MatrixEntry> entries;
-  for (std::int32_t k = 0; k < 100000; ++k) entries.push_back({0, k, k % 2 != 0 ? 1 : k % 4 == 0 ? 1e8 : -1e8});
+  std::vector<MatrixEntry> entries(100000);
+  for (std::int32_t k = 0; k < std::ssize(entries); ++k) entries[k] = {0, k, k % 2 != 0 ? 1 : k % 4 == 0 ? 1e8 : -1e8};
   const Matrix matrix = matrix_of(1, entries.size(), entries);
   for (const SparseKernel& sparse : all_kernels("dtype=f32")) {
     if ((sparse.format == Format::kCoo && !sparse.has_structure("row_thread")) || !is_practical(sparse, matrix))

@@ -49,7 +49,7 @@ TEST_CASE("random mixtures of empty, short and long rows") {
     for (int run = 0; run < 8; ++run) {
       const uint32_t longest = (1u << random.integer(0, 11)) - 1;
       const uint32_t rows = random.integer(1, std::min(300u, 4000 / (longest + 1)));
-      lengths = joined({lengths, random.values<uint32_t>(rows, longest / 2, longest)});
+      lengths = joined({lengths, random.values<uint32_t>(rows, 0.5 * longest, longest)});
     }
     check_lengths(kernels, lengths, random.integer(1, 2000), random);
   }
