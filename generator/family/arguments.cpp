@@ -147,7 +147,7 @@ std::pair<int64_t, int64_t> family_bounds(const Argument& argument, const Type& 
   return {min, max};
 }
 
-void derive_arguments(const Instance& instance, Call& call, schema::EntryT& entry) {
+void derive_arguments(const Instance& instance, FamilyCall& call, schema::EntryT& entry) {
   const Family& family = *instance.family;
   const std::vector<const Argument*> present = present_arguments(call);
   for (const Argument& argument : family.arguments) {

@@ -4,19 +4,20 @@ namespace accy::generator {
 
 using schema::Op;
 
-Call open_call(const Family& family, const std::vector<Setting>& settings, Graph& graph, const DeriveContext& context) {
+FamilyCall open_call(const Family& family, const std::vector<Setting>& settings, Graph& graph,
+                     const DeriveContext& context) {
   const auto find_struct = [&family, &context](const std::string& name) -> std::optional<Type> {
     const auto found = family.types.find(name);
     if (found == family.types.end()) return std::nullopt;
     const Layout layout = context.layout_of(family, found->second);
     return Type{ACCY_STRUCT(layout.size), layout.alignment, name, found->second.cpp_name};
   };
-  Call call{&family, Scope(graph, family.vocabulary, find_struct)};
+  FamilyCall call{&family, Scope(graph, family.vocabulary, find_struct)};
   define_parameters(call.scope, family, settings);
   return call;
 }
 
-std::vector<const Argument*> present_arguments(Call& call) {
+std::vector<const Argument*> present_arguments(FamilyCall& call) {
   std::vector<const Argument*> present;
   for (const Argument& argument : call.family->arguments) {
     if (!call.scope.holds(argument.when)) continue;
@@ -45,7 +46,7 @@ void add_requirement(Graph& graph, Graph::Id when, Graph::Id condition, Unmet un
   requirement.arguments = graph.arguments_of(condition);
 }
 
-void add_requirements(Call& call, Graph::Id when, schema::EntryT& entry) {
+void add_requirements(FamilyCall& call, Graph::Id when, schema::EntryT& entry) {
   for (const auto& [check, message] : call.family->requirements) {
     const Graph::Id condition = call.scope.condition(check);
     if (call.scope.graph().known(condition) == 1) continue;

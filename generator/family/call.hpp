@@ -12,22 +12,23 @@ struct Unmet {
 };
 
 // A family as one call sees it: the entry's own, or one that it inlines.
-struct Call {
+struct FamilyCall {
   const Family* family;
   Scope scope;
   std::vector<std::pair<std::string, Value>> arguments;  // those that the instance has, in order
 };
 
 // A call with only its parameters defined.
-Call open_call(const Family& family, const std::vector<Setting>& settings, Graph& graph, const DeriveContext& context);
+FamilyCall open_call(const Family& family, const std::vector<Setting>& settings, Graph& graph,
+                     const DeriveContext& context);
 
 // The arguments whose `when` holds.
-std::vector<const Argument*> present_arguments(Call& call);
+std::vector<const Argument*> present_arguments(FamilyCall& call);
 
 Graph::Id element_count(Scope& scope, const std::vector<Expression>& shape);
 
 // Adds the family's requirements to the entry, to hold whenever `when` does.
-void add_requirements(Call& call, Graph::Id when, schema::EntryT& entry);
+void add_requirements(FamilyCall& call, Graph::Id when, schema::EntryT& entry);
 void add_requirement(Graph& graph, Graph::Id when, Graph::Id condition, Unmet unmet, schema::EntryT& entry);
 
 }  // namespace accy::generator

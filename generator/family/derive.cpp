@@ -37,7 +37,7 @@ bool reads_candidate(const Instance& instance, const std::set<std::string>& name
 DerivedEntry derive_entry(const Instance& instance, const DeriveContext& context) {
   const Family& family = *instance.family;
   Graph graph;
-  Call call = open_call(family, instance.settings, graph, context);
+  FamilyCall call = open_call(family, instance.settings, graph, context);
   for (const Expression& condition : family.tune_requirements) {
     Unmet unmet{condition.text, family.vocabulary.names_in(condition)};
     if (reads_candidate(instance, unmet.names) && !call.scope.holds(condition)) throw Unmet(std::move(unmet));

@@ -42,12 +42,12 @@ class PlanBuilder {
     }
   }
 
-  Code kernels(Call call) && {
+  Code kernels(FamilyCall call) && {
     add_family(call, graph_.constant(1));
     return std::move(code_);
   }
 
-  Code native(Call call, const NativeFunction& function) && {
+  Code native(FamilyCall call, const NativeFunction& function) && {
     spell_ = spell_native;
     const Id always = graph_.constant(1);
     add_recipe(call, function.options);
@@ -64,13 +64,13 @@ class PlanBuilder {
     bool writable;
   };
 
-  std::string expand(Call& call, const Pattern& pattern) const {
+  std::string expand(FamilyCall& call, const Pattern& pattern) const {
     return call.scope.expand(pattern, [&](const std::string& word) {
       return call.family->types.contains(word) ? call.family->types.at(word).cpp_name : spell_(word);
     });
   }
 
-  void add_recipe(Call& call, const std::vector<Pattern>& options) {
+  void add_recipe(FamilyCall& call, const std::vector<Pattern>& options) {
     const auto add_once = [](auto& list, const auto& item) {
       if (std::ranges::find(list, item) == list.end()) list.push_back(item);
     };
@@ -95,17 +95,17 @@ class PlanBuilder {
     }
   }
 
-  void add_family(Call& call, Id when) {
+  void add_family(FamilyCall& call, Id when) {
     add_recipe(call, call.family->options);
     add_scratch(call, call.family->scratch, when);
     add_steps(call, call.family->steps, when);
   }
 
-  Id narrowed(Call& call, Id when, const Condition& condition) {
+  Id narrowed(FamilyCall& call, Id when, const Condition& condition) {
     return condition ? graph_.apply(Op::And, when, call.scope.condition(*condition)) : when;
   }
 
-  void add_scratch(Call& call, const std::vector<Scratch>& list, Id outer) {
+  void add_scratch(FamilyCall& call, const std::vector<Scratch>& list, Id outer) {
     for (const Scratch& scratch : list) {
       const Id when = narrowed(call, outer, scratch.when);
       if (graph_.known(when) == 0) {
@@ -133,7 +133,7 @@ class PlanBuilder {
     return graph_.apply(Op::Multiply, buffer.count, graph_.constant(accy_type_size(buffer.type)));
   }
 
-  void add_steps(Call& call, const std::vector<Step>& steps, Id outer) {
+  void add_steps(FamilyCall& call, const std::vector<Step>& steps, Id outer) {
     for (const Step& step : steps) {
       if (++visits_ > kMostVisits) fail_at(step.place, "the steps pass the limit of ", program::kMaxSteps);
       const Id when = narrowed(call, outer, step.when);
@@ -151,14 +151,14 @@ class PlanBuilder {
     return step;
   }
 
-  Value passable(Call& call, const Expression& expression) {
+  Value passable(FamilyCall& call, const Expression& expression) {
     const Value value = call.scope.evaluate(expression);
     if (value.kind == Kind::Word)
       fail_at(expression.place, '`', expression.text, "` is a word, which a step cannot pass");
     return value.kind == Kind::Buffer ? value : call.scope.converted(expression, value.type);
   }
 
-  NamedValues arguments_for(Call& call, const CallArguments& args) {
+  NamedValues arguments_for(FamilyCall& call, const CallArguments& args) {
     if (!args) return call.arguments;
     if (args->size() > program::kMaxArguments)
       fail_at(args->back().place, "args pass the limit of ", program::kMaxArguments);
@@ -178,7 +178,7 @@ class PlanBuilder {
                           : schema::Operand(Source::Value, value.id, value.type.id);
   }
 
-  void add_use(Call& call, schema::StepT& step, const Pattern& name, const NamedValues& values) {
+  void add_use(FamilyCall& call, schema::StepT& step, const Pattern& name, const NamedValues& values) {
     step.name = expand(call, name);
     const auto belongs = [](unsigned char c) {
       return std::isalnum(c) != 0 || std::string_view("_:<>,.()+- ").find(c) != std::string::npos;
@@ -192,13 +192,13 @@ class PlanBuilder {
     }
   }
 
-  std::vector<Id> dimensions(Call& call, const std::vector<Expression>& list) {
+  std::vector<Id> dimensions(FamilyCall& call, const std::vector<Expression>& list) {
     std::vector<Id> ids(list.empty() ? 0 : 3, graph_.constant(1));
     for (size_t i = 0; i < list.size(); ++i) ids[i] = call.scope.integer(list[i]);
     return ids;
   }
 
-  void check_block(const Call& call, const Step::Kernel& kernel, const std::vector<Id>& block) const {
+  void check_block(const FamilyCall& call, const Step::Kernel& kernel, const std::vector<Id>& block) const {
     int64_t threads = 1;
     std::set<std::string> names;
     for (size_t i = 0; i < kernel.block.size(); ++i) {
@@ -211,7 +211,7 @@ class PlanBuilder {
     }
   }
 
-  void add(Call& call, const Step::Kernel& kernel, Id when, const Place& place) {
+  void add(FamilyCall& call, const Step::Kernel& kernel, Id when, const Place& place) {
     schema::StepT& step = add_step(StepKind::Kernel, when, place);
     step.grid = dimensions(call, kernel.grid);
     step.block = dimensions(call, kernel.block);
@@ -235,7 +235,7 @@ class PlanBuilder {
     return optional ? graph_.apply(Op::And, when, Graph::argument(*value.argument)) : when;
   }
 
-  void add(Call& call, const Step::Fill& fill, Id when, const Place& place) {
+  void add(FamilyCall& call, const Step::Fill& fill, Id when, const Place& place) {
     const Value target = call.scope.expect(Kind::Buffer, fill.buffer);
     const Buffer buffer = definite(target, fill.buffer);
     if (!buffer.writable) fail_at(fill.buffer.place, fill.buffer.text, " is an `in` buffer, so it cannot be filled");
@@ -254,7 +254,7 @@ class PlanBuilder {
         operand(target), operand(value), {Source::Value, count, ACCY_U64}};
   }
 
-  void add(Call& call, const Step::Copy& copy, Id when, const Place& place) {
+  void add(FamilyCall& call, const Step::Copy& copy, Id when, const Place& place) {
     const Value source = passable(call, copy.source);
     const Id bytes = source.kind == Kind::Buffer ? bytes_of(definite(source, copy.source))
                                                  : graph_.constant(accy_type_size(source.type.id));
@@ -263,16 +263,16 @@ class PlanBuilder {
     step.operands.emplace_back(Source::Value, bytes, ACCY_U64);
   }
 
-  void add(Call& call, const Step::Repeat& repeat, Id when, const Place& place) {
+  void add(FamilyCall& call, const Step::Repeat& repeat, Id when, const Place& place) {
     if (repeat.values.size() > program::kMaxSteps) fail_at(place, "the steps pass the limit of ", program::kMaxSteps);
     for (const Expression& value : repeat.values) {
-      Call round = call;
+      FamilyCall round = call;
       round.scope.define(repeat.name, call.scope.evaluate(value));
       add_steps(round, repeat.steps, when);
     }
   }
 
-  void add(Call& outer, const Step::Inline& step, Id when, const Place& place) {
+  void add(FamilyCall& outer, const Step::Inline& step, Id when, const Place& place) {
     if (++inlining_depth_ > limits::kInliningDepth)
       fail_at(place, "families inline each other deeper than the limit of ", limits::kInliningDepth);
     const Family& family = context_.catalog.find(step.family, place);
@@ -281,14 +281,14 @@ class PlanBuilder {
       given[key->text].value =
           family.parameter(*key).accept({Node::Kind::Scalar, pattern.place, outer.scope.expand(pattern)});
     }
-    Call inner = open_call(family, settle_parameters(family, given, place), graph_, context_);
+    FamilyCall inner = open_call(family, settle_parameters(family, given, place), graph_, context_);
     bind_arguments(inner, arguments_for(outer, step.args), when, place);
     add_requirements(inner, when, entry_);
     add_family(inner, when);
     --inlining_depth_;
   }
 
-  void bind_arguments(Call& inner, const NamedValues& values, Id when, const Place& place) {
+  void bind_arguments(FamilyCall& inner, const NamedValues& values, Id when, const Place& place) {
     const std::vector<const Argument*> wanted = present_arguments(inner);
     if (wanted.size() != values.size())
       fail_at(place, inner.family->name, " takes ", wanted.size(), " arguments, not ", values.size());
@@ -330,12 +330,12 @@ class PlanBuilder {
 
 }  // namespace
 
-Code derive_kernel_plan(const Call& call, const DeriveContext& context, schema::EntryT& entry) {
+Code derive_kernel_plan(const FamilyCall& call, const DeriveContext& context, schema::EntryT& entry) {
   entry.kernels = std::make_unique<schema::PlanT>();
   return PlanBuilder(call.scope.graph(), context, entry, *entry.kernels).kernels(call);
 }
 
-Code derive_native_plan(const Call& call, const NativeFunction& function, const DeriveContext& context,
+Code derive_native_plan(const FamilyCall& call, const NativeFunction& function, const DeriveContext& context,
                         schema::EntryT& entry) {
   entry.native = std::make_unique<schema::PlanT>();
   return PlanBuilder(call.scope.graph(), context, entry, *entry.native).native(call, function);

@@ -5,8 +5,8 @@
 namespace accy::generator {
 
 // Each sets one of the entry's plans, and returns what must be compiled for it.
-Code derive_kernel_plan(const Call& call, const DeriveContext& context, schema::EntryT& entry);
-Code derive_native_plan(const Call& call, const NativeFunction& function, const DeriveContext& context,
+Code derive_kernel_plan(const FamilyCall& call, const DeriveContext& context, schema::EntryT& entry);
+Code derive_native_plan(const FamilyCall& call, const NativeFunction& function, const DeriveContext& context,
                         schema::EntryT& entry);
 
 }  // namespace accy::generator
