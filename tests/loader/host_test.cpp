@@ -1,5 +1,6 @@
 // The cpu and emulator devices, and the handles' lifetimes.
 #include <dlfcn.h>
+#include <link.h>
 #include <sched.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -35,6 +36,19 @@ bool succeeds_in_child(const std::function<bool()>& body) {
   int status = -1;
   waitpid(child, &status, 0);
   return status == 0;
+}
+
+TEST_CASE("a loaded image has a path that means the same to a debugger") {
+  const Bundle bundle = bundle_of({saxpy()});
+  const Kernel kernel(bundle.find("saxpy"), Device("cpu", bundle));
+  std::string paths;
+  const auto add_path = [](dl_phdr_info* module, size_t, void* text) {
+    static_cast<std::string*>(text)->append(module->dlpi_name);
+    return 0;
+  };
+  dl_iterate_phdr(add_path, &paths);
+  CHECK(paths.find("/proc/") != std::string::npos);
+  CHECK(paths.find("/proc/self") == std::string::npos);
 }
 
 TEST_CASE("a whole program, with its handles closed in any order") {

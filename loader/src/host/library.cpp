@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <cerrno>
 
@@ -25,8 +26,11 @@ Library::Library(const accy_bundle& bundle, uint32_t image) {
     if (count > 0) done += count;
   }
 
+  // A debugger opens this path too. Through "self" it would read a descriptor of its own, and hang.
+  char process[16] = "";
+  check(readlink("/proc/self", process, sizeof process - 1) > 0);
+  const auto path = [&] { return format("/proc/%s/fd/%d", process, file_.get()); };
   // dlopen caches by path, and an object that could not be unloaded keeps its path after its descriptor has closed.
-  const auto path = [&] { return format("/proc/self/fd/%d", file_.get()); };
   while (void* stale = dlopen(path().c_str(), RTLD_LAZY | RTLD_NOLOAD)) {
     dlclose(stale);
     file_ = Descriptor(fcntl(file_.get(), F_DUPFD_CLOEXEC, file_.get() + 1));
