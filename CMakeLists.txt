@@ -42,6 +42,11 @@ if(ACCY_BUILD_GENERATOR)
     cmake_path(GET folder FILENAME name)
     file(CREATE_LINK "${PROJECT_SOURCE_DIR}/${folder}" "${resources}/${name}" SYMBOLIC)
   endforeach()
+  if(CMAKE_CONFIGURATION_TYPES)
+    # There the program is in bin/CONFIGURATION.
+    file(MAKE_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+    file(CREATE_LINK ../share "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/share" SYMBOLIC)
+  endif()
   add_subdirectory(generator)
 endif()
 

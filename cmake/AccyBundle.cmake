@@ -14,7 +14,7 @@ function(accy_add_bundle name)
     message(FATAL_ERROR "accy_add_bundle(${name}) takes MANIFEST file... [EMBED] [ARCHITECTURES name...] "
       "[NAMESPACE name] [TUNING file] [OPTIONS flag...], not: ${ARGN}")
   endif()
-  _accy_generator(generator program)
+  _accy_generator(program)
 
   set(inputs "")
   set(folders "")
@@ -37,6 +37,7 @@ function(accy_add_bundle name)
     string(MAKE_C_IDENTIFIER "${name}" arg_NAMESPACE)
   endif()
   _accy_toolchain_flags(flags)
+  _accy_environment(environment)
 
   set(bundle "${CMAKE_CURRENT_BINARY_DIR}/${name}.accy")
   set(own_folder "${CMAKE_CURRENT_BINARY_DIR}/${name}_accy")
@@ -49,7 +50,8 @@ function(accy_add_bundle name)
   endif()
   add_custom_command(
     OUTPUT "${bundle}" ${headers}
-    COMMAND ${generator} build ${flags} ${arg_OPTIONS} -o "${bundle}" --namespace "${arg_NAMESPACE}"
+    COMMAND "${CMAKE_COMMAND}" -E env ${environment}
+      "${program}" build ${flags} ${arg_OPTIONS} -o "${bundle}" --namespace "${arg_NAMESPACE}"
       --header "${own_folder}/${name}.h" --header "${own_folder}/${name}.hpp" --depfile "${own_folder}/${name}.d"
     ${forget_old_dependencies}
     DEPENDS ${inputs} "${program}"
@@ -65,13 +67,16 @@ function(accy_add_bundle name)
   endif()
   add_dependencies(${name} ${name}_bundle)
   target_link_libraries(${name} INTERFACE accy::loader)
+  if(CMAKE_CXX_COMPILER_LOADED)
+    target_compile_features(${name} INTERFACE cxx_std_17)
+  endif()
   # The headers include those of a family's structs by their path from the manifest.
   list(REMOVE_DUPLICATES folders)
   target_include_directories(${name} INTERFACE "$<BUILD_INTERFACE:${own_folder};${folders}>")
   set_target_properties(${name} PROPERTIES ACCY_BUNDLE "${bundle}")
 endfunction()
 
-function(_accy_generator out_command out_program)
+function(_accy_generator out_program)
   if(ACCY_GENERATOR)
     set(program "${ACCY_GENERATOR}")
   elseif(NOT TARGET accy::accy)
@@ -84,20 +89,26 @@ function(_accy_generator out_command out_program)
     set(program "$<TARGET_FILE:accy::accy>")
   endif()
   set(${out_program} "${program}" PARENT_SCOPE)
+endfunction()
+
+function(_accy_environment out_variables)
+  set(variables "")
   # When accy is built from source, its families come from that source, whichever program reads them.
   get_property(resources GLOBAL PROPERTY ACCY_RESOURCES)
   if(resources)
-    set(program "${CMAKE_COMMAND}" -E env "ACCY_RESOURCES=${resources}" "${program}")
+    list(APPEND variables "ACCY_RESOURCES=${resources}")
   endif()
-  set(${out_command} ${program} PARENT_SCOPE)
+  # Host images are built for the machine that the project is built for. Unlike --host-compiler, CXX can hold several
+  # words, such as "ccache g++".
+  if(CMAKE_CXX_COMPILER)
+    string(STRIP "${CMAKE_CXX_COMPILER} ${CMAKE_CXX_COMPILER_ARG1}" compiler)
+    list(APPEND variables "CXX=${compiler}")
+  endif()
+  set(${out_variables} ${variables} PARENT_SCOPE)
 endfunction()
 
-# Host images are built for the machine that the project is built for.
 function(_accy_toolchain_flags list)
   set(added "")
-  if(CMAKE_CXX_COMPILER)
-    list(APPEND added --host-compiler "${CMAKE_CXX_COMPILER}")
-  endif()
   if(CMAKE_SYSROOT)
     list(APPEND added "--host-option=--sysroot=${CMAKE_SYSROOT}")
   endif()

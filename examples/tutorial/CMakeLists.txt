@@ -7,5 +7,4 @@ endif()
 
 accy_add_bundle(kernels MANIFEST kernels.yaml EMBED ARCHITECTURES ${TUTORIAL_ARCHITECTURES})
 add_executable(tutorial main.cpp)
-target_compile_features(tutorial PRIVATE cxx_std_17)
 target_link_libraries(tutorial PRIVATE kernels)

@@ -5,9 +5,9 @@ source_folder=$(realpath "$(dirname "$0")/../..")
 build_folder=$2
 temporary=$(mktemp -d)
 trap 'rm -rf "$temporary"' EXIT
-mkdir "$temporary/with spaces"
-cd "$temporary/with spaces"
-cp -R "$source_folder/examples/tutorial" "$source_folder/tests/package/c_app" .
+mkdir "$temporary/with spaces é 核"
+cd "$temporary/with spaces é 核"
+cp -R "$source_folder/examples/tutorial" "$source_folder"/tests/package/{c_app,fetched,layout} .
 
 fail() {
   echo "FAILED: $*" >&2
@@ -69,26 +69,34 @@ installed_make() {
   check_reruns
 }
 
-fetched() {
-  [[ -e $source_folder/.git ]] || skip "the source is not a git checkout"
-  cat >CMakeLists.txt <<END
-cmake_minimum_required(VERSION 3.22)
-project(app CXX)
-include(FetchContent)
-FetchContent_Declare(accy GIT_REPOSITORY "file://$source_folder" GIT_TAG $(git -C "$source_folder" rev-parse HEAD))
-FetchContent_MakeAvailable(accy)
-add_subdirectory(tutorial)
-END
-  build_tutorial -S . -G Ninja
+layout() {
+  install_and_move
+  cmake -S layout -B out -G "Ninja Multi-Config" -DCMAKE_PREFIX_PATH="$PWD/moved prefix"
+  for configuration in Debug Release; do
+    cmake --build out --config $configuration
+    prints "1 3 1 3" out/$configuration/layout
+  done
 }
 
-# A C project with accy as a subdirectory, where CMake takes the target for another machine.
+# From a repository of the sources as they are now, committed or not.
+fetched() {
+  mkdir origin
+  cp -R "$source_folder"/{CMakeLists.txt,cmake,emulator,families,generator,loader,schemas} origin
+  git -C origin init --quiet --initial-branch=main
+  git -C origin add .
+  git -C origin -c user.name=test -c user.email=test@invalid -c commit.gpgsign=false commit --quiet --message=accy
+  build_tutorial -S fetched -G Ninja -DACCY_URL="file://$PWD/origin"
+  prints "31 62" out/c_app/c_app
+}
+
+# CMake takes the target for another machine. It builds only the bundle, as `fetched` covers the rest.
 cross() {
   local options=(-S c_app -G "Unix Makefiles" -DACCY_SOURCE="$source_folder" -DCMAKE_SYSTEM_NAME=Linux)
   [[ $(cmake -B refused "${options[@]}" 2>&1) == *ACCY_GENERATOR* ]] || fail "did not ask for a generator"
-  cmake -B out "${options[@]}" -DACCY_GENERATOR="$build_folder/bin/accy"
-  cmake --build out
-  prints "31 62" out/c_app
+  # Like ccache, env makes a compiler of two words.
+  CXX="env ${CXX:-c++}" cmake -B out "${options[@]}" -DACCY_GENERATOR="$build_folder/bin/accy"
+  cmake --build out --target gpu_bundle
+  "$build_folder/bin/accy" verify out/gpu.accy
 }
 
 # The loader's two packages alone, with no generator.

@@ -3,7 +3,7 @@ project(c_app C)
 
 if(ACCY_SOURCE)
   add_subdirectory("${ACCY_SOURCE}" accy EXCLUDE_FROM_ALL)
-else()
+elseif(NOT TARGET accy::loader)
   find_package(accy 0.1 CONFIG REQUIRED)
 endif()
 

@@ -1,0 +1,4 @@
+architectures: [emulator]
+families: [../../tutorial/kernels]
+instances:
+  - family: demo.saxpy
