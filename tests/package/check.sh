@@ -106,10 +106,10 @@ prebuilt() {
   install_and_move --component development
   [[ ! -e "moved prefix/bin" ]] || fail "the loader's packages hold a program"
   local library flags
-  library=$(dirname "$(find "$PWD/moved prefix" -name libaccy.so)")
-  # read undoes the escapes that pkg-config puts before spaces.
-  # shellcheck disable=SC2162
-  read -a flags < <(PKG_CONFIG_PATH=$library/pkgconfig pkg-config --cflags --libs accy)
+  # Unlike pkgconf, pkg-config 0.29 does not escape the spaces in a prefix.
+  ln -s "$PWD/moved prefix" "$temporary/plain"
+  library=$(dirname "$(find "$temporary/plain/" -name libaccy.so)")
+  read -r -a flags < <(PKG_CONFIG_PATH=$library/pkgconfig pkg-config --cflags --libs accy)
   "${CC:-cc}" c_app/main.c -I. -DPREBUILT='"gpu.accy"' "${flags[@]}" -o shared
   prints "31 62" env LD_LIBRARY_PATH="$library" ./shared
 
