@@ -33,6 +33,7 @@ add_checked_example(density "points/*.txt")
 add_checked_example(monte_carlo)
 
 # Examples with kernels of their own bring their own rules.
+set(TUTORIAL_ARCHITECTURES ${ACCY_TEST_ARCHITECTURES})
 file(GLOB others CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(other IN LISTS others)
   cmake_path(GET other PARENT_PATH folder)
