@@ -119,7 +119,7 @@ prebuilt() {
 }
 
 packages() {
-  command -v dpkg-shlibdeps file >/dev/null || skip "no dpkg-dev"
+  type dpkg-shlibdeps file &>/dev/null || skip "it needs dpkg-dev and file"
   [[ -z ${CONDA_PREFIX:-} ]] || skip "Debian packages cannot depend on conda's libraries"
   cpack --config "$build_folder/CPackConfig.cmake" -B "$temporary/packages"
   cd "$temporary/packages"
