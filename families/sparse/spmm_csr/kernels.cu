@@ -61,9 +61,11 @@ struct DenseRows {
   }
 };
 
-// Older GPUs spend more registers on a spaced pack's addresses.
+// GPUs before and after Hopper spend more registers on a spaced pack's addresses.
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 900
 inline constexpr u32 kGathersLostToSpacing = 2;
+#elif defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 1000
+inline constexpr u32 kGathersLostToSpacing = 1;
 #else
 inline constexpr u32 kGathersLostToSpacing = 0;
 #endif
