@@ -29,6 +29,8 @@ Pool::Pool(uint32_t threads) {
   threads_ = threads != 0 ? threads : processors;
   spins_ = threads_ <= processors;  // else a spinning thread holds up the one that it waits for
   workers_ = List<Worker>(threads_ - 1);
+  shares_ = List<Share>(threads_);
+  while (shares_.size() < threads_) shares_.emplace_back();
 }
 
 Pool::~Pool() {
@@ -91,8 +93,14 @@ bool Pool::spin_until(Done done) const {
 void Pool::claim_tasks(uint32_t worker) {
   const accy_task task = task_;
   void* const closure = closure_;
-  const uint64_t count = count_;
-  for (uint64_t index; (index = next_.fetch_add(1, std::memory_order_relaxed)) < count;) task(closure, index, worker);
+  const uint32_t share_count = share_count_;
+  for (uint32_t i = 0; i < share_count; ++i) {
+    Share& share = shares_[(worker + i) % share_count];
+    while (share.next.load(std::memory_order_relaxed) < share.end) {
+      const uint64_t index = share.next.fetch_add(1, std::memory_order_relaxed);
+      if (index < share.end) task(closure, index, worker);
+    }
+  }
 }
 
 void Pool::serve(uint32_t worker) {
@@ -118,11 +126,14 @@ void Pool::parallel_for(uint64_t count, accy_task task, void* closure) {
   if (generation_ != process_generation()) start_workers();
   task_ = task;
   closure_ = closure;
-  count_ = count;
-  next_.store(0, std::memory_order_relaxed);
+  share_count_ = std::min<uint64_t>(count, threads_);
+  for (uint64_t i = 0, begin = 0; i < share_count_; begin = shares_[i++].end) {
+    shares_[i].next.store(begin, std::memory_order_relaxed);
+    shares_[i].end = begin + (count - begin) / (share_count_ - i);
+  }
   inside_ |= kOpen;
   ++job_number_;
-  if (sleepers_ != 0) futex_wake(job_number_, static_cast<int>(std::min<uint64_t>(count, threads_) - 1));
+  if (sleepers_ != 0) futex_wake(job_number_, static_cast<int>(share_count_ - 1));
 
   claim_tasks(0);
 

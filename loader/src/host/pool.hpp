@@ -29,6 +29,12 @@ class Pool {
     pthread_t thread;
   };
 
+  // The tasks that a thread takes before it helps the others. A repeated call thus finds its data in the same caches.
+  struct alignas(kCacheLine) Share {
+    std::atomic<uint64_t> next{0};
+    uint64_t end = 0;
+  };
+
   void parallel_for(uint64_t count, accy_task task, void* closure);
   void start_workers();
   void serve(uint32_t worker);
@@ -40,6 +46,7 @@ class Pool {
   uint32_t threads_;
   bool spins_;
   List<Worker> workers_;
+  List<Share> shares_;
   uint32_t generation_ = 0;  // of the process that the workers run in
   Lock busy_;
 
@@ -50,8 +57,7 @@ class Pool {
   std::atomic<uint32_t> inside_{0};  // the workers in the job, and the two flags
   accy_task task_ = nullptr;
   void* closure_ = nullptr;
-  uint64_t count_ = 0;
-  std::atomic<uint64_t> next_{0};
+  uint32_t share_count_ = 0;
 };
 
 }  // namespace accy::loader
