@@ -168,7 +168,10 @@ Work CudaBackend::fatbin(const Module& module) const {
   const bool needs_nvcc = std::ranges::any_of(module.recipe.families, &Family::needs_nvcc);
   const auto by_version = std::make_shared<ByVersion>();
   Work work;
-  for (const Architecture& architecture : architectures_) {
+  // The newest GPUs take the longest to compile for, so they start first.
+  std::vector<Architecture> order = architectures_;
+  std::ranges::stable_sort(order, std::greater(), &Architecture::capability);
+  for (const Architecture& architecture : order) {
     const auto [slot, is_new] = by_version->try_emplace(architecture.cuda_version());
     if (is_new)
       work.parts.emplace_back([=, this, slot = slot] { slot->second = compile(*unit, slot->first, needs_nvcc); });

@@ -64,10 +64,13 @@ class Program {
   void* program_ = nullptr;
 };
 
-// NVRTC has no -MD, but its time trace names every header.
-std::vector<std::string> headers_in_trace(const std::string& trace) {
+// NVRTC has no -MD, but its time trace names every header. That takes a pass of its own, which only parses: from sm_100
+// on, tracing changes the code, and differently in each run.
+std::vector<std::string> headers_read(Program program, std::vector<const char*> options) {
+  options.insert(options.end(), {"-fdevice-syntax-only", "--fdevice-time-trace=trace"});
+  if (!program.compile(options)) fail("NVRTC cannot list the headers: ", program.product("ProgramLog").c_str());
   std::vector<std::string> headers;
-  const nlohmann::json parsed = nlohmann::json::parse(trace);
+  const nlohmann::json parsed = nlohmann::json::parse(read_file("trace.json"));
   for (const nlohmann::json& event : parsed.at("traceEvents")) {
     if (event.value("name", "") != "Processing Header File") continue;
     const std::string header = event.at("args").at("detail");
@@ -80,12 +83,13 @@ std::vector<std::string> headers_in_trace(const std::string& trace) {
 
 int run_nvrtc(const std::vector<std::string>& arguments) {
   if (arguments.empty()) throw UsageError("`accy nvrtc` is for `accy build` alone");
-  Program program(arguments[0], read_file(nvrtc::kSource));
+  const std::string source = read_file(nvrtc::kSource);
+  Program program(arguments[0], source);
   const std::vector<std::string> names = split(read_file(nvrtc::kNames), '\n');
   for (const std::string& name : names) program.add_name(name);
 
   // NVRTC's own cache would start the driver, and hide ptxas's report.
-  std::vector<const char*> options{"--no-cache", "--fdevice-time-trace=trace"};
+  std::vector<const char*> options{"--no-cache"};
   for (size_t i = 1; i < arguments.size(); ++i) options.push_back(arguments[i].c_str());
   const bool compiled = program.compile(options);
   std::cerr << program.product("ProgramLog").c_str();
@@ -96,7 +100,7 @@ int run_nvrtc(const std::vector<std::string>& arguments) {
   write_file(nvrtc::kSymbols, symbols);
   write_file(nvrtc::kCubin, program.product("CUBIN"));
   write_file(nvrtc::kPtx, program.product("PTX").c_str());
-  write_file(kDependencyFile, format_depfile(nvrtc::kCubin, headers_in_trace(read_file("trace.json"))));
+  write_file(kDependencyFile, format_depfile(nvrtc::kCubin, headers_read({arguments[0], source}, options)));
   return 0;
 }
 

@@ -79,7 +79,7 @@ CudaToolkit CudaToolkit::find(const fs::path& chosen_root) {
       find_in_toolkit(root, concat("{lib64,lib,targets/*/lib,lib/*-linux-gnu}/libnvrtc.so.", major));
   if (!library.empty() && toolkit.release >= kOldestNvrtc) {
     toolkit.nvrtc = {{own_program(), "nvrtc", library},
-                     concat("nvrtc ", toolkit.version, ' ', fs::file_size(library), ' ', accy_version())};
+                     concat("nvrtc ", toolkit.version, ' ', fs::file_size(library), " accy ", accy_version())};
   }
   return toolkit;
 }

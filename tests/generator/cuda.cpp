@@ -1,4 +1,6 @@
 // What needs the CUDA Toolkit, and no GPU.
+#include <set>
+
 #include "bundle/contents.hpp"
 #include "compile/depfile.hpp"
 #include "scale.hpp"
@@ -49,6 +51,20 @@ TEST_CASE("either compiler gives the same bytes in any folder, and tracks header
     };
     CHECK((build_in("a") == build_in("two words/$(false) `x`")));
   }
+}
+
+TEST_CASE("the newest GPUs' code is the same in every run") {
+  const Folder folder;
+  folder.write(
+      "kernels.yaml",
+      "families: [" SOURCE_FOLDER
+      "/benchmarks/generator]\ninstances: [{family: bench.rows, lanes: [1, 32], threads: [64, 128, 256, 512]}]");
+  std::set<std::string> bundles;
+  for (int run = 0; run < 6; ++run) {
+    folder.succeeds(Project::build_command({"--arch", "sm_120", "--no-cache"}));
+    bundles.insert(folder.read("kernels.accy"));
+  }
+  CHECK(bundles.size() == 1);
 }
 
 TEST_CASE("errors point at the user's file and line") {
