@@ -42,9 +42,22 @@ Flags operator+(Flags first, const Flags& second) {
   return first;
 }
 
+bool is_in_string(const std::string& source, size_t position) {
+  bool inside = false;
+  for (size_t i = source.rfind('\n', position) + 1; i < position; ++i) {
+    if (source[i] == '\\') {
+      ++i;
+    } else if (source[i] == '"' && (inside || source.compare(i - (i > 0), 3, "'\"'") != 0)) {
+      inside = !inside;
+    }
+  }
+  return inside;
+}
+
 // The host compiler cannot parse `kernel<<<grid, block>>>(...)`. No step calls the host functions that hold them.
 std::string without_launch_syntax(std::string source) {
   for (size_t open = source.find("<<<"); open != std::string::npos; open = source.find("<<<", open + 1)) {
+    if (is_in_string(source, open)) continue;
     const size_t statement_end = source.find(';', open);
     for (size_t close = source.find(">>>", open); close < statement_end; close = source.find(">>>", close + 1)) {
       if (source[std::min(source.find_first_not_of(" \t\r\n", close + 3), source.size())] != '(') continue;

@@ -101,7 +101,7 @@ int run_nvrtc(const std::vector<std::string>& arguments) {
   write_file(nvrtc::kCubin, program.product("CUBIN"));
   write_file(nvrtc::kPtx, program.product("PTX").c_str());
   write_file(kDependencyFile, format_depfile(nvrtc::kCubin, headers_read({arguments[0], source}, options)));
-  return 0;
+  std::_Exit(0);  // NVRTC takes time to shut down, and leaks what a sanitizer would report
 }
 
 }  // namespace accy::generator

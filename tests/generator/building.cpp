@@ -37,6 +37,15 @@ TEST_CASE("YAML and JSON give one bundle, in any folder, and it runs") {
   for (const std::string& file : dependencies) CHECK_MESSAGE(fs::exists(file), file);
 }
 
+TEST_CASE("the emulator drops launch syntax, but not from strings") {
+  const Project project;
+  project.write("own/scale/family.yaml", kScaleFamily + "compiler: nvcc");
+  project.write("own/scale/scale.cu", with(kScaleSource, "OFFSET;", "(\"f<<<1>>>()\"[4] - '0');") +
+                                          "void launch() { scale<float, 1><<<1, 1>>>(0, 0, 0, 0); }");
+  project.build();
+  CHECK(run_scale(project / "kernels.accy") == kScaled);
+}
+
 TEST_CASE("a manifest includes others, each once") {
   const Project project;
   project.write("all.yaml", "include: [parts/wide.yaml, kernels.yaml]\narchitectures: [cpu]\n");
