@@ -1,5 +1,7 @@
 #include "../grid_cells/cpu.hpp"
 
+#include <utility>
+
 #include "../../sort/radix_pairs.hpp"
 #include "../search.hpp"
 
@@ -31,10 +33,44 @@ inline void find_offsets(i32* __restrict offsets, u32 first_cell, u32 end_cell, 
   for (u64 cell = end_cell; cell-- > first_cell;) offsets[cell] = next = smaller(next, offsets[cell]);
 }
 
+// Each of `slices` tasks counts its points into a row of `next`, which then gives both the offsets and the points'
+// slots.
+inline void count_and_place(const cpu::Context& context, i32* sorted_indices, i32* offsets, const float* x,
+                            const float* y, u32 count, Grid grid, u32 slices, i32* ids, u32* next) {
+  const u32 cells = grid.cells(), grain = ceil_div(count, slices);
+  context.parallel_for(slices, [=](u64 slice, u32) {
+    const u32 begin = slice * grain, end = smaller(begin + grain, count);
+    u32* const counts = next + slice * cells;
+    find_cells(ids + begin, x + begin, y + begin, end - begin, grid);
+    __builtin_memset(counts, 0, cells * sizeof(u32));
+#pragma GCC unroll 4
+    for (u64 point = begin; point < end; ++point) ++counts[ids[point]];
+  });
+  for (u32 cell = 0, start = 0; cell < cells; ++cell) {
+    offsets[cell] = start;
+    for (u32 slice = 0; slice < slices; ++slice) start += std::exchange(next[slice * cells + cell], start);
+  }
+  offsets[cells] = count;
+  context.parallel_for(slices, [=](u64 slice, u32) {
+    const u32 begin = slice * grain, end = smaller(begin + grain, count);
+    u32* const slots = next + slice * cells;
+#pragma GCC unroll 4
+    for (u64 point = begin; point < end; ++point) sorted_indices[slots[ids[point]]++] = point;
+  });
+}
+
 inline void grid_build(const cpu::Context& context, i32* sorted_indices, i32* offsets, const float* x, const float* y,
                        u32 count, float origin_x, float origin_y, float inv_cell_size, u32 dims_x, u32 dims_y,
                        u32 key_bits, u32* ids, u32* sorted_ids, u64* sort_scratch) {
   constexpr u64 kCellsPerTask = 1 << 12;
+  constexpr u32 kPointsPerSlice = 1 << 15;
+  constexpr u32 kMostInCache = 1 << 20;  // Past this, placing points at random loses to the sort.
+  const Grid grid{origin_x, origin_y, inv_cell_size, dims_x, dims_y};
+  if (grid.cells() <= count && count <= kMostInCache) {
+    const u32 slices = clamped(count / larger(kPointsPerSlice, grid.cells()), 1u, context.threads());
+    return count_and_place(context, sorted_indices, offsets, x, y, count, grid, slices, reinterpret_cast<i32*>(ids),
+                           sorted_ids);
+  }
   grid_cells(context, reinterpret_cast<i32*>(ids), x, y, count, origin_x, origin_y, inv_cell_size, dims_x, dims_y);
   sort::radix_pairs(context, sorted_ids, sorted_indices, ids, nullptr, count, key_bits, sort_scratch);
   context.parallel_ranges(dims_x * dims_y + 1, kCellsPerTask,

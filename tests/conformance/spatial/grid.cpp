@@ -256,6 +256,7 @@ TEST_CASE("grid_build handles one crowded cell, and mostly empty ones") {
     check_build(kernel, {std::vector<float>(count, place), std::vector<float>(count, place)}, unit_square(100));
   }
   const Geometry fine = unit_square(on_emulator() ? 400 : 2500);
+  check_build(kernel, {std::vector<float>(count, 0.5f), std::vector<float>(count, 0.5f)}, fine);
   check_build(kernel, clustered_points(3000, 5, 1), fine);
   check_build(kernel, {}, fine);
 }
