@@ -14,6 +14,7 @@ namespace {
 using bench::Words;
 
 const std::string kArchitectures = "sm_75,sm_80,sm_90,sm_100,sm_120,compute_75";
+const std::string kFamilyHeaders = SOURCE_FOLDER "/families/include";
 
 class Workspace : public bench::Folder {
  public:
@@ -43,8 +44,8 @@ class Workspace : public bench::Folder {
     write_file(path() / (name + ".cu"),
                concat(list.find("__half") == std::string::npos ? "" : "#include <cuda_fp16.h>\n", "#include \"", source,
                       "\"\nvoid* kernels[] = {", list, "};\n"));
-    Words command{NVCC,         "-std=c++20", "-fatbin",       "-t", threads, "-I", SOURCE_FOLDER "/families/include",
-                  name + ".cu", "-o",         name + ".fatbin"};
+    Words command{NVCC, "-std=c++20",   "-fatbin",    "-t", threads,
+                  "-I", kFamilyHeaders, name + ".cu", "-o", name + ".fatbin"};
     for (const std::string& architecture : split(kArchitectures, ',')) {
       command.push_back(concat("-gencode=arch=compute_", split(architecture, '_')[1], ",code=", architecture));
     }

@@ -10,6 +10,8 @@ namespace accy {
 ACCY_INLINE constexpr u32 resident_blocks(u32 threads, u32 resident_threads) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 800
   resident_threads = smaller(resident_threads, 1024u);
+#elif defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 1000
+  resident_threads -= resident_threads / 4;  // the same source needs more registers there, and would spill
 #endif
   return clamped(resident_threads / threads, 1u, 16u);
 }

@@ -34,15 +34,8 @@ __global__ void __launch_bounds__(MaxThreads) sum_tiles(u64* words, const T* dat
   if (threadIdx.x == 0) words[blockIdx.x] = to_word(total);
 }
 
-// sm_120's code needs a few more registers than 768 threads leave.
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 1200
-constexpr u32 kResidentScanThreads = 512;
-#else
-constexpr u32 kResidentScanThreads = 768;
-#endif
-
 template <typename T, bool Exclusive, u32 MaxThreads, u32 Vectors, template <typename> class Carry>
-__global__ void __launch_bounds__(MaxThreads, resident_blocks(MaxThreads, kResidentScanThreads))
+__global__ void __launch_bounds__(MaxThreads, resident_blocks(MaxThreads, 768))
     scan_tiles(T* dst, const T* data, u64 extent, u64* words) {
   using S = typename Wrapping<T>::Type;
   Carry<S> carry(words);
