@@ -61,9 +61,9 @@ NpyFile::NpyFile(FILE* stream, std::string name) : stream_(stream, std::fclose),
 }
 
 void NpyFile::read_header() {
-  const bool has_size = fseeko(stream_.get(), 0, SEEK_END) == 0;
+  is_seekable_ = fseeko(stream_.get(), 0, SEEK_END) == 0;
   const uint64_t file_bytes = ftello(stream_.get());
-  if (has_size) std::rewind(stream_.get());
+  if (is_seekable_) std::rewind(stream_.get());
 
   std::string start(kMagic.size() + 2, '\0');
   read_at(0, start.data(), start.size());
@@ -79,7 +79,7 @@ void NpyFile::read_header() {
   read_at(position_, text.data(), length);
   header_ = parse_npy_header(text);
   data_start_ = position_;
-  if (const uint64_t needed = bytes(); has_size && data_start_ + needed > file_bytes) {
+  if (const uint64_t needed = bytes(); is_seekable_ && data_start_ + needed > file_bytes) {
     fail("the file is too short (truncated?): the shape ", shape_text(shape()), " takes ", needed,
          " bytes, but it holds ", file_bytes - data_start_);
   }
@@ -135,9 +135,15 @@ void NpyFile::read_transposed(char* to) {
   }
 }
 
-HostMemory NpyFile::read() try {
+HostMemory NpyFile::read(uint64_t alignment) try {
+  constexpr uint64_t kLeastMapped = 1 << 20;
+  const bool is_transposed = header_.fortran_order && shape().size() > 1 && bytes() != 0;
+  if (is_seekable_ && fileno(stream_.get()) >= 0 && bytes() >= kLeastMapped && !is_transposed && !header_.big_endian &&
+      data_start_ % alignment == 0) {
+    return {fileno(stream_.get()), data_start_, bytes()};
+  }
   HostMemory memory(bytes());
-  if (header_.fortran_order && shape().size() > 1 && bytes() != 0) {
+  if (is_transposed) {
     read_transposed(memory.data());
   } else {
     read_elements(0, memory.data(), size_of(shape()));

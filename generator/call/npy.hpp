@@ -22,7 +22,7 @@ class NpyFile {
   uint64_t bytes() const { return size_of(shape(), accy_type_size(type())); }
 
   // In C order and little-endian, whatever the file has, and with no second copy on the way.
-  HostMemory read();
+  HostMemory read(uint64_t alignment = 1);
 
  private:
   void read_header();
@@ -33,6 +33,7 @@ class NpyFile {
   std::unique_ptr<FILE, int (*)(FILE*)> stream_;
   std::string name_;
   NpyHeader header_;
+  bool is_seekable_ = false;
   uint64_t data_start_ = 0;
   uint64_t position_ = 0;
 };

@@ -20,7 +20,7 @@ StagedCall::StagedCall(const Call& call, Device device) : call_(call), device_(s
     if (!binding.shape) continue;
     Buffer& buffer = buffers_[i];
     buffer.bytes = size_of(*binding.shape, accy_type_size(array_type(i)));
-    buffer.host = binding.file != nullptr ? binding.file->read() : HostMemory(buffer.bytes);
+    buffer.host = binding.file != nullptr ? binding.file->read(argument(i).alignment) : HostMemory(buffer.bytes);
     buffer.data = buffer.host.data();
     if (device_.info().kind == ACCY_DEVICE_CUDA) {
       // An empty buffer gets a byte, since null would mean that it is absent.

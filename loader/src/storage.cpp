@@ -27,7 +27,8 @@ Bytes allocate(size_t size) {
 }  // namespace
 
 // O_NONBLOCK, or opening a FIFO would wait for its writer.
-Storage::Storage(const char* path) : name_(format("%s", path)), file_(open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
+[[gnu::cold]] Storage::Storage(const char* path)
+    : name_(format("%s", path)), file_(open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
   struct stat status {};
   if (file_.get() < 0 || fstat(file_.get(), &status) != 0) fail(ACCY_ERROR_IO, "cannot open %s: %m", path);
   if (!S_ISREG(status.st_mode)) fail(ACCY_ERROR_IO, "cannot open %s: it is not a regular file", path);
@@ -61,7 +62,7 @@ Bytes Storage::read_checked(uint64_t offset, size_t size, uint64_t checksum) con
   return bytes;
 }
 
-Storage::Metadata Storage::read_metadata() const {
+[[gnu::cold]] Storage::Metadata Storage::read_metadata() const {
   container::Header header;  // its defaults stand for whatever a short file lacks
   read(0, std::min<uint64_t>(size_, sizeof header), &header);
   if (size_ == 0) fail(ACCY_ERROR_BAD_BUNDLE, "%s is empty", name());

@@ -53,6 +53,16 @@ TEST_CASE_FIXTURE(BundleFolder, "run: outputs start as their file or as zeros, a
   CHECK(run_process({"sh", "-c", piped, ACCY_PROGRAM}, path()).output == read("x.npy"));
 }
 
+TEST_CASE_FIXTURE(BundleFolder, "run: a file large enough to be mapped changes only through --out") {
+  const std::vector<float> ones(300'000, 1), threes(ones.size(), 3);
+  write_f32("big.npy", ones);
+  const std::string before = read("big.npy");
+  ok(kAxpy + "y=big.npy x=big.npy a=2");
+  CHECK((read("big.npy") == before));
+  ok(kAxpy + "y=big.npy x=big.npy a=2 --out y=big.npy");
+  CHECK(read("big.npy").ends_with(bytes_of(threes)));
+}
+
 TEST_CASE_FIXTURE(BundleFolder, "run: a bad call is named, and leaves the earlier output") {
   write("f64.npy", npy_bytes("<f8", "(1,)", bytes_of<double>({1})));
   write("cut.npy", read("x.npy").substr(0, 130));

@@ -23,7 +23,7 @@ void relax() {
 
 }  // namespace
 
-Pool::Pool(uint32_t threads) {
+[[gnu::cold]] Pool::Pool(uint32_t threads) {
   const bool known = sched_getaffinity(0, sizeof affinity_, &affinity_) == 0;
   const auto processors = static_cast<uint32_t>(known ? CPU_COUNT(&affinity_) : sysconf(_SC_NPROCESSORS_ONLN));
   threads_ = threads != 0 ? threads : processors;
@@ -33,7 +33,7 @@ Pool::Pool(uint32_t threads) {
   while (shares_.size() < threads_) shares_.emplace_back();
 }
 
-Pool::~Pool() {
+[[gnu::cold]] Pool::~Pool() {
   if (generation_ != process_generation()) return;
   stopping_ = true;
   ++job_number_;
@@ -90,7 +90,7 @@ bool Pool::spin_until(Done done) const {
   pthread_sigmask(SIG_SETMASK, &previous, nullptr);
 }
 
-void Pool::claim_tasks(uint32_t worker) {
+[[gnu::noinline]] void Pool::claim_tasks(uint32_t worker) {
   const accy_task task = task_;
   void* const closure = closure_;
   const uint32_t share_count = share_count_;
