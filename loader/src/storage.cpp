@@ -11,20 +11,6 @@
 #include "error.hpp"
 
 namespace accy::loader {
-namespace {
-
-// Faulting fresh pages in one by one would be most of the cost of opening a large bundle.
-Bytes allocate(size_t size) {
-  constexpr size_t kHugePage = 2 << 20;
-  const size_t alignment = size >= kHugePage / 2 ? kHugePage : alignof(std::max_align_t);
-  const size_t rounded = (size / alignment + 1) * alignment;
-  Bytes bytes(static_cast<uint8_t*>(std::aligned_alloc(alignment, rounded)));
-  if (!bytes) throw std::bad_alloc();
-  if (alignment == kHugePage) madvise(bytes.get(), rounded, MADV_HUGEPAGE);
-  return bytes;
-}
-
-}  // namespace
 
 // O_NONBLOCK, or opening a FIFO would wait for its writer.
 [[gnu::cold]] Storage::Storage(const char* path)
@@ -56,7 +42,14 @@ void Storage::read(uint64_t offset, size_t size, void* to) const {
 }
 
 Bytes Storage::read_checked(uint64_t offset, size_t size, uint64_t checksum) const {
-  Bytes bytes = allocate(size);
+  Bytes bytes(new uint8_t[size]);
+#ifdef MADV_POPULATE_WRITE
+  // Faulting fresh pages in one by one is most of the cost of opening a large bundle. Huge pages are no cure: on a
+  // virtual machine that returns its free memory to the host, cold ones cost several times as much.
+  constexpr uintptr_t kPages = 64 << 10;
+  const uintptr_t head = -reinterpret_cast<uintptr_t>(bytes.get()) % kPages;
+  if (size > 4 * kPages) madvise(bytes.get() + head, (size - head) & -kPages, MADV_POPULATE_WRITE);
+#endif
   read(offset, size, bytes.get());
   if (container::checksum(bytes.get(), size) != checksum) bytes.reset();
   return bytes;

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include <cstdint>
-#include <cstdlib>
 #include <memory>
 #include <utility>
 
@@ -31,11 +30,8 @@ class Descriptor {
   int number_;
 };
 
-struct Free {
-  void operator()(const uint8_t* memory) const { std::free(const_cast<uint8_t*>(memory)); }
-};
 // Aligned for any type.
-using Bytes = std::unique_ptr<uint8_t[], Free>;
+using Bytes = std::unique_ptr<uint8_t[]>;
 
 class Storage {
  public:
