@@ -20,7 +20,7 @@ ACCY_INLINE Scanned<S> scan_warps(S warp_total) {
 
 template <typename T, u32 Vectors>
 struct Tile {
-  static constexpr u32 kWidth = Vector<T>::kSize;
+  static constexpr u32 kWidth = Packet<T>::kSize;
   static constexpr u32 kRow = kWarpSize * kWidth;  // what a warp moves with one vector in each lane
   static constexpr u32 kPerThread = Vectors * kWidth;
 
@@ -33,7 +33,7 @@ struct Tile {
     if (moves_in_vectors(mine)) {
       ACCY_UNROLL
       for (u32 v = 0; v < Vectors; ++v) {
-        const Vector<T>* address = as_vectors(mine + v * kRow);
+        const Packet<T>* address = as_vectors(mine + v * kRow);
         vectors[v] = last_use ? load_streaming(address) : *address;
       }
     } else {
@@ -89,7 +89,7 @@ struct Tile {
 
   u64 begin;
   u32 size;
-  Vector<T> vectors[Vectors];
+  Packet<T> vectors[Vectors];
 };
 
 }  // namespace accy::scan

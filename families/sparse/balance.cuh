@@ -49,11 +49,11 @@ ACCY_INLINE void for_batches(Range range, u32 step, Load load, Use use) {
 }
 
 template <typename A, u32 Pack>
-ACCY_INLINE Vector<A, Pack> add_every(const Vector<A, Pack>* partials, u32 first, u32 end, u32 stride) {
-  Vector<A, Pack> sums = {};
+ACCY_INLINE Packet<A, Pack> add_every(const Packet<A, Pack>* partials, u32 first, u32 end, u32 stride) {
+  Packet<A, Pack> sums = {};
   for_batches<Pack * sizeof(A) <= 16 ? 8 : 4>(
       {first, end}, stride, [&](u32 index) { return partials[index]; },
-      [&](const Vector<A, Pack>& partial) {
+      [&](const Packet<A, Pack>& partial) {
         ACCY_UNROLL
         for (u32 i = 0; i < Pack; ++i) sums[i] += partial[i];
       });
@@ -62,14 +62,14 @@ ACCY_INLINE Vector<A, Pack> add_every(const Vector<A, Pack>* partials, u32 first
 
 // Gives each lane the sum of its own range of partial sums, in a fixed order. The whole warp helps with a long range.
 template <typename A, u32 Pack>
-ACCY_INLINE Vector<A, Pack> add_partials(const Vector<A, Pack>* partials, Range range) {
+ACCY_INLINE Packet<A, Pack> add_partials(const Packet<A, Pack>* partials, Range range) {
   constexpr u32 kLong = 16;
   const bool is_long = range.size() > kLong;
-  Vector<A, Pack> own = add_every(partials, range.begin, is_long ? range.begin : range.end, 1);
+  Packet<A, Pack> own = add_every(partials, range.begin, is_long ? range.begin : range.end, 1);
   for (u32 waiting = __ballot_sync(kFullWarp, is_long); waiting != 0;) {
     const u32 lane = pop_lane(waiting);
     const Range shared = range_of_lane(range, lane);
-    Vector<A, Pack> sums = add_every(partials, shared.begin + lane_id(), shared.end, kWarpSize);
+    Packet<A, Pack> sums = add_every(partials, shared.begin + lane_id(), shared.end, kWarpSize);
     add_across_lanes(sums, 1, kWarpSize);
     if (lane == lane_id()) own = sums;
   }

@@ -15,7 +15,7 @@
 namespace accy::sparse {
 
 template <typename T, u32 Pack>
-using Sums = Vector<Accumulator<T>, Pack>;
+using Sums = Packet<Accumulator<T>, Pack>;
 
 template <typename T>
 ACCY_INLINE Accumulator<T> widen(T value) {
@@ -33,12 +33,12 @@ ACCY_INLINE bool can_pack(const T* address) {
 
 // Evict-first, so that the matrix does not push x out of the caches. Needs can_pack(address).
 template <u32 Pack, typename T>
-ACCY_INLINE Vector<T, Pack> stream_pack(const T* address) {
+ACCY_INLINE Packet<T, Pack> stream_pack(const T* address) {
   constexpr u32 kSize = kAccessSize<T, Pack>;
-  Vector<T, kSize> accesses[Pack / kSize];
+  Packet<T, kSize> accesses[Pack / kSize];
   ACCY_UNROLL
   for (u32 i = 0; i < Pack / kSize; ++i) accesses[i] = load_streaming(as_vectors<T, kSize>(address) + i);
-  return bits_as<Vector<T, Pack>>(accesses);
+  return bits_as<Packet<T, Pack>>(accesses);
 }
 
 // Rounds the first `count` sums and stores them, at any alignment.
@@ -48,7 +48,7 @@ ACCY_INLINE void store_pack(T* address, const Sums<T, Pack>& sums, u32 count = P
   if (count >= Pack && can_pack<Pack>(address)) {
     ACCY_UNROLL
     for (u32 first = 0; first < Pack; first += kSize) {
-      Vector<T, kSize> access;
+      Packet<T, kSize> access;
       ACCY_UNROLL
       for (u32 i = 0; i < kSize; ++i) access[i] = static_cast<T>(sums[first + i]);
       store_streaming(as_vectors<T, kSize>(address + first), access);
@@ -64,7 +64,7 @@ ACCY_INLINE void store_pack(T* address, const Sums<T, Pack>& sums, u32 count = P
 // Adds up the lanes that lie a multiple of `stride` apart, within each aligned group of `width`. Both are powers of
 // two, and the whole warp makes the call.
 template <typename A, u32 Pack>
-ACCY_INLINE void add_across_lanes(Vector<A, Pack>& sums, u32 stride, u32 width) {
+ACCY_INLINE void add_across_lanes(Packet<A, Pack>& sums, u32 stride, u32 width) {
   for (u32 distance = stride; distance < width; distance *= 2) {
     ACCY_UNROLL
     for (u32 i = 0; i < Pack; ++i) sums[i] += __shfl_xor_sync(kFullWarp, sums[i], distance);

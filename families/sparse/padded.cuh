@@ -40,8 +40,8 @@ ACCY_INLINE Sums<T, Pack> sum_padded_pack(Entries<T> entries, Slots slots) {
   constexpr u32 kBatch = 8 / Pack;
   Sums<T, Pack> sums = {};
   for (u32 slot = slots.begin; slot < slots.end; slot += kBatch * slots.step) {
-    Vector<i32, Pack> cols[kBatch];
-    Vector<T, Pack> values[kBatch] = {};
+    Packet<i32, Pack> cols[kBatch];
+    Packet<T, Pack> values[kBatch] = {};
     ACCY_UNROLL
     for (u32 ahead = 0; ahead < kBatch; ++ahead) {
       const u32 own_slot = slot + ahead * slots.step;

@@ -117,7 +117,7 @@ ACCY_INLINE void sum_segments(const Problem& problem, Layout layout, CutSegment*
 
 // Takes a warp for each pack and each 32 chunks. `store` is as the Problem's.
 template <typename A, u32 Pack, typename Store>
-ACCY_INLINE void join_chunks(u32 packs, u32 chunks, const CutSegment* cuts, const Vector<A, Pack>* partials,
+ACCY_INLINE void join_chunks(u32 packs, u32 chunks, const CutSegment* cuts, const Packet<A, Pack>* partials,
                              Store store) {
   wait_for_previous_kernel();
   const u32 warps_per_pack = ceil_div(chunks, kWarpSize);
@@ -125,7 +125,7 @@ ACCY_INLINE void join_chunks(u32 packs, u32 chunks, const CutSegment* cuts, cons
   if (pack >= packs) return;
   const u32 chunk = warp_in_grid() % warps_per_pack * kWarpSize + lane_id();
   const CutSegment cut = chunk < chunks ? cuts[chunk] : CutSegment{0, 0};
-  const Vector<A, Pack> sums = add_partials(partials + u64{pack} * chunks, {chunk, chunk + cut.chunks});
+  const Packet<A, Pack> sums = add_partials(partials + u64{pack} * chunks, {chunk, chunk + cut.chunks});
   if (cut.chunks != 0) store(cut.segment, pack, sums);
 }
 

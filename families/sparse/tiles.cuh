@@ -10,7 +10,7 @@ inline constexpr u32 kQuad = 4;
 inline constexpr u32 kStrip = kQuad * kWarpSize;
 
 template <typename T>
-using Quad = Vector<T, kQuad>;
+using Quad = Packet<T, kQuad>;
 
 // Where this lane's quad of a strip lies in the tile.
 ACCY_INLINE u32 quad_in_tile(u32 strip) { return strip * kStrip + lane_id() * kQuad; }

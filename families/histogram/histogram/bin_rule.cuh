@@ -42,8 +42,8 @@ class BracketedBinRule {
 
   ACCY_INLINE u32 operator()(float value) const { return rule_(value); }
 
-  ACCY_INLINE Vector<u32> operator()(const Vector<float>& values) const {
-    Vector<i32> quotients;
+  ACCY_INLINE Packet<u32> operator()(const Packet<float>& values) const {
+    Packet<i32> quotients;
     bool settled = true;
     ACCY_UNROLL
     for (u32 i = 0; i < values.kSize; ++i) {
@@ -55,7 +55,7 @@ class BracketedBinRule {
       ACCY_UNROLL
       for (u32 i = 0; i < values.kSize; ++i) quotients[i] = rule_.whole_quotient(values[i]);
     }
-    Vector<u32> bins;
+    Packet<u32> bins;
     ACCY_UNROLL
     for (u32 i = 0; i < values.kSize; ++i) bins[i] = rule_.place(values[i], quotients[i]);
     return bins;

@@ -51,7 +51,7 @@ class Input {
   ACCY_INLINE bool has_tile(u32 tile) const { return tile < vector_count_; }
 
   ACCY_INLINE bool has_vector(u32 tile, u32 load) const { return index(tile, load) < vector_count_; }
-  ACCY_INLINE const Vector<float>* vector(u32 tile, u32 load) const { return vectors_ + index(tile, load); }
+  ACCY_INLINE const Packet<float>* vector(u32 tile, u32 load) const { return vectors_ + index(tile, load); }
 
   bool has_loose_value;
   float loose_value;
@@ -59,7 +59,7 @@ class Input {
  private:
   ACCY_INLINE u32 index(u32 tile, u32 load) const { return tile + load * stride_ + threadIdx.x; }
 
-  const Vector<float>* vectors_;
+  const Packet<float>* vectors_;
   u32 vector_count_;
   u32 stride_;
 };
@@ -85,8 +85,8 @@ __global__ void __launch_bounds__(1024)
   const Input<Loads> input(data, count);
   const BracketedBinRule bin_of(bins, lo, width, hi);
 
-  const u32 counter_vectors = ceil_div(own_bins * copies + kWarpSize, Vector<i32>::kSize);
-  const Vector<i32> zeros{{0, 0, 0, 0}};  // NVRTC would load a plain {} from global memory
+  const u32 counter_vectors = ceil_div(own_bins * copies + kWarpSize, Packet<i32>::kSize);
+  const Packet<i32> zeros{{0, 0, 0, 0}};  // NVRTC would load a plain {} from global memory
   for (u32 i = threadIdx.x; i < counter_vectors; i += blockDim.x) as_vectors(counters)[i] = zeros;
   __syncthreads();
 
@@ -99,7 +99,7 @@ __global__ void __launch_bounds__(1024)
     atomicAdd(reinterpret_cast<i32*>(dynamic_shared<char>() + offset), 1);
   };
   for (u32 tile = input.first_tile(); input.has_tile(tile); tile = input.next_tile(tile)) {
-    Vector<float> values[Loads];
+    Packet<float> values[Loads];
     ACCY_UNROLL
     for (u32 load = 0; load < Loads; ++load) {
       if (input.has_vector(tile, load)) values[load] = *input.vector(tile, load);
@@ -107,7 +107,7 @@ __global__ void __launch_bounds__(1024)
     ACCY_UNROLL
     for (u32 load = 0; load < Loads; ++load) {
       if (!input.has_vector(tile, load)) break;
-      const Vector<u32> found = bin_of(values[load]);
+      const Packet<u32> found = bin_of(values[load]);
       ACCY_UNROLL
       for (u32 i = 0; i < found.kSize; ++i) tally(found[i]);
     }
@@ -172,23 +172,23 @@ struct HotBins {
 template <u32 Loads>
 __global__ void __launch_bounds__(1024)
     count_in_global(i32* dst, const float* __restrict__ data, u32 bins, u32 count, float lo, float width, float hi) {
-  constexpr u32 kSize = Vector<float>::kSize;
+  constexpr u32 kSize = Packet<float>::kSize;
   __shared__ HotBins hot;
   const Input<Loads> input(data, count);
   const BracketedBinRule bin_of(bins, lo, width, hi);
   hot.clear();
 
   for (u32 tile = input.first_tile(); input.has_tile(tile); tile = input.next_tile(tile)) {
-    Vector<float> values[Loads];
+    Packet<float> values[Loads];
     ACCY_UNROLL
     for (u32 load = 0; load < Loads; ++load) {
       if (input.has_vector(tile, load)) values[load] = load_streaming(input.vector(tile, load));
     }
-    Vector<u32> found[Loads];
+    Packet<u32> found[Loads];
     u32 nominee = kNoBin;
     ACCY_UNROLL
     for (u32 load = 0; load < Loads; ++load) {
-      found[load] = input.has_vector(tile, load) ? bin_of(values[load]) : Vector<u32>{{kNoBin, kNoBin, kNoBin, kNoBin}};
+      found[load] = input.has_vector(tile, load) ? bin_of(values[load]) : Packet<u32>{{kNoBin, kNoBin, kNoBin, kNoBin}};
       ACCY_UNROLL
       for (u32 i = 0; i < kSize; ++i) {
         if (threadIdx.x % (Loads * kSize) == load * kSize + i) nominee = found[load][i];

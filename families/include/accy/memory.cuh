@@ -8,7 +8,7 @@ namespace accy {
 
 // Elements that move in one access: 16 bytes of them by default.
 template <typename T, u32 Size = 16 / sizeof(T)>
-struct alignas(Size * sizeof(T)) Vector {
+struct alignas(Size * sizeof(T)) Packet {
   static constexpr u32 kSize = Size;
   T items[Size];
 
@@ -18,13 +18,13 @@ struct alignas(Size * sizeof(T)) Vector {
 
 // `address` must be aligned as the vector is.
 template <typename T, u32 Size = 16 / sizeof(T)>
-ACCY_INLINE const Vector<T, Size>* as_vectors(const T* address) {
-  return reinterpret_cast<const Vector<T, Size>*>(address);
+ACCY_INLINE const Packet<T, Size>* as_vectors(const T* address) {
+  return reinterpret_cast<const Packet<T, Size>*>(address);
 }
 
 template <typename T, u32 Size = 16 / sizeof(T)>
-ACCY_INLINE Vector<T, Size>* as_vectors(T* address) {
-  return reinterpret_cast<Vector<T, Size>*>(address);
+ACCY_INLINE Packet<T, Size>* as_vectors(T* address) {
+  return reinterpret_cast<Packet<T, Size>*>(address);
 }
 
 // A range as `head` elements, then `vectors` aligned 16-byte vectors, then the elements from `tail_begin` on.
@@ -37,7 +37,7 @@ struct AlignedSplit {
 
 template <typename T, typename Index>
 ACCY_INLINE AlignedSplit<Index> split_aligned(const T* address, Index count) {
-  constexpr Index kSize = Vector<T>::kSize;
+  constexpr Index kSize = Packet<T>::kSize;
   const Index head = smaller<Index>(until_aligned<16>(address), count);
   const Index vectors = (count - head) / kSize;
   return {head, vectors, head + vectors * kSize};
@@ -121,7 +121,7 @@ ACCY_INLINE void pause_polling() { __nanosleep(40); }
 // The block's `shared_bytes`, aligned to 16.
 template <typename T>
 ACCY_INLINE T* dynamic_shared() {
-  extern __shared__ Vector<u32> accy_dynamic_shared[];
+  extern __shared__ Packet<u32> accy_dynamic_shared[];
   return reinterpret_cast<T*>(accy_dynamic_shared);
 }
 

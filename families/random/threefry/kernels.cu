@@ -16,11 +16,11 @@ ACCY_INLINE T stream_element(u64 seed, u64 position) {
 // Writes a warp's `Rows` rows of 32 vectors, or the first `size` vectors of them, from `position` of the stream on.
 // All their counters share one high half.
 template <typename T, u32 Rounds, u32 Rows>
-ACCY_INLINE void write_rows(Vector<T>* dst, u32 size, u64 seed, u64 position) {
+ACCY_INLINE void write_rows(Packet<T>* dst, u32 size, u64 seed, u64 position) {
   const Threefry<ThreadLane, Rounds> cipher(static_cast<u32>(seed), static_cast<u32>(seed >> 32));
   const u32 low = static_cast<u32>(position >> 1) + 2 * lane_id();
   const u32 high = static_cast<u32>(position >> 33);
-  Vector<u32> words[Rows];
+  Packet<u32> words[Rows];
   ACCY_UNROLL
   for (u32 row = 0; row < Rows; ++row) {
     const Block<u32> a = cipher(low + 2 * kWarpSize * row, high);
@@ -39,7 +39,7 @@ ACCY_INLINE void write_rows(Vector<T>* dst, u32 size, u64 seed, u64 position) {
   }
   ACCY_UNROLL
   for (u32 row = 0; row < Rows; ++row) {
-    Vector<T> results;
+    Packet<T> results;
     ACCY_UNROLL
     for (u32 i = 0; i < results.kSize; ++i) results[i] = draw<T, ThreadLane>(words[row][i]);
     if (row * kWarpSize + lane_id() < size) dst[row * kWarpSize + lane_id()] = results;
@@ -49,7 +49,7 @@ ACCY_INLINE void write_rows(Vector<T>* dst, u32 size, u64 seed, u64 position) {
 // The cipher alone takes about as long as the writes, so the loop keeps 64-bit arithmetic out of the rows.
 template <typename T, u32 Rounds, u32 Threads, u32 Rows>
 __global__ void __launch_bounds__(Threads) fill_stream(T* dst, u64 count, u64 seed, u64 offset) {
-  constexpr u32 kSize = Vector<T>::kSize;
+  constexpr u32 kSize = Packet<T>::kSize;
   constexpr u32 kWarps = Threads / kWarpSize;
   constexpr u32 kTile = Rows * kWarpSize;
   const AlignedSplit<u64> split = split_aligned(dst, count);

@@ -8,7 +8,7 @@ namespace accy::scan {
 // Lanes hold four neighbours each. They trade through shared memory, so that narrow stores are contiguous too.
 template <u32 MaxThreads, typename S, u32 Vectors>
 ACCY_INLINE void store_ragged(S* first, const Tile<S, Vectors>& tile) {
-  __shared__ Vector<S> staged[MaxThreads];
+  __shared__ Packet<S> staged[MaxThreads];
   const S* warp_items = reinterpret_cast<const S*>(staged + warp_id() * kWarpSize);
   const u32 start = tile.warp_position() + lane_id();
   const u32 left = tile.size - smaller(tile.size, start);

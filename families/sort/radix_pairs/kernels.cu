@@ -61,7 +61,7 @@ __global__ void __launch_bounds__(Threads)
   if (thread < split.head) count(keys[thread]);
   if (split.tail_begin + thread < extent) count(keys[split.tail_begin + thread]);
   for (u32 first = thread; first < split.vectors; first += kInFlight * stride) {
-    Vector<K> vectors[kInFlight] = {};
+    Packet<K> vectors[kInFlight] = {};
     ACCY_UNROLL
     for (u32 v = 0; v < kInFlight; ++v) {
       if (first + v * stride < split.vectors) vectors[v] = as_vectors(keys + split.head)[first + v * stride];

@@ -37,9 +37,9 @@ struct DenseRows {
   ACCY_INLINE u32 packs() const { return (columns + Pack - 1) / Pack; }
   ACCY_INLINE u32 column(u32 pack, u32 i) const { return Spaced ? pack + i * packs() : pack * Pack + i; }
 
-  ACCY_INLINE Vector<T, Pack> load(const T* x, u32 row, u32 pack) const {
+  ACCY_INLINE Packet<T, Pack> load(const T* x, u32 row, u32 pack) const {
     if constexpr (Spaced) {
-      Vector<T, Pack> items;
+      Packet<T, Pack> items;
       ACCY_UNROLL
       for (u32 i = 0; i < Pack; ++i) items[i] = (x + u64{row} * columns)[smaller(column(pack, i), columns - 1)];
       return items;
@@ -94,7 +94,7 @@ struct SpmmProblem {
       return sums;
     }
     struct Term {
-      Vector<T, Pack> x;
+      Packet<T, Pack> x;
       T value;
     };
     const auto load = [&](u32 k) {

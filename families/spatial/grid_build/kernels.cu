@@ -16,13 +16,13 @@ __global__ void __launch_bounds__(Threads)
                   u32 dims_x, u32 dims_y) {
   constexpr u32 kPointBits = 13;
   constexpr u32 kAboveAll = 0x7fffffff;
-  constexpr u32 kWidth = Vector<u32>::kSize;
-  __shared__ Vector<u32> keys[(1 << kPointBits) / kWidth];
+  constexpr u32 kWidth = Packet<u32>::kSize;
+  __shared__ Packet<u32> keys[(1 << kPointBits) / kWidth];
   __shared__ u32 ranks[kWarpSize];
   const Grid grid{origin_x, origin_y, inv_cell_size, dims_x, dims_y};
   const u32 vectors = ceil_div(count, kWidth);
   for (u32 v = threadIdx.x; v < vectors; v += Threads) {
-    Vector<u32> four;
+    Packet<u32> four;
     ACCY_UNROLL
     for (u32 i = 0; i < kWidth; ++i) {
       const u32 point = smaller(v * kWidth + i, count - 1);
@@ -39,7 +39,7 @@ __global__ void __launch_bounds__(Threads)
   const u32 own_key = question < count ? keys[question / kWidth][question % kWidth] : cell << kPointBits;
   u32 rank = 0;
   for (u32 v = warp_id(); v < vectors; v += Threads / kWarpSize) {
-    const Vector<u32> four = keys[v];
+    const Packet<u32> four = keys[v];
     ACCY_UNROLL
     for (const u32 key : four.items) rank += (key - own_key) >> 31;  // The sign: two instructions, not three.
   }

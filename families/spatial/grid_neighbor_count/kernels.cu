@@ -12,7 +12,7 @@ namespace accy::spatial {
 // A warp's copy of some consecutive slots.
 struct Window {
   static constexpr u32 kSize = 3 * kWarpSize;
-  Vector<float, 2> positions[kSize];
+  Packet<float, 2> positions[kSize];
   u32 points[kSize];
 };
 
@@ -38,7 +38,7 @@ struct ListedPoints {
   }
 
   // A point out of range gets NaN, which is near nothing.
-  ACCY_INLINE Vector<float, 2> position(u32 point) const {
+  ACCY_INLINE Packet<float, 2> position(u32 point) const {
     const float nan = bits_as<float>(kNone);
     return {{point < cells.count ? x[point] : nan, point < cells.count ? y[point] : nan}};
   }
@@ -60,7 +60,7 @@ struct ListedPoints {
 
   // The whole warp makes the call. A point out of range has no neighbours.
   ACCY_INLINE u32 count_around(u32 point, float limit, Window& window) const {
-    const Vector<float, 2> own = position(point);
+    const Packet<float, 2> own = position(point);
     const u32 column = cells.grid.column(own[0]);
     const u32 row = cells.grid.row(own[1]);
     u32 found = 0;
@@ -74,7 +74,7 @@ struct ListedPoints {
         const u32 end = clamped(first + Window::kSize, left.begin, left.end);
 #pragma unroll 2
         for (u32 at = left.begin - first; at != end - first; ++at) {
-          const Vector<float, 2> other = window.positions[at];
+          const Packet<float, 2> other = window.positions[at];
           const bool is_other = window.points[at] != point;
           if (within(own[0], own[1], other[0], other[1], limit) && is_other) ++found;
         }

@@ -10,7 +10,7 @@ namespace accy::spatial {
 
 // One store moves it all, which matters where each store lands in a sector of its own.
 struct alignas(16) Record {
-  Vector<float, 2> position;
+  Packet<float, 2> position;
   u32 point;
   u32 bucket;
 };
@@ -49,7 +49,7 @@ __global__ void __launch_bounds__(Threads)
   wait_for_previous_kernel();
   let_next_kernel_start();
   if (point >= count) return;
-  const Vector<float, 2> position{{x[point], y[point]}};
+  const Packet<float, 2> position{{x[point], y[point]}};
   const u32 bucket = grid.bucket(position[0], position[1], point);
   records[atomicSub(&ends[bucket], 1u) - 1] = {position, point, bucket};
 }
@@ -65,7 +65,7 @@ __global__ void __launch_bounds__(Threads)
   const Record own = records[slot];
 
   const auto test = [&](const Record& record) -> u32 {
-    const Vector<float, 2> other = record.position;
+    const Packet<float, 2> other = record.position;
     return within(own.position[0], own.position[1], other[0], other[1], limit);
   };
   u32 near = 0;
