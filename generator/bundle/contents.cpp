@@ -2,6 +2,7 @@
 
 #include <accy/accy.h>
 
+#include <algorithm>
 #include <cstring>
 
 #include "container.hpp"
@@ -16,14 +17,27 @@ using ImageNumbers = std::map<std::string, int>;
 ImageNumbers number_used_images(const Contents& contents) {
   ImageNumbers numbers;
   for (const auto& [target, entry] : contents.entries) {
-    for (const std::string& name : entry.cpu_images) numbers[name];
-    for (const std::string& name : {entry.cuda_image, entry.emulator_image}) {
-      if (!name.empty()) numbers[name];
-    }
+    for (const std::string& name : entry.image_names()) numbers[name];
   }
   int next = 0;
   for (auto& [name, number] : numbers) number = next++;
   return numbers;
+}
+
+// `Table` is an EntryRecordT or an ImageSetT.
+template <typename Table>
+void number_images(const ImageSet& set, const ImageNumbers& images, Table& table) {
+  if (!set.cuda_image.empty()) table.cuda_image = images.at(set.cuda_image);
+  if (!set.emulator_image.empty()) table.emulator_image = images.at(set.emulator_image);
+  for (const std::string& name : set.cpu_images) table.cpu_images.push_back(images.at(name));
+}
+
+template <typename Table>
+ImageSet name_images(const Table& table, const schema::BundleT& bundle) {
+  const auto name = [&](int64_t number) { return number < 0 ? "" : bundle.images.at(number)->name; };
+  ImageSet set{name(table.cuda_image), name(table.emulator_image)};
+  for (const uint32_t number : table.cpu_images) set.cpu_images.push_back(name(number));
+  return set;
 }
 
 std::unique_ptr<schema::EntryRecordT> pack_entry(const Entry& entry, const ImageNumbers& images) {
@@ -31,9 +45,10 @@ std::unique_ptr<schema::EntryRecordT> pack_entry(const Entry& entry, const Image
   record->target = entry.about.target;
   record->family = entry.about.family;
   record->operation = operation_of(entry.about);
-  if (!entry.cuda_image.empty()) record->cuda_image = images.at(entry.cuda_image);
-  if (!entry.emulator_image.empty()) record->emulator_image = images.at(entry.emulator_image);
-  for (const std::string& name : entry.cpu_images) record->cpu_images.push_back(images.at(name));
+  number_images(entry, images, *record);
+  for (const ImageSet& set : entry.more_images) {
+    number_images(set, images, *record->more_images.emplace_back(std::make_unique<schema::ImageSetT>()));
+  }
   FlatBufferBuilder builder;
   builder.Finish(schema::Entry::Pack(builder, &entry.about));
   record->entry.assign(builder.GetBufferPointer(), builder.GetBufferPointer() + builder.GetSize());
@@ -49,6 +64,20 @@ void verify(const std::string& bytes, const fs::path& path) {
 }
 
 }  // namespace
+
+std::vector<std::string> Entry::image_names() const {
+  std::vector<std::string> names;
+  const auto add = [&](const std::string& name) {
+    if (!name.empty() && std::ranges::count(names, name) == 0) names.push_back(name);
+  };
+  for (size_t number = 0; number <= more_images.size(); ++number) {
+    const ImageSet& set = image_set(number);
+    add(set.cuda_image);
+    std::ranges::for_each(set.cpu_images, add);
+    add(set.emulator_image);
+  }
+  return names;
+}
 
 std::string operation_of(const schema::EntryT& entry) {
   std::map<std::string, std::string> fixed;
@@ -67,6 +96,7 @@ std::string pack(const Contents& contents) {
   bundle.family_folders = contents.family_folders;
   for (const auto& [name, tool] : contents.tools) bundle.tools.push_back(std::make_unique<schema::ToolT>(tool));
   for (const auto& record : contents.tuning) bundle.tuning.push_back(std::make_unique<schema::TuningRecordT>(record));
+  if (contents.shard) bundle.shard = std::make_unique<schema::Shard>(*contents.shard);
 
   const ImageNumbers numbers = number_used_images(contents);
   for (const auto& [target, entry] : contents.entries) bundle.entries.push_back(pack_entry(entry, numbers));
@@ -116,13 +146,12 @@ Contents read_bundle(const fs::path& path) {
   for (const auto& image : bundle.images) {
     contents.images[image->name] = {*image, bytes.substr(container::images_start(header) + image->offset, image->size)};
   }
-  const auto image_name = [&](int64_t number) { return number < 0 ? "" : bundle.images.at(number)->name; };
+  if (bundle.shard) contents.shard = *bundle.shard;
   for (const auto& record : bundle.entries) {
     Entry& entry = contents.entries[record->target];
     flatbuffers::GetRoot<schema::Entry>(record->entry.data())->UnPackTo(&entry.about);
-    entry.cuda_image = image_name(record->cuda_image);
-    entry.emulator_image = image_name(record->emulator_image);
-    for (const uint32_t number : record->cpu_images) entry.cpu_images.push_back(image_name(number));
+    entry.image_set(0) = name_images(*record, bundle);
+    for (const auto& set : record->more_images) entry.more_images.push_back(name_images(*set, bundle));
   }
   return contents;
 }

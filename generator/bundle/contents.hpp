@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,12 +16,23 @@ struct Image {
   std::string bytes;
 };
 
-struct Entry {
-  schema::EntryT about;
-  // Keys of Contents::images; empty for none.
+// Keys of Contents::images; empty for none.
+struct ImageSet {
   std::string cuda_image;
   std::string emulator_image;
   std::vector<std::string> cpu_images;
+};
+
+// It is its own first image set.
+struct Entry : ImageSet {
+  schema::EntryT about;
+  std::vector<ImageSet> more_images;
+
+  // By a step's `image_set`.
+  ImageSet& image_set(size_t number) { return number == 0 ? *this : more_images.at(number - 1); }
+  const ImageSet& image_set(size_t number) const { return number == 0 ? *this : more_images.at(number - 1); }
+  // Of all the sets, each once.
+  std::vector<std::string> image_names() const;
 };
 
 // Ordered containers, so that the same contents give the same bytes however they were put together.
@@ -32,6 +44,7 @@ struct Contents {
   std::map<std::string, Entry> entries;        // by target
   std::map<std::string, Image> images;         // by name; packing leaves out those that no entry uses
   std::vector<schema::TuningRecordT> tuning;
+  std::optional<schema::Shard> shard;
 };
 
 // The parameters that are not tunable, sorted by name: "dtype=f32,predicate=greater".

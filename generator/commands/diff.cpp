@@ -42,7 +42,7 @@ std::set<std::string> devices_of(const OpenBundle& bundle, const Entry& entry) {
 
 std::vector<uint64_t> checksums_of(const Contents& contents, const Entry& entry) {
   std::vector<uint64_t> checksums;
-  for (const std::string& name : images_of(entry)) checksums.push_back(contents.images.at(name).about.checksum);
+  for (const std::string& name : entry.image_names()) checksums.push_back(contents.images.at(name).about.checksum);
   return checksums;
 }
 

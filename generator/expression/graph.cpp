@@ -103,6 +103,32 @@ Graph::Id Graph::apply(Op op, Id a, Id b, Id c) {
   return instructions_[{op, node.operands}] = add(node);
 }
 
+std::set<int64_t> Graph::choices(Id id) const {
+  std::set<int64_t> constants;
+  std::set<Id> seen;
+  for (std::vector<Id> unread{id}; !unread.empty();) {
+    const Id next = unread.back();
+    unread.pop_back();
+    if (!seen.insert(next).second) continue;
+    const Node& node = nodes_[next];
+    if (node.is_instruction) {
+      unread.insert(unread.end(), {node.operands[1], node.operands[2]});
+    } else {
+      constants.insert(node.value.bits);
+    }
+  }
+  return constants;
+}
+
+bool Graph::may_equal(Id first, Id second) const {
+  const Node &a = nodes_[first], &b = nodes_[second];
+  if (a.is_instruction && b.is_instruction && a.operands[0] == b.operands[0]) {
+    return may_equal(a.operands[1], b.operands[1]) || may_equal(a.operands[2], b.operands[2]);
+  }
+  const std::set<int64_t> others = choices(second);
+  return std::ranges::any_of(choices(first), [&](int64_t value) { return others.contains(value); });
+}
+
 void Graph::finish(schema::EntryT& entry) const {
   std::vector<bool> used(nodes_.size());
   map_slots(entry, [&](Id id) {

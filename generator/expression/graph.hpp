@@ -4,6 +4,7 @@
 #include <array>
 #include <map>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "operation.hpp"
@@ -30,6 +31,10 @@ class Graph {
   bool never_valid(Id id) const { return nodes_[id].is_folded && !nodes_[id].value.valid; }
   // Bit i is set if it reads argument i.
   uint64_t arguments_of(Id id) const { return nodes_[id].arguments; }
+  // The constants that a choice among constants can give, as the number of a buffer is.
+  std::set<int64_t> choices(Id id) const;
+  // Whether two such choices can give the same constant in one call, as far as their conditions tell.
+  bool may_equal(Id first, Id second) const;
 
   // Gives the entry a program of just what it uses, and turns its ids into slots.
   void finish(schema::EntryT& entry) const;

@@ -92,15 +92,6 @@ Derived derive(const Entry& entry, const Known& known, const accy_device_info& d
   return derived;
 }
 
-std::vector<std::string> images_of(const Entry& entry) {
-  std::vector<std::string> names = entry.cpu_images;
-  if (!entry.cuda_image.empty()) names.insert(names.begin(), entry.cuda_image);
-  if (!entry.emulator_image.empty() && std::ranges::count(names, entry.emulator_image) == 0) {
-    names.push_back(entry.emulator_image);
-  }
-  return names;
-}
-
 Needs needs_of(const Contents& contents) {
   uint32_t driver = 0, glibc = 0;
   for (const auto& [name, image] : contents.images) {
@@ -114,8 +105,9 @@ Needs needs_of(const Contents& contents) {
 std::vector<std::pair<std::string, schema::Usage>> usage_of(const Contents& contents, const Entry& entry,
                                                             const schema::StepT& step) {
   std::vector<std::pair<std::string, schema::Usage>> usages;
-  if (entry.cuda_image.empty()) return usages;
-  const std::vector<std::string>& architectures = contents.images.at(entry.cuda_image).about.architectures;
+  const std::string& image = entry.image_set(step.image_set).cuda_image;
+  if (image.empty()) return usages;
+  const std::vector<std::string>& architectures = contents.images.at(image).about.architectures;
   for (const schema::Usage& usage : step.usage) {
     if (usage.architecture() < architectures.size()) usages.emplace_back(architectures[usage.architecture()], usage);
   }

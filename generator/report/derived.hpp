@@ -30,9 +30,6 @@ struct Derived {
 // Leaves the device's facts as names unless `uses_facts`. Fails if a needed value overflows.
 Derived derive(const Entry& entry, const Known& known, const accy_device_info& device, bool uses_facts);
 
-// The names of the entry's images, each once.
-std::vector<std::string> images_of(const Entry& entry);
-
 struct Needs {
   std::string cuda_driver;  // the CUDA version that it must support; empty with no CUDA code
   std::string glibc;        // empty with no host code

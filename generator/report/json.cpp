@@ -140,7 +140,7 @@ Json entry_json(const Contents& contents, const Derived& derived) {
   Json& steps = json["steps"] = Json::array();
   for (const DerivedStep& step : derived.steps) steps.push_back(step_json(contents, *derived.entry, step));
   for (const auto& [name, expression] : derived.terms) json["terms"][name] = expression;
-  json["images"] = images_of(*derived.entry);
+  json["images"] = derived.entry->image_names();
   return json;
 }
 
@@ -173,6 +173,7 @@ std::string bundle_json(const Contents& contents, const std::vector<Derived>& en
     tools[name]["version"] = tool.version;
     tools[name]["options"] = tool.options;
   }
+  if (contents.shard) json["shard"] = {{"number", contents.shard->number()}, {"count", contents.shard->count()}};
   json["tuning_record_count"] = contents.tuning.size();
   Json& images = json["images"] = Json::array();
   for (const auto& [name, image] : contents.images) images.push_back(image_json(image.about));

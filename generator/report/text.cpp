@@ -140,6 +140,7 @@ std::string bundle_text(const Contents& contents, const std::vector<Derived>& en
   return concat(contents.name, ": ", count_text(entries.size(), "entry", "entries"), ", ",
                 count_text(images.size(), "image"), " of ", bytes, " bytes in all, ",
                 count_text(contents.tuning.size(), "tuning record"),
+                contents.shard ? concat("\nshard ", contents.shard->number(), " of ", contents.shard->count()) : "",
                 "\narchitectures: ", join(contents.architectures, " "), "\nneeds: ", needs_text(contents), '\n',
                 section("tools", tools, ""), section("images", images, ""),
                 section("entries", entries.empty() ? Rows() : entry_rows, ""));
@@ -155,7 +156,7 @@ std::string entry_text(const Contents& contents, const Derived& derived) {
   for (const DerivedStep& step : derived.steps) add_step_rows(contents, entry, step, steps);
   for (const auto& [name, expression] : derived.terms) terms.push_back({name, expression});
   if (steps.empty()) steps.push_back({"none"});
-  for (const std::string& name : images_of(entry)) images.push_back(image_row(contents.images.at(name).about));
+  for (const std::string& name : entry.image_names()) images.push_back(image_row(contents.images.at(name).about));
   const Rows facts{
       {"family:", concat(about.family, ", version ", about.version, about.summary.empty() ? "" : ": ", about.summary)},
       {"entry name:", about.entry_name},

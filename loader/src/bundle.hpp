@@ -63,4 +63,6 @@ struct accy_bundle : accy::loader::Counted {
   accy::loader::List<accy_entry> entries;
   accy::loader::List<accy::loader::ImageCache> images;
   mutable accy::loader::GrowingList<std::unique_ptr<accy::loader::Selector>> selectors;
+  // Held by a host launch that copies to an image's variables, until its last step has read them.
+  mutable accy::loader::Lock variables;
 };

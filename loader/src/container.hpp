@@ -14,7 +14,7 @@ namespace accy::container {
 static_assert(std::endian::native == std::endian::little);
 
 inline constexpr std::array<char, 8> kMagic{'A', 'C', 'C', 'Y', 'B', 'N', 'D', 'L'};
-inline constexpr uint32_t kVersion = 1;
+inline constexpr uint32_t kVersion = 2;  // 1 only lacks some fields, so the same code reads it
 inline constexpr uint64_t kAlignment = 64;
 
 // `magic` and `version` keep their place in every later format.

@@ -34,8 +34,8 @@ struct accy_device : accy::loader::Counted {
   // In nanoseconds.
   virtual double time(accy::loader::Work work, void* stream) = 0;
 
-  // Loads the image unless the bundle has it loaded, and gives each step its handle and limits.
-  virtual void bind(accy::loader::Plan& plan, uint32_t image) = 0;
+  // Loads the image unless the bundle has it loaded, and gives the step its handle and limits.
+  virtual void bind(accy::loader::Plan& plan, accy::loader::Step& step, uint32_t image) = 0;
   // Runs a call that the plan has prepared.
   virtual void run(const accy::loader::Plan& plan, accy::loader::Frame& frame, accy::loader::Workspace used,
                    void* stream) = 0;

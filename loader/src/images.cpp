@@ -31,13 +31,13 @@ bool runs(const schema::Image& image, const accy_device_info& device) {
   return false;
 }
 
-// Visits the entry's images for that kind of device.
+// Visits the images of one of the entry's sets for that kind of device.
 template <typename Visit>
-void for_each_image(const accy_entry& entry, accy_device_kind kind, Visit visit) {
-  const schema::EntryRecord& record = *entry.record;
+void for_each_image(const accy_entry& entry, uint32_t set, accy_device_kind kind, Visit visit) {
+  const ImageSet images = image_set(*entry.record, set);
   if (kind == ACCY_DEVICE_CPU) {
-    for (const uint32_t index : items(record.cpu_images())) visit(index, entry.bundle->image(index));
-  } else if (const int index = kind == ACCY_DEVICE_CUDA ? record.cuda_image() : record.emulator_image(); index >= 0) {
+    for (const uint32_t index : images.cpu) visit(index, entry.bundle->image(index));
+  } else if (const int index = kind == ACCY_DEVICE_CUDA ? images.cuda : images.emulator; index >= 0) {
     visit(index, entry.bundle->image(index));
   }
 }
@@ -54,19 +54,19 @@ Architecture parse_architecture(const char* name) {
   return same(suffix, "") || same(suffix, "a") || same(suffix, "f") ? parsed : Architecture{};
 }
 
-int choose_image(const accy_entry& entry, const accy_device_info& device) {
+int choose_image(const accy_entry& entry, const accy_device_info& device, uint32_t set) {
   int best = kNoImage;
-  for_each_image(entry, device.kind, [&](int index, const schema::Image& image) {
+  for_each_image(entry, set, device.kind, [&](int index, const schema::Image& image) {
     if (runs(image, device) && (best == kNoImage || image.level() > entry.bundle->image(best).level())) best = index;
   });
   return best;
 }
 
-uint32_t required_image(const accy_entry& entry, const accy_device_info& device) {
-  if (const int index = choose_image(entry, device); index != kNoImage) return index;
+uint32_t required_image(const accy_entry& entry, const accy_device_info& device, uint32_t set) {
+  if (const int index = choose_image(entry, device, set); index != kNoImage) return index;
   const bool gpu = device.kind == ACCY_DEVICE_CUDA;
   Text present;
-  for_each_image(entry, device.kind, [&](int, const schema::Image& image) {
+  for_each_image(entry, set, device.kind, [&](int, const schema::Image& image) {
     for (const auto* name : items(image.architectures())) present.add_item("%s", name->c_str());
     if (!gpu) present.add_item("%s %s", text(image.machine()), level_name(level_of(image)));
   });

@@ -15,9 +15,10 @@ Architecture parse_architecture(const char* name);
 
 inline constexpr int kNoImage = -1;
 
-int choose_image(const accy_entry& entry, const accy_device_info& device);
+// An entry's image sets are built for the same architectures, so the first tells whether it has code for a device.
+int choose_image(const accy_entry& entry, const accy_device_info& device, uint32_t set = 0);
 
 // Fails with what the entry has, and what to build.
-uint32_t required_image(const accy_entry& entry, const accy_device_info& device);
+uint32_t required_image(const accy_entry& entry, const accy_device_info& device, uint32_t set = 0);
 
 }  // namespace accy::loader

@@ -18,17 +18,24 @@ struct accy_kernel {
 
   [[gnu::cold]] void load(const accy_entry& entry, uint64_t expected_hash) {
     const accy::schema::Entry& about = entry.about();
-    const uint64_t hash = selector != nullptr ? about.operation_interface_hash() : about.interface_hash();
-    if (expected_hash != 0 && expected_hash != hash) {
+    const bool is_family = selector != nullptr;
+    const uint64_t contract = is_family ? about.operation_contract_hash() : about.contract_hash();
+    // Format 1 has only this hash, and the headers made with it pass no other.
+    const uint64_t interface = is_family ? about.operation_interface_hash() : about.interface_hash();
+    if (expected_hash != 0 && expected_hash != contract && expected_hash != interface) {
       fail(ACCY_ERROR_INTERFACE,
-           "%s: its interface (%016" PRIx64 ") differs from the one that this program was built for (%016" PRIx64
-           "); rebuild the program with the bundle's header",
-           entry.target(), hash, expected_hash);
+           "%s: its interface or meaning (%016" PRIx64 ") differs from what this program was built for (%016" PRIx64
+           "); rebuild the program with the bundle's header. `accy diff` tells what changed",
+           entry.target(), contract != 0 ? contract : interface, expected_hash);
     }
-    const uint32_t image = required_image(entry, device->info);
-    device->check_system(entry, bundle->image(image));
-    device->bind(plans.emplace_back(entry, device->info, selector != nullptr ? Statics::Passed : Statics::Bound),
-                 image);
+    device->check_system(entry, bundle->image(required_image(entry, device->info)));
+    Plan& plan = plans.emplace_back(entry, device->info, is_family ? Statics::Passed : Statics::Bound);
+    for (Step& step : plan.steps) {
+      if (step.kind == accy::schema::StepKind::Fill) continue;
+      const uint32_t image = required_image(entry, device->info, step.about->image_set());
+      device->check_system(entry, bundle->image(image));
+      device->bind(plan, step, image);
+    }
   }
 
   const Plan& choose(Arguments args, Frame& frame) const {

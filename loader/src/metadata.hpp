@@ -16,6 +16,21 @@ const flatbuffers::Vector<T>& items(const flatbuffers::Vector<T>* vector) {
   return vector != nullptr ? *vector : *reinterpret_cast<const flatbuffers::Vector<T>*>(kEmpty);
 }
 
+// The images that hold some of an entry's symbols, as indices into the bundle's.
+struct ImageSet {
+  template <typename Table>
+  explicit ImageSet(const Table& table)
+      : cuda(table.cuda_image()), emulator(table.emulator_image()), cpu(items(table.cpu_images())) {}
+
+  int cuda, emulator;  // -1 for none
+  const flatbuffers::Vector<uint32_t>& cpu;
+};
+
+inline uint32_t image_set_count(const schema::EntryRecord& record) { return 1 + items(record.more_images()).size(); }
+inline ImageSet image_set(const schema::EntryRecord& record, uint32_t number) {
+  return number == 0 ? ImageSet(record) : ImageSet(*record.more_images()->Get(number - 1));
+}
+
 inline bool is_buffer(const schema::Argument& argument) { return argument.access() != schema::Access::Scalar; }
 inline bool is_written(const schema::Argument& argument) { return argument.access() >= schema::Access::Out; }
 

@@ -10,7 +10,7 @@
 
 namespace accy::program {
 
-inline constexpr unsigned kFactCount = static_cast<unsigned>(schema::Fact::MAX) + 1;
+inline constexpr unsigned kFactCount = 4;  // that have fixed slots; released bundles depend on the number
 inline constexpr unsigned kMaxSlots = 2048;
 inline constexpr unsigned kMaxArguments = 64;  // also of a step's operands, and of a plan's scratch buffers
 inline constexpr unsigned kMaxSteps = 128;

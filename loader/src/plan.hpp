@@ -119,7 +119,7 @@ class Plan {
   const char* target;
   List<Step> steps;  // without those that never run on this device
   bool cooperative = false;
-  Lock* variables = nullptr;  // set by a host device if the steps write the image's variables
+  Lock* variables = nullptr;  // set by a host device if the steps write an image's variables
 
  private:
   struct Buffer {

@@ -70,7 +70,7 @@ Bytes Storage::read_checked(uint64_t offset, size_t size, uint64_t checksum) con
     fail(ACCY_ERROR_BAD_BUNDLE, "%s is %s: it has %" PRIu64 " bytes, and its header says %" PRIu64, name(),
          size_ < header.file_size ? "truncated" : "too long", size_, header.file_size);
   }
-  if (header.version != container::kVersion || header.reserved != container::Header{}.reserved) {
+  if (header.version == 0 || header.reserved != container::Header{}.reserved) {
     fail_damaged("the header's version or reserved bytes are wrong");
   }
   if (header.metadata_size > size_ - sizeof header || header.metadata_size >= INT32_MAX) {

@@ -62,13 +62,13 @@ void validate_record(const Storage& storage, const schema::Bundle& bundle, const
   const auto is_image = [&](uint32_t index, ImageKind kind) {
     return index < images.size() && images[index]->kind() == kind;
   };
-  subject.require(record.cuda_image() == -1 || is_image(record.cuda_image(), ImageKind::Fatbin),
-                  "has a CUDA image that is not a fatbin of the bundle");
   constexpr const char* kNoHostImage = "has a host image that is not a shared object of the bundle";
-  subject.require(record.emulator_image() == -1 || is_image(record.emulator_image(), ImageKind::SharedObject),
-                  kNoHostImage);
-  for (const uint32_t index : items(record.cpu_images())) {
-    subject.require(is_image(index, ImageKind::SharedObject), kNoHostImage);
+  for (uint32_t number = 0; number < image_set_count(record); ++number) {
+    const ImageSet set = image_set(record, number);
+    subject.require(set.cuda == -1 || is_image(set.cuda, ImageKind::Fatbin),
+                    "has a CUDA image that is not a fatbin of the bundle");
+    subject.require(set.emulator == -1 || is_image(set.emulator, ImageKind::SharedObject), kNoHostImage);
+    for (const uint32_t index : set.cpu) subject.require(is_image(index, ImageKind::SharedObject), kNoHostImage);
   }
 }
 
@@ -175,6 +175,7 @@ class EntryValidator : Subject {
       require(step->kind() == StepKind::Fill ||
                   ((!on_gpu || *text(step->symbol()) != '\0') && (!on_host || *text(step->host_symbol()) != '\0')),
               "has a step with no symbol");
+      require(step->image_set() < image_set_count(record_), "has a step in images that it lacks");
       slot(step->when());
       require(step->operands()->size() <= program::kMaxArguments, "has a step with too many operands");
       for (const auto* each : *step->operands()) operand(*each, scratch.size());
@@ -206,9 +207,9 @@ class EntryValidator : Subject {
             "has a launch without three dimensions");
     for (const auto* dimensions : {step.grid(), step.block(), step.cluster()}) slots(dimensions);
     slot(step.shared_bytes());
+    const int image = image_set(record_, step.image_set()).cuda;
     for (const auto* usage : items(step.usage())) {
-      require(record_.cuda_image() < 0 ||
-                  usage->architecture() < items(bundle_.images()->Get(record_.cuda_image())->architectures()).size(),
+      require(image < 0 || usage->architecture() < items(bundle_.images()->Get(image)->architectures()).size(),
               "reports usage for an architecture that its image lacks");
     }
   }

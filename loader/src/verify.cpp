@@ -23,9 +23,12 @@ void verify_entries(const accy_bundle& bundle) {
   const auto used = std::make_unique<bool[]>(bundle.images.size());
   for (size_t i = 0; i < bundle.entries.size(); ++i) {
     const schema::EntryRecord& record = *bundle.entry(i).record;
-    if (record.cuda_image() >= 0) used[record.cuda_image()] = true;
-    if (record.emulator_image() >= 0) used[record.emulator_image()] = true;
-    for (const uint32_t image : items(record.cpu_images())) used[image] = true;
+    for (uint32_t number = 0; number < image_set_count(record); ++number) {
+      const ImageSet set = image_set(record, number);
+      if (set.cuda >= 0) used[set.cuda] = true;
+      if (set.emulator >= 0) used[set.emulator] = true;
+      for (const uint32_t image : set.cpu) used[image] = true;
+    }
   }
   for (size_t i = 0; i < bundle.images.size(); ++i) {
     if (!used[i]) bundle.storage.fail_damaged(format("no entry uses image %s", text(bundle.image(i).name())).c_str());

@@ -75,8 +75,8 @@ TEST_CASE("what is not a bundle file is named") {
   check_fails(ACCY_ERROR_IO, {"not a regular file"}, [&] { return Bundle(fifo.path); });
   check_bad("is empty", "");
   check_bad("not an accy bundle", "instances: []");
-  check_fails(ACCY_ERROR_NEWER_FORMAT, {"version 2", "upgrade"},
-              [] { open_bytes(with_header([](auto& header) { header.version = 2; })); });
+  check_fails(ACCY_ERROR_NEWER_FORMAT, {"version 3", "upgrade"},
+              [] { open_bytes(with_header([](auto& header) { header.version = 3; })); });
   check_bad("reserved", with_header([](auto& header) { header.reserved[4] = 1; }));
   check_bad("version", with_header([](auto& header) { header.version = 0; }));
   check_bad("impossible", with_header([](auto& header) { header.metadata_size = UINT64_MAX - 8; }));

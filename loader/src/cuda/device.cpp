@@ -32,18 +32,28 @@ uint32_t word_at(const uint8_t* bytes, size_t size) {
   return word;
 }
 
+// Whether the call's `index`th step comes right after a kernel. The build checks an overlap against the steps whose
+// conditions can put them there, so one that was left out for having no work rules it out.
+bool follows_kernel(const Plan& plan, const Frame& frame, uint32_t index) {
+  if (index == 0 || plan.steps[frame.steps[index - 1]].kind != StepKind::Kernel) return false;
+  for (uint32_t skipped = frame.steps[index - 1] + 1; skipped < frame.steps[index]; ++skipped) {
+    if (frame.slots[plan.steps[skipped].when].bits != 0) return false;
+  }
+  return true;
+}
+
 // Queues the steps of one launch. All that it queues may be captured in a graph: nothing refers to host memory.
 class Queue {
  public:
   Queue(const Driver& driver, Handle stream, const char* target) : driver_(driver), stream_(stream), target_(target) {}
 
-  void launch(const Step& step, Frame& frame, bool follows_kernel) const {
+  void launch(const Step& step, Frame& frame, bool overlap) const {
     const Dimensions grid = dimensions(step.grid, frame), block = dimensions(step.block, frame);
     const auto shared = static_cast<uint32_t>(frame.slots[step.shared_bytes].bits);
     Parameters parameters(step, frame);
     LaunchAttribute attributes[3];
     uint32_t count = 0;
-    if (step.overlap && follows_kernel) attributes[count++] = {LaunchAttribute::kOverlap, {1}};
+    if (overlap) attributes[count++] = {LaunchAttribute::kOverlap, {1}};
     if (step.cooperative) attributes[count++] = {LaunchAttribute::kCooperative, {1}};
     if (step.clustered) {
       const auto [x, y, z] = dimensions(step.cluster, frame);
@@ -186,31 +196,27 @@ class CudaDevice : public accy_device {
     return milliseconds * 1e6;
   }
 
-  [[gnu::cold]] void bind(Plan& plan, uint32_t image) override {
+  [[gnu::cold]] void bind(Plan& plan, Step& step, uint32_t image) override {
     const accy_bundle& bundle = *plan.entry().bundle;
     const OutsideCapture scope(*context_);
     const Module& module = loaded_image<Module>(bundle, image, context_->handle,
                                                 [&] { return std::make_unique<Module>(*context_, bundle, image); });
-    for (Step& step : plan.steps) {
-      if (step.kind != StepKind::Fill) module.bind(step, info);
-    }
+    module.bind(step, info);
   }
 
   void run(const Plan& plan, Frame& frame, Workspace, void* stream) override {
     const Current current(*context_);
     if (plan.cooperative) check_residency(plan, frame);
     const Queue queue(driver_, stream, plan.target);
-    bool follows_kernel = false;
     for (uint32_t i = 0; i < frame.step_count; ++i) {
       const Step& step = plan.steps[frame.steps[i]];
       if (step.kind == StepKind::Kernel) {
-        queue.launch(step, frame, follows_kernel);
+        queue.launch(step, frame, step.overlap && follows_kernel(plan, frame, i));
       } else if (step.kind == StepKind::Fill) {
         queue.fill(Transfer(step, frame));
       } else {
         queue.copy(reinterpret_cast<Address>(step.handle), Transfer(step, frame));
       }
-      follows_kernel = step.kind == StepKind::Kernel;
     }
   }
 

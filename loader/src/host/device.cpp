@@ -132,16 +132,13 @@ class HostDevice : public accy_device {
     return std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - start).count();
   }
 
-  void bind(Plan& plan, uint32_t image) override {
+  void bind(Plan& plan, Step& step, uint32_t image) override {
     const accy_bundle& bundle = *plan.entry().bundle;
     auto& library =
         loaded_image<Library>(bundle, image, nullptr, [&] { return std::make_unique<Library>(bundle, image); });
-    for (Step& step : plan.steps) {
-      if (step.kind == StepKind::Fill) continue;
-      step.handle = library.function(plan.entry(), text(step.about->host_symbol()));
-      if (step.kind == StepKind::Kernel) step.max_bytes = info.max_shared_bytes;
-      if (step.kind == StepKind::Copy) plan.variables = &library.variables;
-    }
+    step.handle = library.function(plan.entry(), text(step.about->host_symbol()));
+    if (step.kind == StepKind::Kernel) step.max_bytes = info.max_shared_bytes;
+    if (step.kind == StepKind::Copy) plan.variables = &bundle.variables;
   }
 
   void run(const Plan& plan, Frame& frame, Workspace used, void*) override {

@@ -12,9 +12,6 @@ class Library : public LoadedImage {
 
   void* function(const accy_entry& entry, const char* symbol) const;
 
-  // Held by a launch that copies to the image's variables, until its last step has read them.
-  Lock variables;
-
  private:
   Descriptor file_;  // stays open, so that no other image is given its path
   void* handle_ = nullptr;
