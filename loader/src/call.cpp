@@ -1,6 +1,6 @@
 // Checks a call against its plan. Nothing here allocates, locks or calls the driver, unless it fails.
+#include "device.hpp"
 #include "error.hpp"
-#include "plan.hpp"
 #include "refusal.hpp"
 
 namespace accy::loader {
@@ -145,6 +145,15 @@ inline void Plan::check_workspace(Workspace given, uint64_t needed, const Frame&
         grid.y % cluster.y != 0 || grid.z % cluster.z != 0) {
       fail_limit(step, frame, "the cluster of", step.cluster,
                  most > 1 ? "divide the grid, and have 1 to 8 blocks" : "be one block on a GPU before sm_90");
+    }
+  }
+  if (step.cooperative) {
+    const uint64_t blocks = grid.x * grid.y * grid.z;
+    const uint64_t resident =
+        device->resident_blocks(step, block.x * block.y * block.z, frame.slots[step.shared_bytes].bits);
+    if (blocks > resident) {
+      fail(ACCY_ERROR_DEVICE_LIMIT, "%s: the cooperative '%s' has %" PRIu64 " blocks, but the GPU holds %" PRIu64,
+           target, step.name(), blocks, resident);
     }
   }
   return true;

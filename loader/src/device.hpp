@@ -36,6 +36,10 @@ struct accy_device : accy::loader::Counted {
 
   // Loads the image unless the bundle has it loaded, and gives the step its handle and limits.
   virtual void bind(accy::loader::Plan& plan, accy::loader::Step& step, uint32_t image) = 0;
+  // The most blocks of a bound kernel that can run at once, as those of a cooperative launch must.
+  virtual uint64_t resident_blocks(const accy::loader::Step&, uint32_t /*threads*/, uint64_t /*shared_bytes*/) const {
+    return UINT64_MAX;
+  }
   // Runs a call that the plan has prepared.
   virtual void run(const accy::loader::Plan& plan, accy::loader::Frame& frame, accy::loader::Workspace used,
                    void* stream) = 0;

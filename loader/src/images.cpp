@@ -25,10 +25,7 @@ bool runs(const schema::Image& image, const accy_device_info& device) {
   if (device.kind != ACCY_DEVICE_CUDA) {
     return level_of(image) <= std::max(device.cpu_level, ACCY_CPU_BASELINE) && same(text(image.machine()), machine());
   }
-  for (const auto* name : items(image.architectures())) {
-    if (runs_on_gpu(parse_architecture(name->c_str()), device.compute_capability)) return true;
-  }
-  return false;
+  return code_for_gpu(image, device.compute_capability).capability != 0;
 }
 
 // Visits the images of one of the entry's sets for that kind of device.
@@ -52,6 +49,22 @@ Architecture parse_architecture(const char* name) {
   const char* suffix = std::from_chars(rest.data(), rest.data() + rest.size(), parsed.capability).ptr;
   parsed.suffix = *suffix;
   return same(suffix, "") || same(suffix, "a") || same(suffix, "f") ? parsed : Architecture{};
+}
+
+Architecture code_for_gpu(const schema::Image& fatbin, uint32_t gpu) {
+  // Any cubin comes before PTX, and newer code before older.
+  const auto preference = [](Architecture code) { return std::pair(!code.ptx, code.capability); };
+  Architecture best{.ptx = true};
+  for (const auto* name : items(fatbin.architectures())) {
+    const Architecture code = parse_architecture(name->c_str());
+    if (runs_on_gpu(code, gpu) && preference(code) > preference(best)) best = code;
+  }
+  return best;
+}
+
+int oldest_driver(const schema::Image& fatbin, uint32_t gpu) {
+  const uint32_t for_ptx = code_for_gpu(fatbin, gpu).ptx ? fatbin.min_ptx_driver() : 0;
+  return static_cast<int>(std::min<uint32_t>(std::max(fatbin.min_driver(), for_ptx), INT32_MAX));
 }
 
 int choose_image(const accy_entry& entry, const accy_device_info& device, uint32_t set) {

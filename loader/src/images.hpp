@@ -13,6 +13,12 @@ struct Architecture {
 
 Architecture parse_architecture(const char* name);
 
+// The cubin or the PTX of a fatbin that the driver picks for a GPU. Its capability is 0 if none runs there.
+Architecture code_for_gpu(const schema::Image& fatbin, uint32_t gpu);
+
+// The oldest driver that loads a fatbin on that GPU, as cuDriverGetVersion counts.
+int oldest_driver(const schema::Image& fatbin, uint32_t gpu);
+
 inline constexpr int kNoImage = -1;
 
 // An entry's image sets are built for the same architectures, so the first tells whether it has code for a device.

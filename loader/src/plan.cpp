@@ -83,7 +83,6 @@ void Plan::add_step(const schema::Step& about, Statics statics, Specializer& spe
   if (step.clustered) step.cluster = need_all(*about.cluster(), specializer);
   step.shared_bytes = specializer.need(about.shared_bytes());
   step.cooperative = about.cooperative();
-  cooperative = cooperative || step.cooperative;
 }
 
 void Plan::add_operand(Step& step, const schema::Operand& about, Statics statics, Specializer& specializer) const {

@@ -125,18 +125,29 @@ size_t Selector::choose(const accy_named_scalar* scalars, size_t count, Frame& f
 
 }  // namespace accy::loader
 
-accy_status accy_bundle_resolve(const accy_bundle* bundle, const accy_device_info* device, const char* family,
-                                const char* parameters, const accy_named_scalar* scalars, size_t scalar_count,
-                                const accy_entry** out, char* explanation, size_t explanation_size) {
+accy_status accy_bundle_resolve_sized(size_t device_size, const accy_bundle* bundle, const accy_device_info* device,
+                                      const char* family, const char* parameters, const accy_named_scalar* scalars,
+                                      size_t scalar_count, const accy_entry** out, char* explanation,
+                                      size_t explanation_size) {
   using namespace accy::loader;
   return guarded([&] {
     const accy_entry*& entry = output(out);
     if (explanation != nullptr && explanation_size != 0) *explanation = '\0';
     if (scalar_count != 0) required(scalars, "scalars");
+    accy_device_info described{};
+    std::memcpy(&described, &required(device, "device"), std::min(device_size, sizeof described));
     const Selector& selector =
-        Selector::of(required(bundle, "bundle"), required(device, "device"), &required(family, "family"), parameters);
+        Selector::of(required(bundle, "bundle"), described, &required(family, "family"), parameters);
     Frame frame;
     const size_t chosen = selector.choose(scalars, scalar_count, frame, {explanation, explanation_size});
     entry = &selector.candidates()[chosen].signature.entry();
   });
+}
+
+#undef accy_bundle_resolve
+accy_status accy_bundle_resolve(const accy_bundle* bundle, const accy_device_info* device, const char* family,
+                                const char* parameters, const accy_named_scalar* scalars, size_t scalar_count,
+                                const accy_entry** out, char* explanation, size_t explanation_size) {
+  return accy_bundle_resolve_sized(offsetof(accy_device_info, l2_bytes), bundle, device, family, parameters, scalars,
+                                   scalar_count, out, explanation, explanation_size);
 }

@@ -136,7 +136,8 @@ typedef struct accy_device accy_device;
 typedef enum accy_device_kind { ACCY_DEVICE_CUDA, ACCY_DEVICE_CPU, ACCY_DEVICE_EMULATOR } accy_device_kind;
 typedef enum accy_cpu_level { ACCY_CPU_BASELINE = 1, ACCY_CPU_AVX2, ACCY_CPU_AVX512 } accy_cpu_level;
 
-/* All that choosing an entry and deriving a launch know of a device. Fill one in to ask about a device not at hand. */
+/* All that choosing an entry and deriving a launch know of a device. To ask about a device not at hand, zero one and
+ * fill it in. Later versions append fields, in which 0 means "not known". */
 typedef struct accy_device_info {
   accy_device_kind kind;
   accy_cpu_level cpu_level;
@@ -147,6 +148,7 @@ typedef struct accy_device_info {
   const char* name;        /* "cuda:0", "cpu", "emulator" */
   const char* fingerprint; /* the model, as tuning records name it */
   const char* reason;      /* why "auto" chose it; else empty */
+  uint64_t l2_bytes;       /* the L2 cache: a GPU's whole one, or one CPU core's */
 } accy_device_info;
 
 /* Set `size` to sizeof(accy_device_options). Zero in any other field asks for its default. */
@@ -182,15 +184,25 @@ ACCY_API accy_status accy_time(accy_device* device, void* stream, accy_status (*
 
 /* ---- Choosing and deriving, with no device at hand ---- */
 
-/* Chooses among a family's entries: the exact tuning record, else the nearest, else the closest to the defaults.
+/* Chooses among a family's entries: the exact tuning record, else the nearest in reach, else the closest to the
+ * defaults. It sees no buffers, so the entry may need an alignment that a family's kernel would have avoided.
  * `parameters` is null or like "dtype=f64,threads=128". One left out is its default, or is chosen if it is tunable.
  * Every extent must be among `scalars`; other scalars may be. `explanation`, unless null, gets the rule that applied
  * and why each other entry lost, cut to `explanation_size`. */
 ACCY_API accy_status accy_bundle_resolve(const accy_bundle* bundle, const accy_device_info* device, const char* family,
                                          const char* parameters, const accy_named_scalar* scalars, size_t scalar_count,
                                          const accy_entry** out, char* explanation, size_t explanation_size);
+/* The macro tells the library how many fields the caller's accy_device_info has. Without it, as through dlsym, the
+ * function above reads none after `reason`. */
+ACCY_API accy_status accy_bundle_resolve_sized(size_t device_size, const accy_bundle* bundle,
+                                               const accy_device_info* device, const char* family,
+                                               const char* parameters, const accy_named_scalar* scalars,
+                                               size_t scalar_count, const accy_entry** out, char* explanation,
+                                               size_t explanation_size);
+#define accy_bundle_resolve(...) accy_bundle_resolve_sized(sizeof(accy_device_info), __VA_ARGS__)
 
-/* ACCY_OK if the entry has code that the device runs, else ACCY_ERROR_NO_CODE. */
+/* ACCY_OK if the entry has code that the device runs, else ACCY_ERROR_NO_CODE. Reads only the device's kind, level
+ * and compute capability. */
 ACCY_API accy_status accy_entry_check_code(const accy_entry* entry, const accy_device_info* device);
 
 /* ---- Kernels ---- */
@@ -201,16 +213,16 @@ typedef struct accy_kernel accy_kernel;
 ACCY_API accy_status accy_kernel_load(const accy_entry* entry, accy_device* device, uint64_t interface_hash,
                                       accy_kernel** out);
 /* Loads a family's interchangeable entries, with `parameters` as above. The kernel takes all of the family's
- * arguments, static ones too, and resolves at each call. A call that no entry admits fails as the most general entry
- * would. */
+ * arguments, static ones too, and resolves at each call, among the entries that its scalars, its buffers' addresses and
+ * the device's limits allow. A call that no entry admits fails as the entry that comes closest would. */
 ACCY_API accy_status accy_kernel_load_family(const accy_bundle* bundle, accy_device* device, const char* family,
                                              const char* parameters, uint64_t interface_hash, accy_kernel** out);
 ACCY_API void accy_kernel_unload(accy_kernel* kernel);
 
-/* The entry that a launch with these arguments would run. */
+/* The entry that a launch with these arguments would run. If no entry takes the buffers, the scalars alone decide. */
 ACCY_API accy_status accy_kernel_choose(const accy_kernel* kernel, const accy_arg* args, size_t arg_count,
                                         const accy_entry** out, char* explanation, size_t explanation_size);
-/* Reads only the scalars, and whether optional buffers are present. */
+/* Reads only the scalars, and whether optional buffers are present. The size suffices wherever the buffers lie. */
 ACCY_API accy_status accy_kernel_workspace_size(const accy_kernel* kernel, const accy_arg* args, size_t arg_count,
                                                 size_t* out_bytes);
 /* Checks the whole call, then queues it on a GPU or runs it on the host. A refused call has done nothing.

@@ -5,6 +5,7 @@
 
 #include "cuda/module.hpp"
 #include "error.hpp"
+#include "images.hpp"
 
 namespace accy::loader {
 namespace {
@@ -140,6 +141,7 @@ class CudaDevice : public accy_device {
     info = {ACCY_DEVICE_CUDA,           ACCY_CPU_BASELINE,
             attribute(kSmCount),        10 * attribute(kMajor) + attribute(kMinor),
             attribute(kMaxSharedOptIn), 1};
+    info.l2_bytes = attribute(kL2Bytes);
     char model[256] = "";
     driver_.check(driver_.cuDeviceGetName(model, sizeof model - 1, device_), kQuery);
     // The count tells a MIG slice from the whole card.
@@ -149,7 +151,7 @@ class CudaDevice : public accy_device {
   [[gnu::cold]] void start() override { context_.emplace(driver_, device_); }
 
   void check_system(const accy_entry& entry, const schema::Image& image) const override {
-    driver_.require_version(static_cast<int>(std::min<uint32_t>(image.min_driver(), INT32_MAX)), entry.target());
+    driver_.require_version(oldest_driver(image, info.compute_capability), entry.target());
   }
 
   [[gnu::cold]] void* allocate(size_t bytes) override {
@@ -204,9 +206,16 @@ class CudaDevice : public accy_device {
     module.bind(step, info);
   }
 
+  uint64_t resident_blocks(const Step& step, uint32_t threads, uint64_t shared_bytes) const override {
+    const Current current(*context_);
+    int per_sm = 0;
+    driver_.check(driver_.cuOccupancyMaxActiveBlocksPerMultiprocessor(&per_sm, step.handle, threads, shared_bytes),
+                  "find the occupancy of", step.name());
+    return uint64_t{info.sm_count} * per_sm;
+  }
+
   void run(const Plan& plan, Frame& frame, Workspace, void* stream) override {
     const Current current(*context_);
-    if (plan.cooperative) check_residency(plan, frame);
     const Queue queue(driver_, stream, plan.target);
     for (uint32_t i = 0; i < frame.step_count; ++i) {
       const Step& step = plan.steps[frame.steps[i]];
@@ -228,24 +237,6 @@ class CudaDevice : public accy_device {
     if (capturing != 0) {
       fail(ACCY_ERROR_USAGE,
            "cannot wait for a stream while it is captured in a graph; copy, synchronise and reserve workspaces before");
-    }
-  }
-
-  // All blocks of a cooperative launch must fit on the GPU at once.
-  [[gnu::noinline]] void check_residency(const Plan& plan, const Frame& frame) const {
-    for (uint32_t i = 0; i < frame.step_count; ++i) {
-      const Step& step = plan.steps[frame.steps[i]];
-      if (!step.cooperative) continue;
-      const Dimensions grid = dimensions(step.grid, frame), block = dimensions(step.block, frame);
-      int per_sm = 0;
-      driver_.check(driver_.cuOccupancyMaxActiveBlocksPerMultiprocessor(
-                        &per_sm, step.handle, block[0] * block[1] * block[2], frame.slots[step.shared_bytes].bits),
-                    "find the occupancy of", step.name());
-      const uint64_t blocks = uint64_t{grid[0]} * grid[1] * grid[2], resident = uint64_t{info.sm_count} * per_sm;
-      if (blocks > resident) {
-        fail(ACCY_ERROR_DEVICE_LIMIT, "%s: the cooperative '%s' has %" PRIu64 " blocks, but the GPU holds %" PRIu64,
-             plan.target, step.name(), blocks, resident);
-      }
     }
   }
 

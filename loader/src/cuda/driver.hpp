@@ -10,7 +10,7 @@ using Result = int;
 using Handle = void*;  // a context, module, function, stream or event
 using Address = uint64_t;
 
-enum DeviceAttribute : int { kSmCount = 16, kMajor = 75, kMinor = 76, kMaxSharedOptIn = 97 };
+enum DeviceAttribute : int { kSmCount = 16, kL2Bytes = 38, kMajor = 75, kMinor = 76, kMaxSharedOptIn = 97 };
 enum FunctionAttribute : int { kMaxThreads = 0, kStaticShared = 1, kPtxVersion = 5, kMaxDynamicShared = 8 };
 
 struct LaunchAttribute {

@@ -3,6 +3,7 @@
 
 #include <gnu/libc-version.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <cfenv>
 #include <charconv>
@@ -90,6 +91,9 @@ class HostDevice : public accy_device {
     // CUDA source sees an sm_90 GPU. On `cpu` it has one multiprocessor for each thread.
     info = {kind, std::min(best_cpu_level(), max_cpu_level(options)), pool_.threads, 90, 227 * 1024, pool_.threads};
     Text processor = format("%s, %s, %u threads", processor_model().c_str(), level_name(info.cpu_level), pool_.threads);
+    // The emulator's is the same on every machine. Many Arm systems do not report theirs.
+    const long l2_bytes = kind == ACCY_DEVICE_CPU ? sysconf(_SC_LEVEL2_CACHE_SIZE) : 0;
+    info.l2_bytes = l2_bytes > 0 ? l2_bytes : 1 << 20;
     if (kind == ACCY_DEVICE_CPU) {
       set_text(format("cpu"), std::move(processor));
       return;

@@ -17,6 +17,7 @@ struct Gpu {
   int capability = 90;
   int sm_count = 10;
   int shared_bytes = 227 * 1024;
+  int l2_bytes = 6 << 20;
   int references = 0;  // to the primary context, whose handle is this object's address
 };
 
