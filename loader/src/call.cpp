@@ -150,7 +150,7 @@ inline void Plan::check_workspace(Workspace given, uint64_t needed, const Frame&
   if (step.cooperative) {
     const uint64_t blocks = grid.x * grid.y * grid.z;
     const uint64_t resident =
-        device->resident_blocks(step, block.x * block.y * block.z, frame.slots[step.shared_bytes].bits);
+        bound_to->resident_blocks(step, block.x * block.y * block.z, frame.slots[step.shared_bytes].bits);
     if (blocks > resident) {
       fail(ACCY_ERROR_DEVICE_LIMIT, "%s: the cooperative '%s' has %" PRIu64 " blocks, but the GPU holds %" PRIu64,
            target, step.name(), blocks, resident);

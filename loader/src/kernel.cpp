@@ -30,7 +30,7 @@ struct accy_kernel {
     }
     device->check_system(entry, bundle->image(required_image(entry, device->info)));
     Plan& plan = plans.emplace_back(entry, device->info, is_family ? Statics::Passed : Statics::Bound);
-    plan.device = device.get();
+    plan.bound_to = device.get();
     for (Step& step : plan.steps) {
       if (step.kind == accy::schema::StepKind::Fill) continue;
       const uint32_t image = required_image(entry, device->info, step.about->image_set());

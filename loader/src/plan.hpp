@@ -117,9 +117,9 @@ class Plan {
   Workspace prepare(Arguments args, Workspace workspace, Frame& frame) const;
 
   const char* target;
-  List<Step> steps;                     // without those that never run on this device
-  const accy_device* device = nullptr;  // that the steps are bound to
-  Lock* variables = nullptr;            // set by a host device if the steps write an image's variables
+  List<Step> steps;  // without those that never run on this device
+  const accy_device* bound_to = nullptr;
+  Lock* variables = nullptr;  // set by a host device if the steps write an image's variables
 
  private:
   struct Buffer {
