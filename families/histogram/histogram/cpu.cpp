@@ -6,52 +6,49 @@
 
 namespace accy::histogram {
 
-constexpr simd::Tag<float> kReal;
 constexpr simd::Tag<i32> kWhole;
-constexpr u32 kLanes = simd::kLanes<float>;
+constexpr u32 kLanes = simd::kLanes<i32>;
 
-struct SimdLanes {
-  using Real = simd::Vec<float>;
-  using Whole = simd::Vec<i32>;
-
-  ACCY_INLINE static Real splat(float value) { return hn::Set(kReal, value); }
-  ACCY_INLINE static Whole splat(i32 value) { return hn::Set(kWhole, value); }
-  ACCY_INLINE static Whole min(Whole a, Whole b) { return hn::Min(a, b); }
-  ACCY_INLINE static auto both(auto a, auto b) { return hn::And(hn::RebindMask(kWhole, a), hn::RebindMask(kWhole, b)); }
-  ACCY_INLINE static auto either(auto a, auto b) {
-    return hn::Or(hn::RebindMask(kWhole, a), hn::RebindMask(kWhole, b));
-  }
-  ACCY_INLINE static Whole select(auto condition, Whole a, Whole b) { return hn::IfThenElse(condition, a, b); }
-  ACCY_INLINE static Whole truncate(Real value) { return hn::ConvertTo(kWhole, value); }
-};
-
-using Whole = SimdLanes::Whole;
+using Whole = simd::Vec<i32>;
 
 struct Job {
   u32* dst;  // unsigned, so that counts wrap
   const float* data;
-  u32 bins;
   u32 count;
-  BinRule<SimdLanes> rule;  // gives `bins` for a dropped value
+  Axis axis;
 };
+
+// Calls use(rule) with the fastest rule for the axis.
+template <typename Use>
+ACCY_INLINE void with_bin_rule(Axis axis, Use use) {
+  if (WideBinRule::suits(axis)) {
+    use(WideBinRule(axis));
+  } else {
+    use(AnyBinRule(axis));
+  }
+}
+
+// A dropped value gets `bins`. The compiler vectorizes this loop, given -fno-trapping-math, unless it unrolls it first.
+template <typename Rule>
+ACCY_INLINE void find_bins(i32* __restrict found, const float* values, u64 count, Rule bin_of, u32 bins) {
+#pragma GCC unroll 1
+  for (u64 i = 0; i < count; ++i) found[i] = static_cast<i32>(smaller(bin_of(values[i]), bins));
+}
 
 // Counts those of values [begin, job.count) that fall in bins [first_bin, first_bin + own_bins) straight into dst.
 inline void count_directly(const Job& job, u32 begin, u32 first_bin, u32 own_bins) {
   constexpr u32 kBatch = 512;
   alignas(simd::kCacheLine) i32 bins[kBatch];
   for (; begin < job.count; begin += kBatch) {
-    const float* const values = job.data + begin;
     const u32 size = smaller(kBatch, job.count - begin);
-    u32 i = 0;
-    for (; i + kLanes <= size; i += kLanes) hn::Store(job.rule(hn::LoadU(kReal, values + i)), kWhole, bins + i);
-    if (i < size) hn::Store(job.rule(simd::load_first(kReal, values + i, size - i)), kWhole, bins + i);
+    with_bin_rule(job.axis, [&](auto bin_of) { find_bins(bins, job.data + begin, size, bin_of, job.axis.bins); });
     u32 kept = 0;
-    for (i = 0; i < size; ++i) {
+    for (u32 i = 0; i < size; ++i) {
       const i32 bin = bins[i];
       bins[kept] = bin;
       kept += bin - first_bin < own_bins;
     }
-    for (i = 0; i < kept; ++i) ++job.dst[bins[i]];
+    for (u32 i = 0; i < kept; ++i) ++job.dst[bins[i]];
   }
 }
 
@@ -71,7 +68,7 @@ class Tally {
   }
 
   Tally(const Job& job, u32* memory, u32 words)
-      : job_(job), counters_(reinterpret_cast<Counter*>(memory)), copy_size_(copy_size(job.bins)) {
+      : job_(job), counters_(reinterpret_cast<Counter*>(memory)), copy_size_(copy_size(job.axis.bins)) {
     const u64 room = smaller<u64>(words * u64{4}, kCopyBytes) / sizeof(Counter);
     while (copies_ < kMaxCopies && u64{2} * copies_ * copy_size_ <= room) copies_ *= 2;
   }
@@ -79,12 +76,13 @@ class Tally {
   void clear() const { __builtin_memset(counters_, 0, sizeof(Counter) * copies_ * copy_size_); }
 
   // The increments trail the vector work by some groups, so that the two overlap.
-  void count(const float* data, u64 groups) const {
+  template <typename Rule>
+  void count(const float* data, u64 groups, Rule bin_of) const {
     constexpr u32 kLag = 8;
     alignas(simd::kCacheLine) i32 slots[2 * kLag][kGroup];
-    const BinRule<SimdLanes> rule = job_.rule;
-    const Whole radix = hn::Set(kWhole, static_cast<i32>(job_.bins + 1));
-    const u32 first_spare = symbols(job_.bins);
+    const u32 bins = job_.axis.bins;
+    const Whole radix = hn::Set(kWhole, static_cast<i32>(bins + 1));
+    const u32 first_spare = symbols(bins);
     Whole spares[kGroup / kLanes];
     Whole copy_starts[kGroup / kLanes];
     for (u32 v = 0; v < kGroup / kLanes; ++v) {
@@ -102,12 +100,14 @@ class Tally {
     const auto find_slots = [&](u64 group) {
       const float* values = data + group * kGroupValues;
       for (u32 i = 0; i < kGroupValues; i += 16) __builtin_prefetch(values + i + kPrefetchValues);
+      alignas(simd::kCacheLine) i32 found[kGroupValues];
+      find_bins(found, values, kGroupValues, bin_of, bins);
       const Whole hot_symbol = hn::Set(kWhole, hot);
       u32 matches = 0;
       u32 candidate = 0;
       for (u32 v = 0; v < kGroup / kLanes; ++v) {
-        Whole symbol = rule(hn::LoadU(kReal, values + v * kLanes));
-        if constexpr (Paired) symbol = symbol * radix + rule(hn::LoadU(kReal, values + kGroup + v * kLanes));
+        Whole symbol = hn::Load(kWhole, found + v * kLanes);
+        if constexpr (Paired) symbol = symbol * radix + hn::Load(kWhole, found + kGroup + v * kLanes);
         if constexpr (kLanes > 1) {  // with one lane this costs more than the waits
           const auto is_hot = symbol == hot_symbol;
           matches += hn::CountTrue(kWhole, is_hot);
@@ -146,7 +146,7 @@ class Tally {
   // Adds the counts of bins [begin, end) to dst.
   void add_to_dst(u64 begin, u64 end) const {
     u32* __restrict const dst = job_.dst;
-    const u64 radix = job_.bins + 1;
+    const u64 radix = job_.axis.bins + 1;
     for (u64 copy = 0; copy < copies_; ++copy) {
       const Counter* const counters = counters_ + copy * copy_size_;
       for (u64 row = 0; row < (Paired ? radix : 1); ++row) {
@@ -174,7 +174,7 @@ class Tally {
   }
 
   [[gnu::noinline]] void carry(u64 slot) const {
-    if (slot < job_.bins) __atomic_fetch_add(job_.dst + slot, 256, __ATOMIC_RELAXED);
+    if (slot < job_.axis.bins) __atomic_fetch_add(job_.dst + slot, 256, __ATOMIC_RELAXED);
   }
 
   const Job& job_;
@@ -195,19 +195,20 @@ void count_in_tallies(const cpu::Context& context, const Job& job, u32* tables, 
     const Table own = table(index);
     own.clear();
     for (u64 group; (group = __atomic_fetch_add(&next_group, piece, __ATOMIC_RELAXED)) < groups;) {
-      own.count(job.data + group * Table::kGroupValues, smaller(piece, groups - group));
+      const float* const values = job.data + group * Table::kGroupValues;
+      with_bin_rule(job.axis, [&](auto bin_of) { own.count(values, smaller(piece, groups - group), bin_of); });
     }
   });
-  context.parallel_ranges(job.bins, kBinsPerTask, [&](u64 begin, u64 end, u32) {
+  context.parallel_ranges(job.axis.bins, kBinsPerTask, [&](u64 begin, u64 end, u32) {
     for (u64 index = 0; index < tallies; ++index) table(index).add_to_dst(begin, end);
   });
-  count_directly(job, groups * Table::kGroupValues, 0, job.bins);
+  count_directly(job, groups * Table::kGroupValues, 0, job.axis.bins);
 }
 
 // `tables` has room for `tallies` tables of `words` each. The best layout that fits is used.
 inline void histogram(const cpu::Context& context, i32* dst, const float* data, u32 bins, u32 count, float lo,
-                      float width, float hi, bool accumulate, u32* tables, u32 tallies, u32 words) {
-  const Job job{reinterpret_cast<u32*>(dst), data, bins, count, {bins, lo, width, hi, static_cast<i32>(bins)}};
+                      float width, bool accumulate, u32* tables, u32 tallies, u32 words) {
+  const Job job{reinterpret_cast<u32*>(dst), data, count, {bins, lo, width}};
   if (!accumulate) {
     context.parallel_ranges(bins, kBinsPerTask, [&](u64 begin, u64 end, u32) {
       __builtin_memset(dst + begin, 0, (end - begin) * sizeof(i32));

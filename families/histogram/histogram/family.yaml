@@ -1,11 +1,10 @@
 family: histogram.histogram
-version: 2
+version: 3
 summary: Counts values into bins of equal width.
 description: |
-  Bin `b` covers `lo + b·width` up to, but not including, the start of the next. Exactly: with `q = (v − lo) / width`
-  in f32 and `hi = lo + bins·width` computed in f64 and rounded to f32, a value counts when `v ≥ lo` and either
-  `q < bins` or `v < hi`. It goes to bin `trunc(q)`, or to the last bin if rounding took `q` past it. Every other value
-  is dropped, NaN too.
+  Edge `b` is the exact `lo + b·width`, rounded once to f32, for `b` from 0 to `bins`. A value goes to the last bin whose
+  edge is not above it, so where several edges round to one float, the bins between them stay empty. A value is dropped
+  if it lies below the first edge, if it lies on or above the last, or if it is NaN.
 
   The counts are the same on every device and in every variant. With no values, `dst` is still cleared. With
   `accumulate`, counts wrap at 32 bits.
@@ -68,7 +67,6 @@ arguments:
   - {name: lo, scalar: f32, summary: The lower edge of the first bin.}
   - {name: width, scalar: f32, summary: The width of a bin.}
 let:
-  hi: f32(lo + bins * width)
   block: min(1024, 32 * ceil_div(threads, 8))
   blocks_per_sm: min(16, 1024 / block)
   # Counters that fit in a block's shared memory, beside the 32 spare ones.
@@ -92,19 +90,17 @@ let:
   tally_words: "64 * ceil_div(bins > 2097152 ? bins / 4 : max(bins, min(count / 4, 131072)), 64) + 128"
 require:
   - {check: width > 0, message: width must be positive}
-  - {check: finite(lo) && finite(f32(bins * width)) && finite(hi), message: "lo, bins * width and their sum must be finite in f32"}
+  - {check: finite(lo) && finite(f32(bins * width)) && finite(f32(lo + bins * width)), message: "lo, bins * width and their sum must be finite in f32"}
   - {check: variant != shared_bins || bins <= max_bins, message: bins must not exceed max_bins}
 source: kernels.cu
 steps:
   - {when: "!accumulate && (variant != auto || !in_shared)", fill: dst}
   - when: variant == direct
     kernel: accy::histogram::count_direct<{threads}>
-    args: [dst, data, bins, count, lo, width, hi]
     grid: ["ceil_div(count, threads)"]
     block: [threads]
   - when: variant == shared_bins
     kernel: accy::histogram::count_per_block<{threads}, {max_bins}>
-    args: [dst, data, bins, count, lo, width, hi]
     grid: ["ceil_div(count, threads)"]
     block: [threads]
   - when: overlaps_clear
@@ -114,26 +110,26 @@ steps:
     block: [256]
   - when: overlaps_clear
     kernel: accy::histogram::count_in_shared<{loads}>
-    args: [dst, data, bins, count, lo, width, hi, u32(slice), u32(copies), "false"]
+    args: [dst, data, bins, count, lo, width, u32(slice), u32(copies), "false"]
     grid: [row_blocks, "ceil_div(bins, slice)"]
     block: [block]
     shared_bytes: shared_bytes
     overlap: true
   - when: variant == auto && in_shared && (one_launch || accumulate)
     kernel: accy::histogram::count_in_shared<{loads}>
-    args: [dst, data, bins, count, lo, width, hi, u32(slice), u32(copies), "!accumulate"]
+    args: [dst, data, bins, count, lo, width, u32(slice), u32(copies), "!accumulate"]
     grid: [row_blocks, "ceil_div(bins, slice)"]
     block: [block]
     shared_bytes: shared_bytes
   # The cache takes 32 KB of each block's shared memory, and the driver 1 KB.
   - when: variant == auto && !in_shared
     kernel: accy::histogram::count_in_global<{loads}>
-    args: [dst, data, bins, count, lo, width, hi]
     grid: ["min(ceil_div(count, 4 * block), sm_count * min(blocks_per_sm, max_shared_bytes / (33 * 1024)))"]
     block: [block]
 cpu:
   source: cpu.cpp
   function: accy::histogram::histogram
+  options: [-fno-trapping-math]
   scratch:
     - {name: tables, type: u32, shape: [tallies, tally_words]}
-  args: [dst, data, bins, count, lo, width, hi, accumulate, tables, u32(tallies), u32(tally_words)]
+  args: [dst, data, bins, count, lo, width, accumulate, tables, u32(tallies), u32(tally_words)]

@@ -1,31 +1,36 @@
 #include <accy/memory.cuh>
 #include <accy/warp.cuh>
 
-#include "bin_rule.cuh"
+#include "bin_rule.hpp"
 
 namespace accy::histogram {
 
+// Like any number from `bins` on, this stands for a dropped value.
+inline constexpr u32 kNoBin = ~0u;
+
 template <u32 Threads>
-ACCY_INLINE u32 own_bin(const float* data, u32 bins, u32 count, float lo, float width, float hi) {
+ACCY_INLINE u32 own_bin(const float* data, u32 count, Axis axis) {
   const u32 index = blockIdx.x * Threads + threadIdx.x;
-  return index < count ? ThreadBinRule(bins, lo, width, hi)(data[index]) : kNoBin;
+  if (index >= count) return kNoBin;
+  const float value = data[index];
+  return WideBinRule::suits(axis) ? WideBinRule(axis)(value) : AnyBinRule(axis)(value);
 }
 
 template <u32 Threads>
 __global__ void __launch_bounds__(Threads)
-    count_direct(i32* dst, const float* __restrict__ data, u32 bins, u32 count, float lo, float width, float hi) {
-  const u32 bin = own_bin<Threads>(data, bins, count, lo, width, hi);
-  if (bin != kNoBin) atomicAdd(dst + bin, 1);
+    count_direct(i32* dst, const float* __restrict__ data, u32 bins, u32 count, float lo, float width) {
+  const u32 bin = own_bin<Threads>(data, count, {bins, lo, width});
+  if (bin < bins) atomicAdd(dst + bin, 1);
 }
 
 template <u32 Threads, u32 MaxBins>
 __global__ void __launch_bounds__(Threads)
-    count_per_block(i32* dst, const float* __restrict__ data, u32 bins, u32 count, float lo, float width, float hi) {
+    count_per_block(i32* dst, const float* __restrict__ data, u32 bins, u32 count, float lo, float width) {
   __shared__ i32 counters[MaxBins];
-  const u32 bin = own_bin<Threads>(data, bins, count, lo, width, hi);
+  const u32 bin = own_bin<Threads>(data, count, {bins, lo, width});
   for (u32 i = threadIdx.x; i < bins; i += Threads) counters[i] = 0;
   __syncthreads();
-  if (bin != kNoBin) atomicAdd(counters + bin, 1);
+  if (bin < bins) atomicAdd(counters + bin, 1);
   __syncthreads();
   for (u32 i = threadIdx.x; i < bins; i += Threads) {
     if (counters[i] != 0) atomicAdd(dst + i, counters[i]);
@@ -72,32 +77,8 @@ __global__ void __launch_bounds__(Threads) clear_bins(i32* dst, u32 bins) {
   if (bin < bins) dst[bin] = 0;
 }
 
-// Row y of the grid reads all the values, and counts those of bins [y * slice, (y + 1) * slice) in shared memory.
-// A counter's `copies`, a power of two, lie side by side and the lanes share them out: with 32, each has its own bank.
-// With `overwrite` a row is one block, and `dst` need not be cleared.
-template <u32 Loads>
-__global__ void __launch_bounds__(1024)
-    count_in_shared(i32* dst, const float* __restrict__ data, u32 bins, u32 count, float lo, float width, float hi,
-                    u32 slice, u32 copies, bool overwrite) {
-  const u32 first_bin = blockIdx.y * slice;
-  const u32 own_bins = smaller(slice, bins - first_bin);
-  i32* const counters = dynamic_shared<i32>();
-  const Input<Loads> input(data, count);
-  const BracketedBinRule bin_of(bins, lo, width, hi);
-
-  const u32 counter_vectors = ceil_div(own_bins * copies + kWarpSize, Packet<i32>::kSize);
-  const Packet<i32> zeros{{0, 0, 0, 0}};  // NVRTC would load a plain {} from global memory
-  for (u32 i = threadIdx.x; i < counter_vectors; i += blockDim.x) as_vectors(counters)[i] = zeros;
-  __syncthreads();
-
-  // Values of no bin or another row's go to 32 spare counters, which is cheaper than a branch. Offsets are in bytes.
-  const u32 bin_bytes = copies * sizeof(i32);
-  const u32 copy_offset = (threadIdx.x & (copies - 1)) * sizeof(i32) - first_bin * bin_bytes;
-  const u32 spare_offset = own_bins * bin_bytes + lane_id() * sizeof(i32);
-  const auto tally = [&](u32 bin) {
-    const u32 offset = smaller(bin * bin_bytes + copy_offset, spare_offset);
-    atomicAdd(reinterpret_cast<i32*>(dynamic_shared<char>() + offset), 1);
-  };
+template <u32 Loads, typename Rule, typename Tally>
+ACCY_INLINE void tally_all(const Input<Loads>& input, Rule bin_of, Tally tally) {
   for (u32 tile = input.first_tile(); input.has_tile(tile); tile = input.next_tile(tile)) {
     Packet<float> values[Loads];
     ACCY_UNROLL
@@ -107,12 +88,43 @@ __global__ void __launch_bounds__(1024)
     ACCY_UNROLL
     for (u32 load = 0; load < Loads; ++load) {
       if (!input.has_vector(tile, load)) break;
-      const Packet<u32> found = bin_of(values[load]);
       ACCY_UNROLL
-      for (u32 i = 0; i < found.kSize; ++i) tally(found[i]);
+      for (const float value : values[load].items) tally(bin_of(value));
     }
   }
   if (input.has_loose_value) tally(bin_of(input.loose_value));
+}
+
+// Row y of the grid reads all the values, and counts those of bins [y * slice, (y + 1) * slice) in shared memory.
+// A counter's `copies`, a power of two, lie side by side and the lanes share them out: with 32, each has its own bank.
+// With `overwrite` a row is one block, and `dst` need not be cleared.
+template <u32 Loads>
+__global__ void __launch_bounds__(1024) count_in_shared(i32* dst, const float* __restrict__ data, u32 bins, u32 count,
+                                                        float lo, float width, u32 slice, u32 copies, bool overwrite) {
+  const u32 first_bin = blockIdx.y * slice;
+  const u32 own_bins = smaller(slice, bins - first_bin);
+  i32* const counters = dynamic_shared<i32>();
+  const Input<Loads> input(data, count);
+
+  const u32 counter_vectors = ceil_div(own_bins * copies + kWarpSize, Packet<i32>::kSize);
+  const Packet<i32> zeros{{0, 0, 0, 0}};  // NVRTC would load a plain {} from global memory
+  for (u32 i = threadIdx.x; i < counter_vectors; i += blockDim.x) as_vectors(counters)[i] = zeros;
+  __syncthreads();
+
+  // Values of no bin or another row's go to 32 spare counters, which is cheaper than a branch. Offsets are in bytes.
+  const u32 bin_bytes = copies * sizeof(i32);
+  const u32 copy_offset = (threadIdx.x & (copies - 1)) * sizeof(i32);
+  const u32 spare_offset = own_bins * bin_bytes + lane_id() * sizeof(i32);
+  const auto tally = [&](u32 bin) {
+    const u32 own = bin - first_bin;
+    const u32 offset = own < own_bins ? own * bin_bytes + copy_offset : spare_offset;
+    atomicAdd(reinterpret_cast<i32*>(dynamic_shared<char>() + offset), 1);
+  };
+  if (const Axis axis{bins, lo, width}; WideBinRule::suits(axis)) {
+    tally_all(input, WideBinRule(axis), tally);
+  } else {
+    tally_all(input, AnyBinRule(axis), tally);
+  }
   __syncthreads();
 
   // Only `dst` needs the wait: clear_bins itself starts after all earlier work, so `data` was ready.
@@ -169,15 +181,10 @@ struct HotBins {
 
 // For more bins than shared memory holds. Atomics on one address queue up in L2, so each thread nominates one of its
 // values in every tile for the cache: a bin that is frequent enough to matter is all but sure to get a slot.
-template <u32 Loads>
-__global__ void __launch_bounds__(1024)
-    count_in_global(i32* dst, const float* __restrict__ data, u32 bins, u32 count, float lo, float width, float hi) {
+template <u32 Loads, typename Rule>
+ACCY_INLINE void count_behind_cache(i32* dst, const Input<Loads>& input, u32 bins, Rule bin_of, HotBins& hot) {
   constexpr u32 kSize = Packet<float>::kSize;
-  __shared__ HotBins hot;
-  const Input<Loads> input(data, count);
-  const BracketedBinRule bin_of(bins, lo, width, hi);
   hot.clear();
-
   for (u32 tile = input.first_tile(); input.has_tile(tile); tile = input.next_tile(tile)) {
     Packet<float> values[Loads];
     ACCY_UNROLL
@@ -188,25 +195,37 @@ __global__ void __launch_bounds__(1024)
     u32 nominee = kNoBin;
     ACCY_UNROLL
     for (u32 load = 0; load < Loads; ++load) {
-      found[load] = input.has_vector(tile, load) ? bin_of(values[load]) : Packet<u32>{{kNoBin, kNoBin, kNoBin, kNoBin}};
       ACCY_UNROLL
       for (u32 i = 0; i < kSize; ++i) {
+        found[load][i] = input.has_vector(tile, load) ? bin_of(values[load][i]) : kNoBin;
         if (threadIdx.x % (Loads * kSize) == load * kSize + i) nominee = found[load][i];
       }
     }
     __syncthreads();
-    if (nominee != kNoBin) hot.nominate(nominee);
+    if (nominee < bins) hot.nominate(nominee);
     __syncthreads();
     ACCY_UNROLL
     for (u32 i = 0; i < Loads * kSize; ++i) {
       const u32 bin = found[i / kSize][i % kSize];
-      if (bin != kNoBin) hot.tally(bin, dst);
+      if (bin < bins) hot.tally(bin, dst);
     }
     __syncthreads();
     hot.flush(dst);
   }
   const u32 loose_bin = input.has_loose_value ? bin_of(input.loose_value) : kNoBin;
-  if (loose_bin != kNoBin) atomicAdd(dst + loose_bin, 1);
+  if (loose_bin < bins) atomicAdd(dst + loose_bin, 1);
+}
+
+template <u32 Loads>
+__global__ void __launch_bounds__(1024)
+    count_in_global(i32* dst, const float* __restrict__ data, u32 bins, u32 count, float lo, float width) {
+  __shared__ HotBins hot;
+  const Input<Loads> input(data, count);
+  if (const Axis axis{bins, lo, width}; WideBinRule::suits(axis)) {
+    count_behind_cache(dst, input, bins, WideBinRule(axis), hot);
+  } else {
+    count_behind_cache(dst, input, bins, AnyBinRule(axis), hot);
+  }
 }
 
 }  // namespace accy::histogram

@@ -1,6 +1,7 @@
 #include <limits>
 
 #include "conformance.hpp"
+#include "edges.hpp"
 #include "reference.hpp"
 
 namespace accy::conformance {
@@ -49,21 +50,6 @@ void check_all(const std::vector<Kernel>& kernels, const Values& values, const A
   check_all(kernels, values, axis, serial_histogram(values, axis));
 }
 
-// The floats around some edges and around zero, and the special ones. Each comes four times in a row, so that it is
-// alone in its vector and no neighbour can send it to the division.
-Values values_on_edges(Random& random, const Axis& axis) {
-  Values distinct = {Limits::quiet_NaN(), kInfinity, -kInfinity, Limits::max(), Limits::lowest(), -0.0f};
-  Values centres = {0, axis.lo, axis.hi(), axis.at(axis.bins - 1), axis.at(axis.bins + 1.0)};
-  for (int i = 0; i < 24; ++i) centres.push_back(axis.at(static_cast<double>(random.integer(1, axis.bins))));
-  for (float value : centres) {
-    for (int step = 0; step < 3; ++step) value = std::nextafter(value, -kInfinity);
-    for (int step = 0; step < 7; ++step, value = std::nextafter(value, kInfinity)) distinct.push_back(value);
-  }
-  Values values;
-  for (const float value : distinct) values.insert(values.end(), 4, value);
-  return values;
-}
-
 TEST_CASE("histogram: known cases") {
   const auto kernels = Kernel::every(kFamily);
   check_all(kernels, {Limits::quiet_NaN(), kInfinity, -kInfinity, 0.25f}, {2, 0, 0.5f}, {1, 0});
@@ -73,28 +59,54 @@ TEST_CASE("histogram: known cases") {
   check_all(kernels, {-Limits::denorm_min(), -0.0f, Limits::denorm_min()}, {2, 0, Limits::denorm_min()}, {1, 1});
 }
 
-TEST_CASE("histogram: the last bin is exact where f32 runs out of integers") {
-  for (const std::uint32_t bins : {1u << 24, (1u << 24) + 1}) {
-    Counts expected(bins);
-    expected.front() = expected.back() = 1;
-    check_all({named("auto_256_f32"), named("256_f32")}, {0, static_cast<float>(bins - 1), 16777218}, {bins, 0, 1},
-              expected);
-  }
+// Edge 2^24 + 1 rounds down to 2^24, and edge 2^24 + 3 up to 2^24 + 4.
+TEST_CASE("histogram: edges are exact where f32 runs out of integers") {
+  constexpr std::uint32_t kBins = (1u << 24) + 3;
+  Counts expected(kBins);
+  expected[0] = expected[kBins - 4] = expected[kBins - 2] = expected[kBins - 1] = 1;
+  check_all({named("auto_256_f32"), named("256_f32")}, {0, 16777215, 16777216, 16777218, 16777220}, {kBins, 0, 1},
+            expected);
 }
 
-TEST_CASE("histogram: values on edges land where true division puts them") {
+TEST_CASE("histogram: a value just under an edge stays under it") {
+  const auto kernels = Kernel::every(kFamily);
+  check_all(kernels, {-1e-8f, -1e-20f, -Limits::denorm_min(), -0.0f, 0}, {2, -1, 1}, {3, 2});
+  check_all(kernels, {-1e-8f, -0.0f}, {1, -1, 1}, {1});
+  // 3 * 0.1f rounds up to 0.3f, and 5 * 0.1f down to 0.5f.
+  check_all(kernels, {std::nextafter(0.3f, 0.0f), 0.3f, 0.5f}, {6, 0, 0.1f}, {0, 0, 1, 1, 0, 1});
+}
+
+TEST_CASE("histogram: of edges that round to one float, the last takes the value") {
+  const auto kernels = Kernel::every(kFamily);
+  // Less 2^24, and with ties to even, the edges are 0, 0, 2, 4, 4, 4 and 6.
+  check_all(kernels, {16777216, 16777218, 16777220, 16777222}, {6, 16777216, 1}, {0, 1, 1, 0, 0, 1});
+  check_all(kernels, {1e30f}, {3, 1e30f, 1}, {0, 0, 0});
+}
+
+// Three widths lie halfway between two floats, and lo is too small to show in an f64 sum.
+TEST_CASE("histogram: an edge is rounded only once") {
+  const auto kernels = Kernel::every(kFamily);
+  check_all(kernels, {25165832.0f}, {4, 1e-30f, 8388611}, {0, 0, 1, 0});
+  check_all(kernels, {25165832.0f}, {4, 0, 8388611}, {0, 0, 0, 1});
+  check_all(kernels, {25165826.0f}, {4, -1e-30f, 8388609}, {0, 0, 0, 1});
+  check_all(kernels, {25165826.0f}, {4, 0, 8388609}, {0, 0, 1, 0});
+}
+
+TEST_CASE("histogram: values around the edges of hostile axes") {
   Random random = seeded();
   // The reciprocal of some of these widths overflows or is subnormal, and some are lost in the rounding of lo.
-  std::vector<Axis> axes = {{100, 0, 0.1f},     {4096, -7, 3},        {256, 0, 1},         {50, 0, 1e-44f},
-                            {999, 0, 2.9e-39f}, {3, -3e38f, 1e38f},   {1, 0, 3.4e38f},     {40, 1e9f, 1.5f},
-                            {7, 1e30f, 1},      {9, -1e-40f, 1e-38f}, {300000, -1, 7e-6f}, {1 << 20, 0, 49}};
-  for (int i = 0; i < 150; ++i) {
-    const auto width = static_cast<float>(std::exp2(random.real(-149, 110)));
-    const auto bins = static_cast<std::uint32_t>(std::exp2(random.real(0, 12)));
-    axes.push_back({bins, random.chance(0.3) ? 0 : static_cast<float>(random.real(-2, 1) * bins * width), width});
-  }
+  std::vector<Axis> axes = {{100, 0, 0.1f},        {4096, -7, 3},         {256, 0, 1},         {50, 0, 1e-44f},
+                            {999, 0, 2.9e-39f},    {3, -3e38f, 1e38f},    {1, 0, 3.4e38f},     {40, 1e9f, 1.5f},
+                            {7, 1e30f, 1},         {9, -1e-40f, 1e-38f},  {300000, -1, 7e-6f}, {1 << 20, 0, 49},
+                            {1, 0, Limits::max()}, {20000003, -1e-30f, 3}};
+  for (int i = 0; i < 200; ++i) axes.push_back(hostile_axis(random, 12));
   const std::vector<Kernel> kernels = {named("auto_1_f32"), named("33_f32")};
-  for (const Axis& axis : axes) check_all(kernels, values_on_edges(random, axis), axis);
+  for (const Axis& axis : axes) {
+    // Enough values for the CPU's tables, too.
+    Values values = values_around_edges(random, axis);
+    while (axis.bins <= 4096 && values.size() < axis.bins) values.push_back(values[random.bits() % values.size()]);
+    check_all(kernels, values, axis);
+  }
 }
 
 TEST_CASE("histogram: every size and alignment") {
@@ -218,7 +230,7 @@ TEST_CASE("histogram: the most bins" * large()) {
   counts.fill(-1);
   named("auto_256_f32")(counts, in(Values{1, kLastFloat, 0x1p31f, 0x1p32f}), kMost, 4u, 0.0f, 1.0f);
   Counts top(127);
-  top[0] = 1;
+  top[63] = 1;  // The last edge that rounds to kLastFloat lies 63 above it.
   check_same(counts.read(0, 3), Counts{0, 1, 0});
   check_same(counts.read(kMost - top.size(), top.size()), top);
 }

@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <limits>
+#include <numeric>
 #include <vector>
 
 #include "common/random.hpp"
@@ -16,17 +18,39 @@ struct Axis {
   float width;
 
   float at(double position) const { return static_cast<float>(lo + position * width); }
-  float hi() const { return at(bins); }
+  float hi() const { return edge(bins); }
+
+  // The exact lo + index * width, rounded once.
+  float edge(std::uint32_t index) const {
+    if (index <= 1 << 24) return std::fma(static_cast<float>(index), width, lo);
+    static_assert(std::numeric_limits<long double>::digits >= 32 + 24, "the product must be exact");
+    const long double product = static_cast<long double>(index) * width;
+    const long double sum = product + lo;
+    const long double lost = product > std::fabs(lo) ? lo - (sum - product) : product - (sum - lo);
+    // What the sum lost matters only if it ended halfway between two floats.
+    const auto nearest = static_cast<float>(sum);
+    const float other = std::nextafter(nearest, lost > 0 ? HUGE_VALF : -HUGE_VALF);
+    return lost != 0 && sum - nearest == other - sum ? other : nearest;
+  }
+
+  // For lo <= value < hi(): the last bin whose edge is not above the value.
+  std::uint32_t bin_of(float value) const {
+    const auto guess = static_cast<std::uint32_t>(std::min((double{value} - lo) / width, bins - 1.0));
+    if (edge(guess) <= value && value < edge(guess + 1)) return guess;
+    std::uint32_t reached = 0;
+    for (std::uint32_t above = bins; above - reached > 1;) {
+      const std::uint32_t middle = std::midpoint(reached, above);
+      (edge(middle) <= value ? reached : above) = middle;
+    }
+    return reached;
+  }
 };
 
 inline std::vector<std::int32_t> serial_histogram(const std::vector<float>& values, const Axis& axis) {
   std::vector<std::int32_t> counts(axis.bins);
   const float hi = axis.hi();
   for (const float value : values) {
-    const double quotient = (value - axis.lo) / axis.width;
-    if (value >= axis.lo && (quotient < axis.bins || value < hi)) {
-      ++counts[static_cast<std::size_t>(std::min(quotient, axis.bins - 1.0))];
-    }
+    if (value >= axis.lo && value < hi) ++counts[axis.bin_of(value)];
   }
   return counts;
 }
