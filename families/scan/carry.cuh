@@ -2,20 +2,26 @@
 // order, depends on the tile's index alone, so float sums give the same bits on every run.
 //
 // The whole block calls take_tile(), then announce() and before(), each with the tile's total. before() holds a
-// barrier.
+// barrier. For nested sums in f64, offsets() takes its place.
 #pragma once
 
 #include <accy/memory.cuh>
 #include <accy/warp.cuh>
 
+#include "nested.cuh"
+
 namespace accy::scan {
 
-// A total as a word whose top bit says that it is there, so that it needs no fence.
+// A total as a word that is never zero. So the word says that it is there, and needs no fence. An f64 has no bit to
+// spare and is inverted: only a NaN could have all bits set, and NaNs are made alike.
 inline constexpr u64 kPresent = u64{1} << 63;
 
 template <typename S>
 ACCY_INLINE u64 to_word(S total) {
-  if constexpr (sizeof(S) == sizeof(u64)) {
+  if constexpr (same_type<S, double>) {
+    constexpr u64 kNan = u64{0x7ff8} << 48;
+    return ~(total == total ? bits_as<u64>(total) : kNan);
+  } else if constexpr (sizeof(S) == sizeof(u64)) {
     return kPresent | total;
   } else {
     return kPresent | bits_as<u32>(total);
@@ -24,7 +30,9 @@ ACCY_INLINE u64 to_word(S total) {
 
 template <typename S>
 ACCY_INLINE S from_word(u64 word) {
-  if constexpr (sizeof(S) == sizeof(u64)) {
+  if constexpr (same_type<S, double>) {
+    return bits_as<double>(~word);
+  } else if constexpr (sizeof(S) == sizeof(u64)) {
     return word & ~kPresent;
   } else {
     return bits_as<S>(static_cast<u32>(word));
@@ -56,23 +64,35 @@ class SummedCarry {
 
   ACCY_INLINE S before(S) const {
     wait_for_previous_kernel();
-    return from_first_warp<S>([&] {
-      S sum{};
-      for (u32 first = lane_id(); first < blockIdx.x; first += kInFlight * kWarpSize) {
-        u64 words[kInFlight];
-        ACCY_UNROLL
-        for (u32 i = 0; i < kInFlight; ++i) {
-          words[i] = first + i * kWarpSize < blockIdx.x ? (words_ + first)[i * kWarpSize] : 0;
-        }
-        ACCY_UNROLL
-        for (const u64 word : words) sum += from_word<S>(word);
-      }
-      return warp_reduce(sum);
+    return from_first_warp<S>([&] { return warp_reduce(add_totals(lane_id(), kWarpSize, blockIdx.x)); });
+  }
+
+  // Each lane adds up a group of consecutive tiles.
+  ACCY_INLINE Offsets<2> offsets(S) const {
+    wait_for_previous_kernel();
+    return from_first_warp<Offsets<2>>([&] {
+      const u32 group_size = ceil_div(gridDim.x, kWarpSize);
+      const u32 own_group = blockIdx.x / group_size;
+      const u32 first = lane_id() * group_size;
+      const S sum = add_totals(first, 1, smaller(first + group_size, blockIdx.x));
+      return Offsets<2>{{__shfl_sync(kFullWarp, sum, own_group), serial_sum(sum, own_group)}};
     });
   }
 
  private:
-  static constexpr u32 kInFlight = 4;
+  // Of the tiles `first`, `first + step` and so on, below `end`, in that order.
+  ACCY_INLINE S add_totals(u32 first, u32 step, u32 end) const {
+    constexpr u32 kInFlight = 4;
+    S sum{};
+    for (; first < end; first += kInFlight * step) {
+      u64 words[kInFlight];
+      ACCY_UNROLL
+      for (u32 i = 0; i < kInFlight; ++i) words[i] = first + i * step < end ? (words_ + first)[i * step] : to_word(S{});
+      ACCY_UNROLL
+      for (const u64 word : words) sum += from_word<S>(word);
+    }
+    return sum;
+  }
 
   const u64* words_;
 };
@@ -101,7 +121,23 @@ class LookBackCarry {
   }
 
   ACCY_INLINE S before(S total) const {
-    return from_first_warp<S>([&] { return look_back(total); });
+    return from_first_warp<S>([&] {
+      S sum{};
+      look_back([&](u32, S sibling) { sum += sibling; }, [&] { return warp_reduce(sum) + total; });
+      return warp_reduce(sum);
+    });
+  }
+
+  ACCY_INLINE auto offsets(S total) const {
+    return from_first_warp<Offsets<kLevels>>([&] {
+      Offsets<kLevels> result;
+      const auto add = [&](u32 level, S sibling) {
+        result.levels[level] = serial_sum(sibling, node(level) % kWarpSize);
+        total += result.levels[level];
+      };
+      look_back(add, [&] { return total; });
+      return result;
+    });
   }
 
  private:
@@ -124,12 +160,14 @@ class LookBackCarry {
     return sibling < node(level) ? load_relaxed(level_words(level) + sibling) : to_word(S{});
   }
 
-  ACCY_INLINE S look_back(S total) const {
+  // Level by level, calls add(level, this lane's sibling or zero). Where the tile completes a node, node_total() must
+  // give the sum of the tile and all siblings so far.
+  template <typename Add, typename NodeTotal>
+  ACCY_INLINE void look_back(Add add, NodeTotal node_total) const {
     u64 words[kLevels];
     ACCY_UNROLL
     for (u32 level = 0; level < kLevels; ++level) words[level] = poll(level);
 
-    S sum{};
     bool completes_parent = true;
     ACCY_UNROLL
     for (u32 level = 0; level < kLevels; ++level) {
@@ -137,14 +175,13 @@ class LookBackCarry {
         pause_polling();
         words[level] = poll(level);
       }
-      sum += from_word<S>(words[level]);
+      add(level, from_word<S>(words[level]));
       completes_parent = completes_parent && node(level) % kWarpSize == kWarpSize - 1 && level + 1 < kLevels;
       if (completes_parent) {
-        const S parent_total = warp_reduce(sum) + total;
+        const S parent_total = node_total();
         if (lane_id() == 0) store_relaxed(level_words(level + 1) + node(level + 1), to_word(parent_total));
       }
     }
-    return warp_reduce(sum);
   }
 
   u64* tickets_;

@@ -7,14 +7,15 @@
 namespace accy::scan {
 
 // A chunk's results wait in a buffer on the stack until its carry is known.
-inline constexpr u32 kChunk = 8192;
+template <typename Buffered>
+inline constexpr u32 kChunk = (32 << 10) / sizeof(Buffered);
 
 template <typename T>
 struct Chunk {
   // Each of the two phases asks for half of the worker's next chunk as it goes, so that reads never pause. Call these
   // once per vector, with the position in the chunk.
   ACCY_INLINE void prefetch_first_half(size_t at) const { prefetch(at, 0); }
-  ACCY_INLINE void prefetch_second_half(size_t at) const { prefetch(at, kChunk / 2); }
+  ACCY_INLINE void prefetch_second_half(size_t at) const { prefetch(at, size / 2); }
 
   ACCY_INLINE void prefetch(size_t at, size_t from) const {
     if (at % (2 * simd::kCacheLine / sizeof(T)) < simd::kLanes<T>) __builtin_prefetch(next + from + at / 2, 0, 2);
@@ -63,29 +64,30 @@ class alignas(simd::kCacheLine) Chain {
 };
 
 inline u64 workers_for(const cpu::Context& context, u64 extent) {
-  constexpr u64 kChunksPerWorker = 24;
-  return clamped<u64>(extent / (kChunk * kChunksPerWorker), 1, context.threads());
+  constexpr u64 kElementsPerWorker = 196608;
+  return clamped<u64>(extent / kElementsPerWorker, 1, context.threads());
 }
 
 // For each chunk calls total = prepare(chunk, buffer), then finish(chunk, buffer, sum of earlier totals, total).
-// Returns the sum of all totals. The buffer has a cache line to spare on either side.
+// Returns the sum of all totals. The buffer has room for a vector's elements on either side.
 //
 // A thread that the system suspends would hold up all others, so they take over its chunk. `prepare` may thus run
 // again, even during the chunk's one `finish`, and must write only to the buffer.
 template <typename S, typename Buffered, typename T, typename Prepare, typename Finish>
 S for_each_chunk(const cpu::Context& context, const T* data, u64 extent, Prepare prepare, Finish finish) {
-  constexpr size_t kSpare = simd::kCacheLine / sizeof(Buffered);
-  const u64 chunks = ceil_div<u64>(extent, kChunk);
+  constexpr size_t kSpare = simd::kCacheLine / sizeof(T);
+  constexpr size_t kSize = kChunk<Buffered>;
+  const u64 chunks = ceil_div<u64>(extent, kSize);
   Chain<S> chain;
   alignas(simd::kCacheLine) u64 tickets = 0;
   context.parallel_for(workers_for(context, extent), [&](u64, u32) {
     const auto take = [&] { return __atomic_fetch_add(&tickets, 1, __ATOMIC_RELAXED); };
-    alignas(simd::kCacheLine) Buffered buffer[kSpare + kChunk + kSpare];
+    alignas(simd::kCacheLine) Buffered buffer[kSpare + kSize + kSpare];
     u64 mine = take(), next = take();
     for (u64 index = mine; mine < chunks;) {
-      const u64 begin = index * kChunk;
-      const Chunk<T> chunk{begin, smaller<size_t>(extent - begin, kChunk), data + begin,
-                           data + (next + 1 < chunks ? next : index) * kChunk};
+      const u64 begin = index * kSize;
+      const Chunk<T> chunk{begin, smaller<size_t>(extent - begin, kSize), data + begin,
+                           data + (next + 1 < chunks ? next : index) * kSize};
       const S total = prepare(chunk, buffer + kSpare);
       if (const u64 turn = chain.await(index); turn < index) {
         index = turn;

@@ -1,4 +1,4 @@
-// Scans within one SIMD vector of 32-bit elements.
+// Scans within one SIMD vector of 32-bit or 64-bit elements.
 #pragma once
 
 #include <accy/simd.hpp>
@@ -20,14 +20,16 @@ ACCY_INLINE hn::Vec<D> join_groups(D d, hn::Vec<D> vector) {
   }
 }
 
-// The inclusive scan of a vector's lanes. Shifts within 16 bytes are cheaper than permutations.
+// The inclusive scan of a vector's lanes. Shifts within 16 bytes are cheaper than permutations. With 64-bit elements
+// each step joins halves, so the sums are nested as nested.cuh describes.
 template <typename D>
 ACCY_INLINE hn::Vec<D> scan_lanes(D d, hn::Vec<D> vector) {
+  constexpr i32 kBlockLanes = 16 / sizeof(hn::TFromD<D>);
 #if HWY_TARGET != HWY_SCALAR
   vector = hn::Add(vector, hn::ShiftLeftLanes<1>(d, vector));
-  vector = hn::Add(vector, hn::ShiftLeftLanes<2>(d, vector));
+  if constexpr (kBlockLanes == 4) vector = hn::Add(vector, hn::ShiftLeftLanes<2>(d, vector));
 #endif
-  return join_groups<4>(d, vector);
+  return join_groups<kBlockLanes>(d, vector);
 }
 
 // The last lane, in every lane.

@@ -1,4 +1,5 @@
-// Prefix sums on the CPU.
+// Prefix sums on the CPU. Vectors and chunks each add the last sum before them, so sums in f64 are nested as nested.cuh
+// describes.
 #pragma once
 
 #include <accy/write.hpp>
@@ -9,41 +10,70 @@
 
 namespace accy::scan {
 
+template <typename D, typename Terms>
+ACCY_INLINE hn::Vec<D> widened(D d, Terms terms) {
+  if constexpr (same_type<Terms, hn::Vec<D>>) {
+    return terms;
+  } else {
+    return hn::PromoteTo(d, terms);
+  }
+}
+
 // Writes the chunk's own inclusive sums after a zero, and returns the last.
-template <typename S>
-S scan_chunk(const Chunk<S> chunk, S* sums) {
+template <typename T, typename S>
+S scan_chunk(const Chunk<T> chunk, S* sums) {
   constexpr simd::Tag<S> d;
-  constexpr size_t kLanes = simd::kLanes<S>;
+  constexpr hn::Rebind<T, simd::Tag<S>> terms_tag;
   auto carry = hn::Zero(d);
-  const auto add = [&](simd::Vec<S> terms, size_t at) {
-    const auto scanned = scan_lanes(d, terms);
+  const auto add = [&](auto terms, size_t at) {
+    const auto scanned = scan_lanes(d, widened(d, terms));
     hn::Store(hn::Add(carry, scanned), d, sums + at);
     carry = hn::Add(carry, last_lane(d, scanned));
   };
   size_t at = 0;
-  for (; at + kLanes <= chunk.size; at += kLanes) {
+  for (; at + simd::kLanes<T> <= chunk.size; at += simd::kLanes<T>) {
     chunk.prefetch_first_half(at);
-    add(hn::LoadU(d, chunk.data + at), at);
+    for (size_t i = 0; i < simd::kLanes<T>; i += simd::kLanes<S>)
+      add(hn::LoadU(terms_tag, chunk.data + at + i), at + i);
   }
-  add(simd::load_first(d, chunk.data + at, chunk.size - at), at);
+  for (; at < chunk.size; at += simd::kLanes<S>) add(simd::load_first(terms_tag, chunk.data + at, chunk.size - at), at);
   sums[-1] = S{};
   return sums[chunk.size - 1];
 }
 
+// A vector of `carry + sums[i]`, each rounded to T.
+template <typename T, typename S>
+ACCY_INLINE simd::Vec<T> add_carry(S carry, const S* sums) {
+  constexpr simd::Tag<T> d;
+  constexpr simd::Tag<S> ds;
+  const auto from = [=](size_t at) { return hn::Add(hn::Set(ds, carry), hn::LoadU(ds, sums + at)); };
+  if constexpr (same_type<T, S>) {
+    return from(0);
+  } else {
+#if HWY_TARGET == HWY_SCALAR || HWY_TARGET == HWY_EMU128  // Their DemoteTo stops short of infinity.
+    T lanes[simd::kLanes<T>];
+    for (size_t i = 0; i < simd::kLanes<T>; ++i) lanes[i] = static_cast<T>(carry + sums[i]);
+    return hn::LoadU(d, lanes);
+#else
+    constexpr hn::Half<simd::Tag<T>> half;
+    return hn::Combine(d, hn::DemoteTo(half, from(simd::kLanes<S>)), hn::DemoteTo(half, from(0)));
+#endif
+  }
+}
+
 // `dst` may be `data`.
-template <bool Exclusive, typename T>
+template <bool Exclusive, typename T, typename Accumulator>
 void prefix_sum(const cpu::Context& context, T* dst, const T* data, u64 extent) {
-  using S = typename Wrapping<T>::Type;
+  using Term = Wrapping<T>;
+  using S = Wrapping<Accumulator>;
   const bool stream = dst != data && extent * sizeof(T) >= simd::kStreamFromBytes;
-  const auto add_carry = [=](const Chunk<S> chunk, const S* sums, S before, S) {
-    constexpr simd::Tag<S> d;
-    const auto carry = hn::Set(d, before);
-    simd::write_range(reinterpret_cast<S*>(dst) + chunk.begin, chunk.size, stream, [=](size_t at) {
+  const auto write = [=](const Chunk<Term> chunk, const S* sums, S before, S) {
+    simd::write_range(reinterpret_cast<Term*>(dst) + chunk.begin, chunk.size, stream, [=](size_t at) {
       chunk.prefetch_second_half(at);
-      return hn::Add(carry, hn::LoadU(d, sums + at - Exclusive));
+      return add_carry<Term>(before, sums + at - Exclusive);
     });
   };
-  for_each_chunk<S, S>(context, reinterpret_cast<const S*>(data), extent, scan_chunk<S>, add_carry);
+  for_each_chunk<S, S>(context, reinterpret_cast<const Term*>(data), extent, scan_chunk<Term, S>, write);
 }
 
 }  // namespace accy::scan

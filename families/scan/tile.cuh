@@ -68,25 +68,6 @@ struct Tile {
     return scan_warps(warp_reduce(sum)).total;
   }
 
-  // The same, and for each of this thread's vectors the sum over the items before it.
-  template <typename S, typename Weigh>
-  ACCY_INLINE S scan(Weigh weigh, S (&before)[Vectors]) const {
-    S warp_total{};
-    ACCY_UNROLL
-    for (u32 v = 0; v < Vectors; ++v) {
-      S sum = weigh(vectors[v][0]);
-      ACCY_UNROLL
-      for (u32 i = 1; i < kWidth; ++i) sum += weigh(vectors[v][i]);
-      sum = warp_scan(sum);
-      before[v] = warp_total + from_lane_below(sum, S{});
-      warp_total += __shfl_sync(kFullWarp, sum, kWarpSize - 1);
-    }
-    const Scanned<S> warps = scan_warps(warp_total);
-    ACCY_UNROLL
-    for (u32 v = 0; v < Vectors; ++v) before[v] += warps.before;
-    return warps.total;
-  }
-
   u64 begin;
   u32 size;
   Packet<T> vectors[Vectors];

@@ -4,15 +4,18 @@
 
 namespace accy::scan {
 
-// The type that sums of T are computed in: signed overflow is undefined, and unsigned gives the same bits.
 template <typename T>
-struct Wrapping {
+struct WrappingType {
   using Type = T;
 };
 
 template <>
-struct Wrapping<i32> {
+struct WrappingType<i32> {
   using Type = u32;
 };
+
+// The type that sums of T are computed in: signed overflow is undefined, and unsigned gives the same bits.
+template <typename T>
+using Wrapping = typename WrappingType<T>::Type;
 
 }  // namespace accy::scan

@@ -1,19 +1,31 @@
 family: scan.prefix_sum
+version: 2
 summary: Inclusive or exclusive prefix sums
 description: |
   Inclusive: `dst[i] = data[0] + … + data[i]`. Exclusive: the same without `data[i]`, so `dst[0] = 0`.
   Integers wrap. `dst` may be `data`.
 
-  f32 sums stay within the error bound of a serial sum. On one device an entry gives the same bits on every run,
-  whatever the buffers' alignment or the number of CPU threads.
+  f32 sums are kept in f64 and rounded once, so one overflows only if its own value does. They follow their terms as a
+  serial sum does: until the sums turn NaN, a zero term never changes the sum, and a positive term never lowers it.
+  `accumulation_dtype: f32` is faster, and promises only the error bound of a serial sum in f32.
+
+  The order of the additions is open, so devices agree on the last bit only where the sums are exact before they are
+  rounded. On one device an entry gives the same bits on every run, whatever the buffers' alignment or the number of
+  CPU threads.
 
   A GPU takes one launch for up to 16,384 elements, and two for more.
 target: accy.kernel.scan.prefix_sum_family_{mode}_{dtype}
 parameters:
   mode: {values: [inclusive, exclusive], summary: Whether an element's own value is part of its sum.}
   dtype: {values: [f32, i32, u32], summary: The element type.}
+  accumulation_dtype: {when: dtype == f32, values: [f64, f32], summary: The type in which f32 sums are kept.}
   threads: {default: 256, min: 32, max: 1024, tune: [128, 256, 512], summary: Threads per block of the single pass.}
-  vectors: {default: 8, min: 1, max: 8, tune: [4, 6, 8], summary: 16-byte loads per thread of the single pass.}
+  vectors:
+    default: 8
+    min: 1
+    max: 8
+    tune: [4, 6, 8]
+    summary: 16-byte loads per thread of the single pass. Sums in f64 need more registers, and take three quarters.
   single_pass_above:
     default: 2097152
     min: 0
@@ -25,8 +37,10 @@ arguments:
   - {name: data, in: dtype, shape: [extent], summary: The terms.}
   - {name: extent, scalar: u64, axis: n, summary: The number of elements.}
 let:
+  sum_type: "dtype == f32 ? accumulation_dtype : dtype"
+  loads: "sum_type == f64 ? ceil_div(3 * vectors, 4) : vectors"
   single_pass: extent > single_pass_above
-  tiles: ceil_div(extent, threads * vectors * 4)
+  tiles: ceil_div(extent, threads * loads * 4)
   two_passes: "!single_pass && extent > 16384"
   # A warp holds 512 elements. Tiles get longer only once there are 128 of them.
   short_threads: 32 * min(16, max(4, ceil_div(extent, 128 * 512)))
@@ -41,18 +55,18 @@ scratch:
 source: kernels.cu
 steps:
   - when: "!single_pass && !two_passes"
-    kernel: accy::scan::scan_tiles<{dtype}, {mode == exclusive}, 1024, 4, accy::scan::SummedCarry>
+    kernel: accy::scan::scan_tiles<{dtype}, {sum_type}, {mode == exclusive}, 1024, 4, accy::scan::SummedCarry>
     grid: ["min(extent, 1)"]
     block: ["32 * ceil_div(extent, 512)"]
     args: [dst, data, extent, words]
 
   - when: two_passes
-    kernel: accy::scan::sum_tiles<{dtype}, 512, 4>
+    kernel: accy::scan::sum_tiles<{dtype}, {sum_type}, 512, 4>
     grid: [short_tiles]
     block: [short_threads]
     args: [words, data, extent]
   - when: two_passes
-    kernel: accy::scan::scan_tiles<{dtype}, {mode == exclusive}, 512, 4, accy::scan::SummedCarry>
+    kernel: accy::scan::scan_tiles<{dtype}, {sum_type}, {mode == exclusive}, 512, 4, accy::scan::SummedCarry>
     grid: [short_tiles]
     block: [short_threads]
     args: [dst, data, extent, words]
@@ -64,11 +78,12 @@ steps:
     block: [256]
     args: [words, u32(word_count)]
   - when: single_pass
-    kernel: accy::scan::scan_tiles<{dtype}, {mode == exclusive}, {threads}, {vectors}, accy::scan::LookBackCarry>
+    kernel: >-
+      accy::scan::scan_tiles<{dtype}, {sum_type}, {mode == exclusive}, {threads}, {loads}, accy::scan::LookBackCarry>
     grid: [tiles]
     block: [threads]
     args: [dst, data, extent, words]
     overlap: true
 cpu:
   source: cpu.cpp
-  function: accy::scan::prefix_sum<{mode == exclusive}, {dtype}>
+  function: accy::scan::prefix_sum<{mode == exclusive}, {dtype}, {sum_type}>

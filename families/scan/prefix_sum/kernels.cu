@@ -1,7 +1,7 @@
 #include "../carry.cuh"
 #include "../clear.cuh"
-#include "../tile.cuh"
 #include "../wrapping.hpp"
+#include "tile_sums.cuh"
 
 namespace accy::scan {
 
@@ -25,40 +25,28 @@ ACCY_INLINE void store_ragged(S* first, const Tile<S, Vectors>& tile) {
   }
 }
 
-template <typename T, u32 MaxThreads, u32 Vectors>
+template <typename T, typename Accumulator, u32 MaxThreads, u32 Vectors>
 __global__ void __launch_bounds__(MaxThreads) sum_tiles(u64* words, const T* data, u64 extent) {
-  using S = typename Wrapping<T>::Type;
+  using Term = Wrapping<T>;
   let_next_kernel_start();
-  Tile<S, Vectors> tile(reinterpret_cast<const S*>(data), extent, blockIdx.x, S{}, false);
-  const S total = tile.template reduce<S>([](S item) { return item; });
+  Tile<Term, Vectors> tile(reinterpret_cast<const Term*>(data), extent, blockIdx.x, Term{}, false);
+  const auto total = TileSums<Term, Wrapping<Accumulator>, Vectors>::total_of(tile);
   if (threadIdx.x == 0) words[blockIdx.x] = to_word(total);
 }
 
-template <typename T, bool Exclusive, u32 MaxThreads, u32 Vectors, template <typename> class Carry>
+template <typename T, typename Accumulator, bool Exclusive, u32 MaxThreads, u32 Vectors,
+          template <typename> class Carry>
 __global__ void __launch_bounds__(MaxThreads, resident_blocks(MaxThreads, 768))
     scan_tiles(T* dst, const T* data, u64 extent, u64* words) {
-  using S = typename Wrapping<T>::Type;
-  Carry<S> carry(words);
-  Tile<S, Vectors> tile(reinterpret_cast<const S*>(data), extent, carry.take_tile(), S{}, true);
-  S before[Vectors];
-  const S total = tile.scan([](S item) { return item; }, before);
-  carry.announce(total);
+  using Term = Wrapping<T>;
+  Carry<Wrapping<Accumulator>> carry(words);
+  Tile<Term, Vectors> tile(reinterpret_cast<const Term*>(data), extent, carry.take_tile(), Term{}, true);
+  const TileSums<Term, Wrapping<Accumulator>, Vectors> sums(tile);
+  carry.announce(sums.total());
+  sums.template finish<Exclusive>(tile, carry);
 
-  ACCY_UNROLL
-  for (u32 v = 0; v < Vectors; ++v) {
-    S sum = before[v];
-    ACCY_UNROLL
-    for (S& item : tile.vectors[v].items) {
-      const S next = sum + item;
-      item = Exclusive ? sum : next;
-      sum = next;
-    }
-  }
-  const S earlier_tiles = carry.before(total);
-  tile.for_each([&](S& item, u32) { item += earlier_tiles; });
-
-  S* first = reinterpret_cast<S*>(dst) + tile.begin;
-  S* mine = first + tile.position();
+  Term* first = reinterpret_cast<Term*>(dst) + tile.begin;
+  Term* mine = first + tile.position();
   if (tile.moves_in_vectors(mine)) {
     ACCY_UNROLL
     for (u32 v = 0; v < Vectors; ++v) *as_vectors(mine + v * tile.kRow) = tile.vectors[v];

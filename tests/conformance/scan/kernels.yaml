@@ -12,3 +12,5 @@ instances:
     threads: 32
     vectors: 1
     single_pass_above: 0
+  - {family: scan.prefix_sum, accumulation_dtype: f32}
+  - {family: scan.prefix_sum, accumulation_dtype: f32, mode: exclusive, single_pass_above: 0}

@@ -1,3 +1,4 @@
+#include <bit>
 #include <cmath>
 #include <limits>
 
@@ -64,6 +65,11 @@ std::vector<Kernel> kernels(const std::string& more = "") {
   return Kernel::every(kFamily, "dtype=" + dtype + more);
 }
 
+std::vector<Kernel> f64_kernels() { return kernels<float>(",accumulation_dtype=f64"); }
+
+// The f32 entry with the default parameters.
+Kernel usual() { return Kernel::target("accy.kernel.scan.prefix_sum_family_inclusive_f32"); }
+
 // The error bound of a long float sum would hide a lost term, but whole numbers add exactly.
 void check_whole_floats(const Kernel& kernel, Random& random, std::size_t count) {
   std::vector<float> data(count), expected(count);
@@ -86,7 +92,7 @@ TEST_CASE("prefix_sum: a small example") {
 TEST_CASE_TEMPLATE("prefix_sum: sizes around every boundary", T, float, std::int32_t, std::uint32_t) {
   Random random = seeded();
   for (const Kernel& kernel : kernels<T>()) {
-    for (const std::uint32_t count : boundary_sizes({16, 128, 4096, 8192}, 25000)) {
+    for (const std::uint32_t count : boundary_sizes({16, 128, 4096, 6144, 8192}, 25000)) {
       const auto data = terms<T>(random, count);
       check_result(kernel, random.chance(0.3) ? scanned_in_place(kernel, data) : scanned(kernel, data), data);
     }
@@ -102,7 +108,7 @@ TEST_CASE("prefix_sum: whole floats add exactly") {
 
 TEST_CASE("prefix_sum: two passes, with tiles of an odd number of warps and with hundreds of the longest") {
   Random random = seeded();
-  for (const std::size_t count : {400009, 1 << 21}) check_whole_floats(kernels<float>().front(), random, count);
+  for (const std::size_t count : {400009, 1 << 21}) check_whole_floats(usual(), random, count);
 }
 
 TEST_CASE("prefix_sum: look-back through four levels") {
@@ -124,12 +130,101 @@ TEST_CASE("prefix_sum: float bits depend on neither the run, the alignment nor r
   }
 }
 
+TEST_CASE("prefix_sum: float sums are rounded once") {
+  Random random = seeded();
+  for (const Kernel& kernel : f64_kernels()) {
+    for (const std::size_t count : {1001, 41001}) {
+      std::vector<float> data, expected;
+      std::int64_t sum = 0;
+      while (data.size() < count) {
+        const std::int64_t term = random.integer(-(1 << 20), 1 << 24);
+        data.push_back(static_cast<float>(term));
+        expected.push_back(static_cast<float>(is_exclusive(kernel) ? sum : sum + term));
+        sum += term;
+      }
+      check_same(scanned(kernel, data), expected);
+    }
+  }
+}
+
+TEST_CASE("prefix_sum: a float sum overflows only if its own value does") {
+  for (const Kernel& kernel : f64_kernels()) {
+    // Neighbouring terms overflow together, and so does every eighth sum.
+    const float big = 0x1p127f;
+    const float terms[] = {-big, 0, big, big, big, -big, -big, 0};
+    const float sums[] = {0, -big, -big, 0, big, kInfinity, big, 0, 0};
+    std::vector<float> data, expected;
+    for (std::size_t i = 0; i < 20000; ++i) {
+      data.push_back(terms[i % 8]);
+      expected.push_back(sums[i % 8 + !is_exclusive(kernel)]);
+    }
+    check_same(scanned(kernel, data), expected);
+  }
+}
+
+// Sums that stay within a few f64 roundings of the midpoint between two floats, so that the order of the additions
+// decides which one they round to. Each further 2^-23 moves them on to the next midpoint.
+std::vector<float> terms_around_ties(Random& random, std::size_t count, double share) {
+  std::vector<float> data(count);
+  for (float& term : data) {
+    if (!random.chance(share)) continue;
+    term = random.chance(0.1) ? 0x1p-23f : static_cast<float>(random.real(-1, 1) * 0x1p-52);
+  }
+  data[0] = 1;
+  data[1] = 0x1p-24f;
+  return data;
+}
+
+void check_follows_terms(const Kernel& kernel, const std::vector<float>& data) {
+  const auto sums = scanned(kernel, data);
+  check_result(kernel, sums, data);
+  std::size_t steps_at_zeros = 0, steps_down = 0;
+  for (std::size_t i = 1; i < data.size(); ++i) {
+    const float term = data[i - is_exclusive(kernel)];
+    steps_at_zeros += term == 0 && sums[i] != sums[i - 1];
+    steps_down += term > 0 && sums[i] < sums[i - 1];
+  }
+  CAPTURE(kernel.name());
+  CAPTURE(data.size());
+  CHECK(steps_at_zeros == 0);
+  CHECK(steps_down == 0);
+}
+
+TEST_CASE("prefix_sum: a zero never changes a float sum, and a positive term never lowers it") {
+  Random random = seeded();
+  for (const Kernel& kernel : f64_kernels()) {
+    for (const std::size_t count : {300, 16000, 70001}) {
+      std::vector<float> weights(count);
+      for (float& weight : weights) weight = random.chance(0.5) ? 0 : static_cast<float>(random.real());
+      check_follows_terms(kernel, weights);
+      for (const double share : {0.02, 0.6}) check_follows_terms(kernel, terms_around_ties(random, count, share));
+    }
+  }
+}
+
+// Cancelling terms leave nothing but rounding errors, so any change in the order of the additions shows.
+TEST_CASE("prefix_sum: float sums pass unchanged from one tile or chunk to the next") {
+  Random random = seeded();
+  for (const Kernel& kernel : {usual(), kernels<float>(",threads=32").front()}) {
+    std::vector<float> data(600000);
+    for (std::size_t row = 0, rows = data.size() / 128; row < rows; ++row) {
+      const auto at = [&](std::size_t in_row) -> float& { return data[128 * in_row + random.integer(1, 127)]; };
+      at(row) += static_cast<float>(random.real());
+      if (!random.chance(0.1)) continue;
+      const auto large = static_cast<float>(std::exp2(random.real(40, 60)));
+      at(row) += large;
+      at(std::min<std::size_t>(row + random.integer(0, 9), rows - 1)) -= large;
+    }
+    check_follows_terms(kernel, data);
+  }
+}
+
 TEST_CASE("prefix_sum: an infinity or NaN reaches no earlier sum, and subnormals count") {
   for (const Kernel& kernel : kernels<float>()) {
     const float tiny = std::numeric_limits<float>::denorm_min();
     std::vector<float> data(20000, tiny);
     data[8191] = kInfinity;
-    data[17001] = std::nanf("");
+    data[17001] = std::bit_cast<float>(~0u);
     const std::size_t lag = is_exclusive(kernel);
     const auto sums = scanned(kernel, data);
     CHECK(sums[8190 + lag] == 8191 * tiny);
