@@ -11,6 +11,7 @@ namespace accy::sort {
 // Up to this many pairs, the calling thread sorts them without a split.
 inline constexpr size_t kSmallSort = 16384;
 inline constexpr size_t kWordsPerWorker = 131072;
+inline constexpr size_t kWordsForSplits = 16384;
 
 class Sorter {
  public:
@@ -20,13 +21,13 @@ class Sorter {
         bucket_limit_(clamped<size_t>(count / (2 * context.threads()), kSmallSort, kWordsPerWorker)) {}
 
   // `input` may be `output`. `pairs` is room for `count`.
-  void sort(Output output, Input input, Pair* pairs, size_t count, Order order) const {
+  void sort(Output output, Input input, Pair* pairs, size_t count, Order order, u32 depth = 0) const {
     const Slices slices{count, clamped<size_t>(count / (kSmallSort / 2), 1, context_.threads())};
     order = narrow(input, slices, order);
     const u32 width = smaller(order.bits, smaller(bit_width(count) - 6, kMaxWidth));
     const bool is_last_digit = width == order.bits;
     const u32 target = clamped<size_t>(count / 1024, 4096, bucket_limit_ / 2);
-    Buckets buckets;
+    Buckets& buckets = buckets_at(depth);
     split(pairs, buckets, input, slices, Digit(order, order.bits - width, width), is_last_digit ? 1 : target);
     if (is_last_digit) return write(output, pairs, count);
 
@@ -43,7 +44,7 @@ class Sorter {
       if (size <= bucket_limit_) continue;
       const Output part = output + begin;
       write(part, pairs + begin, size);
-      sort(part, {part.keys, part.values}, pairs + begin, size, order);
+      sort(part, {part.keys, part.values}, pairs + begin, size, order, depth + 1);
     }
   }
 
@@ -51,12 +52,17 @@ class Sorter {
   static constexpr u32 kMaxWidth = 12;
   static constexpr u32 kMaxDigits = 1 << kMaxWidth;
 
+  // A split has more than kSmallSort pairs, so it leaves a bucket that is split again at least 9 bits fewer.
+  static constexpr u32 kMaxDepth = 4;
+
   struct Buckets {
     size_t size(size_t bucket) const { return starts[bucket + 1] - starts[bucket]; }
 
     u32 count;
     u32 starts[kMaxDigits + 1];
+    u16 of_digit[kMaxDigits];
   };
+  static_assert(kMaxDepth * sizeof(Buckets) <= kWordsForSplits * sizeof(u64));
 
   // Equal parts of the input, one per task.
   struct Slices {
@@ -74,7 +80,8 @@ class Sorter {
   };
   static_assert(sizeof(Tally) <= kWordsPerWorker * sizeof(u64));
 
-  u64* area(size_t worker) const { return scratch_ + worker * kWordsPerWorker; }
+  Buckets& buckets_at(u32 depth) const { return reinterpret_cast<Buckets*>(scratch_)[depth]; }
+  u64* area(size_t worker) const { return scratch_ + kWordsForSplits + worker * kWordsPerWorker; }
   Tally& tally(size_t slice) const { return *reinterpret_cast<Tally*>(area(slice)); }
 
   template <typename Body>
@@ -96,7 +103,7 @@ class Sorter {
 
   // Neighbouring digits share a bucket of up to `target` pairs, so that skewed keys give even buckets too. A larger
   // bucket has a single digit.
-  void plan(Buckets& buckets, u16* bucket_of, Slices slices, u32 digits, u32 target) const {
+  void plan(Buckets& buckets, Slices slices, u32 digits, u32 target) const {
     u32 position = 0;
     buckets.count = 0;
     const auto close_bucket = [&](u32 first_digit, u32 end_digit) {
@@ -117,7 +124,7 @@ class Sorter {
         size = 0;
       }
       size += count;
-      bucket_of[digit] = static_cast<u16>(buckets.count);
+      buckets.of_digit[digit] = static_cast<u16>(buckets.count);
     }
     close_bucket(first_digit, digits);
   }
@@ -127,10 +134,9 @@ class Sorter {
       __builtin_memset(mine.digit_counts, 0, digit.buckets() * sizeof(u32));
       count_digits(mine.digit_counts, input.keys + begin, end - begin, digit);
     });
-    u16 bucket_of[kMaxDigits];
-    plan(buckets, bucket_of, slices, digit.buckets(), target);
+    plan(buckets, slices, digit.buckets(), target);
     for_each(slices, [&](Tally& mine, size_t begin, size_t end) {
-      scatter(pairs, input, begin, end, digit, bucket_of, mine.bucket_next);
+      scatter(pairs, input, begin, end, digit, buckets.of_digit, mine.bucket_next);
     });
   }
 
@@ -180,7 +186,7 @@ inline bool sort_dense_keys(Output output, Input input, size_t count, Order orde
 }
 
 // Null `values` stands for 0, 1, 2… `scratch` has 2 * extent words up to kSmallSort pairs, and else
-// extent + kWordsPerWorker * threads.
+// kWordsForSplits + kWordsPerWorker * threads + extent.
 template <typename K>
 void radix_pairs(const cpu::Context& context, K* sorted_keys, i32* sorted_values, const K* keys, const i32* values,
                  u32 extent, u32 key_bits, u64* scratch) {
@@ -193,7 +199,8 @@ void radix_pairs(const cpu::Context& context, K* sorted_keys, i32* sorted_values
     for (size_t i = 0; i < extent; ++i) scratch[i] = input[i];
     output.write(cached_sort(scratch, scratch + extent, extent, order), extent);
   } else {
-    Sorter(context, scratch, extent).sort(output, input, scratch + context.threads() * kWordsPerWorker, extent, order);
+    Pair* const pairs = scratch + kWordsForSplits + context.threads() * kWordsPerWorker;
+    Sorter(context, scratch, extent).sort(output, input, pairs, extent, order);
   }
 }
 

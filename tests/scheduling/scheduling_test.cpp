@@ -32,7 +32,7 @@ TEST_CASE("float prefix sums have the same bits for any number of threads") {
   const auto sums_with = [&](u32 threads) {
     const accy_thread_pool pool = pool_of(threads);
     std::vector<float> sums = terms;
-    scan::prefix_sum<false>(cpu::Context(pool), sums.data(), sums.data(), sums.size());
+    scan::prefix_sum<false, float, double>(cpu::Context(pool), sums.data(), sums.data(), sums.size());
     return sums;
   };
   const auto serial = sums_with(1);
@@ -41,7 +41,7 @@ TEST_CASE("float prefix sums have the same bits for any number of threads") {
 
 TEST_CASE("the other threads finish a suspended thread's chunks, each once") {
   constexpr u64 kChunks = 100;
-  const std::vector<u32> input(kChunks * scan::kChunk);
+  const std::vector<u32> input(kChunks * scan::kChunk<u32>);
   std::vector<u64> befores(kChunks), expected(kChunks);
   std::iota(expected.begin(), expected.end(), 0);
   std::atomic<u64> prepared = 0, finished = 0;
@@ -51,7 +51,7 @@ TEST_CASE("the other threads finish a suspended thread's chunks, each once") {
     return u64{1};
   };
   const auto finish = [&](const scan::Chunk<u32>& chunk, const u32*, u64 before, u64) {
-    befores[chunk.begin / scan::kChunk] = before;
+    befores[chunk.begin / scan::kChunk<u32>] = before;
     ++finished;
   };
   const accy_thread_pool pool = pool_of(3);
@@ -71,7 +71,7 @@ TEST_CASE("the sort is stable for any number of threads") {
     const accy_thread_pool pool = pool_of(threads);
     std::vector<u32> sorted_keys(keys.size());
     std::vector<i32> order(keys.size());
-    std::vector<u64> scratch(keys.size() + sort::kWordsPerWorker * threads);
+    std::vector<u64> scratch(keys.size() + sort::kWordsForSplits + sort::kWordsPerWorker * threads);
     sort::radix_pairs(cpu::Context(pool), sorted_keys.data(), order.data(), keys.data(), nullptr, keys.size(), 32,
                       scratch.data());
     CHECK((order == expected));

@@ -81,5 +81,5 @@ cpu:
   source: cpu.cpp
   function: accy::sort::radix_pairs<{dtype}>
   scratch:
-    - {name: spare, type: u64, shape: ["extent <= 16384 ? 2 * extent : extent + 131072 * cpu_threads"]}
+    - {name: spare, type: u64, shape: ["extent <= 16384 ? 2 * extent : extent + 16384 + 131072 * cpu_threads"]}
   args: [sorted_keys, sorted_values, keys, "numbered ? null : values", extent, key_bits, spare]

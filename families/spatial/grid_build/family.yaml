@@ -69,4 +69,4 @@ cpu:
   scratch:
     - {name: ids, type: u32, shape: [count]}
     - {name: sorted_ids, type: u32, shape: [count]}
-    - {name: sort_scratch, type: u64, shape: ["count + (count <= 16384 ? count : 131072 * cpu_threads)"]}
+    - {name: sort_scratch, type: u64, shape: ["count + (count <= 16384 ? count : 16384 + 131072 * cpu_threads)"]}

@@ -73,4 +73,4 @@ cpu:
     - {name: keys, type: u32, shape: [count + 32]}
     - {name: sorted_keys, type: u32, shape: [count + 32]}
     - {name: order, type: i32, shape: [count]}
-    - {name: sort_scratch, type: u64, shape: ["count + (count <= 16384 ? count + 32 : 131072 * cpu_threads)"]}
+    - {name: sort_scratch, type: u64, shape: ["count + (count <= 16384 ? count + 32 : 16384 + 131072 * cpu_threads)"]}
