@@ -3,6 +3,8 @@
 
 #include <accy/exact.hpp>
 
+#include "distance.hpp"
+
 namespace accy::spatial {
 
 // Truncates and clamps to [0, last], for last < 2^31. NaN gives 0.
@@ -12,6 +14,18 @@ ACCY_INLINE u32 clamp_index(float value, u32 last) {
 }
 
 ACCY_INLINE u32 clamp_index(i32 value, u32 last) { return clamped(value, 0, static_cast<i32>(last)); }
+
+struct Run {
+  u32 begin;
+  u32 end;
+};
+
+// Where a point's neighbours can be: `rows` stretches of `width` cells, each one row of the grid after the last.
+struct Neighborhood {
+  u32 first_cell;
+  u32 width;
+  u32 rows;
+};
 
 struct Grid {
   float origin_x;
@@ -28,19 +42,32 @@ struct Grid {
   ACCY_INLINE u32 along(float value, float origin, u32 dims) const {
     return clamp_index(exact::mul(exact::sub(value, origin), inv_cell_size), dims - 1);
   }
-};
 
-struct Run {
-  u32 begin;
-  u32 end;
+  // The 3x3 cells around a point, and any others that hold a place within `reach` of it along both axes.
+  ACCY_INLINE Neighborhood around(float x, float y, float reach) const {
+    // Only extreme scales give more rows. They become one stretch, which bounds the time however tall the grid is.
+    constexpr u32 kMostRows = 8;
+    const Run columns = within_reach(x, reach, origin_x, dims_x);
+    const Run rows = within_reach(y, reach, origin_y, dims_y);
+    const u32 height = rows.end - rows.begin;
+    const u32 joined_rows = height > kMostRows ? height - 1 : 0;
+    return {rows.begin * dims_x + columns.begin, joined_rows * dims_x + columns.end - columns.begin,
+            height - joined_rows};
+  }
+
+  // Rounding keeps order, so a coordinate between two others gets a cell between theirs, however coarse the floats.
+  ACCY_INLINE Run within_reach(float value, float reach, float origin, u32 dims) const {
+    const u32 own = along(value, origin, dims);
+    const u32 first = along(value - reach, origin, dims);
+    const u32 last = along(larger(value, -kLargestFloat) + reach, origin, dims);  // Infinities must not cancel.
+    return {smaller(first, larger(own, 1u) - 1), larger(last + 1, smaller(own + 2, dims))};
+  }
 };
 
 // Where the cells lie in a list of `count` slots. Cell c starts at offsets[c * stride], and the last ends at `count`.
 // Whatever the offsets hold, a run has begin <= end <= count.
 template <typename Offset>
 struct CellSlots {
-  static constexpr u32 kNearRows = 3;
-
   Grid grid;
   const Offset* offsets;
   u32 stride;
@@ -51,12 +78,9 @@ struct CellSlots {
     return {clamp_index(offsets[u64{first_cell} * stride], end), end};
   }
 
-  // One row of the 3x3 cells around a cell. Empty if it lies outside the grid.
-  ACCY_INLINE Run around(u32 column, u32 row, u32 near_row) const {
-    const u32 grid_row = row + near_row - 1;
-    if (grid_row >= grid.dims_y) return {0, 0};
-    const u32 row_start = grid_row * grid.dims_x;
-    return of_cells(row_start + larger(column, 1u) - 1, row_start + smaller(column + 2, grid.dims_x));
+  ACCY_INLINE Run of_row(Neighborhood near, u32 row) const {
+    const u32 first_cell = near.first_cell + row * grid.dims_x;
+    return of_cells(first_cell, first_cell + near.width);
   }
 };
 

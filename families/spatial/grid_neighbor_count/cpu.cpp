@@ -15,8 +15,8 @@ struct Slots {
 };
 
 template <typename Offset>
-ACCY_INLINE i32 count_around(i32 point, float x, float y, const Slots& slots, const CellSlots<Offset>& cells,
-                             float radius) {
+ACCY_INLINE i32 count_around(i32 point, float x, float y, Neighborhood around, const Slots& slots,
+                             const CellSlots<Offset>& cells, float radius) {
   const simd::Tag<float> floats;
   const simd::Tag<i32> integers;
   const auto own_x = hn::Set(floats, x);
@@ -24,10 +24,8 @@ ACCY_INLINE i32 count_around(i32 point, float x, float y, const Slots& slots, co
   const auto own_point = hn::Set(integers, point);
   const auto limit = hn::Set(floats, square(radius));
   size_t found = 0;
-  const u32 column = cells.grid.column(x);
-  const u32 row = cells.grid.row(y);
-  for (u32 near_row = 0; near_row < cells.kNearRows; ++near_row) {
-    const auto [begin, end] = cells.around(column, row, near_row);
+  for (u32 row = 0; row < around.rows; ++row) {
+    const auto [begin, end] = cells.of_row(around, row);
     for (u32 slot = begin; slot < end; slot += simd::kLanes<float>) {
       const auto near =
           within(own_x, own_y, hn::LoadU(floats, slots.x + slot), hn::LoadU(floats, slots.y + slot), limit);
@@ -37,6 +35,27 @@ ACCY_INLINE i32 count_around(i32 point, float x, float y, const Slots& slots, co
     }
   }
   return static_cast<i32>(found);
+}
+
+// Finds the neighbourhoods of a batch first, in a loop that the compiler vectorizes, given -fno-trapping-math.
+template <typename Offset>
+void count_listed(i32* counts, u64 begin, u64 end, const Slots slots, const CellSlots<Offset> cells, float radius) {
+  constexpr u64 kBatch = 128;
+  const float reach = reach_of(radius);
+  u32 first_cells[kBatch], widths[kBatch], rows[kBatch];
+  for (; begin < end; begin += kBatch) {
+    const u64 size = smaller(kBatch, end - begin);
+    for (u64 i = 0; i < size; ++i) {
+      const Neighborhood around = cells.grid.around(slots.x[begin + i], slots.y[begin + i], reach);
+      first_cells[i] = around.first_cell;
+      widths[i] = around.width;
+      rows[i] = around.rows;
+    }
+    for (u64 i = 0, slot = begin; i < size; ++i, ++slot) {
+      counts[slot] = count_around(slots.point[slot], slots.x[slot], slots.y[slot], {first_cells[i], widths[i], rows[i]},
+                                  slots, cells, radius);
+    }
+  }
 }
 
 // Visits the points in slot order, where each reads nearly the same runs as the one before. A malformed list may leave
@@ -58,15 +77,14 @@ void grid_neighbor_count(const cpu::Context& context, i32* neighbors, const floa
   });
   gather_positions(context, slot_x, slot_y, x, y, sorted_indices, count);
   context.parallel_ranges(count, kQueriesPerTask, [=](u64 begin, u64 end, u32) {
-    for (u64 slot = begin; slot < end; ++slot) {
-      slot_counts[slot] = count_around(slot_point[slot], slot_x[slot], slot_y[slot], slots, cells, radius);
-    }
+    count_listed(slot_counts, begin, end, slots, cells, radius);
   });
   scatter_counts(context, neighbors, slot_counts, sorted_indices, count);
   context.parallel_ranges(count, kFillsPerTask, [=](u64 begin, u64 end, u32) {
     for (u64 point = begin; point < end; ++point) {
       if (neighbors[point] != kPending) continue;
-      neighbors[point] = count_around(point, x[point], y[point], slots, cells, radius);
+      const Neighborhood around = cells.grid.around(x[point], y[point], reach_of(radius));
+      neighbors[point] = count_around(point, x[point], y[point], around, slots, cells, radius);
     }
   });
 }

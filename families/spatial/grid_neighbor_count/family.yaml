@@ -1,14 +1,18 @@
 family: spatial.grid_neighbor_count
+version: 2
 summary: How many other points lie within a radius of each point, given a built grid.
 description: |
-  Looks at the 3×3 cells around each point, placed as by `spatial.grid_cells`, and counts the listed points other than
-  itself with `dx*dx + dy*dy <= radius*radius`. Each operation is rounded to f32 on its own.
+  Counts the listed points other than itself with `dx*dx + dy*dy <= radius*radius`, where each operation is rounded to
+  f32 on its own. If the list places the points as `spatial.grid_cells` does, that is exactly what testing every pair
+  gives. The radius may be as wide as a cell, give or take rounding: `radius * inv_cell_size` may be up to 1.00001.
+
+  It looks at the 3×3 cells around each point, and further only where rounding can put a neighbour there.
 
   Cell `c` starts at slot `offsets[c * stride]` of `sorted_indices`, and the last cell ends at `count`. The outputs of
   `spatial.grid_build` fit with `offsets_dtype: i32` and a stride of 1. The exclusive prefix sum of
   `spatial.grid_count` fits with its number of blocks as the stride.
 
-  The three cells of a row form one run of slots. Its end is clamped to `[0, count]` and its start to `[0, end]`; an f32
+  Adjacent cells of a row form one run of slots. Its end is clamped to `[0, count]` and its start to `[0, end]`; an f32
   offset is truncated, and NaN reads as 0. An index outside `[0, count)` is skipped.
 target: accy.kernel.spatial.grid_neighbor_count_family_{threads}_f32
 parameters:
@@ -34,7 +38,7 @@ require:
   - {check: finite(inv_cell_size) && inv_cell_size > 0, message: inv_cell_size must be finite and positive}
   - {check: dims_x * dims_y <= 2147483647, message: the grid may have at most 2147483647 cells}
   - {check: finite(radius) && radius >= 0, message: radius must be finite and not negative}
-  - {check: f32(radius * inv_cell_size) <= 1, message: the radius exceeds a cell}
+  - {check: radius * inv_cell_size <= 1.00001, message: the radius exceeds a cell}
   - check: offsets_dtype == i32 || count <= 16777216
     message: f32 offsets are exact only up to 16777216 points; use offsets_dtype i32
 source: kernels.cu
@@ -45,6 +49,7 @@ steps:
 cpu:
   source: cpu.cpp
   function: accy::spatial::grid_neighbor_count<{offsets_dtype}>
+  options: [-fno-trapping-math]
   args: [neighbors, x, y, sorted_indices, offsets, count, origin_x, origin_y, inv_cell_size, dims_x, dims_y, stride,
          radius, slot_x, slot_y, slot_point, slot_counts]
   scratch:    # What is read in whole vectors is padded by one.

@@ -59,13 +59,14 @@ struct ListedPoints {
   }
 
   // The whole warp makes the call. A point out of range has no neighbours.
-  ACCY_INLINE u32 count_around(u32 point, float limit, Window& window) const {
+  ACCY_INLINE u32 count_around(u32 point, float radius, Window& window) const {
     const Packet<float, 2> own = position(point);
-    const u32 column = cells.grid.column(own[0]);
-    const u32 row = cells.grid.row(own[1]);
+    const float limit = square(radius);
+    const Neighborhood near = cells.grid.around(own[0], own[1], reach_of(radius));
+    const u32 rows = point < cells.count ? near.rows : 0;
     u32 found = 0;
-    for (u32 near_row = 0; near_row < cells.kNearRows; ++near_row) {
-      Run left = point < cells.count ? cells.around(column, row, near_row) : Run{0, 0};
+    for (u32 row = 0; __any_sync(kFullWarp, row < rows); ++row) {
+      Run left = row < rows ? cells.of_row(near, row) : Run{0, 0};
       const u32 last = warp_reduce(left.end, Max{});
       // Each window starts at the lowest slot that some lane still needs.
       for (u32 first; (first = warp_reduce(left.begin < left.end ? left.begin : kNone, Min{})) != kNone;) {
@@ -99,7 +100,7 @@ __global__ void __launch_bounds__(Threads, resident_blocks(Threads, 1280))
   u32 point = index < count ? points.listed[index] : points.kNone;
   u32 left_out = index < count && !points.lists(index) ? index : points.kNone;
   while (__any_sync(kFullWarp, point < count || left_out < count)) {
-    const u32 found = points.count_around(point, square(radius), windows[warp_id()]);
+    const u32 found = points.count_around(point, radius, windows[warp_id()]);
     // Several threads may have the same point, and then the same count.
     if (point < count) store_relaxed(reinterpret_cast<u32*>(neighbors) + point, found);
     point = left_out;

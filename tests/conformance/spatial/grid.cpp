@@ -215,6 +215,56 @@ TEST_CASE("grid_neighbor_count takes a radius of a whole cell, even where its sq
   }
 }
 
+void check_all_pairs_found(const Points& points, const Geometry& grid, float radius) {
+  CAPTURE(grid.origin_x);
+  CAPTURE(grid.inv_cell_size);
+  CAPTURE(radius);
+  auto query = sound_query<std::int32_t>(points, grid, 1);
+  query.radius = radius;
+  check_same(query.run(query_kernels<std::int32_t>().front()), all_pairs(points, radius));
+}
+
+TEST_CASE("grid_neighbor_count finds neighbours that rounding puts two cells apart") {
+  const Points pair{{-0.9f, -0.6f}, {0, 0}};
+  REQUIRE(all_pairs(pair, 0.3f) == Ints{1, 1});
+  check_all_pairs_found(pair, {-3, 0, 1 / 0.3f, 20, 1}, 0.3f);
+  check_all_pairs_found({pair.y, pair.x}, {0, -3, 1 / 0.3f, 1, 20}, 0.3f);
+  check_all_pairs_found({{-1e-8f, 1}, {0, 0}}, {-1e-9f, 0, 1.000001f, 3, 1}, 1);
+  check_all_pairs_found({{0, 0.85f}, {0, 0}}, {0, 0, static_cast<float>(1 / 0.85), 3, 3}, 0.85f);
+}
+
+// Points lie within a few floats of the cells' corners, in and around the grid.
+TEST_CASE("grid_neighbor_count matches all pairs with cells as wide as the radius, at any scale and place") {
+  Random random = seeded();
+  for (int round = 0; round < 150; ++round) {
+    const double cell = std::exp2(round % 3 == 0 ? random.real(-126, 100) : random.real(-4, 4));
+    const double origin = cell * (round % 2 == 0 ? random.real(-8, 2) : std::exp2(random.real(0, 25)));
+    const auto coordinate = [&] {
+      auto value = static_cast<float>(origin + cell * static_cast<double>(random.integer(-2, 13)));
+      const float away = random.chance(0.5) ? kInfinity : -kInfinity;
+      for (auto steps = random.integer(0, 2); steps > 0; --steps) value = std::nextafter(value, away);
+      return value;
+    };
+    Points points = rough_points(30, random);
+    while (points.count() < 300) {
+      points.x.push_back(coordinate());
+      points.y.push_back(coordinate());
+    }
+    const auto corner = static_cast<float>(origin);
+    const auto radius = static_cast<float>(cell * (round % 5 == 0 ? 1.000005 : 1));
+    check_all_pairs_found(points, {corner, corner, static_cast<float>(1 / cell), 11, 12}, radius);
+  }
+}
+
+// Floats near the far end of this grid are two cells apart, so the points of one cluster land that far apart too.
+TEST_CASE("grid_neighbor_count matches all pairs far from the origin") {
+  Random random = seeded();
+  const Points points{random.values<float>(200, -6, 6), std::vector<float>(200)};
+  const std::uint32_t cells = (1 << 24) + 100;
+  check_all_pairs_found(points, {-0x1p24f, 0, 1, cells, 1}, 1);
+  check_all_pairs_found({points.y, points.x}, {0, -0x1p24f, 1, 1, cells}, 0.5f);
+}
+
 TEST_CASE("grid_build matches a stable sort") {
   Random random = seeded();
   std::size_t turn = 0;
