@@ -79,6 +79,14 @@ TEST_CASE("select: an input beyond the caches") {
   for (const Kernel& kernel : Kernel::every(kFamily, "predicate=nonzero,dtype=f32")) check_select(kernel, data, 0.0f);
 }
 
+TEST_CASE("select: integers just past the limit of the two passes") {
+  Random random = seeded();
+  for (const Kernel& kernel : Kernel::every(kFamily, "dtype=i32,threads=256")) {
+    const std::size_t count = on_emulator() ? 40000 : std::stoul(kernel.parameter("single_pass_above")) + 77;
+    check_select(kernel, sparse_values<std::int32_t>(random, count, 0.3), 5);
+  }
+}
+
 TEST_CASE("select: short buffers and running in place are refused") {
   const Kernel kernel = Kernel::family(kFamily);
   std::vector<float> data(5), four(4), five(5);

@@ -113,7 +113,7 @@ TEST_CASE("radix_pairs: ties, skew and extremes") {
 
 TEST_CASE("radix_pairs: enough pairs for long tiles, and beyond the caches") {
   Random random = seeded();
-  for (const Kernel& kernel : {usual(), small_tiles()}) {
+  for (const Kernel& kernel : Kernel::every(kFamily)) {
     const std::uint32_t tile = std::stoul(kernel.parameter("threads")) * std::stoul(kernel.parameter("items"));
     const std::uint32_t short_limit = tile * device().sm_count / 2;
     for (const std::uint32_t count : {short_limit, short_limit + tile + 1})
