@@ -1,5 +1,8 @@
 add_library(accy_conformance STATIC
-  harness/call.cpp harness/checks.cpp harness/driver.cpp harness/kernel.cpp harness/main.cpp harness/modes.cpp)
+  harness/arena.cpp harness/call.cpp harness/checks.cpp harness/deadline.cpp harness/driver.cpp harness/kernel.cpp
+  harness/main.cpp harness/memory.cpp harness/modes.cpp)
+string(REPLACE ";" "," architectures "${ACCY_TEST_ARCHITECTURES}")
+target_compile_definitions(accy_conformance PRIVATE "ACCY_TEST_ARCHITECTURES=\"${architectures}\"")
 target_include_directories(accy_conformance PUBLIC harness)
 target_link_libraries(accy_conformance PUBLIC accy_data accy_test_main PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 

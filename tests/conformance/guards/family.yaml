@@ -3,7 +3,7 @@ summary: Copies one element to wherever it is told, so that the harness has faul
 arguments:
   - {name: dst, out: i32, shape: [1]}
   - {name: src, in: i32, shape: [1]}
-  - {name: buffer, scalar: i32, summary: "0 for dst, 1 for src, 2 for the workspace."}
+  - {name: buffer, scalar: i32, summary: "0 for dst, 1 for src, 2 for the workspace, 3 to hang."}
   - {name: index, scalar: i32}
 scratch:
   - {name: spare, type: i32, shape: [64]}

@@ -5,7 +5,7 @@
 namespace accy::conformance {
 namespace {
 
-enum Buffer { kDst, kSrc, kWorkspace };
+enum Buffer { kDst, kSrc, kWorkspace, kNeverEnd };
 
 std::vector<int> write_to(int buffer, int index) {
   std::vector<int> dst = {7};
@@ -29,6 +29,17 @@ TEST_CASE("a write to an input fails" * doctest::should_fail()) { write_to(kSrc,
 TEST_CASE("a write before an output fails" * doctest::should_fail() * unsanitized()) { write_to(kDst, -1); }
 TEST_CASE("a write after an output fails" * doctest::should_fail() * unsanitized()) { write_to(kDst, 1); }
 TEST_CASE("a write after the workspace fails" * doctest::should_fail() * unsanitized()) { write_to(kWorkspace, 64); }
+
+// tests/gpu_check runs these by name, to see the limits on time end them.
+TEST_CASE("on request: a wrong result" * doctest::skip()) { check_same(write_to(kDst, 0), {8}); }
+TEST_CASE("on request: launches without end" * doctest::skip()) {
+  while (true) check_same(write_to(kDst, 0), {7});
+}
+TEST_CASE("on request: a failed check, then launches without end" * doctest::skip()) {
+  CHECK(write_to(kDst, 0)[0] == 8);
+  while (true) write_to(kDst, 0);
+}
+TEST_CASE("on request: a launch that hangs" * doctest::skip()) { write_to(kNeverEnd, 0); }
 
 }  // namespace
 }  // namespace accy::conformance

@@ -3,17 +3,11 @@
 #include <algorithm>
 #include <cstring>
 
-#ifdef __SANITIZE_ADDRESS__
-#include <sanitizer/asan_interface.h>
-#endif
-
 #include "run.hpp"
 
 namespace accy::conformance {
 namespace {
 
-constexpr std::size_t kGuardBytes = 1024;  // keeps the 256-byte alignment
-constexpr int kGuard = 0xFD;               // huge or NaN as a float, negative as an index
 constexpr int kPoison = 0xFF;
 constexpr std::size_t kMaxGuardedWorkspace = 1 << 28;  // spares large cases a second copy
 
@@ -29,144 +23,134 @@ void poison_workspace(std::byte* bytes, std::size_t size) {
   }
 }
 
+// One of the test's vectors, and all the arguments that pass it.
+struct Buffer {
+  void* vector;
+  std::size_t bytes;
+  std::size_t shift_bytes;
+  std::vector<std::size_t> positions;
+  bool is_read = false;
+  bool is_written = false;
+};
+
+std::vector<Buffer> buffers_of(const std::vector<Argument>& arguments) {
+  std::vector<Buffer> buffers;
+  for (std::size_t position = 0; position < arguments.size(); ++position) {
+    const auto& [role, arg, shift] = arguments[position];
+    if (role == Argument::Role::kScalar || role == Argument::Role::kResident) continue;
+    const std::size_t element = accy_type_size(arg.type);
+    void* vector = reinterpret_cast<void*>(arg.value);
+    const auto same = std::find_if(buffers.begin(), buffers.end(),
+                                   [&](const Buffer& other) { return other.bytes > 0 && other.vector == vector; });
+    Buffer& buffer =
+        same != buffers.end() ? *same : buffers.emplace_back(Buffer{vector, arg.length * element, shift * element});
+    buffer.positions.push_back(position);
+    buffer.is_read = buffer.is_read || role != Argument::Role::kOut;
+    buffer.is_written = buffer.is_written || role != Argument::Role::kIn;
+  }
+  return buffers;
+}
+
 }  // namespace
 
-std::shared_ptr<std::byte> allocate(std::size_t bytes) {
-  const auto array = std::make_shared<Array<std::byte>>(current_run().device, bytes);
-  return {array, array->data()};
+Call::Call(const accy_kernel* kernel, const std::vector<Argument>& arguments, std::size_t copies)
+    : kernel_(kernel), copies_(copies) {
+  place_arguments(arguments);
+  place_workspaces();
 }
 
-void upload(void* to, const void* from, std::size_t bytes) {
-  check(accy_copy_to_device(current_run().device.get(), to, from, bytes, nullptr));
-}
-
-void download(void* to, const void* from, std::size_t bytes) {
-  check(accy_copy_to_host(current_run().device.get(), to, from, bytes, nullptr));
-}
-
-void fill_with(void* to, const void* element, std::size_t element_bytes, std::size_t count) {
-  constexpr std::size_t kPiece = 1 << 22;
-  std::vector<std::byte> piece(std::min(count, kPiece) * element_bytes);
-  for (std::size_t at = 0; at < piece.size(); at += element_bytes) std::memcpy(&piece[at], element, element_bytes);
-  for (std::size_t done = 0; done < count; done += kPiece) {
-    upload(static_cast<std::byte*>(to) + done * element_bytes, piece.data(),
-           std::min(kPiece, count - done) * element_bytes);
+void Call::place_arguments(const std::vector<Argument>& arguments) {
+  for (Copy& copy : copies_) {
+    for (const Argument& argument : arguments) copy.args.push_back(argument.arg);
   }
-}
 
-Call::Call(const accy_kernel* kernel, const std::vector<Argument>& arguments) : kernel_(kernel) {
-  for (const Argument& argument : arguments) {
-    accy_arg arg = argument.arg;
-    if (argument.role != Argument::Role::kScalar && argument.role != Argument::Role::kResident) {
-      arg.value = reinterpret_cast<std::uintptr_t>(place(argument, args_.size()));
+  // A buffer's place in each copy. An empty one that is not shifted has none, and is passed as null.
+  const std::vector<Buffer> buffers = buffers_of(arguments);
+  std::vector<std::vector<Placed>> places(buffers.size());
+  for (std::size_t i = 0; i < buffers.size(); ++i) {
+    const Buffer& buffer = buffers[i];
+    const std::size_t count = buffer.bytes + buffer.shift_bytes == 0 ? 0 : buffer.is_written ? copies_.size() : 1;
+    while (places[i].size() < count) {
+      Arena& arena = arguments_.empty() || current_run().bare ? arguments_.emplace_back() : arguments_.back();
+      const std::string name = "argument " + std::to_string(buffer.positions[0]);
+      places[i].push_back(
+          {&arena, arena.add(name, buffer.bytes, buffer.shift_bytes, buffer.is_written), buffer.vector});
     }
-    args_.push_back(arg);
   }
-  argument_regions_ = regions_.size();
-  upload();
-  place_workspace();
-}
+  for (Arena& arena : arguments_) arena.allocate();
 
-Call::Region& Call::add_region(std::string name, std::size_t bytes, std::size_t shift_bytes) {
-  const std::size_t guard = current_run().bare ? 0 : kGuardBytes;
-  Region& region = regions_.emplace_back();
-  region.name = std::move(name);
-  region.start = guard + shift_bytes;
-  region.bytes = bytes;
-  region.image.assign(region.start + bytes + guard, std::byte{kGuard});
-  region.memory = allocate(region.image.size());
-  std::fill_n(region.image.begin() + region.start, bytes, std::byte{kPoison});
-  return region;
-}
-
-std::byte* Call::place(const Argument& argument, std::size_t position) {
-  if (argument.arg.length == 0 && argument.shift == 0) return nullptr;
-  const std::size_t element = accy_type_size(argument.arg.type);
-  void* vector = reinterpret_cast<void*>(argument.arg.value);
-  const auto same = std::find_if(regions_.begin(), regions_.end(),
-                                 [&](const Region& region) { return region.bytes > 0 && region.vector == vector; });
-  Region& region = same != regions_.end() ? *same
-                                          : add_region("argument " + std::to_string(position),
-                                                       argument.arg.length * element, argument.shift * element);
-  region.vector = vector;
-  if (argument.role != Argument::Role::kOut) {
-    std::copy_n(static_cast<const std::byte*>(vector), region.bytes, region.image.begin() + region.start);
+  for (std::size_t i = 0; i < buffers.size(); ++i) {
+    const Buffer& buffer = buffers[i];
+    for (const Placed& place : places[i]) {
+      const std::span<std::byte> initial = place.arena->initial(place.region);
+      if (buffer.is_read) {
+        std::copy_n(static_cast<const std::byte*>(buffer.vector), initial.size(), initial.data());
+      } else {
+        std::memset(initial.data(), kPoison, initial.size());
+      }
+    }
+    for (std::size_t copy = 0; copy < copies_.size(); ++copy) {
+      const Placed* place = places[i].empty() ? nullptr : &places[i][buffer.is_written ? copy : 0];
+      const std::byte* address = place != nullptr ? place->arena->address(place->region) : nullptr;
+      for (const std::size_t position : buffer.positions) {
+        copies_[copy].args[position].value = reinterpret_cast<std::uintptr_t>(address);
+      }
+      if (place != nullptr && buffer.is_written) copies_[copy].outputs.push_back(*place);
+    }
   }
-  if (argument.role != Argument::Role::kIn) region.is_written = true;
-  return region.data();
 }
 
-void Call::place_workspace() {
+void Call::place_workspaces() {
   // A call that is refused here is refused by the launch too, which is where the test looks.
-  if (accy_kernel_workspace_size(kernel_, args_.data(), args_.size(), &workspace_bytes_) != ACCY_OK) return;
+  const std::vector<accy_arg>& args = copies_[0].args;
+  if (accy_kernel_workspace_size(kernel_, args.data(), args.size(), &workspace_bytes_) != ACCY_OK) return;
   if (workspace_bytes_ == 0) return;
   if (current_run().bare || workspace_bytes_ > kMaxGuardedWorkspace) {
-    bare_workspace_ = allocate(workspace_bytes_);
-    workspace_ = bare_workspace_.get();
+    for (Copy& copy : copies_) copy.workspace = bare_workspaces_.emplace_back(allocate(workspace_bytes_)).get();
     return;
   }
-  Region& region = add_region("the workspace", workspace_bytes_, 0);
-  region.is_written = true;
-  poison_workspace(&region.image[region.start], region.bytes);
-  conformance::upload(region.memory.get(), region.image.data(), region.image.size());
-  workspace_ = region.data();
-}
-
-void Call::upload() {
-  for (std::size_t i = 0; i < argument_regions_; ++i) {
-    conformance::upload(regions_[i].memory.get(), regions_[i].image.data(), regions_[i].image.size());
+  Arena& arena = workspaces_.emplace();
+  std::vector<Arena::Region> regions(copies_.size());
+  for (Arena::Region& region : regions) region = arena.add("the workspace", workspace_bytes_, 0, true);
+  arena.allocate();
+  for (std::size_t copy = 0; copy < copies_.size(); ++copy) {
+    poison_workspace(arena.initial(regions[copy]).data(), workspace_bytes_);
+    copies_[copy].workspace = arena.address(regions[copy]);
   }
+  arena.upload();
 }
 
-void Call::scramble() {
-  static constexpr std::byte kZeros[4096] = {};
-  for (std::size_t i = 0; i < argument_regions_; ++i) {
-    conformance::upload(regions_[i].data(), kZeros, std::min(sizeof kZeros, regions_[i].bytes));
-  }
+void Call::upload() const {
+  for (const Arena& arena : arguments_) arena.upload();
 }
 
-// Lets AddressSanitizer catch stray reads, which leave no trace in a guard zone.
-void Call::set_guards_poisoned([[maybe_unused]] bool poisoned) const {
-#ifdef __SANITIZE_ADDRESS__
-  if (on_cuda()) return;
-  const auto mark = poisoned ? __asan_poison_memory_region : __asan_unpoison_memory_region;
-  for (const Region& region : regions_) {
-    mark(region.memory.get(), region.start);
-    mark(region.data() + region.bytes, region.image.size() - region.start - region.bytes);
-  }
-#endif
+void Call::upload_scrambled() const {
+  for (const Arena& arena : arguments_) arena.upload_scrambled();
 }
 
-accy_status Call::launch(void* stream) const {
+void Call::set_guards_poisoned(bool poisoned) const {
+  for (const Arena& arena : arguments_) arena.set_guards_poisoned(poisoned);
+  if (workspaces_) workspaces_->set_guards_poisoned(poisoned);
+}
+
+accy_status Call::launch(std::size_t copy, void* stream) const {
+  const Copy& own = copies_[copy];
   set_guards_poisoned(true);
-  const accy_status status = accy_launch(kernel_, args_.data(), args_.size(), workspace_, workspace_bytes_, stream);
+  const accy_status status =
+      accy_launch(kernel_, own.args.data(), own.args.size(), own.workspace, workspace_bytes_, stream);
   set_guards_poisoned(false);
   return status;
 }
 
-void Call::verify(bool is_refused) const {
-  for (const Region& region : regions_) {
-    const auto require_unchanged = [&](std::size_t begin, std::size_t end) {
-      if (begin == end) return;
-      std::vector<std::byte> now(end - begin);
-      download(now.data(), region.memory.get() + begin, now.size());
-      if (std::memcmp(now.data(), &region.image[begin], now.size()) == 0) return;
-      const auto changed = std::mismatch(now.begin(), now.end(), region.image.begin() + begin).second;
-      const std::ptrdiff_t byte = changed - (region.image.begin() + region.start);
-      FAIL("a forbidden write at byte ", byte, " of ", region.name, ", which has ", region.bytes, " bytes");
-    };
-    if (region.is_written && !is_refused) {
-      require_unchanged(0, region.start);
-      require_unchanged(region.start + region.bytes, region.image.size());
-    } else {
-      require_unchanged(0, region.image.size());
-    }
-  }
+void Call::verify(bool is_refused) {
+  for (Arena& arena : arguments_) arena.verify(is_refused);
+  if (workspaces_) workspaces_->verify(is_refused);
 }
 
-void Call::deliver() const {
-  for (const Region& region : regions_) {
-    if (region.is_written && region.vector != nullptr) download(region.vector, region.data(), region.bytes);
+void Call::deliver(std::size_t copy) const {
+  for (const Placed& output : copies_[copy].outputs) {
+    const std::span<const std::byte> result = output.arena->result(output.region);
+    std::copy(result.begin(), result.end(), static_cast<std::byte*>(output.vector));
   }
 }
 

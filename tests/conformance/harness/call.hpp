@@ -2,57 +2,58 @@
 #pragma once
 
 #include <cstddef>
+#include <deque>
 #include <memory>
-#include <string>
+#include <optional>
 #include <vector>
 
+#include "arena.hpp"
 #include "conformance.hpp"
 
 namespace accy::conformance {
 
 class Call {
  public:
-  // Allocates and uploads.
-  Call(const accy_kernel* kernel, const std::vector<Argument>& arguments);
+  // The copies can run at once: they share the inputs, and each has its own outputs and workspace.
+  Call(const accy_kernel* kernel, const std::vector<Argument>& arguments, std::size_t copies = 1);
+  Call(const Call&) = delete;
 
-  // Puts the arguments back as the test gave them. The workspace keeps what it holds.
-  void upload();
-  // Zeroes the start of each argument, which makes another valid call.
-  void scramble();
+  std::size_t copies() const { return copies_.size(); }
+
+  // Puts the arguments on the device as the test gave them. A workspace keeps what it holds.
+  void upload() const;
+  // The same with zeros at the start of each, which makes another valid call.
+  void upload_scrambled() const;
 
   // Any thread may call this. It does not wait.
-  accy_status launch(void* stream) const;
+  accy_status launch(std::size_t copy, void* stream) const;
 
   // Fails the test if a guard zone or an input changed, or with `is_refused` if anything did.
-  void verify(bool is_refused = false) const;
-  // Copies the outputs to the test's vectors.
-  void deliver() const;
+  void verify(bool is_refused = false);
+  // After verify(), copies the outputs to the test's vectors.
+  void deliver(std::size_t copy) const;
 
  private:
-  // A buffer between its guard zones.
-  struct Region {
-    std::string name;
-    void* vector = nullptr;  // the data of the test's vector
-    bool is_written = false;
-    std::size_t start = 0;
-    std::size_t bytes = 0;
-    std::vector<std::byte> image;  // how the whole region starts
-    std::shared_ptr<std::byte> memory;
-
-    std::byte* data() const { return memory.get() + start; }
+  struct Placed {
+    Arena* arena;
+    Arena::Region region;
+    void* vector;  // the data of the test's vector
+  };
+  struct Copy {
+    std::vector<accy_arg> args;
+    std::vector<Placed> outputs;
+    void* workspace = nullptr;
   };
 
-  Region& add_region(std::string name, std::size_t bytes, std::size_t shift_bytes);
-  std::byte* place(const Argument& argument, std::size_t position);
-  void place_workspace();
+  void place_arguments(const std::vector<Argument>& arguments);
+  void place_workspaces();
   void set_guards_poisoned(bool poisoned) const;
 
   const accy_kernel* kernel_;
-  std::vector<accy_arg> args_;
-  std::vector<Region> regions_;  // the workspace's comes after the arguments'
-  std::size_t argument_regions_ = 0;
-  std::shared_ptr<std::byte> bare_workspace_;
-  void* workspace_ = nullptr;
+  std::vector<Copy> copies_;
+  std::deque<Arena> arguments_;  // one for all, or in a bare run one for each
+  std::optional<Arena> workspaces_;
+  std::vector<std::shared_ptr<std::byte>> bare_workspaces_;
   std::size_t workspace_bytes_ = 0;
 };
 

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <charconv>
 #include <cstdio>
 #include <cstdlib>
 #include <string_view>
@@ -13,7 +14,18 @@ bool is_set(const char* variable) {
   return value != nullptr && *value != '\0' && std::string_view(value) != "0";
 }
 
-std::uint64_t test_seed() { return is_set("ACCY_TEST_SEED") ? std::stoull(std::getenv("ACCY_TEST_SEED")) : 0; }
+std::uint64_t number_in(const char* variable) {
+  if (!is_set(variable)) return 0;
+  const std::string_view text = std::getenv(variable);
+  std::uint64_t number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error != std::errc() || end != text.data() + text.size()) {
+    throw std::runtime_error(std::string(variable) + " must be a whole number, not '" + text.data() + "'");
+  }
+  return number;
+}
+
+std::uint64_t test_seed() { return number_in("ACCY_TEST_SEED"); }
 
 Large large() { return {doctest::skip(!is_set("ACCY_TEST_LARGE"))}; }
 doctest::skip real_data() { return doctest::skip(!is_set("ACCY_DATA_DIR")); }

@@ -3,6 +3,7 @@
 #include "call.hpp"
 #include "common/entries.hpp"
 #include "conformance.hpp"
+#include "deadline.hpp"
 #include "modes.hpp"
 #include "run.hpp"
 
@@ -86,12 +87,15 @@ Kernel Kernel::shifted(std::size_t elements) const {
 }
 
 void Kernel::launch(const std::vector<Argument>& arguments) const {
-  launch_and_deliver(handle_.get(), prepared(name_, arguments, shift_));
+  const std::vector<Argument> shifted = prepared(name_, arguments, shift_);
+  const TimedLaunch timed;
+  launch_and_deliver(handle_.get(), shifted);
 }
 
 std::string Kernel::check_refuses(accy_status status, const std::vector<Argument>& arguments) const {
-  const Call call(handle_.get(), prepared(name_, arguments, shift_));
-  const accy_status actual = call.launch(nullptr);
+  Call call(handle_.get(), prepared(name_, arguments, shift_));
+  call.upload();
+  const accy_status actual = call.launch(0, nullptr);
   std::string message = actual == ACCY_OK ? "the call was accepted" : accy_last_error();
   current_run().device.synchronize();
   REQUIRE_MESSAGE(actual == status, message);

@@ -1,10 +1,14 @@
+#include <malloc.h>
+
 #include <algorithm>
+#include <climits>
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
 #include <string_view>
 
 #include "conformance.hpp"
+#include "deadline.hpp"
 #include "run.hpp"
 
 namespace accy::conformance {
@@ -59,7 +63,22 @@ std::string bundle_path(const Setup& setup) {
   return program.parent_path().parent_path() / "tests/conformance" / file;
 }
 
+// Whether the code that this GPU runs was compiled for sm_90 or later. The bundles' PTX is older.
+bool runs_sm_90_code(const Setup& setup) {
+  const std::uint32_t capability = device().compute_capability;
+  return capability >= 90 && *setup.bundle_suffix == '\0' &&
+         std::string_view(ACCY_TEST_ARCHITECTURES).find("sm_" + std::to_string(capability)) != std::string_view::npos;
+}
+
+// Cases make and drop big vectors all the time. Fresh pages for each would take half of a run's time.
+void keep_freed_memory() {
+  mallopt(M_MMAP_MAX, 0);
+  mallopt(M_TRIM_THRESHOLD, INT_MAX);
+}
+
 int run_tests(const Setup& setup, int argc, char** argv) {
+  start_clock();
+  if (!is_set("ACCY_TEST_LARGE")) keep_freed_memory();
   if (setup.threads != nullptr) setenv("ACCY_THREADS", setup.threads, 0);
   accy_device_options options = setup.options;
   options.size = sizeof options;
@@ -80,7 +99,9 @@ int run_tests(const Setup& setup, int argc, char** argv) {
   // While one allocation lives, a driver need not give its pages back after every launch.
   const auto resident = allocate(1);
   INFO("latest launch: ", run.latest_launch);
-  return doctest::Context(argc, argv).run();
+  doctest::Context context(argc, argv);
+  if (on_cuda() && !runs_sm_90_code(setup)) context.addFilter("test-suite-exclude", "sm_90");
+  return context.run();
 }
 
 }  // namespace

@@ -13,39 +13,51 @@ namespace {
 
 constexpr std::size_t kThreads = 6;
 
-void launch_and_wait(const Call& call, void* stream) {
-  check(call.launch(stream));
+// Made once, and used by every launch.
+void* stream_number(std::size_t index) {
+  auto& streams = current_run().streams;
+  while (streams.size() <= index) streams.push_back(make_stream());
+  return streams[index].get();
+}
+
+void launch_and_wait(const Call& call, std::size_t copy, void* stream) {
+  check(call.launch(copy, stream));
   current_run().device.synchronize(stream);
 }
 
-void launch_in_graph(Call& call) {
-  const auto stream = make_stream();
-  call.scramble();
-  const auto replay = capture_graph(stream.get(), [&] { check(call.launch(stream.get())); });
-  replay();
-  current_run().device.synchronize(stream.get());
+void launch_directly(const Call& call) {
   call.upload();
-  replay();
-  current_run().device.synchronize(stream.get());
+  launch_and_wait(call, 0, nullptr);
 }
 
-void launch_on_streams(const std::vector<Call>& calls) {
-  std::vector<std::shared_ptr<void>> streams(calls.size());
-  std::generate(streams.begin(), streams.end(), make_stream);
-  for (std::size_t i = 0; i < calls.size(); ++i) check(calls[i].launch(streams[i].get()));
-  for (const auto& stream : streams) current_run().device.synchronize(stream.get());
+void launch_in_graph(const Call& call) {
+  void* const stream = stream_number(0);
+  call.upload_scrambled();
+  const auto replay = capture_graph(stream, [&] { check(call.launch(0, stream)); });
+  replay();
+  current_run().device.synchronize(stream);
+  call.upload();
+  replay();
+  current_run().device.synchronize(stream);
+}
+
+void launch_on_streams(const Call& call) {
+  call.upload();
+  for (std::size_t i = 0; i < call.copies(); ++i) check(call.launch(i, stream_number(i)));
+  for (std::size_t i = 0; i < call.copies(); ++i) current_run().device.synchronize(stream_number(i));
 }
 
 // The first thread takes the default stream, which belongs to no context until one is made current.
-void launch_from_threads(const std::vector<Call>& calls) {
-  std::vector<std::shared_ptr<void>> streams(calls.size());
-  if (on_cuda()) std::generate(streams.begin() + 1, streams.end(), make_stream);
-  std::latch start(static_cast<std::ptrdiff_t>(calls.size()));
+void launch_from_threads(const Call& call) {
+  call.upload();
+  std::vector<void*> streams(call.copies());
+  for (std::size_t i = 1; on_cuda() && i < call.copies(); ++i) streams[i] = stream_number(i - 1);
+  std::latch start(static_cast<std::ptrdiff_t>(call.copies()));
   std::vector<std::future<void>> threads;
-  for (std::size_t i = 0; i < calls.size(); ++i) {
+  for (std::size_t i = 0; i < call.copies(); ++i) {
     threads.push_back(std::async(std::launch::async, [&, i] {
       start.arrive_and_wait();
-      launch_and_wait(calls[i], streams[i].get());
+      launch_and_wait(call, i, streams[i]);
       if (on_cuda() && has_current_context()) throw std::runtime_error("the launch left a context current");
     }));
   }
@@ -60,21 +72,19 @@ void launch_and_deliver(const accy_kernel* kernel, const std::vector<Argument>& 
                                    [](const Argument& argument) { return argument.role == Argument::Role::kResident; });
   const Mode mode = is_huge ? Mode::kDirect : current_run().mode;
 
-  std::vector<Call> calls;
-  const std::size_t copies = mode == Mode::kThreads ? kThreads : mode == Mode::kStreams ? 2 : 1;
-  while (calls.size() < copies) calls.emplace_back(kernel, arguments);
+  Call call(kernel, arguments, mode == Mode::kThreads ? kThreads : mode == Mode::kStreams ? 2 : 1);
   switch (mode) {
-    case Mode::kDirect: launch_and_wait(calls[0], nullptr); break;
-    case Mode::kGraph: launch_in_graph(calls[0]); break;
-    case Mode::kStreams: launch_on_streams(calls); break;
-    case Mode::kThreads: launch_from_threads(calls); break;
+    case Mode::kDirect: launch_directly(call); break;
+    case Mode::kGraph: launch_in_graph(call); break;
+    case Mode::kStreams: launch_on_streams(call); break;
+    case Mode::kThreads: launch_from_threads(call); break;
   }
-  for (const Call& call : calls) call.verify();
+  call.verify();
 
   // The copies may rightly differ, in the order of atomic sums or in unspecified slots, so the test judges them in
   // turns.
   static std::size_t turn = 0;
-  calls[turn++ % copies].deliver();
+  call.deliver(turn++ % call.copies());
 }
 
 }  // namespace accy::conformance

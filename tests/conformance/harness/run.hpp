@@ -3,7 +3,10 @@
 
 #include <accy/accy.hpp>
 #include <cstdint>
+#include <map>
+#include <memory>
 #include <string>
+#include <vector>
 
 namespace accy::conformance {
 
@@ -20,12 +23,16 @@ struct Run {
   Mode mode = Mode::kDirect;
   bool bare = false;  // no guard zones and no poison in the workspace, which would hide faults from compute-sanitizer
   std::string latest_launch;
+  std::multimap<std::size_t, std::shared_ptr<std::byte>> reused_memory;  // by size
+  std::vector<std::shared_ptr<void>> streams;
 };
 
 Run& current_run();
 
 // Whether an environment variable is set to anything but "" or "0".
 bool is_set(const char* variable);
+// The whole number in an environment variable, or 0 if it is not set.
+std::uint64_t number_in(const char* variable);
 // ACCY_TEST_SEED, or 0.
 std::uint64_t test_seed();
 

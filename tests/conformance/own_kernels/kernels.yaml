@@ -6,3 +6,5 @@ instances:
   - {family: own.particles}
   - {family: own.layer_norm}
   - {family: own.softmax}
+  - {family: own.frame}
+  - {family: own.rotation}

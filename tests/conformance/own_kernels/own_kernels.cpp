@@ -4,6 +4,7 @@
 
 #include "conformance.hpp"
 #include "particles/world.h"
+#include "run.hpp"
 
 namespace accy::conformance {
 namespace {
@@ -83,6 +84,45 @@ TEST_CASE("a cooperative grid meets") {
   std::vector<float> y(x.size());
   Kernel::family("own.softmax")(out(y), in(x), 700u);
   for (size_t i = 0; i < x.size(); ++i) CHECK(y[i] * total / std::exp(x[i]) == doctest::Approx(1).epsilon(1e-4));
+}
+
+TEST_CASE("fills and copies carry values of any width") {
+  using Plane = Vector<double, 2>;
+  const Kernel draw = Kernel::family("own.frame");
+  const uint32_t pixels = 1000, drawn = 70;
+  // The second call must not see the first one's plane.
+  for (const Plane plane : {Plane{0.1, 0.5}, Plane{-3.3, 2}}) {
+    std::vector<double> depths(pixels);
+    std::vector<uint16_t> labels(pixels);
+    std::vector<float> weights(pixels);
+    draw(out(depths), out(labels), out(weights), pixels, drawn, Argument(Argument::Role::kScalar, to_arg(plane)));
+    for (uint32_t i = 0; i < pixels; ++i) {
+      REQUIRE(depths[i] == (i < drawn ? plane.lanes[0] + plane.lanes[1] * i : 1000.1));
+      REQUIRE(labels[i] == (i < drawn ? i : 999));
+      REQUIRE(weights[i] == (i < drawn ? 1 : 0.25));
+    }
+  }
+}
+
+TEST_CASE("a cluster's blocks read each other's shared memory" * doctest::test_suite("sm_90")) {
+  const uint32_t groups = 3, tile = 32, group = 4 * tile;
+  const std::vector<int> values = seeded().values<int>(groups * group, -1000, 1000);
+  std::vector<int> rotated(values.size()), expected = values;
+  for (auto first = expected.begin(); first != expected.end(); first += group) {
+    std::rotate(first, first + tile, first + group);
+  }
+  Kernel::family("own.rotation")(out(rotated), in(values), groups);
+  check_same(rotated, expected);
+}
+
+TEST_CASE("timed work runs, and has a duration") {
+  const Run& run = current_run();
+  accy::Kernel reduce(run.bundle, run.device, "own.reduction");
+  const Array values(run.device, std::vector(1000, 3));
+  Array<int> total(run.device, 1);
+  const double nanoseconds = run.device.time([&] { reduce(total, values, 1000u); });
+  CHECK(total.to_host() == std::vector{3000});
+  CHECK((std::isfinite(nanoseconds) && nanoseconds > 0));
 }
 
 }  // namespace
