@@ -33,7 +33,7 @@ if(cuda_architectures)
   find_package(CUDAToolkit REQUIRED)
 
   add_library(accy_bench_gpu STATIC harness/gpu_backend.cu)
-  target_link_libraries(accy_bench_gpu PUBLIC accy_bench_rows CUDA::cudart_static CUDA::cusparse CUDA::curand)
+  target_link_libraries(accy_bench_gpu PUBLIC accy_bench_rows CUDA::cudart_static)
 endif()
 
 add_custom_target(host_benchmarks)
@@ -72,3 +72,18 @@ foreach(category IN LISTS categories)
     add_dependencies(gpu_benchmarks bench_${category}_gpu)
   endif()
 endforeach()
+
+# Each program links only its own peers, so a library that the GPU machine lacks costs one category.
+if(cuda_architectures)
+  target_link_libraries(bench_random_gpu PRIVATE CUDA::curand accy_peer_RANDOM123)
+  target_link_libraries(bench_sparse_gpu PRIVATE CUDA::cusparse)
+endif()
+
+if(BUILD_TESTING)
+  accy_add_bundle(harness_test_kernels MANIFEST launch/kernels.yaml ARCHITECTURES emulator)
+  add_executable(harness_test harness/test/rows.cpp)
+  target_link_libraries(harness_test PRIVATE accy_bench_rows harness_test_kernels)
+  add_dependencies(host_benchmarks harness_test)
+  add_test(NAME benchmark_harness COMMAND sh -c [["$0" | diff "$1" -]] $<TARGET_FILE:harness_test>
+    "${CMAKE_CURRENT_SOURCE_DIR}/harness/test/expected.md")
+endif()

@@ -1,4 +1,4 @@
-# The CPU peers. Each is optional, and defines ACCY_HAVE_NAME where it is found.
+# The optional peers. Each is a target accy_peer_NAME, which defines ACCY_HAVE_NAME if it is found. All run on the CPU.
 add_library(accy_cpu_peers INTERFACE)
 target_compile_options(accy_cpu_peers INTERFACE -O3 -march=native -fopenmp)
 target_compile_definitions(accy_cpu_peers INTERFACE HWY_DISABLE_PCLMUL_AES)
@@ -6,6 +6,8 @@ target_link_options(accy_cpu_peers INTERFACE -fopenmp)
 
 function(add_peer name)
   cmake_parse_arguments(PARSE_ARGV 1 peer "" "HEADER;SUFFIX" LIBRARIES)
+  add_library(accy_peer_${name} INTERFACE)
+  target_link_libraries(accy_cpu_peers INTERFACE accy_peer_${name})
   find_path(ACCY_${name}_INCLUDE ${peer_HEADER} PATH_SUFFIXES ${peer_SUFFIX})
   set(libraries)
   foreach(library IN LISTS peer_LIBRARIES)
@@ -16,9 +18,9 @@ function(add_peer name)
     message(STATUS "Benchmarks leave out the peer ${name}, which was not found")
     return()
   endif()
-  target_compile_definitions(accy_cpu_peers INTERFACE ACCY_HAVE_${name})
-  target_include_directories(accy_cpu_peers SYSTEM INTERFACE "${ACCY_${name}_INCLUDE}")
-  target_link_libraries(accy_cpu_peers INTERFACE ${libraries})
+  target_compile_definitions(accy_peer_${name} INTERFACE ACCY_HAVE_${name})
+  target_include_directories(accy_peer_${name} SYSTEM INTERFACE "${ACCY_${name}_INCLUDE}")
+  target_link_libraries(accy_peer_${name} INTERFACE ${libraries})
 endfunction()
 
 add_peer(BOOST_HISTOGRAM HEADER boost/histogram.hpp)

@@ -27,8 +27,14 @@ void empty_launch();
 // Has ended when it returns.
 void poison(void* memory, std::size_t bytes);
 
-// The nanoseconds that `repeats` runs of `work` take, one right after another.
-double time(const std::function<void()>& work, std::uint64_t repeats);
+struct Timing {
+  double nanoseconds = 0;
+  bool includes_queueing = false;  // a GPU started before the host had queued all runs, so it may have waited for it
+};
+
+// Times `repeats` runs of `work`, one right after another. A GPU gives the host `head_start` times the usual while to
+// queue them.
+Timing time(const std::function<void()>& work, std::uint64_t repeats, unsigned head_start);
 
 // Waits until the machine is free of what the previous contender left running.
 void settle();

@@ -101,6 +101,7 @@ struct Peer {
   std::function<void()> run;
   std::function<void()> prepare;  // optional and untimed, before each run: for a peer that destroys its input
   bool is_roof = false;           // a limit of the machine, not a rival: it needs no check, and stays out of the means
+  std::string form;               // tells those with one name apart in a note
 };
 
 enum class Roof {
@@ -142,7 +143,10 @@ class Row {
   // Resolves in the category's bundle. Name every parameter that is not tunable and that sweep.yaml varies.
   void accy(const std::string& family, const std::string& parameters, const std::vector<Argument>& arguments,
             Check check);
+  // A peer that throws or gives a wrong result is left out of the row, with a note.
   void peer(Peer peer);
+  // The same, for one whose set-up can fail too. `set_up` returns its `run`, or none if it cannot do this job.
+  void peer(Peer peer, const std::function<std::function<void()>()>& set_up);
   void roof(Roof roof, double goal = 0);
 
   // Checks each contender, times them in turns, and reports the medians.

@@ -73,9 +73,9 @@ std::vector<Move> writes() { return {write}; }
 void empty_launch() {}
 void poison(void* memory, std::size_t bytes) { write(memory, nullptr, bytes); }
 
-double time(const std::function<void()>& work, std::uint64_t repeats) {
+Timing time(const std::function<void()>& work, std::uint64_t repeats, unsigned) {
   if (repeats > 1) work();  // a short job finds its threads awake and its data cached, as in a loop
-  return clocked(std::ref(work))(repeats);
+  return {clocked(std::ref(work))(repeats)};
 }
 
 // Thread pools spin for a while after a job, on the cores that the next contender needs.

@@ -9,7 +9,7 @@ namespace {
 constexpr unsigned kThreads = 256;
 constexpr unsigned kVectorsPerThread = 4;
 constexpr std::uint64_t kMostQueued = 24;                 // keeps the longest job within the driver's launch queue
-constexpr std::uint64_t kHoldNanosecondsPerRun = 100000;  // more than the host takes to queue any job
+constexpr std::uint64_t kHoldNanosecondsPerRun = 100000;  // more than the host takes to queue most jobs
 
 cudaStream_t the_stream;
 cudaEvent_t start_event;
@@ -56,6 +56,8 @@ void copy_by_runtime(void* to, const void* from, std::size_t bytes) {
 
 void write_by_runtime(void* to, const void*, std::size_t bytes) { must(cudaMemsetAsync(to, 0xFF, bytes, the_stream)); }
 
+void forget_last_error() { cudaGetLastError(); }
+
 std::string version_text(int version) {
   return std::to_string(version / 1000) + "." + std::to_string(version / 10 % 100);
 }
@@ -90,19 +92,24 @@ void poison(void* memory, std::size_t bytes) {
 
 // The stream is held while the host queues the runs, so the events see the device's time alone, however small the job.
 // A timed hold, unlike a gate that the host opens, cannot deadlock a peer that synchronises.
-double time(const std::function<void()>& work, std::uint64_t repeats) {
+Timing time(const std::function<void()>& work, std::uint64_t repeats, unsigned head_start) {
   const std::uint64_t queued = std::min(repeats, kMostQueued);
-  hold_stream<<<1, 1, 0, the_stream>>>(queued * kHoldNanosecondsPerRun);
+  hold_stream<<<1, 1, 0, the_stream>>>(head_start * queued * kHoldNanosecondsPerRun);
   must(cudaEventRecord(start_event, the_stream));
   for (std::uint64_t i = 0; i < queued; ++i) work();
   must(cudaEventRecord(stop_event, the_stream));
-  must(cudaEventSynchronize(stop_event));
   must(cudaGetLastError());
+  const bool has_started = cudaEventQuery(start_event) == cudaSuccess;
+  forget_last_error();  // "not ready"
+  must(cudaEventSynchronize(stop_event));
   float milliseconds = 0;
   must(cudaEventElapsedTime(&milliseconds, start_event, stop_event));
-  return 1e6 * milliseconds * static_cast<double>(repeats) / static_cast<double>(queued);
+  return {1e6 * milliseconds * static_cast<double>(repeats) / static_cast<double>(queued), has_started};
 }
 
-void settle() { must(cudaDeviceSynchronize()); }
+void settle() {
+  must(cudaDeviceSynchronize());
+  forget_last_error();  // or the next contender would be blamed for a peer that failed
+}
 
 }  // namespace accy::bench::backend

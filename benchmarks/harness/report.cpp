@@ -82,6 +82,7 @@ bool Report::wants(const std::string& job, const std::string& input) {
   if (regexec(&state_->filter, row.c_str(), 0, nullptr, 0) != 0) return false;
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - state_->start;
   if (elapsed.count() < state_->seconds) return true;
+  std::fprintf(stderr, "%s, %s: out of time\n", job.c_str(), input.c_str());
   state_->section->out_of_time.push_back(job + ", " + input);
   state_->save();
   return false;
@@ -90,6 +91,7 @@ bool Report::wants(const std::string& job, const std::string& input) {
 void Report::add(Result result) {
   std::fprintf(stderr, "%s, %s: %s\n", result.job.c_str(), result.input.c_str(),
                result.error.empty() ? "measured" : result.error.c_str());
+  for (const std::string& note : result.notes) std::fprintf(stderr, "  note: %s\n", note.c_str());
   state_->failed = state_->failed || !result.error.empty();
   state_->section->results.push_back(std::move(result));
   state_->save();

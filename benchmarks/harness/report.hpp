@@ -23,8 +23,9 @@ struct Result {
   double value = 0;
   std::string unit = "ns";  // or "bytes"
   std::vector<Comparison> comparisons;
-  std::uint64_t traffic = 0;  // bytes, where GB/s is worth showing
-  std::string error;          // not empty: the row failed
+  std::uint64_t traffic = 0;       // bytes, where GB/s is worth showing
+  std::string error;               // not empty: the row failed
+  std::vector<std::string> notes;  // what a reader of the figures must know, such as a peer that was left out
 };
 
 class Report {

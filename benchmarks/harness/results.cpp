@@ -9,7 +9,7 @@
 namespace accy::bench {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Comparison, name, value, goal, is_roof)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Result, job, input, value, unit, comparisons, traffic, error)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Result, job, input, value, unit, comparisons, traffic, error, notes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Section, name, machine, is_sweep, results, out_of_time)
 
 std::vector<Section> read_sections(const std::string& path) {
@@ -25,11 +25,6 @@ void write_sections(const std::string& path, const std::vector<Section>& section
   file.close();
   if (!file) throw std::runtime_error("cannot write " + path);
   std::filesystem::rename(partial, path);
-}
-
-bool has_failure(const Section& section) {
-  return std::any_of(section.results.begin(), section.results.end(),
-                     [](const Result& result) { return !result.error.empty(); });
 }
 
 const Comparison* best_peer(const Result& result) {

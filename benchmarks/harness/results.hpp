@@ -22,8 +22,6 @@ struct Section {
 std::vector<Section> read_sections(const std::string& path);
 void write_sections(const std::string& path, const std::vector<Section>& sections);
 
-bool has_failure(const Section& section);
-
 // Null if the row has no peer.
 const Comparison* best_peer(const Result& result);
 

@@ -12,6 +12,7 @@ namespace {
 constexpr double kSecondsPerContender = 0.08;
 constexpr double kSecondsPerCandidate = 0.01;
 constexpr std::size_t kCachesToRotateThrough = 3;
+constexpr unsigned kLongestHeadStart = 16;
 
 using Memory = Array<std::byte>;
 
@@ -21,6 +22,15 @@ struct Reset {
   std::size_t bytes;
   std::vector<std::byte> values;  // empty: poison
 };
+
+// accy or a peer, while the row is measured.
+struct Contender {
+  const Peer& peer;
+  bool has_failed = false;
+  bool outlasts_head_start = false;
+};
+
+std::string label(const Peer& peer) { return peer.form.empty() ? peer.name : peer.name + " (" + peer.form + ")"; }
 
 // Keeps the fastest of those that share a name.
 void add_comparison(std::vector<Comparison>& comparisons, const Comparison& added) {
@@ -85,10 +95,10 @@ struct Row::State {
     if (contender.prepare) contender.prepare();
     contender.run();
     backend::settle();
-    if (!contender.check()) throw std::runtime_error(contender.name + " gave a wrong result");
+    if (!contender.check()) throw std::runtime_error("its result is wrong");
   }
 
-  double sample(const Peer& contender, std::uint64_t repeats) {
+  backend::Timing time(const Peer& contender, std::uint64_t repeats, unsigned head_start) {
     const auto advance = [this] { turn = turn + 1 < copies ? turn + 1 : 0; };
     backend::settle();
     if (!contender.prepare) {
@@ -97,31 +107,67 @@ struct Row::State {
             advance();
             contender.run();
           },
-          repeats);
+          repeats, head_start);
     }
-    double total = 0;
+    backend::Timing total;
     for (std::uint64_t i = 0; i < repeats; ++i) {
       advance();
       contender.prepare();
-      total += backend::time(contender.run, 1);
+      const backend::Timing one = backend::time(contender.run, 1, head_start);
+      total = {total.nanoseconds + one.nanoseconds, total.includes_queueing || one.includes_queueing};
     }
     return total;
   }
 
+  // Tries again with a longer head start if the host was too slow. None is enough for work that waits for the device.
+  double sample(Contender& contender, std::uint64_t repeats) {
+    for (unsigned head_start = 1;; head_start *= 4) {
+      const backend::Timing timing = time(contender.peer, repeats, head_start);
+      if (!timing.includes_queueing || contender.outlasts_head_start) return timing.nanoseconds;
+      if (head_start < kLongestHeadStart) continue;
+      contender.outlasts_head_start = true;
+      result.notes.push_back("the figure of " + label(contender.peer) + " may include the host's time to queue it");
+    }
+  }
+
+  void leave_out(const Peer& peer, const std::exception& error) {
+    result.notes.push_back(label(peer) + " is left out: " + error.what());
+  }
+
+  // A peer's failure costs only its own figure. That of accy, or of one of its candidates, fails the row.
+  void attempt(Contender& contender, const std::function<void()>& step) {
+    if (contender.has_failed) return;
+    try {
+      step();
+    } catch (const std::runtime_error& error) {
+      if (&contender.peer == &accy || suite.candidates) {
+        throw std::runtime_error(label(contender.peer) + ": " + error.what());
+      }
+      contender.has_failed = true;
+      leave_out(contender.peer, error);
+    }
+  }
+
   void measure() {
+    std::vector<Contender> contenders = {{accy}};
+    for (const Peer& other : others) contenders.push_back({other});
     std::vector<Sampler> samplers;
-    const auto enter = [&](const Peer& contender) {
-      verify(contender);
-      samplers.emplace_back([this, &contender](std::uint64_t repeats) { return sample(contender, repeats); });
-    };
-    enter(accy);
-    std::for_each(others.begin(), others.end(), enter);
+    for (Contender& contender : contenders) {
+      attempt(contender, [&] { verify(contender.peer); });
+      samplers.emplace_back([this, &contender](std::uint64_t repeats) {
+        double nanoseconds = 0;
+        attempt(contender, [&] { nanoseconds = sample(contender, repeats); });
+        return nanoseconds;
+      });
+    }
 
     const double each = suite.candidates ? kSecondsPerCandidate : kSecondsPerContender;
     const std::vector<double> medians = interleaved_medians(samplers, each * static_cast<double>(samplers.size()));
     result.value = medians[0];
-    for (std::size_t i = 0; i < others.size(); ++i) {
-      add_comparison(result.comparisons, {others[i].name, medians[i + 1], others[i].goal, others[i].is_roof});
+    for (std::size_t i = 1; i < contenders.size(); ++i) {
+      const Peer& other = contenders[i].peer;
+      if (!contenders[i].has_failed)
+        add_comparison(result.comparisons, {other.name, medians[i], other.goal, other.is_roof});
     }
   }
 
@@ -188,6 +234,16 @@ void Row::accy(const std::string& family, const std::string& parameters, const s
 
 void Row::peer(Peer peer) {
   if (!state_->suite.candidates) state_->others.push_back(std::move(peer));
+}
+
+void Row::peer(Peer peer, const std::function<std::function<void()>()>& set_up) {
+  if (state_->suite.candidates) return;
+  try {
+    peer.run = set_up();
+  } catch (const std::runtime_error& error) {
+    state_->leave_out(peer, error);
+  }
+  if (peer.run) state_->others.push_back(std::move(peer));
 }
 
 void Row::roof(Roof roof, double goal) {

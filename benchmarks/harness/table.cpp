@@ -98,6 +98,17 @@ void print_ranking(const Section& section) {
   print_lines(lines);
 }
 
+void print_remarks(const Section& section) {
+  std::string remarks;
+  for (const std::string& row : section.out_of_time) remarks += "- Not measured, out of time: " + row + "\n";
+  for (const Result& result : section.results) {
+    const std::string row = result.job + ", " + result.input + ": ";
+    for (const std::string& note : result.notes) remarks.append("- Note: ").append(row).append(note).append("\n");
+    if (!result.error.empty()) remarks += "- FAILED: " + row + result.error + "\n";
+  }
+  if (!remarks.empty()) std::printf("\n%s", remarks.c_str());
+}
+
 }  // namespace
 
 std::string figure(double value, const std::string& suffix) {
@@ -114,12 +125,7 @@ void print_section(const Section& section) {
   } else {
     print_means(section);
   }
-  if (!section.out_of_time.empty() || has_failure(section)) std::printf("\n");
-  for (const std::string& row : section.out_of_time) std::printf("- Not measured, out of time: %s\n", row.c_str());
-  for (const Result& result : section.results) {
-    if (result.error.empty()) continue;
-    std::printf("- FAILED: %s, %s: %s\n", result.job.c_str(), result.input.c_str(), result.error.c_str());
-  }
+  print_remarks(section);
 }
 
 }  // namespace accy::bench

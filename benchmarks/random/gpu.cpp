@@ -12,10 +12,11 @@ namespace {
 
 class Philox {
  public:
-  explicit Philox(void* stream) {
+  Philox(void* stream, curandOrdering_t ordering) {
     must(curandCreateGenerator(&generator_, CURAND_RNG_PSEUDO_PHILOX4_32_10));
     must(curandSetStream(generator_, static_cast<cudaStream_t>(stream)));
     must(curandSetPseudoRandomGeneratorSeed(generator_, kSeed));
+    must(curandSetGeneratorOrdering(generator_, ordering));
   }
   Philox(const Philox&) = delete;
   Philox& operator=(const Philox&) = delete;
@@ -29,6 +30,14 @@ class Philox {
  private:
   curandGenerator_t generator_ = nullptr;
 };
+
+// Adds `peer` in cuRAND's default order, and in the one that cuRAND fits to the GPU. It runs run(philox).
+void add_philox(Suite& suite, Row& row, Peer peer, const std::function<void(const Philox&)>& run) {
+  for (const curandOrdering_t ordering : {CURAND_ORDERING_PSEUDO_DEFAULT, CURAND_ORDERING_PSEUDO_DYNAMIC}) {
+    peer.form = ordering == CURAND_ORDERING_PSEUDO_DYNAMIC ? "dynamic ordering" : "default ordering";
+    row.peer(peer, [&] { return [run, philox = std::make_shared<Philox>(stream(suite), ordering)] { run(*philox); }; });
+  }
+}
 
 // Philox gives other numbers, so only their mean can be checked. Each result holds `draws` of them.
 template <typename T>
@@ -45,7 +54,7 @@ Check has_uniform_mean(const Buffer<T>& results, std::uint32_t draws) {
 }
 
 template <typename T>
-void add_folds(Suite& suite, const Philox& philox) {
+void add_folds(Suite& suite) {
   const auto add_peers = [&](Row& row, const Buffer<T>& dst, std::uint32_t samples,
                              [[maybe_unused]] const Check& right) {
     const auto count = static_cast<int>(dst.size());
@@ -64,20 +73,20 @@ void add_folds(Suite& suite, const Philox& philox) {
     const auto length = static_cast<int>(2 * samples);
     const std::size_t total = dst.size() * length;
     T* const draws = static_cast<T*>(row.scratch(total * sizeof(T)));
-    row.peer({.name = "cuRAND Philox + CUB", .goal = 2, .check = has_uniform_mean(dst, length), .run = [=, &philox] {
-                philox.fill(draws, total);
-                cub_fold(dst.get(), draws, count, length, queue);
-              }});
+    add_philox(suite, row, {.name = "cuRAND Philox + CUB", .goal = 2, .check = has_uniform_mean(dst, length)},
+               [=](const Philox& philox) {
+                 philox.fill(draws, total);
+                 cub_fold(dst.get(), draws, count, length, queue);
+               });
   };
   add_fold_rows<T>(suite, {{1 << 12, 16}, {1 << 18, 64}, {1000003, 3}, {1 << 22, 64}, {1 << 14, 4096}}, add_peers);
 }
 
 template <typename T>
-void add_streams(Suite& suite, const Philox& philox) {
+void add_streams(Suite& suite) {
   add_stream_rows<T>(suite, [&](Row& row, const Buffer<T>& dst, std::uint64_t, const Check&) {
-    row.peer({.name = "cuRAND Philox", .goal = 1, .check = has_uniform_mean(dst, 1), .run = [dst, &philox] {
-                philox.fill(dst.get(), dst.size());
-              }});
+    add_philox(suite, row, {.name = "cuRAND Philox", .goal = 1, .check = has_uniform_mean(dst, 1)},
+               [dst](const Philox& philox) { philox.fill(dst.get(), dst.size()); });
     if (dst.size() >= 1 << 26) {
       row.roof(Roof::kWrite, 0.9);
     } else {
@@ -89,11 +98,10 @@ void add_streams(Suite& suite, const Philox& philox) {
 }  // namespace
 
 void add_rows(Suite& suite) {
-  const Philox philox(stream(suite));
-  add_folds<float>(suite, philox);
-  add_folds<std::int32_t>(suite, philox);
-  add_streams<float>(suite, philox);
-  add_streams<std::uint32_t>(suite, philox);
+  add_folds<float>(suite);
+  add_folds<std::int32_t>(suite);
+  add_streams<float>(suite);
+  add_streams<std::uint32_t>(suite);
 }
 
 }  // namespace accy::bench

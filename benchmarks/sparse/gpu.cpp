@@ -103,14 +103,18 @@ template <typename T, typename Algorithm>
 void add_cusparse(const Job<T>& job, const SparseBuffers<T>& sparse, double goal,
                   std::initializer_list<Algorithm> algorithms) {
   for (const Algorithm algorithm : algorithms) {
-    std::vector<std::function<void()>> runs;
-    for (std::size_t copy = 0; copy < job.row.copies(); ++copy) runs.push_back(prepare(job, sparse, algorithm, copy));
-    if (!runs.front()) continue;
+    const auto set_up = [&]() -> std::function<void()> {
+      std::vector<std::function<void()>> runs;
+      for (std::size_t copy = 0; copy < job.row.copies(); ++copy) runs.push_back(prepare(job, sparse, algorithm, copy));
+      if (!runs.front()) return {};
+      return [runs, &row = job.row] { runs[row.turn()](); };
+    };
     // It may add a row's parts in f16.
     job.row.peer({.name = "cuSPARSE",
                   .goal = goal,
                   .check = job.dense.check(sizeof(T) == 2 ? 0.25 : 0),
-                  .run = [runs, &row = job.row] { runs[row.turn()](); }});
+                  .form = "algorithm " + std::to_string(algorithm)},
+                 set_up);
   }
 }
 
