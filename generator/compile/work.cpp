@@ -1,6 +1,5 @@
 #include "compile/work.hpp"
 
-#include <sched.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -9,18 +8,10 @@
 #include <thread>
 #include <utility>
 
+#include "host/cpu_allowance.hpp"
 #include "support/error.hpp"
 
 namespace accy::generator {
-namespace {
-
-unsigned processor_count() {
-  cpu_set_t allowed;
-  return sched_getaffinity(0, sizeof(allowed), &allowed) == 0 ? CPU_COUNT(&allowed)
-                                                              : std::thread::hardware_concurrency();
-}
-
-}  // namespace
 
 void run_work(std::vector<Work> work, unsigned threads) {
   std::vector<std::pair<size_t, size_t>> parts;
@@ -49,7 +40,7 @@ void run_work(std::vector<Work> work, unsigned threads) {
   };
   {
     std::vector<std::jthread> workers;
-    const size_t count = std::min<size_t>(threads != 0 ? threads : processor_count(), parts.size());
+    const size_t count = std::min<size_t>(threads != 0 ? threads : loader::cpu_allowance().processors, parts.size());
     while (workers.size() + 1 < count) workers.emplace_back(take_parts);
     take_parts();
   }

@@ -10,10 +10,28 @@ namespace {
 
 std::atomic<uint32_t> generation{1};
 
-// Early, so that it also precedes an application's own static objects.
-[[gnu::constructor(101)]] void count_forks() {
-  pthread_atfork(nullptr, nullptr, [] { ++generation; });
+// Each DelayForks reads it, and a fork writes it. It prefers readers: see DelayForks().
+pthread_rwlock_t fork_lock = PTHREAD_RWLOCK_INITIALIZER;
+std::atomic<uint32_t> waiting_forks{0};
+
+void before_fork() {
+  ++waiting_forks;
+  pthread_rwlock_wrlock(&fork_lock);
 }
+
+void after_fork_in_parent() {
+  pthread_rwlock_unlock(&fork_lock);
+  --waiting_forks;
+}
+
+void after_fork_in_child() {
+  ++generation;
+  waiting_forks = 0;
+  pthread_rwlock_init(&fork_lock, nullptr);
+}
+
+// Early, so that it also precedes an application's own static objects.
+[[gnu::constructor(101)]] void watch_forks() { pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child); }
 
 }  // namespace
 
@@ -24,6 +42,15 @@ void futex_wait(std::atomic<uint32_t>& word, uint32_t expected) {
 }
 
 void futex_wake(std::atomic<uint32_t>& word, int threads) { syscall(SYS_futex, &word, FUTEX_WAKE_PRIVATE, threads); }
+
+// A waiting fork goes first, or constant loading would starve it. But not for ever: this thread may be in a library's
+// constructor, and so hold the dynamic linker's lock, which the thread that the fork waits for needs.
+DelayForks::DelayForks() {
+  for (int milliseconds = 0; waiting_forks != 0 && milliseconds < 100; ++milliseconds) usleep(1000);
+  pthread_rwlock_rdlock(&fork_lock);
+}
+
+DelayForks::~DelayForks() { pthread_rwlock_unlock(&fork_lock); }
 
 bool Lock::try_lock() {
   const uint32_t self = process_generation();

@@ -27,6 +27,15 @@ class Lock {
   std::atomic<uint32_t> waiters_{0};
 };
 
+// Makes a fork on another thread wait until this is destroyed. For dlopen and dlclose: a child that is forked in the
+// middle of either gets a dynamic linker that is locked or half updated.
+class DelayForks {
+ public:
+  DelayForks();
+  DelayForks(const DelayForks&) = delete;
+  ~DelayForks();
+};
+
 // A list that only grows, newest first. Reading takes no lock, and items never move.
 template <typename T>
 class GrowingList {

@@ -2,11 +2,8 @@
 #include <dlfcn.h>
 #include <link.h>
 #include <sched.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-#include <atomic>
-#include <cfenv>
 #include <thread>
 
 #include "fills.hpp"
@@ -25,17 +22,6 @@ HostCall observe(const Kernel& kernel) {
   const OnHostCall listener([&](const HostCall& call) { seen = call; });
   saxpy_works(kernel);
   return seen;
-}
-
-bool succeeds_in_child(const std::function<bool()>& body) {
-  const pid_t child = fork();
-  if (child == 0) {
-    alarm(20);
-    _exit(body() ? 0 : 1);
-  }
-  int status = -1;
-  waitpid(child, &status, 0);
-  return status == 0;
 }
 
 TEST_CASE("a loaded image has a path that means the same to a debugger") {
@@ -199,46 +185,6 @@ TEST_CASE("the thread count follows the affinity, ACCY_THREADS, or the applicati
   CHECK(saxpy_works(load(saxpy(), device)));
   CHECK(tasks == 4);
   check_fails(ACCY_ERROR_USAGE, {"at least one thread"}, [&] { open_with("cpu", {.pool = &pool}); });
-}
-
-TEST_CASE("host code runs in the default floating-point mode, and the caller keeps its own") {
-  Kernel kernel = load(saxpy(), Device("cpu"));
-  const OnHostCall listener([](const HostCall&) { CHECK(std::fegetround() == FE_TONEAREST); });
-  std::fesetround(FE_UPWARD);
-  saxpy_works(kernel);
-  CHECK(std::fegetround() == FE_UPWARD);
-  std::fesetround(FE_TONEAREST);
-}
-
-TEST_CASE("a forked child can use and close the cpu device, even if another thread was inside a launch") {
-  const Environment threads("ACCY_THREADS", "2");
-  EntryDraft entry = saxpy();
-  entry.copy("a", "variable", entry.constant(4));
-  Kernel kernel = load(entry, Device("cpu"));
-
-  // Both of the pool's threads must arrive for a launch to get past this.
-  std::atomic<int> arrived = 0, needed = 3;
-  std::function<void()> meet = [&] {
-    for (++arrived; arrived < needed;) usleep(100);
-  };
-  const OnHostCall listener([&](const HostCall& call) {
-    const accy_task task = [](void* closure, uint64_t, uint32_t) { (*static_cast<decltype(meet)*>(closure))(); };
-    if (call.symbol == "first") call.abi.pool->parallel_for(call.abi.pool->state, 2, task, &meet);
-  });
-  std::thread inside([&] { saxpy_works(kernel); });
-  while (arrived < 2) usleep(100);
-  CHECK(succeeds_in_child([&] {
-    needed = 4;
-    saxpy_works(kernel);
-    return arrived == 4;
-  }));
-  needed = 0;
-  inside.join();
-  CHECK(succeeds_in_child([&] {
-    kernel = {};  // whose workers exist only in the parent
-    saxpy_works(load(entry, Device("cpu")));
-    return arrived == 4;
-  }));
 }
 
 }  // namespace

@@ -5,12 +5,12 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include <cfenv>
 #include <charconv>
 #include <chrono>
 #include <optional>
 
 #include "error.hpp"
+#include "host/float_mode.hpp"
 #include "host/library.hpp"
 #include "host/pool.hpp"
 #include "host/processor.hpp"
@@ -51,19 +51,23 @@ accy_cpu_level max_cpu_level(const accy_device_options& options) {
   fail(ACCY_ERROR_USAGE, "ACCY_CPU_LEVEL is '%s', but must be baseline, avx2 or avx512", name);
 }
 
-// Kernels promise IEEE arithmetic, even in a program that flushes subnormals. Workers inherit it as they start.
-class DefaultFloatMode {
- public:
-  DefaultFloatMode() {
-    fegetmode(&previous_);
-    fesetmode(FE_DFL_MODE);
-  }
-  DefaultFloatMode(const DefaultFloatMode&) = delete;
-  ~DefaultFloatMode() { fesetmode(&previous_); }
-
- private:
-  femode_t previous_{};
-};
+// The application's pool, whose threads may be in any floating-point mode, with each task run in the default one.
+accy_thread_pool in_default_float_mode(accy_thread_pool& pool) {
+  struct Job {
+    accy_task task;
+    void* closure;
+  };
+  const auto parallel_for = [](void* state, uint64_t count, accy_task task, void* closure) {
+    const accy_task run_task = [](void* job, uint64_t index, uint32_t worker) {
+      const DefaultFloatMode mode;
+      static_cast<Job*>(job)->task(static_cast<Job*>(job)->closure, index, worker);
+    };
+    Job job{task, closure};
+    const auto& given = *static_cast<accy_thread_pool*>(state);
+    given.parallel_for(given.state, count, run_task, &job);
+  };
+  return {ACCY_HOST_ABI_VERSION, pool.threads, &pool, parallel_for};
+}
 
 void fill(const Transfer& transfer) {
   auto* bytes = reinterpret_cast<uint8_t*>(transfer.buffer);
@@ -81,10 +85,11 @@ class HostDevice : public accy_device {
  public:
   HostDevice(accy_device_kind kind, const accy_device_options& options) {
     if (options.pool != nullptr) {
-      pool_ = *options.pool;
-      if (pool_.version == 0 || pool_.threads == 0 || pool_.parallel_for == nullptr) {
+      given_pool_ = *options.pool;
+      if (given_pool_.version == 0 || given_pool_.threads == 0 || given_pool_.parallel_for == nullptr) {
         fail(ACCY_ERROR_USAGE, "a thread pool needs a version, at least one thread, and parallel_for");
       }
+      pool_ = in_default_float_mode(given_pool_);
     } else {
       pool_ = own_pool_.emplace(environment_number("ACCY_THREADS", 4096)).table();
     }
@@ -188,6 +193,7 @@ class HostDevice : public accy_device {
   }
 
   std::optional<Pool> own_pool_;
+  accy_thread_pool given_pool_{};
   accy_thread_pool pool_{};
   uint64_t seed_ = 0;
 };

@@ -13,6 +13,9 @@ class Library : public LoadedImage {
   void* function(const accy_entry& entry, const char* symbol) const;
 
  private:
+  // Loads the file through `folder`, which lists descriptors. False if the file is not there.
+  bool open_through(const Text& folder, const char* name);
+
   Descriptor file_;  // stays open, so that no other image is given its path
   void* handle_ = nullptr;
 };

@@ -1,11 +1,11 @@
 #include "host/pool.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <chrono>
 #include <csignal>
 #include <mutex>
+
+#include "host/float_mode.hpp"
 
 namespace accy::loader {
 namespace {
@@ -23,11 +23,10 @@ void relax() {
 
 }  // namespace
 
-[[gnu::cold]] Pool::Pool(uint32_t threads) {
-  const bool known = sched_getaffinity(0, sizeof affinity_, &affinity_) == 0;
-  const auto processors = static_cast<uint32_t>(known ? CPU_COUNT(&affinity_) : sysconf(_SC_NPROCESSORS_ONLN));
-  threads_ = threads != 0 ? threads : processors;
-  spins_ = threads_ <= processors;  // else a spinning thread holds up the one that it waits for
+[[gnu::cold]] Pool::Pool(uint32_t threads, const CpuAllowance& allowance)
+    : affinity_(allowance.affinity), threads_(threads != 0 ? threads : allowance.processors) {
+  // Else a spinning thread takes the processor, or the quota, from the one that it waits for.
+  spins_ = threads_ <= allowance.processors && !allowance.under_quota;
   workers_ = List<Worker>(threads_ - 1);
   shares_ = List<Share>(threads_);
   while (shares_.size() < threads_) shares_.emplace_back();
@@ -106,7 +105,10 @@ bool Pool::spin_until(Done done) const {
 void Pool::serve(uint32_t worker) {
   for (uint32_t seen = job_number_; !stopping_; seen = job_number_) {
     if ((inside_ & kOpen) != 0) {
-      if ((inside_++ & kOpen) != 0) claim_tasks(worker);
+      if ((inside_++ & kOpen) != 0) {
+        const DefaultFloatMode mode;  // whatever this thread inherited, or an earlier job left
+        claim_tasks(worker);
+      }
       if (--inside_ == kAwaited) futex_wake(inside_, 1);
     }
     if (spin_until([&] { return job_number_.load(std::memory_order_relaxed) != seen; })) continue;

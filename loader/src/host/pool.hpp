@@ -3,8 +3,8 @@
 
 #include <accy/host_abi.h>
 #include <pthread.h>
-#include <sched.h>
 
+#include "host/cpu_allowance.hpp"
 #include "list.hpp"
 #include "sync.hpp"
 
@@ -12,11 +12,13 @@ namespace accy::loader {
 
 class Pool {
  public:
-  // 0 threads: as many as the calling thread's affinity allows.
-  explicit Pool(uint32_t threads);
+  // 0 threads: as many as the allowance can keep busy.
+  explicit Pool(uint32_t threads, const CpuAllowance& allowance = cpu_allowance());
   ~Pool();
 
   accy_thread_pool table();
+  // Whether a thread that waits for another spins before it sleeps.
+  bool spins() const { return spins_; }
 
  private:
   static constexpr uint32_t kOpen = 1U << 31;     // workers may join the job
@@ -42,7 +44,7 @@ class Pool {
   template <typename Done>
   bool spin_until(Done done) const;
 
-  cpu_set_t affinity_{};
+  cpu_set_t affinity_;
   uint32_t threads_;
   bool spins_;
   List<Worker> workers_;
