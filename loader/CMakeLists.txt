@@ -7,7 +7,7 @@ set(hot src/call.cpp src/cuda/device.cpp src/host/pool.cpp src/kernel.cpp src/se
 set(cold src/bundle.cpp src/candidates.cpp src/cuda/driver.cpp src/cuda/module.cpp src/device.cpp src/error.cpp
   src/host/device.cpp src/host/library.cpp src/host/processor.cpp src/images.cpp src/plan.cpp src/program.cpp
   src/refusal.cpp src/sync.cpp src/text.cpp src/types.cpp src/validate.cpp src/verify.cpp
-  src/host/cpu_allowance.cpp)
+  src/cuda/timer.cpp src/cuda/variables.cpp src/host/cpu_allowance.cpp)
 set_source_files_properties(${cold} PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release,RelWithDebInfo>:-Os;-fno-omit-frame-pointer>")
 set_source_files_properties(${hot} PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O2>")
 

@@ -1,5 +1,6 @@
 #include "device.hpp"
 
+#include <algorithm>
 #include <charconv>
 
 #include "error.hpp"
@@ -24,13 +25,13 @@ size_t count_runnable(const accy_bundle& bundle, const accy_device_info& device)
   return count;
 }
 
+bool has_cuda_code(const accy_bundle& bundle) {
+  return std::ranges::any_of(bundle.entries, [](const accy_entry& entry) { return entry.record->cuda_image() >= 0; });
+}
+
 // Fails with the reason to prefer the CPU.
 Reference<accy_device> open_gpu_for(const accy_bundle* bundle, const accy_device_info& cpu) {
-  if (bundle != nullptr) {
-    bool any = false;
-    for (const accy_entry& entry : bundle->entries) any = any || entry.record->cuda_image() >= 0;
-    if (!any) fail(ACCY_ERROR_NO_CODE, "the bundle has no CUDA code");
-  }
+  if (bundle != nullptr && !has_cuda_code(*bundle)) fail(ACCY_ERROR_NO_CODE, "the bundle has no CUDA code");
   Reference<accy_device> gpu = open_cuda(0);
   if (bundle != nullptr) {
     // An entry that the GPU cannot run rules it out, unless the CPU runs no more of the bundle.
@@ -50,7 +51,10 @@ Reference<accy_device> open_automatic(const accy_bundle* bundle, const accy_devi
   Reference<accy_device> cpu = open_host(ACCY_DEVICE_CPU, options);
   try {
     return open_gpu_for(bundle, cpu->info);
-  } catch (const Failure&) {
+  } catch (const Failure& failure) {
+    if (bundle != nullptr && has_cuda_code(*bundle) && count_runnable(*bundle, cpu->info) == 0) {
+      fail(failure.status, "the bundle has no code for this CPU, and no GPU can run it: %s", accy_last_error());
+    }
     cpu->set_reason(format("%s", accy_last_error()));
     return cpu;
   }

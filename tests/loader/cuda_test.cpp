@@ -11,6 +11,7 @@ extern "C" CUresult cuEventElapsedTime(float*, CUevent, CUevent);
 #include "cuda/driver.hpp"
 #include "drivers/stand_in_fixture.hpp"
 #include "fills.hpp"
+#include "small_stack.hpp"
 
 namespace accy::test {
 namespace {
@@ -100,6 +101,24 @@ TEST_CASE_FIXTURE(StandIn, "auto takes the GPU if it runs as much of the bundle 
   CHECK(std::string(Device("auto").info().reason).ends_with("works"));
 }
 
+TEST_CASE_FIXTURE(StandIn, "auto fails with the GPU's reason if the CPU can run nothing of the bundle") {
+  const Bundle gpu_only = open_bytes(pack({saxpy()}, {fatbin()}));
+  driver.init_result = CUDA_ERROR_STUB_LIBRARY;
+  check_fails(ACCY_ERROR_NO_DRIVER, {"no code for this CPU", "install the NVIDIA driver"},
+              [&] { return Device("auto", gpu_only); });
+  driver.init_result = CUDA_ERROR_NO_DEVICE;
+  check_fails(ACCY_ERROR_NO_DEVICE, {"there is no GPU"}, [&] { return Device("auto", gpu_only); });
+}
+
+TEST_CASE_FIXTURE(StandIn, "a GPU is opened, loaded, launched on and timed from a small stack") {
+  on_small_stack([&] {
+    const Kernel kernel = load_pipeline();
+    kernel.device().time([&] { kernel(y, x, 10U, 1.0); });
+    check_fails(ACCY_ERROR_BUFFER_TOO_SMALL, {"out"}, [&] { kernel(y, x, 9999U, 1.0); });
+  });
+  CHECK(driver.launches.size() == 2);
+}
+
 TEST_CASE_FIXTURE(StandIn, "damaged code never reaches the driver, and the driver's refusals are explained") {
   std::string damaged = pack({saxpy()}, {fatbin()});
   damaged.back() ^= 1;
@@ -181,7 +200,10 @@ TEST_CASE_FIXTURE(StandIn, "a kernel overlaps only an earlier kernel of its laun
   CHECK(!driver.launches.back().overlap);
 }
 
-TEST_CASE_FIXTURE(StandIn, "a GPU fills buffers") { check_fills(Device("cuda")); }
+TEST_CASE_FIXTURE(StandIn, "a GPU fills buffers") {
+  driver.runs_at_once = true;
+  check_fills(Device("cuda"));
+}
 
 TEST_CASE_FIXTURE(StandIn, "a scalar is copied to its variable by value, so that a graph can replay it") {
   for (const size_t size : {3, 4, 6, 24, 5000}) {
@@ -197,6 +219,7 @@ TEST_CASE_FIXTURE(StandIn, "a scalar is copied to its variable by value, so that
       kernel.launch({&stream}, accy_scalar(ACCY_STRUCT(size), value.data()));
       value.assign(size, '?');
       for (const auto& node : stream.graph) node();
+      driver.finish();
       CHECK((driver.modules.front().variables["variable"] == expected));
     }
   }
@@ -208,6 +231,7 @@ TEST_CASE_FIXTURE(StandIn, "a buffer is copied to its variable only if it fits")
   Kernel kernel = load(entry, Device("cuda"));
   x.data()[1] = 5;
   kernel(y, x, 2U, 1.0F);
+  driver.finish();
   CHECK(driver.modules.front().variables["variable"] == bytes_of(std::array{0.0F, 5.0F}));
   refuses(ACCY_ERROR_OUT_OF_RANGE, "12 bytes to 'variable', which has 8", [&] { kernel(y, x, 3U, 1.0F); });
 }
@@ -219,13 +243,16 @@ TEST_CASE_FIXTURE(StandIn, "nothing breaks a graph capture") {
   stand_in::Stream stream{driver.gpus.data(), true};
   refuses(ACCY_ERROR_USAGE, "captured", [&] { data.to_host(&stream); });
   refuses(ACCY_ERROR_USAGE, "captured", [&] { kernel.device().time([] {}, &stream); });
-  refuses(ACCY_ERROR_USAGE, "reserve", [&] { kernel.launch_on(&stream, y, x, 10U, 1.5); });
   kernel.reserve(y, x, 10U, 1.5);
   kernel.launch_on(&stream, y, x, 10U, 1.5);
   CHECK(driver.launches.empty());
   for (const auto& node : stream.graph) node();
   CHECK(driver.launches.at(0).grid[0] == 10);
   CHECK(driver.launches.at(1).parameters.at(1) == bytes_of(1.5F));
+  kernel.launch_on(nullptr, y, x, 20U, 1.5);
+  driver.capture_is_blocking = true;
+  refuses(ACCY_ERROR_USAGE, "captured", [&] { data.to_host(); });
+  driver.other_thread_captures = false;
 }
 
 TEST_CASE_FIXTURE(StandIn, "a failure of any one driver call comes back as a status, and leaks nothing") {

@@ -84,6 +84,27 @@ TEST_CASE("threads open, attach, resolve, load, launch and close at once") {
   }
 }
 
+TEST_CASE("threads that call one kernel at once never share a workspace") {
+  EntryDraft entry("marks", {{"mark", Access::Scalar, ACCY_I32}});
+  entry.scratch("marked", entry.apply(Op::Multiply, entry["mark"], entry.constant(4)));
+  for (const char* step : {"first", "second"}) entry.kernel(step, {entry.pass("marked"), entry.pass("mark")}, 0, 0);
+  const Kernel kernel = load(entry, Device("cpu"));
+  std::atomic<int> kept = 0;
+  const OnHostCall listener([&](const HostCall& call) {
+    if (call.symbol == "first") *call.parameter<int*>(0) = call.parameter<int>(1);
+    std::this_thread::yield();
+    if (call.symbol == "second") kept += *call.parameter<int*>(0) == call.parameter<int>(1);
+  });
+  on_threads(4, [&](int thread) {
+    for (int i = 1; i <= 50; ++i) {
+      if (i % 10 == 0) kernel.reserve(8 * i);
+      kernel(4 * i + thread);
+    }
+    return true;
+  });
+  CHECK(kept == 4 * 50);
+}
+
 TEST_CASE("each thread has its own last error") {
   const Bundle bundle = bundle_of({saxpy()});
   std::atomic<int> failed = 0;

@@ -11,8 +11,10 @@
 #include <accy/accy.h>
 
 #include <accy/types.hpp>
+#include <accy/workspaces.hpp>
 #include <exception>
 #include <initializer_list>
+#include <memory>
 #include <stdexcept>
 #include <string>
 #include <type_traits>
@@ -323,37 +325,39 @@ struct Launch {
 };
 
 // Arguments are Arrays, Spans and scalars of exactly the declared types: 2u for a u32, 0.5f for an f32.
-// The const functions are safe to call from many threads. The others use the kernel's own workspace, so they serve one
-// thread and one stream at a time.
+// Any number of threads may call a kernel at once, on any streams.
 class Kernel : public detail::Owner<accy_kernel, accy_kernel_unload> {
  public:
   Kernel() = default;
   Kernel(Entry entry, Device device, uint64_t interface_hash = 0) : device_(std::move(device)) {
     check(accy_kernel_load(entry.get(), device_.get(), interface_hash, &handle_));
+    workspaces_ = std::make_unique<detail::Workspaces>(device_.get());
   }
   // A family's interchangeable entries, resolved at each call. `parameters` is like "dtype=f64".
   Kernel(const Bundle& bundle, Device device, detail::Text family, detail::Text parameters = "",
          uint64_t interface_hash = 0)
       : device_(std::move(device)) {
     check(accy_kernel_load_family(bundle.get(), device_.get(), family.data, parameters.data, interface_hash, &handle_));
+    workspaces_ = std::make_unique<detail::Workspaces>(device_.get());
   }
 
   // Launches on the default stream.
   template <typename... Arguments>
-  void operator()(Arguments&&... arguments) {
+  void operator()(Arguments&&... arguments) const {
     launch_on(nullptr, arguments...);
   }
 
-  // Launches with the kernel's own workspace. Growing that waits for the stream and allocates.
+  // Launches with a workspace that the kernel keeps for the stream. Growing that waits for the stream and allocates.
   template <typename... Arguments>
-  void launch_on(void* stream, Arguments&&... arguments) {
-    with_args([&](Args args) { launch_growing(stream, args); }, arguments...);
+  void launch_on(void* stream, Arguments&&... arguments) const {
+    const auto call = [&](Args args) { return workspaces().launch(get(), args.data, args.size, stream); };
+    check(with_args(call, arguments...));
   }
 
-  // Grows the kernel's own workspace for such a call, so that it can be captured in a graph.
+  // Sizes the kernel's workspaces for such a call, so that no smaller one frees a workspace that a graph has captured.
   template <typename... Arguments>
-  void reserve(Arguments&&... arguments) {
-    grow(workspace_size(arguments...));
+  void reserve(Arguments&&... arguments) const {
+    check(workspaces().reserve(workspace_size(arguments...)));
   }
 
   template <typename... Arguments>
@@ -395,24 +399,13 @@ class Kernel : public detail::Owner<accy_kernel, accy_kernel_unload> {
     }
   }
 
-  void launch_growing(void* stream, Args args) {
-    accy_status status = accy_launch(get(), args.data, args.size, workspace_.data(), workspace_.size(), stream);
-    if (status == ACCY_ERROR_WORKSPACE) {
-      device_.synchronize(stream);
-      reserve(args);
-      status = accy_launch(get(), args.data, args.size, workspace_.data(), workspace_.size(), stream);
-    }
-    check(status);
-  }
-
-  void grow(size_t bytes) {
-    if (bytes <= workspace_.size()) return;
-    workspace_ = {};
-    workspace_ = Array<unsigned char>(device_, bytes);
+  detail::Workspaces& workspaces() const {
+    if (!workspaces_) throw Error(ACCY_ERROR_USAGE, "'kernel' is null");
+    return *workspaces_;
   }
 
   Device device_;
-  Array<unsigned char> workspace_;
+  std::unique_ptr<detail::Workspaces> workspaces_;
 };
 
 }  // namespace accy

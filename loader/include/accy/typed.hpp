@@ -26,9 +26,9 @@ class Integer {
 template <typename... Parameters>
 class TypedKernel {
  public:
-  void operator()(Parameters... arguments) { kernel_(arguments...); }
-  void launch_on(void* stream, Parameters... arguments) { kernel_.launch_on(stream, arguments...); }
-  void reserve(Parameters... arguments) { kernel_.reserve(arguments...); }
+  void operator()(Parameters... arguments) const { kernel_(arguments...); }
+  void launch_on(void* stream, Parameters... arguments) const { kernel_.launch_on(stream, arguments...); }
+  void reserve(Parameters... arguments) const { kernel_.reserve(arguments...); }
   void launch(const Launch& where, Parameters... arguments) const { kernel_.launch(where, arguments...); }
   size_t workspace_size(Parameters... arguments) const { return kernel_.workspace_size(arguments...); }
   Entry choose(std::string* explanation, Parameters... arguments) const {

@@ -4,6 +4,8 @@
 #include <optional>
 
 #include "cuda/module.hpp"
+#include "cuda/timer.hpp"
+#include "cuda/variables.hpp"
 #include "error.hpp"
 #include "images.hpp"
 
@@ -12,20 +14,6 @@ namespace {
 
 using namespace cuda;
 using schema::StepKind;
-
-class Event {
- public:
-  explicit Event(const Driver& driver) : driver_(driver) {
-    driver.check(driver.cuEventCreate(&handle, 0), "create an event");
-  }
-  Event(const Event&) = delete;
-  ~Event() { driver_.cuEventDestroy_v2(handle); }
-
-  Handle handle = nullptr;
-
- private:
-  const Driver& driver_;
-};
 
 uint32_t word_at(const uint8_t* bytes, size_t size) {
   uint32_t word = 0;
@@ -43,7 +31,19 @@ bool follows_kernel(const Plan& plan, const Frame& frame, uint32_t index) {
   return true;
 }
 
-// Queues the steps of one launch. All that it queues may be captured in a graph: nothing refers to host memory.
+const Variable& variable_of(const Step& copy) { return *static_cast<Variable*>(copy.handle); }
+
+template <typename Visit>
+void for_each_written_module(const Plan& plan, Visit visit) {
+  const Variables* previous = nullptr;
+  for (const Step& step : plan.steps) {
+    if (step.kind != StepKind::Copy) continue;
+    Variables& variables = variable_of(step).owner;
+    if (std::exchange(previous, &variables) != &variables) visit(variables);
+  }
+}
+
+// Queues the steps of one launch. All that it queues may be captured in a graph.
 class Queue {
  public:
   Queue(const Driver& driver, Handle stream, const char* target) : driver_(driver), stream_(stream), target_(target) {}
@@ -88,22 +88,13 @@ class Queue {
     }
   }
 
-  void copy(Address variable, const Transfer& transfer) const {
+  void copy(const Variable& to, const Transfer& transfer, bool capturing) const {
+    const Address variable = to.address;
     const size_t size = transfer.count;
     if (transfer.buffer != 0) return check(driver_.cuMemcpyDtoDAsync_v2(variable, transfer.buffer, size, stream_));
     const uint8_t* value = transfer.value.data();
-    int capturing = 0;
-    if (size > 4) check(driver_.cuStreamIsCapturing(stream_, &capturing));
-    if (size > 4 && capturing == 0) {
-      // The driver has read pageable memory by the time that it returns. The caller's own might be pinned.
-      uint8_t pageable[4096];
-      for (size_t at = 0; at < size; at += sizeof pageable) {
-        const size_t piece = std::min(sizeof pageable, size - at);
-        check(driver_.cuMemcpyHtoDAsync_v2(variable + at, std::memcpy(pageable, value + at, piece), piece, stream_));
-      }
-      return;
-    }
-    // A captured copy would read this stack at each replay, but a memset carries its value.
+    if (size > 8 && !capturing) return to.owner.write(variable, {value, size}, stream_);
+    // A captured copy would read host memory at each replay, but a memset carries its value.
     const size_t unit = size_t{1} << std::countr_zero(variable | size | 4);
     for (size_t at = 0, end = 0; at < size; at = end) {
       while (end < size && std::memcmp(value + at, value + end, unit) == 0) end += unit;
@@ -148,7 +139,7 @@ class CudaDevice : public accy_device {
     set_text(format("cuda:%d", ordinal), format("%s, sm_%u, %u SMs", model, info.compute_capability, info.sm_count));
   }
 
-  [[gnu::cold]] void start() override { context_.emplace(driver_, device_); }
+  [[gnu::cold]] void start() override { timer_.emplace(context_.emplace(driver_, device_), info.l2_bytes); }
 
   void check_system(const accy_entry& entry, const schema::Image& image) const override {
     driver_.require_version(oldest_driver(image, info.compute_capability), entry.target());
@@ -169,7 +160,7 @@ class CudaDevice : public accy_device {
   }
 
   void copy(void* to, const void* from, size_t bytes, Direction direction, void* stream) override {
-    const OutsideCapture scope(*context_);
+    const OutsideCapture scope(*context_, stream);
     refuse_capture(stream);
     driver_.check(direction == Direction::ToDevice
                       ? driver_.cuMemcpyHtoDAsync_v2(reinterpret_cast<Address>(to), from, bytes, stream)
@@ -179,23 +170,15 @@ class CudaDevice : public accy_device {
   }
 
   void synchronize(void* stream) override {
-    const OutsideCapture scope(*context_);
+    const OutsideCapture scope(*context_, stream);
     refuse_capture(stream);
     driver_.check(driver_.cuStreamSynchronize(stream), "synchronise");
   }
 
   double time(Work work, void* stream) override {
-    constexpr const char* kTime = "time with events";
-    const OutsideCapture scope(*context_);
+    const OutsideCapture scope(*context_, stream);
     refuse_capture(stream);
-    const Event start(driver_), stop(driver_);
-    driver_.check(driver_.cuEventRecord(start.handle, stream), kTime);
-    work();
-    driver_.check(driver_.cuEventRecord(stop.handle, stream), kTime);
-    driver_.check(driver_.cuEventSynchronize(stop.handle), kTime);
-    float milliseconds = 0;
-    driver_.check(driver_.cuEventElapsedTime(&milliseconds, start.handle, stop.handle), kTime);
-    return milliseconds * 1e6;
+    return timer_->time(work, stream);
   }
 
   [[gnu::cold]] void bind(Plan& plan, Step& step, uint32_t image) override {
@@ -203,6 +186,9 @@ class CudaDevice : public accy_device {
     const OutsideCapture scope(*context_);
     const Module& module = loaded_image<Module>(bundle, image, context_->handle,
                                                 [&] { return std::make_unique<Module>(*context_, bundle, image); });
+    if (step.kind != StepKind::Copy) return module.bind(step, info);
+    plan.variables = &bundle.variables;
+    const std::lock_guard lock(bundle.variables);
     module.bind(step, info);
   }
 
@@ -215,7 +201,13 @@ class CudaDevice : public accy_device {
   }
 
   void run(const Plan& plan, Frame& frame, Workspace, void* stream) override {
-    const Current current(*context_);
+    const Current current(*context_, stream);
+    plan.variables != nullptr ? queue_in_turn(plan, frame, stream) : queue_steps(plan, frame, stream, false);
+  }
+
+ private:
+  // `capturing` matters only to copy steps.
+  void queue_steps(const Plan& plan, Frame& frame, Handle stream, bool capturing) const {
     const Queue queue(driver_, stream, plan.target);
     for (uint32_t i = 0; i < frame.step_count; ++i) {
       const Step& step = plan.steps[frame.steps[i]];
@@ -224,25 +216,32 @@ class CudaDevice : public accy_device {
       } else if (step.kind == StepKind::Fill) {
         queue.fill(Transfer(step, frame));
       } else {
-        queue.copy(reinterpret_cast<Address>(step.handle), Transfer(step, frame));
+        queue.copy(variable_of(step), Transfer(step, frame), capturing);
       }
     }
   }
 
- private:
+  // Launches that write variables take turns: threads while they queue, and streams on the GPU.
+  [[gnu::noinline]] void queue_in_turn(const Plan& plan, Frame& frame, Handle stream) const {
+    const std::lock_guard lock(*plan.variables);
+    if (driver_.is_capturing(stream)) return queue_steps(plan, frame, stream, true);
+    const OutsideCapture scope(*context_);  // staging a value may wait for an earlier copy
+    for_each_written_module(plan, [&](Variables& variables) { variables.begin_use(stream); });
+    queue_steps(plan, frame, stream, false);
+    for_each_written_module(plan, [&](Variables& variables) { variables.end_use(stream); });
+  }
+
   // Waiting for a stream would end its capture, so it is refused first.
   void refuse_capture(Handle stream) const {
-    int capturing = 0;
-    driver_.check(driver_.cuStreamIsCapturing(stream, &capturing), "query the stream");
-    if (capturing != 0) {
-      fail(ACCY_ERROR_USAGE,
-           "cannot wait for a stream while it is captured in a graph; copy, synchronise and reserve workspaces before");
+    if (driver_.is_capturing(stream)) {
+      fail(ACCY_ERROR_USAGE, "cannot wait for a stream while it is captured in a graph; copy and synchronise before");
     }
   }
 
   Driver driver_;
   int device_ = 0;
   std::optional<Context> context_;
+  std::optional<Timer> timer_;
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 
 #include "error.hpp"
+#include "sync.hpp"
 
 namespace accy::loader::cuda {
 namespace {
@@ -33,6 +34,8 @@ Diagnosis diagnose(Result result) {
     case 720: return {ACCY_ERROR_DEVICE_LIMIT, "; the launch needs more than this GPU has"};
     case 803:
     case 804: return {ACCY_ERROR_NO_DRIVER, "; libcuda.so.1 and the kernel module differ, so reinstall or reboot"};
+    case kCaptureImplicit:
+      return {ACCY_ERROR_USAGE, "; the default stream cannot be used while a blocking stream is captured in a graph"};
     default: break;
   }
   const bool sticky = result == 226 || result == 700 || result == 702 || result == 710 ||
@@ -40,11 +43,16 @@ Diagnosis diagnose(Result result) {
   return {ACCY_ERROR_DRIVER, sticky ? "; earlier GPU work faulted, and the process must restart to use CUDA" : ""};
 }
 
+// Never closed: the driver starts threads, and others may be using it.
+void* open_library() {
+  const DelayForks forks;
+  return dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
+}
+
 }  // namespace
 
 Driver::Driver() {
-  // Never closed: the driver starts threads, and others may be using it.
-  void* library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
+  void* library = open_library();
   if (library == nullptr) {
     fail(ACCY_ERROR_NO_DRIVER, "no CUDA driver (%s); install the NVIDIA driver, or use the cpu device", dlerror());
   }
@@ -82,12 +90,43 @@ void Driver::require_version(int needed, const char* user) const {
        version / 1000, version % 1000 / 10, user, needed / 1000, needed % 1000 / 10);
 }
 
+bool Driver::is_capturing(Handle stream) const {
+  int status = 0;
+  check(cuStreamIsCapturing(stream, &status), "query the stream");
+  return status != 0;
+}
+
 Context::Context(const Driver& calls, int gpu) : driver(calls), device(gpu) {
   driver.check(driver.cuDevicePrimaryCtxRetain(&handle, device), "get the GPU's primary context");
 }
 
-OutsideCapture::OutsideCapture(const Context& context) : current_(context), driver_(context.driver) {
+// The caller means that context's default stream. Work on this one's would not be ordered with it.
+void Context::refuse_sibling() const {
+  int current = 0;
+  driver.check(driver.cuCtxGetDevice(&current), "query the current context");
+  if (current != device) return;
+  fail(ACCY_ERROR_USAGE,
+       "cannot use a default stream while a green or other context of this GPU is current, because accy works in the "
+       "primary context; pass a stream that you created, or make the primary context current");
+}
+
+OutsideCapture::OutsideCapture(const Context& context, std::optional<Handle> stream)
+    : current_(context, stream), driver_(context.driver) {
   driver_.check(driver_.cuThreadExchangeStreamCaptureMode(&mode_), "relax the capture mode");
+}
+
+Event::Event(const Driver& driver, Kind kind) : driver_(driver) {
+  driver.check(driver.cuEventCreate(&handle_, kind), "create an event");
+}
+
+void Event::record(Handle stream) const { driver_.check(driver_.cuEventRecord(handle_, stream), "record an event"); }
+
+void Event::wait() const { driver_.check(driver_.cuEventSynchronize(handle_), "wait for an event"); }
+
+double Event::nanoseconds_since(const Event& earlier) const {
+  float milliseconds = 0;
+  driver_.check(driver_.cuEventElapsedTime(&milliseconds, earlier.handle_, handle_), "time with events");
+  return milliseconds * 1e6;
 }
 
 }  // namespace accy::loader::cuda

@@ -3,12 +3,20 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 namespace accy::loader::cuda {
 
 using Result = int;
 using Handle = void*;  // a context, module, function, stream or event
 using Address = uint64_t;
+
+// The errors for waiting for a context that has a capture, and for using the legacy stream beside a blocking one's.
+constexpr Result kCaptureUnsupported = 900, kCaptureImplicit = 906;
+
+// Null, CU_STREAM_LEGACY and CU_STREAM_PER_THREAD stand for streams of whichever context is current.
+inline bool is_default(Handle stream) { return reinterpret_cast<uintptr_t>(stream) <= 2; }
+inline bool is_per_thread(Handle stream) { return reinterpret_cast<uintptr_t>(stream) == 2; }
 
 enum DeviceAttribute : int { kSmCount = 16, kL2Bytes = 38, kMajor = 75, kMinor = 76, kMaxSharedOptIn = 97 };
 enum FunctionAttribute : int { kMaxThreads = 0, kStaticShared = 1, kPtxVersion = 5, kMaxDynamicShared = 8 };
@@ -37,6 +45,8 @@ struct LaunchConfig {
   X(cuDevicePrimaryCtxRetain, Handle*, int)                                                                       \
   X(cuDevicePrimaryCtxRelease_v2, int)                                                                            \
   X(cuCtxGetCurrent, Handle*)                                                                                     \
+  X(cuCtxGetDevice, int*)                                                                                         \
+  X(cuCtxSynchronize, void)                                                                                       \
   X(cuCtxPushCurrent_v2, Handle)                                                                                  \
   X(cuCtxPopCurrent_v2, Handle*)                                                                                  \
   X(cuThreadExchangeStreamCaptureMode, int*)                                                                      \
@@ -62,6 +72,7 @@ struct LaunchConfig {
   X(cuMemsetD2D32Async, Address, size_t, uint32_t, size_t, size_t, Handle)                                        \
   X(cuStreamIsCapturing, Handle, int*)                                                                            \
   X(cuStreamSynchronize, Handle)                                                                                  \
+  X(cuStreamWaitEvent, Handle, Handle, unsigned)                                                                  \
   X(cuEventCreate, Handle*, unsigned)                                                                             \
   X(cuEventRecord, Handle, Handle)                                                                                \
   X(cuEventSynchronize, Handle)                                                                                   \
@@ -78,6 +89,7 @@ struct Driver {
   }
   [[noreturn]] void fail_call(Result result, const char* action, const char* subject) const;
   void require_version(int needed, const char* user) const;
+  bool is_capturing(Handle stream) const;
 
 #define ACCY_DECLARE(name, ...) Result (*name)(__VA_ARGS__) = nullptr;
   ACCY_CUDA_CALLS(ACCY_DECLARE)
@@ -92,18 +104,22 @@ class Context {
   Context(const Context&) = delete;
   ~Context() { driver.cuDevicePrimaryCtxRelease_v2(device); }
 
+  // Fails if the current context, which is not this one, is on the same GPU.
+  void refuse_sibling() const;
+
   const Driver driver;
   const int device;
   Handle handle = nullptr;
 };
 
-// Makes the context current, and leaves the caller's as it was.
+// Makes the context current, and leaves the caller's as it was. `stream` is the one that the caller gave, if any.
 class Current {
  public:
-  explicit Current(const Context& context) {
+  explicit Current(const Context& context, std::optional<Handle> stream = {}) {
     Handle current = nullptr;
     context.driver.check(context.driver.cuCtxGetCurrent(&current), "get the current context");
     if (current == context.handle) return;
+    if (current != nullptr && stream && is_default(*stream)) context.refuse_sibling();
     context.driver.check(context.driver.cuCtxPushCurrent_v2(context.handle), "make the context current");
     pushed_ = &context.driver;
   }
@@ -120,7 +136,7 @@ class Current {
 // As Current, for calls that would otherwise break a graph capture on any thread: allocating, loading and waiting.
 class OutsideCapture {
  public:
-  explicit OutsideCapture(const Context& context);
+  explicit OutsideCapture(const Context& context, std::optional<Handle> stream = {});
   OutsideCapture(const OutsideCapture&) = delete;
   ~OutsideCapture() { driver_.cuThreadExchangeStreamCaptureMode(&mode_); }
 
@@ -128,6 +144,24 @@ class OutsideCapture {
   Current current_;
   const Driver& driver_;
   int mode_ = 2;  // relaxed, and then the caller's
+};
+
+class Event {
+ public:
+  enum Kind : unsigned { kTimed = 0, kUntimed = 2 };
+
+  Event(const Driver& driver, Kind kind);
+  Event(const Event&) = delete;
+  ~Event() { driver_.cuEventDestroy_v2(handle_); }
+
+  Handle handle() const { return handle_; }
+  void record(Handle stream) const;
+  void wait() const;
+  double nanoseconds_since(const Event& earlier) const;
+
+ private:
+  const Driver& driver_;
+  Handle handle_ = nullptr;
 };
 
 }  // namespace accy::loader::cuda

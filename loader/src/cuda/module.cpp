@@ -1,37 +1,74 @@
 #include "cuda/module.hpp"
 
+#include "cuda/variables.hpp"
 #include "error.hpp"
 
 namespace accy::loader::cuda {
 
-Module::Module(const Context& owner, const accy_bundle& bundle, uint32_t image)
-    : context_(owner.driver, owner.device), image_(bundle.read_image(image)) {
-  const Driver& driver = context_.driver;
-  driver.check(driver.cuModuleLoadData(&handle_, image_.get()), "load image", text(bundle.image(image).name()));
+struct Module::Loaded {
+  // False if it must wait for a graph capture to end.
+  bool unload();
+
+  Context context;  // its own reference, because the bundle may outlive the device
+  Bytes image;      // the driver does not say when it is done with these
+  Handle handle = nullptr;
+  std::optional<Variables> variables{};
+  Loaded* next = nullptr;  // among those that are left to unload
+};
+
+// The driver does not promise to wait for a module's kernels. Their streams may be gone by now, so this waits for the
+// whole context, which would end a capture. If the context cannot be entered, the driver is shutting down.
+bool Module::Loaded::unload() {
+  bool capturing = false;
+  guarded([&] {
+    const Driver& driver = context.driver;
+    const OutsideCapture scope(context);
+    int status = 0;
+    capturing = driver.cuStreamIsCapturing(nullptr, &status) == kCaptureImplicit ||
+                driver.cuCtxSynchronize() == kCaptureUnsupported;
+    if (capturing) return;
+    variables.reset();
+    driver.cuModuleUnload(handle);
+  });
+  return !capturing;
 }
 
-// If the context cannot be entered, the driver is shutting down, and the module goes with it.
+Module::Module(const Context& owner, const accy_bundle& bundle, uint32_t image)
+    : loaded_(new Loaded{{owner.driver, owner.device}, bundle.read_image(image)}) {
+  owner.driver.check(owner.driver.cuModuleLoadData(&loaded_->handle, loaded_->image.get()), "load image",
+                     text(bundle.image(image).name()));
+}
+
+// A module that cannot be unloaded now goes with the next one.
 Module::~Module() {
-  guarded([&] {
-    const OutsideCapture scope(context_);
-    context_.driver.cuModuleUnload(handle_);
-  });
+  static std::atomic<Loaded*> left_over{nullptr};
+  loaded_->next = left_over.exchange(nullptr);
+  for (Loaded* next = loaded_.release(); next != nullptr;) {
+    Loaded* module = std::exchange(next, next->next);
+    if (module->unload()) {
+      delete module;
+      continue;
+    }
+    module->next = left_over;
+    while (!left_over.compare_exchange_weak(module->next, module)) continue;
+  }
 }
 
 void Module::bind(Step& step, const accy_device_info& device) const {
-  const Driver& driver = context_.driver;
+  const Driver& driver = loaded_->context.driver;
   const char* symbol = text(step.about->symbol());
   if (step.kind == schema::StepKind::Copy) {
     Address address = 0;
     size_t bytes = 0;
-    driver.check(driver.cuModuleGetGlobal_v2(&address, &bytes, handle_, symbol), "find the variable", symbol);
-    step.handle = reinterpret_cast<void*>(address);
+    driver.check(driver.cuModuleGetGlobal_v2(&address, &bytes, loaded_->handle, symbol), "find the variable", symbol);
+    if (!loaded_->variables) loaded_->variables.emplace(driver);
+    step.handle = &loaded_->variables->at(address);
     step.max_bytes = bytes;
     return;
   }
 
   // Under lazy loading, this is also what loads the kernel.
-  driver.check(driver.cuModuleGetFunction(&step.handle, handle_, symbol), "load the kernel", symbol);
+  driver.check(driver.cuModuleGetFunction(&step.handle, loaded_->handle, symbol), "load the kernel", symbol);
   const auto attribute = [&](FunctionAttribute which) {
     int value = 0;
     driver.check(driver.cuFuncGetAttribute(&value, which, step.handle), "query the kernel", symbol);

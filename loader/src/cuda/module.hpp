@@ -11,13 +11,13 @@ class Module : public LoadedImage {
   Module(const Context& owner, const accy_bundle& bundle, uint32_t image);
   ~Module() override;
 
-  // Gives a kernel or a copy its handle and limits. The context must be current.
+  // Gives a kernel or a copy its handle and limits. The context must be current, and for a copy the
+  // bundle's `variables` held.
   void bind(Step& step, const accy_device_info& device) const;
 
  private:
-  Context context_;  // its own reference, because the bundle may outlive the device
-  Bytes image_;      // the driver does not say when it is done with these
-  Handle handle_ = nullptr;
+  struct Loaded;
+  std::unique_ptr<Loaded> loaded_;
 };
 
 }  // namespace accy::loader::cuda

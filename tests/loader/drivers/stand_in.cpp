@@ -15,6 +15,28 @@ Driver& driver() {
   return state;
 }
 
+namespace {
+
+// Runs the first `count` of all that was ever queued.
+void run_until(Queue& queue, size_t count) {
+  while (queue.queued - queue.pending.size() < count) {
+    const std::function<void()> work = std::move(queue.pending.front());
+    queue.pending.pop_front();
+    work();
+  }
+}
+
+void wait_for(Queue& queue) {
+  run_until(queue, queue.queued);
+  driver().now = std::max(driver().now, queue.busy_until);
+}
+
+}  // namespace
+
+void Driver::finish() {
+  for (auto& [name, queue] : queues) wait_for(queue);
+}
+
 std::vector<Gpu*>& context_stack() {
   thread_local std::vector<Gpu*> stack;
   return stack;
@@ -43,11 +65,12 @@ void require(bool holds, const char* what) {
 
 Gpu* current() { return context_stack().empty() ? nullptr : context_stack().back(); }
 
-// A call that releases something does so even when it is made to fail, since nobody could try again.
+// A call that releases or waits does so even when it is made to fail, since nobody could try again.
 CUresult call(const char* name, int needs, const std::function<void()>& body) {
   Driver& state = driver();
   const bool fails = state.calls.size() == state.failing_call || state.failing_name == name;
   state.calls.emplace_back(name);
+  state.now += 1.0 / 64;
   try {
     require(needs == kNothing || state.initialised, "before cuInit");
     require((needs & kContext) == 0 || (current() != nullptr && current()->references > 0), "no live current context");
@@ -70,19 +93,39 @@ Gpu& gpu_at(CUdevice device) {
   return driver().gpus[device - kFirstHandle];
 }
 
+bool is_legacy(CUstream handle) { return handle == nullptr || handle == CU_STREAM_LEGACY; }
+
+// Null for a default stream.
 Stream* stream_at(CUstream handle) {
+  if (is_legacy(handle) && driver().other_thread_captures && driver().capture_is_blocking) {
+    throw CUDA_ERROR_STREAM_CAPTURE_IMPLICIT;
+  }
+  if (is_legacy(handle) || handle == CU_STREAM_PER_THREAD) return nullptr;
   auto* stream = reinterpret_cast<Stream*>(handle);
-  if (stream != nullptr && stream->gpu != current()) throw CUDA_ERROR_INVALID_HANDLE;
+  if (stream->gpu != current()) throw CUDA_ERROR_INVALID_HANDLE;
   return stream;
 }
 
 bool is_capturing(CUstream handle) { return stream_at(handle) != nullptr && stream_at(handle)->capturing; }
 
-void enqueue(CUstream stream, const std::function<void()>& work) {
+Queue& queue_at(CUstream handle) {
+  stream_at(handle);
+  const std::thread::id thread = handle == CU_STREAM_PER_THREAD ? std::this_thread::get_id() : std::thread::id();
+  return driver().queues[{current(), is_legacy(handle) ? nullptr : handle, thread}];
+}
+
+void append(Queue& queue, double milliseconds, const std::function<void()>& work) {
+  queue.pending.push_back(work);
+  ++queue.queued;
+  queue.busy_until = std::max(queue.busy_until, driver().now) + milliseconds;
+  if (driver().runs_at_once) run_until(queue, queue.queued);
+}
+
+void enqueue(CUstream stream, double milliseconds, const std::function<void()>& work) {
   if (is_capturing(stream)) {
     stream_at(stream)->graph.push_back(work);
   } else {
-    work();
+    append(queue_at(stream), milliseconds, work);
   }
   ++driver().queued;
 }
@@ -141,14 +184,21 @@ void launch(const CUlaunchConfig& config, CUfunction handle, void** parameters, 
   require(it.shared_bytes <= static_cast<unsigned>(function.max_dynamic_shared), "too much shared memory");
   require(extra == nullptr, "extra parameters");
   for (const size_t size : kernel.parameter_sizes) it.parameters.emplace_back(static_cast<char*>(*parameters++), size);
-  enqueue(config.hStream, [it] { driver().launches.push_back(it); });
+  const bool captured = is_capturing(config.hStream);
+  if (!captured) driver().launches.push_back(it);
+  enqueue(config.hStream, 1, [it, captured] {
+    if (captured) driver().launches.push_back(it);
+    if (driver().kernel_body) driver().kernel_body(it);
+  });
 }
 
 template <typename Word>
 CUresult set(const char* name, CUdeviceptr to, size_t pitch, Word word, size_t width, size_t height, CUstream stream) {
   return call(name, kContext, [&] {
     require((to | pitch) % sizeof word == 0 && pitch >= width * sizeof word, "misaligned");
-    enqueue(stream, [=] {
+    const size_t bytes = width * height * sizeof word;
+    driver().largest_memset = std::max(driver().largest_memset, bytes);
+    enqueue(stream, static_cast<double>(bytes >> 24), [=] {
       for (size_t row = 0; row < height; ++row) std::fill_n(reinterpret_cast<Word*>(to + row * pitch), width, word);
     });
   });
@@ -158,7 +208,7 @@ CUresult set(const char* name, CUdeviceptr to, size_t pitch, Word word, size_t w
 CUresult copy(const char* name, void* to, const void* from, size_t bytes, CUstream stream, bool on_host) {
   return call(name, kContext, [&] {
     require(!on_host || !is_capturing(stream), "captures a host address");
-    enqueue(stream, [=] { std::memcpy(to, from, bytes); });
+    enqueue(stream, 0, [=] { std::memcpy(to, from, bytes); });
   });
 }
 
@@ -223,6 +273,22 @@ CUresult cuCtxGetCurrent(CUcontext* context) {
   return call(__func__, kInit, [&] { *context = reinterpret_cast<CUcontext>(current()); });
 }
 
+CUresult cuCtxGetDevice(CUdevice* device) {
+  return call(__func__, kContext, [&] {
+    const Gpu* gpu = current()->parent != nullptr ? current()->parent : current();
+    *device = 100 + static_cast<int>(gpu - driver().gpus.data());
+  });
+}
+
+CUresult cuCtxSynchronize() {
+  return call(__func__, kContext | kReleases, [&] {
+    require(!driver().other_thread_captures, "ends every capture in the context");
+    for (auto& [name, queue] : driver().queues) {
+      if (std::get<Gpu*>(name) == current()) wait_for(queue);
+    }
+  });
+}
+
 CUresult cuCtxPushCurrent(CUcontext context) {
   return call(__func__, kInit, [&] { context_stack().push_back(reinterpret_cast<Gpu*>(context)); });
 }
@@ -254,6 +320,9 @@ CUresult cuModuleUnload(CUmodule handle) {
   return call(__func__, kContext | kNoCapture | kReleases, [&] {
     const Module& module = module_at(handle);
     require(std::memcmp(module.image, module.bytes.data(), module.bytes.size()) == 0, "the image did not last");
+    for (const auto& [name, queue] : driver().queues) {
+      require(std::get<Gpu*>(name) != current() || queue.pending.empty(), "under running work");
+    }
     driver().modules.remove_if([&](const Module& it) { return &it == &module; });
   });
 }
@@ -327,6 +396,7 @@ CUresult cuMemAlloc(CUdeviceptr* address, size_t bytes) {
 CUresult cuMemFree(CUdeviceptr address) {
   return call(__func__, kContext | kNoCapture | kReleases, [&] {
     require(driver().allocations.erase(address) == 1, "not an allocation");
+    driver().finish();
     operator delete (pointer(address), std::align_val_t{256});
   });
 }
@@ -365,37 +435,59 @@ CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus* status) {
 }
 
 CUresult cuStreamSynchronize(CUstream stream) {
-  return call(__func__, kContext | kNoCapture, [&] { require(!is_capturing(stream), "ends the stream's capture"); });
+  return call(__func__, kContext | kNoCapture | kReleases, [&] {
+    require(!is_capturing(stream), "ends the stream's capture");
+    wait_for(queue_at(stream));
+  });
+}
+
+CUresult cuStreamWaitEvent(CUstream stream, CUevent handle, unsigned) {
+  return call(__func__, kContext, [&] {
+    require(!is_capturing(stream), "a capture waits for work outside it");
+    const Event event = member(driver().events, handle);
+    require(event.queue != nullptr, "never recorded");
+    append(queue_at(stream), 0, [event] { run_until(*event.queue, event.position); });
+  });
 }
 
 CUresult cuEventCreate(CUevent* event, unsigned flags) {
   return call(__func__, kContext, [&] {
-    require((flags & CU_EVENT_DISABLE_TIMING) == 0, "cannot time");
-    *event = reinterpret_cast<CUevent>(&driver().events.emplace_back(-1));
+    *event = reinterpret_cast<CUevent>(&driver().events.emplace_back(Event{(flags & CU_EVENT_DISABLE_TIMING) == 0}));
   });
 }
 
-CUresult cuEventRecord(CUevent event, CUstream stream) {
+CUresult cuEventRecord(CUevent handle, CUstream stream) {
   return call(__func__, kContext, [&] {
-    require(!is_capturing(stream), "a captured event cannot time");
-    member(driver().events, event) = static_cast<float>(driver().launches.size());
+    require(!is_capturing(stream), "a captured event cannot be waited for");
+    Queue& queue = queue_at(stream);
+    Event& event = member(driver().events, handle);
+    event = {event.timed, &queue, queue.queued, std::max(queue.busy_until, driver().now)};
   });
 }
 
-CUresult cuEventSynchronize(CUevent event) {
-  return call(__func__, kContext | kNoCapture, [&] { require(member(driver().events, event) >= 0, "never recorded"); });
+CUresult cuEventSynchronize(CUevent handle) {
+  return call(__func__, kContext | kNoCapture, [&] {
+    const Event& event = member(driver().events, handle);
+    require(event.queue != nullptr, "never recorded");
+    run_until(*event.queue, event.position);
+    driver().now = std::max(driver().now, event.time);
+  });
 }
 
 // Drivers before 12.8 have only this first version, which cuda.h no longer declares.
 #undef cuEventElapsedTime
 extern "C" CUresult cuEventElapsedTime(float* milliseconds, CUevent start, CUevent stop) {
-  return call(__func__, kContext,
-              [&] { *milliseconds = member(driver().events, stop) - member(driver().events, start); });
+  return call(__func__, kContext, [&] {
+    const Event &first = member(driver().events, start), &last = member(driver().events, stop);
+    require(first.timed && last.timed, "cannot time");
+    if (std::max(first.time, last.time) > driver().now) throw CUDA_ERROR_NOT_READY;
+    *milliseconds = static_cast<float>(last.time - first.time);
+  });
 }
 
 CUresult cuEventDestroy(CUevent event) {
   return call(__func__, kContext | kReleases, [&] {
-    const float* dead = &member(driver().events, event);
-    driver().events.remove_if([&](const float& it) { return &it == dead; });
+    const Event* dead = &member(driver().events, event);
+    driver().events.remove_if([&](const Event& it) { return &it == dead; });
   });
 }

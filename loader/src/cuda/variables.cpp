@@ -1,0 +1,39 @@
+#include "cuda/variables.hpp"
+
+#include <algorithm>
+
+namespace accy::loader::cuda {
+namespace {
+
+// How many copies the host can be ahead of the GPU before it waits.
+constexpr size_t kStagedCopies = 64;
+
+}  // namespace
+
+Variables::Variables(const Driver& driver) : driver_(driver), last_use_(driver, Event::kUntimed) {
+  while (staging_.size() < kStagedCopies) staging_.emplace_back(driver);
+}
+
+void Variables::begin_use(Handle stream) const {
+  if (!last_stream_ || (*last_stream_ == stream && !is_per_thread(stream))) return;
+  driver_.check(driver_.cuStreamWaitEvent(stream, last_use_.handle(), 0), "order two streams");
+}
+
+void Variables::end_use(Handle stream) {
+  last_use_.record(stream);
+  last_stream_ = stream;
+}
+
+void Variables::write(Address to, std::span<const uint8_t> bytes, Handle stream) {
+  for (size_t at = 0, size = 0; at < bytes.size(); at += size) {
+    Staged& staged = staging_[next_staged_++ % kStagedCopies];
+    if (staged.used) staged.copied.wait();
+    size = std::min(staged.bytes.size(), bytes.size() - at);
+    std::copy_n(bytes.data() + at, size, staged.bytes.data());
+    driver_.check(driver_.cuMemcpyHtoDAsync_v2(to + at, staged.bytes.data(), size, stream), "copy to a variable");
+    staged.copied.record(stream);
+    staged.used = true;
+  }
+}
+
+}  // namespace accy::loader::cuda
