@@ -14,6 +14,7 @@ dependencies:
   - pkg-config
   - cli11
   - doctest
+  - elfutils
   - flatbuffers
   - libboost-devel
   - libhwy

@@ -3,13 +3,18 @@ find_package(Iconv REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
 find_package(yaml-cpp CONFIG REQUIRED)
 find_package(Threads REQUIRED)
+# elfutils, which has no CMake package.
+find_path(ACCY_LIBDW_INCLUDE_DIR elfutils/libdw.h REQUIRED)
+find_library(ACCY_LIBDW dw REQUIRED)
+find_library(ACCY_LIBELF elf REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS */*.cpp)
 add_library(accy_generator_core STATIC ${sources})
 target_include_directories(accy_generator_core PUBLIC . "${PROJECT_SOURCE_DIR}/loader/src")
+target_include_directories(accy_generator_core SYSTEM PRIVATE "${ACCY_LIBDW_INCLUDE_DIR}")
 target_link_libraries(accy_generator_core
   PUBLIC accy_loader accy_schema Threads::Threads
-  PRIVATE Iconv::Iconv nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS}
+  PRIVATE Iconv::Iconv nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS} "${ACCY_LIBDW}" "${ACCY_LIBELF}"
     "$<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>")
 
 add_executable(accy main.cpp)

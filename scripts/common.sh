@@ -39,7 +39,7 @@ install_packages() {
 # configure FOLDER [CMAKE_OPTION...]
 configure() {
   install_packages g++ cmake ninja-build make git pkg-config doctest-dev flatbuffers-compiler libboost-context-dev \
-    libcli11-dev libflatbuffers-dev libhwy-dev libxxhash-dev libyaml-cpp-dev nlohmann-json3-dev
+    libcli11-dev libdw-dev libflatbuffers-dev libhwy-dev libxxhash-dev libyaml-cpp-dev nlohmann-json3-dev
   cmake --log-level=WARNING -B "$1" -DBUILD_TESTING=ON -DACCY_DATA_DIR="${ACCY_DATA_DIR:-}" "${@:2}"
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "bundle/struct_layout.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 #include "support/types.hpp"
@@ -41,8 +42,8 @@ struct Function {
   const schema::EntryT* entry;
   bool resolves;
 
-  std::string interface_hash() const {
-    return concat("UINT64_C(0x", hex(resolves ? entry->operation_interface_hash : entry->interface_hash), ')');
+  std::string contract_hash() const {
+    return concat("UINT64_C(0x", hex(resolves ? entry->operation_contract_hash : entry->contract_hash), ')');
   }
   std::string family_and_operation() const {
     return concat(c_string_literal(entry->family), ", ", c_string_literal(operation_of(*entry)));
@@ -189,7 +190,7 @@ class HeaderWriter {
            << c_string_literal(function.entry->target)
            << ", &entry);\n  out->handle = NULL;\n  return status != ACCY_OK ? status : accy_kernel_load(entry, device";
     }
-    out_ << ", " << function.interface_hash() << ", &out->handle);\n}\n"
+    out_ << ", " << function.contract_hash() << ", &out->handle);\n}\n"
          << "static inline accy_status " << claim(name + "_workspace_size") << parameters
          << ",\n    size_t* out_bytes) {\n"
          << args << "  return accy_kernel_workspace_size" << passed << "out_bytes);\n}\n"
@@ -199,18 +200,17 @@ class HeaderWriter {
   }
 
   void cpp_structs(const std::vector<Function>& functions) {
-    std::set<std::string> lines;  // includes sort before assertions
+    std::set<std::string> includes, checks;
     for (const Function& function : functions) {
       for (const auto& type : function.entry->structs) {
         if (type->header.find_first_of("\"\r\n") != std::string::npos)
           fail("C++ cannot include ", c_string_literal(type->header));
-        lines.insert(concat("#include \"", type->header, "\"\n"));
-        lines.insert(concat("static_assert(sizeof(::", type->cpp_name, ") == ", type->size,
-                            " && alignof(::", type->cpp_name, ") == ", type->alignment,
-                            ", \"the layout differs from the bundle's\");\n"));
+        includes.insert({"#include <accy/layout.hpp>\n", concat("#include \"", type->header, "\"\n")});
+        checks.insert(join(layout_checks(type->cpp_name, type->size, type->alignment, fields_of(*type)), "\n") + '\n');
       }
     }
-    for (const std::string& line : lines) out_ << line;
+    for (const std::string& text : includes) out_ << text;
+    for (const std::string& text : checks) out_ << text;
   }
 
   static std::string cpp_parameter(const schema::EntryT& entry, const schema::ArgumentT& argument) {
@@ -238,7 +238,7 @@ class HeaderWriter {
          << name << "(const ::accy::Bundle& bundle, const ::accy::Device& device)\n      : TypedKernel({"
          << (function.resolves ? "bundle, device, " + function.family_and_operation()
                                : concat("bundle.find(", c_string_literal(function.entry->target), "), device"))
-         << ", " << function.interface_hash() << "}) {}\n};\n";
+         << ", " << function.contract_hash() << "}) {}\n};\n";
   }
 
   std::vector<std::string> name_space_;

@@ -8,6 +8,7 @@
 #include "compile/compiler.hpp"
 #include "compile/depfile.hpp"
 #include "family/entries.hpp"
+#include "support/hash.hpp"
 #include "support/process.hpp"
 #include "tuning/table.hpp"
 
@@ -19,7 +20,8 @@ Shard parse_shard(const std::string& text) {
   const std::vector<std::string> parts = split(text, '/');
   const int64_t index = parse_integer(parts.empty() ? "" : parts[0]).value_or(0);
   const int64_t count = parse_integer(parts.size() == 2 ? parts[1] : "").value_or(0);
-  if (index < 1 || index > count) throw UsageError(concat("--shard takes I/N, with I from 1 to N, not '", text, "'"));
+  if (index < 1 || index > count || count > INT32_MAX)
+    throw UsageError(concat("--shard takes I/N, with I from 1 to N, not '", text, "'"));
   return {static_cast<size_t>(index - 1), static_cast<size_t>(count)};
 }
 
@@ -62,13 +64,16 @@ std::vector<Pending> add_entries(const BuildOptions& options, std::vector<Derive
   return pending;
 }
 
+// The same for all shards of a build, so it is taken before they part.
+uint64_t build_hash(const Contents& contents) { return Hash().add(pack(contents)).value(); }
+
 std::set<std::string> files_read(const BuildOptions& options, const std::vector<Manifest>& manifests,
                                  const std::vector<DerivedEntry>& derived, const Runner& runner) {
   std::set<fs::path> files = runner.dependencies();
   for (const Manifest& manifest : manifests) files.insert(manifest.file);
   if (!options.tuning.empty()) files.insert(options.tuning);
   for (const DerivedEntry& each : derived) {
-    for (const Family* family : each.kernels.recipe.families) files.insert(family->file);
+    for (const Family* family : each.families) files.insert(family->file);
   }
   std::set<std::string> names;
   for (const fs::path& file : files) {
@@ -121,6 +126,7 @@ void build(const BuildOptions& options) {
     outputs.emplace_back(
         path, typed_header(contents, options.name_space, path.ends_with(".h") ? Language::C : Language::Cpp));
   }
+  if (shard.count > 1) contents.shard.emplace(build_hash(contents), shard.index + 1, shard.count);
   compiler.compile(pending, shard);
   const std::set<std::string> inputs = files_read(options, manifests, derived, compiler.runner());
   if (!options.depfile.empty())

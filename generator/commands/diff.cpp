@@ -2,6 +2,8 @@
 #include <iostream>
 #include <set>
 
+#include "bundle/step_hashes.hpp"
+#include "bundle/struct_layout.hpp"
 #include "call/choice.hpp"
 #include "call/limits.hpp"
 #include "commands/bundle_tools.hpp"
@@ -70,6 +72,32 @@ void compare_argument(const std::string& target, const ArgumentT& before, const 
   if ((before.may_alias & ~after.may_alias) != 0) changes.add(true, target, name + " may alias fewer buffers");
 }
 
+// A caller who leaves out a parameter gets its default.
+void compare_defaults(const EntryT& before, const EntryT& after, Changes& changes) {
+  for (const auto& parameter : before.parameters) {
+    const auto later = std::ranges::find(after.parameters, parameter->name, &schema::ParameterT::name);
+    if (parameter->tunable || !parameter->is_default || later == after.parameters.end()) continue;
+    if ((*later)->value == parameter->value && !(*later)->is_default)
+      changes.add(true, after.target, concat(parameter->value, " is no longer the default of ", parameter->name));
+  }
+}
+
+// Returns whether any differs.
+bool compare_structs(const EntryT& before, const EntryT& after, Changes& changes) {
+  const size_t breaks = changes.break_count;
+  for (const auto& type : before.structs) {
+    const auto later = std::ranges::find(after.structs, type->name, &schema::StructTypeT::name);
+    if (later == after.structs.end()) continue;
+    const std::string change = first_difference(fields_of(*type), fields_of(**later));
+    if (change.empty()) continue;
+    changes.add(true, after.target,
+                type->fields.empty() || (*later)->fields.empty()
+                    ? concat("the struct ", type->name, " cannot be compared: one bundle does not record its fields")
+                    : concat("in the struct ", type->name, ", ", change));
+  }
+  return changes.break_count != breaks;
+}
+
 void compare_calls(const EntryT& before, const EntryT& after, Changes& changes) {
   const std::string& target = after.target;
   if (before.family != after.family || operation_of(before) != operation_of(after)) {
@@ -80,8 +108,10 @@ void compare_calls(const EntryT& before, const EntryT& after, Changes& changes) 
     changes.add(false, target, concat("retuned from ", parameters_text(before), " to ", parameters_text(after)));
   }
   if (before.version != after.version) {
-    changes.add(false, target, concat("the version changed from ", before.version, " to ", after.version));
+    changes.add(true, target, concat("the family's version changed from ", before.version, " to ", after.version));
   }
+  compare_defaults(before, after, changes);
+  if (compare_structs(before, after, changes)) return;
   if (before.interface_hash != after.interface_hash) {
     return changes.add(true, target,
                        concat("the interface changed from ", signature_text(before), " to ", signature_text(after)));
@@ -99,6 +129,16 @@ void compare_calls(const EntryT& before, const EntryT& after, Changes& changes) 
   }
 }
 
+// New code may need new steps. The same code with other arguments, or another fill, does something else.
+void compare_steps(const EntryT& before, const EntryT& after, bool same_images, Changes& changes) {
+  const StepHashes first = hash_steps(before), second = hash_steps(after);
+  if (first.work != second.work) {
+    changes.add(same_images, after.target, "its steps, or what they are given, changed");
+  } else if (first.launches != second.launches) {
+    changes.add(false, after.target, "its grids, blocks or scratch sizes changed");
+  }
+}
+
 void compare_code(const OpenBundle& old_bundle, const Entry& before, const OpenBundle& new_bundle, const Entry& after,
                   Changes& changes) {
   const std::string& target = after.about.target;
@@ -107,10 +147,11 @@ void compare_code(const OpenBundle& old_bundle, const Entry& before, const OpenB
   const auto lost = without(devices_before, devices_after), gained = without(devices_after, devices_before);
   if (!lost.empty()) changes.add(true, target, "lost its code for " + join(lost, ", "));
   if (!gained.empty()) changes.add(false, target, "gained code for " + join(gained, ", "));
-  if (devices_before == devices_after &&
-      checksums_of(old_bundle.contents, before) != checksums_of(new_bundle.contents, after)) {
-    changes.add(false, target, "its images changed");
-  }
+  const bool same_images = checksums_of(old_bundle.contents, before) == checksums_of(new_bundle.contents, after);
+  if (devices_before == devices_after && !same_images) changes.add(false, target, "its images changed");
+  if (before.about.interface_hash == after.about.interface_hash &&
+      parameters_text(before.about) == parameters_text(after.about))
+    compare_steps(before.about, after.about, same_images, changes);
 }
 
 std::set<std::string> winners_of(const Contents& contents) {

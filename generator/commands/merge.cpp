@@ -22,6 +22,7 @@ class Merger {
   void add(const std::string& path) {
     path_ = path;
     Contents part = read_bundle(path);
+    if (part.shard) shards_[{part.shard->build(), part.shard->count()}][part.shard->number()] = path;
     if (merged_.name.empty()) merged_.name = part.name;
     // A bundle of tuning records has none.
     if (merged_.architectures.empty()) merged_.architectures = part.architectures;
@@ -37,7 +38,7 @@ class Merger {
     }
     for (auto& [target, entry] : part.entries) {
       is_new("the target with the entry name " + entry.about.entry_name, target, true);
-      const std::string images = concat(entry.cuda_image, ' ', entry.emulator_image, ' ', join(entry.cpu_images, " "));
+      const std::string images = join(entry.image_names(), " ");
       if (is_new("the entry " + target, packed(entry.about) + images)) merged_.entries[target] = std::move(entry);
     }
     for (auto& [name, image] : part.images) {
@@ -49,9 +50,26 @@ class Merger {
     }
   }
 
-  const Contents& merged() const { return merged_; }
+  const Contents& merged() const {
+    for (const auto& [build, paths] : shards_) check_all_there(build.second, paths);
+    return merged_;
+  }
 
  private:
+  using ShardPaths = std::map<uint32_t, std::string>;  // by number
+
+  void check_all_there(uint32_t count, const ShardPaths& paths) const {
+    if (paths.size() >= count) return;
+    uint32_t first_missing = 1;
+    while (paths.contains(first_missing)) ++first_missing;
+    const size_t others = count - paths.size() - 1;
+    fail("cannot merge: ", paths.begin()->second, " is shard ", paths.begin()->first, '/', count, ", but shard ",
+         first_missing, '/', count, " of the same build is missing",
+         others != 0 ? concat(", with ", others, " more") : "",
+         shards_.size() > 1 ? ". The shards given come from builds that differ in their manifests, families or options."
+                            : "");
+  }
+
   // Fails if an earlier bundle gave the thing another value.
   bool is_new(const std::string& thing, const std::string& value, bool is_readable = false) {
     const auto [earlier, inserted] = seen_.try_emplace(thing, value, path_);
@@ -65,6 +83,7 @@ class Merger {
 
   Contents merged_;
   std::string path_;
+  std::map<std::pair<uint64_t, uint32_t>, ShardPaths> shards_;  // by build and count
   std::map<std::string, std::pair<std::string, std::string>> seen_;
 };
 

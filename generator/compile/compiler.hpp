@@ -33,7 +33,8 @@ class Compiler {
 
  private:
   const HostBackend& host();
-  void check_has_code(const std::vector<Module>& modules) const;
+  void check_has_code(const std::vector<Pending>& entries) const;
+  Work compare_layouts(const Module& module);
 
   const BuildOptions& options_;
   Contents& contents_;

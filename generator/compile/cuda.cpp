@@ -1,13 +1,18 @@
 #include "compile/cuda.hpp"
 
+#include "compile/debug_info.hpp"
 #include "compile/nvrtc.hpp"
+#include "compile/object_file.hpp"
 
 namespace accy::generator {
 namespace {
 
+// With no device link, an `extern __device__` variable would quietly become a new one that holds zeros.
+constexpr const char* kRefuseExterns = "--diag-error=20044";
 // The seed keeps the process's id out of the names in anonymous namespaces.
-const std::vector<std::string> kNvrtcOptions{"-frandom-seed=1", "-Xptxas=-v"};
-const std::vector<std::string> kNvccOptions{"--expt-relaxed-constexpr", "-Wno-deprecated-gpu-targets", "-Xptxas=-v"};
+const std::vector<std::string> kNvrtcOptions{"-frandom-seed=1", "-Xptxas=-v", kRefuseExterns};
+const std::vector<std::string> kNvccOptions{"--expt-relaxed-constexpr", "-Wno-deprecated-gpu-targets", "-Xptxas=-v",
+                                            kRefuseExterns};
 constexpr int kFirstWithSizeMode = 12080;
 constexpr uint32_t kDriverForSizeMode = 12040;
 
@@ -56,13 +61,20 @@ CudaBackend::CudaBackend(CudaToolkit toolkit, const Architectures& architectures
   }
 }
 
-CudaBackend::Compiled CudaBackend::compile(const Unit& unit, const std::string& version, bool needs_nvcc) const {
+CudaBackend::Compiled CudaBackend::compile(const Unit& unit, const std::string& version) const {
   // NVRTC writes paths and time stamps into line information. In nvcc's PTX the paths can be cut.
   const std::set<std::string> line_options{"-lineinfo", "--generate-line-info", "-G", "--device-debug"};
-  needs_nvcc |=
+  const bool has_lines =
       std::ranges::any_of(unit.options, [&](const std::string& option) { return line_options.contains(option); });
-  return needs_nvcc || !toolkit_.nvrtc ? compile_with_nvcc(unit, version)
-                                       : compile_with_nvrtc(unit, version, *toolkit_.nvrtc);
+  Compiled compiled = unit.family->needs_nvcc || has_lines || !toolkit_.nvrtc
+                          ? compile_with_nvcc(unit, version)
+                          : compile_with_nvrtc(unit, version, *toolkit_.nvrtc);
+  if (!is_linked(compiled.cubin)) {
+    fail(unit.family->file.string(),
+         ": its `options` give an unlinked object, which no GPU can load. Remove -rdc, -dc or "
+         "-dlto, and include the other sources in this one.");
+  }
+  return compiled;
 }
 
 CudaBackend::Compiled CudaBackend::compile_with_nvrtc(Unit unit, const std::string& version, const Tool& nvrtc) const {
@@ -126,8 +138,7 @@ void CudaBackend::describe_steps(const Module& module, const ByVersion& by_versi
     for (const auto& [name, uses] : module.uses) {
       // nvcc also gives the address of a __device__ function, or of a kernel that is only declared.
       if (uses[0]->step->kind == schema::StepKind::Kernel && !usage.contains(*symbol)) {
-        fail(uses[0]->family->file.string(), ':', uses[0]->line, ": ", name,
-             " is not a __global__ function with a body");
+        fail_at(uses[0]->place, name, " is not a __global__ function with a body");
       }
       for (const Use* use : uses) {
         use->step->symbol = *symbol;
@@ -163,9 +174,8 @@ Image CudaBackend::join_images(const Module& module, ByVersion& by_version) cons
   return image;
 }
 
-Work CudaBackend::fatbin(const Module& module) const {
+Work CudaBackend::fatbin(const Module& module, OverlapCheck& overlaps) const {
   const auto unit = std::make_shared<const Unit>(module_unit(module, Dialect::Cuda));
-  const bool needs_nvcc = std::ranges::any_of(module.recipe.families, &Family::needs_nvcc);
   const auto by_version = std::make_shared<ByVersion>();
   Work work;
   // The newest GPUs take the longest to compile for, so they start first.
@@ -173,20 +183,36 @@ Work CudaBackend::fatbin(const Module& module) const {
   std::ranges::stable_sort(order, std::greater(), &Architecture::capability);
   for (const Architecture& architecture : order) {
     const auto [slot, is_new] = by_version->try_emplace(architecture.cuda_version());
-    if (is_new)
-      work.parts.emplace_back([=, this, slot = slot] { slot->second = compile(*unit, slot->first, needs_nvcc); });
+    if (is_new) work.parts.emplace_back([=, this, slot = slot] { slot->second = compile(*unit, slot->first); });
   }
-  work.finish = [=, this, &module] {
+  work.finish = [=, this, &module, &overlaps] {
     describe_steps(module, *by_version);
+    for (const Architecture& architecture : architectures_) {
+      overlaps.add_code(module, architecture, by_version->at(architecture.cuda_version()).ptx);
+    }
     const std::string name = images_.add(module.family().name, join_images(module, *by_version));
-    for (Entry* entry : module.entries) entry->cuda_image = name;
+    for (const Member& member : module.members) member.images->cuda_image = name;
   };
   return work;
 }
 
+Layout CudaBackend::probe(Unit unit, const Architecture& architecture) const {
+  if (std::ranges::count(unit.options, "-G") == 0) unit.options.emplace_back("-G");
+  const std::string version = architecture.cuda_version();
+  return read_layout(unit.family->needs_nvcc || !toolkit_.nvrtc
+                         ? compile_with_nvcc(unit, version).cubin
+                         : compile_with_nvrtc(unit, version, *toolkit_.nvrtc).cubin);
+}
+
+// The two are for the oldest and the newest GPU, so that they differ if __CUDA_ARCH__ shapes the struct.
 Layout CudaBackend::layout_of(const Family& family, const StructType& type) const {
-  return read_layout(
-      compile(layout_unit(family, type, Dialect::Cuda), architectures_[0].cuda_version(), family.needs_nvcc).ptx);
+  return probe(layout_unit(family, type, Dialect::Cuda),
+               std::ranges::min(architectures_, {}, &Architecture::capability));
+}
+
+Layout CudaBackend::layout_in(const Module& module, const StructType& type) const {
+  return probe(layout_unit(module, type, Dialect::Cuda),
+               std::ranges::max(architectures_, {}, &Architecture::capability));
 }
 
 }  // namespace accy::generator

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "compile/images.hpp"
+#include "compile/overlap.hpp"
 #include "compile/toolchain.hpp"
 #include "compile/unit.hpp"
 #include "compile/work.hpp"
@@ -13,8 +14,10 @@ class CudaBackend {
   CudaBackend(CudaToolkit toolkit, const Architectures& architectures, Runner& runner, ImageSink& images);
 
   // When it is done, the module's entries have their image, symbols and register counts.
-  Work fatbin(const Module& module) const;
+  Work fatbin(const Module& module, OverlapCheck& overlaps) const;
+  // Of the struct's header alone, and as the module's kernels see it.
   Layout layout_of(const Family& family, const StructType& type) const;
+  Layout layout_in(const Module& module, const StructType& type) const;
 
  private:
   struct Compiled {
@@ -23,7 +26,8 @@ class CudaBackend {
   };
   using ByVersion = std::map<std::string, Compiled>;  // "90a" serves both sm_90a and compute_90a
 
-  Compiled compile(const Unit& unit, const std::string& version, bool needs_nvcc) const;
+  Compiled compile(const Unit& unit, const std::string& version) const;
+  Layout probe(Unit unit, const Architecture& architecture) const;
   Compiled compile_with_nvrtc(Unit unit, const std::string& version, const Tool& nvrtc) const;
   Compiled compile_with_nvcc(const Unit& unit, const std::string& version) const;
   void describe_steps(const Module& module, const ByVersion& by_version) const;

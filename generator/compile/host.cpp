@@ -1,5 +1,6 @@
 #include "compile/host.hpp"
 
+#include "compile/debug_info.hpp"
 #include "compile/object_file.hpp"
 #include "support/resources.hpp"
 
@@ -111,6 +112,7 @@ std::string HostBackend::add_image(const std::string& stem, schema::CpuLevel lev
   images_.credit("c++", compiler_.version, kCommonFlags);
   link.outputs = {"unit.so"};
   Image image{{}, std::move(runner_.run(link).outputs["unit.so"])};
+  if (!is_linked(image.bytes)) fail(link.description, " gave an unlinked object; remove options such as -c or -r");
   image.about.kind = schema::ImageKind::SharedObject;
   image.about.machine = compiler_.machine;
   image.about.level = level;
@@ -134,16 +136,16 @@ Work HostBackend::native(const Module& module) const {
   }
   work.finish = [=, &module] {
     name_host_symbols(module);
-    for (Entry* entry : module.entries) entry->cpu_images = *names;
+    for (const Member& member : module.members) member.images->cpu_images = *names;
   };
   return work;
 }
 
-std::string HostBackend::emulator_object(const Unit& unit, bool has_host_code) const {
-  const Flags common = flags(kEmulatorFlags);
+std::string HostBackend::emulator_object(const Unit& unit, const Flags& more_flags) const {
+  const Flags common = flags(kEmulatorFlags) + more_flags;
   Job job = unit.job("the emulator", compiler_.tool, common + kDependencyFlags + Flags{"unit.cpp"});
   job.inputs["unit.cpp"] = unit.text;
-  if (has_host_code) {
+  if (unit.family->needs_nvcc) {
     job.arguments = job.arguments + Flags{"-E", "-o", "unit.ii"};
     job.outputs = {"unit.ii"};
     job.inputs = {{"unit.ii", without_launch_syntax(runner_.run(job).outputs["unit.ii"])}};
@@ -174,12 +176,10 @@ const NamedBytes& HostBackend::emulator_runtime() const {
   return runtime_ = std::move(objects);
 }
 
-Work HostBackend::emulated(const Module& module, bool for_emulator, bool for_cpu) const {
+Work HostBackend::emulated(const Module& module, bool for_emulator) const {
   const auto object = std::make_shared<std::string>();
-  const bool has_host_code = std::ranges::any_of(module.recipe.families, &Family::needs_nvcc);
   Work work;
-  work.parts.emplace_back(
-      [=, this, &module] { *object = emulator_object(module_unit(module, Dialect::Emulator), has_host_code); });
+  work.parts.emplace_back([=, this, &module] { *object = emulator_object(module_unit(module, Dialect::Emulator)); });
   work.parts.emplace_back([this] { emulator_runtime(); });
   work.finish = [=, this, &module] {
     Job job{concat("linking ", module.family().name, " for the emulator"), &compiler_.tool, flags(link_flags())};
@@ -190,16 +190,31 @@ Work HostBackend::emulated(const Module& module, bool for_emulator, bool for_cpu
         job.arguments + dynamic_shared_aliases(*object) + Flags{compiler_.library_flag("boost_context"), "-pthread"};
     const std::string name = add_image(module.family().name + "-emulator", schema::CpuLevel::Baseline, job);
     name_host_symbols(module);
-    for (Entry* entry : module.entries) {
-      if (for_emulator) entry->emulator_image = name;
-      if (for_cpu) entry->cpu_images = {name};
+    for (const Member& member : module.members) {
+      if (for_emulator) member.images->emulator_image = name;
+      if (member.runs_on_cpu) member.images->cpu_images = {name};
     }
   };
   return work;
 }
 
+Layout HostBackend::probe(const Unit& unit) const {
+  // Clang leaves out the members of a class whose constructor is in another file.
+  const Flags whole_types = compiler_.version.starts_with("clang") ? Flags{"-fstandalone-debug"} : Flags{};
+  // Linking settles the references between the debug sections.
+  Job link{concat("reading a struct of ", unit.family->name), &compiler_.tool,
+           compiler_.options + Flags{"-shared", "-nostdlib", "unit.o", "-o", "unit.so"}};
+  link.inputs["unit.o"] = emulator_object(unit, Flags{"-g", "-O0", "-gno-split-dwarf", "-fno-lto"} + whole_types);
+  link.outputs = {"unit.so"};
+  return read_layout(std::move(runner_.run(link).outputs["unit.so"]));
+}
+
 Layout HostBackend::layout_of(const Family& family, const StructType& type) const {
-  return read_layout(emulator_object(layout_unit(family, type, Dialect::Emulator), family.needs_nvcc));
+  return probe(layout_unit(family, type, Dialect::Emulator));
+}
+
+Layout HostBackend::layout_in(const Module& module, const StructType& type) const {
+  return probe(layout_unit(module, type, Dialect::Emulator));
 }
 
 }  // namespace accy::generator

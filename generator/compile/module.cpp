@@ -13,16 +13,16 @@ std::string key_of(const Recipe& recipe) {
   Hash hash;
   hash.add(recipe.options).add(recipe.defines.size());
   for (const auto& [name, value] : recipe.defines) hash.add(name).add(value);
-  for (const Family* family : recipe.families) hash.add(family->name);
-  return hash.text();
+  return hash.add(recipe.family->name).text();
 }
 
 }  // namespace
 
-std::vector<Module> group_into_modules(const std::vector<std::pair<Entry*, const Code*>>& entries) {
+std::vector<Module> group_into_modules(const std::vector<Member>& members) {
   std::vector<Module> modules;
   std::map<std::string, size_t> newest;  // by recipe
-  for (const auto& [entry, code] : entries) {
+  for (const Member& member : members) {
+    const Code* code = member.code;
     const auto [slot, is_first] = newest.try_emplace(key_of(code->recipe));
     const Module* open = is_first ? nullptr : &modules[slot->second];
     const auto is_new = [&](const Use& use) { return !open->uses.contains(use.step->name); };
@@ -31,7 +31,8 @@ std::vector<Module> group_into_modules(const std::vector<std::pair<Entry*, const
       modules.push_back({code->recipe});
     }
     Module& module = modules[slot->second];
-    module.entries.push_back(entry);
+    module.members.push_back(member);
+    for (const auto& [name, layout] : code->structs) module.structs.emplace(name, &layout);
     for (const Use& use : code->uses) module.uses[use.step->name].push_back(&use);
   }
   return modules;

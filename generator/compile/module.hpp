@@ -1,4 +1,4 @@
-// Groups entries into the sets that are compiled together.
+// Groups entries' code into the sets that are compiled together.
 #pragma once
 
 #include "bundle/contents.hpp"
@@ -6,17 +6,27 @@
 
 namespace accy::generator {
 
+// Some of an entry's code, and where the names of its images go.
+struct Member {
+  const Entry* entry;
+  const Code* code;
+  ImageSet* images;
+  bool runs_on_cpu = false;  // the entry's own family has `cpu: emulated`
+};
+
 // A kernel's machine code can depend on its siblings, so modules are fixed before -j, the cache or --shard applies.
 struct Module {
   Recipe recipe;
-  std::vector<Entry*> entries;
+  std::vector<Member> members;
   // By the name of the kernel, variable or function.
   std::map<std::string, std::vector<const Use*>> uses;
+  // That the uses pass, by the name in the family file.
+  std::map<std::string, const Layout*> structs;
 
-  const Family& family() const { return *recipe.families[0]; }
+  const Family& family() const { return *recipe.family; }
 };
 
-// Entries come in the order of their targets, which makes the grouping reproducible.
-std::vector<Module> group_into_modules(const std::vector<std::pair<Entry*, const Code*>>& entries);
+// Members come in the order of their targets, which makes the grouping reproducible.
+std::vector<Module> group_into_modules(const std::vector<Member>& members);
 
 }  // namespace accy::generator

@@ -16,6 +16,11 @@ Record record_at(const std::string& object, size_t offset) {
 
 }  // namespace
 
+bool is_linked(const std::string& object) {
+  const uint16_t type = record_at<Elf64_Ehdr>(object, 0).e_type;
+  return object.starts_with(ELFMAG) && (type == ET_EXEC || type == ET_DYN);
+}
+
 std::vector<std::string> undefined_thread_locals(const std::string& object) {
   const auto header = record_at<Elf64_Ehdr>(object, 0);
   const auto section = [&](size_t index) {

@@ -1,4 +1,4 @@
-// What the generator reads from the host compiler's output.
+// What the generator reads from the compilers' ELF files.
 #pragma once
 
 #include <cstdint>
@@ -6,6 +6,9 @@
 #include <vector>
 
 namespace accy::generator {
+
+// Whether it is a cubin or a shared object that can be loaded, and not an object that waits for a linker.
+bool is_linked(const std::string& object);
 
 std::vector<std::string> undefined_thread_locals(const std::string& object);
 

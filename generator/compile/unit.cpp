@@ -1,8 +1,8 @@
 #include "compile/unit.hpp"
 
 #include <array>
-#include <cstdio>
 
+#include "bundle/struct_layout.hpp"
 #include "support/hash.hpp"
 #include "support/resources.hpp"
 #include "support/text.hpp"
@@ -14,9 +14,9 @@ namespace {
 const std::map<accy_type, std::string> kHalfHeaders{{ACCY_F16, "cuda_fp16.h"}, {ACCY_BF16, "cuda_bf16.h"}};
 
 // What the code after a family's source names, and so must not be a macro there.
-constexpr std::array kOwnWords{"accy",   "signature",     "function", "Of",    "At",  "AsBuffer",    "AsScalar",
-                               "Bytes",  "Variable",      "kCount",   "kFits", "cpu", "call_native", "emulator",
-                               "launch", "copy_to_symbol"};
+constexpr std::array kOwnWords{"accy",   "signature",      "function", "Of",    "At",  "AsBuffer",    "AsScalar",
+                               "Lanes",  "Variable",       "kCount",   "kFits", "cpu", "call_native", "emulator",
+                               "launch", "copy_to_symbol", "layout",   "Field"};
 
 // The compiler's own headers and ours use names such as T and N, so a `-DN=4` takes effect after them. Macros that are
 // meant for those headers stay options.
@@ -52,15 +52,43 @@ class UnitWriter {
   }
 
   // The compiler reports errors in the next line at that line of the family file.
-  void blame(const Family& family, int line) { write("#line ", line, " \"", unit_.links.add(family.file), "\"\n"); }
+  void blame(const Place& place) { write("#line ", place.line, " \"", unit_.links.add(unit_.family->file), "\"\n"); }
 
-  void include(const Family& family, const fs::path& file) {
+  void include(const fs::path& file) {
+    const Family& family = *unit_.family;
     const fs::path path = family.folder() / file;
-    if (std::ranges::any_of(included_, [&](const fs::path& other) { return fs::equivalent(other, path); })) return;
-    included_.push_back(path);
     const fs::path folder = unit_.search_folders.emplace_back(unit_.links.add(path.parent_path()));
     for (const fs::path& name : family.includes) search(family.folder() / name);
     write("#include \"", unit_.sources.emplace_back(folder / path.filename()), "\"\n");
+  }
+
+  // With the module's macros and options in effect.
+  void include_source(const Module& module) {
+    const Family& family = module.family();
+    if (dialect_ != Dialect::Native) include_half_headers(module);
+    if (!module.structs.empty()) write("#include <accy/layout.hpp>\n");
+    for (const auto& [name, value] : module.recipe.defines) write("#define ", name, ' ', value, '\n');
+    for (const std::string& option : module.recipe.options) add_option(option);
+    include(dialect_ == Dialect::Native && family.native ? family.native->source : family.source);
+    for (const char* word : kOwnWords) write("#undef ", word, '\n');
+  }
+
+  // read_layout() looks for `accy_probe`. A compiler describes a struct's members only where the code needs them.
+  void write_probe(const StructType& type) {
+    const std::string& name = type.cpp_name;
+    blame(type.place);
+    write("struct accy_probe { ", name, " accy_value; char accy_alignment[alignof(", name, ")]; }; ",
+          "extern \"C\" __global__ void accy_layout(accy_probe* accy_pointer) { ",
+          "accy_probe accy_copy = *accy_pointer; accy_pointer->accy_alignment[0] = accy_copy.accy_alignment[0]; } ",
+          "static_assert(__is_trivially_copyable(", name, ") && sizeof(", name, ") < (1 << 24), ",
+          "\"the type of an argument must be trivially copyable, and smaller than 16 MiB\");\n");
+  }
+
+  void check_layout(const StructType& type, const Layout& layout) {
+    for (const std::string& line : layout_checks(type.cpp_name, layout.size, layout.alignment, layout.fields)) {
+      blame(type.place);
+      write(line, '\n');
+    }
   }
 
   void search(const fs::path& folder) {
@@ -118,18 +146,15 @@ class UnitWriter {
                   concat("argument ", i + 1, " of the step is ", text, " (", described(type),
                          is_pointer ? " buffer" : " scalar", "), but that parameter of ", name,
                          " differs in kind, width or alignment",
-                         is_pointer || is_identifier(text) ? "" : "; cast it, as in u64(...) or f64(...)"));
-      if (!is_struct(type.id)) continue;
-      assert_once(use,
-                  concat("sizeof(", type.cpp_name, ") == ", lanes_of(type.id), " && alignof(", type.cpp_name,
-                         ") <= ", type.alignment),
-                  concat(type.cpp_name, " has another size or alignment here than in its header alone"));
+                         is_pointer ? "; to read its bits as another kind of value, cast the pointer in the kernel"
+                         : is_identifier(text) ? ""
+                                               : "; cast it, as in u64(...) or f64(...)"));
     }
   }
 
   void export_function(const Use& use) {
     const std::string address = address_of(*use.step);
-    blame(*use.family, use.line);
+    blame(use.place);
     write("extern \"C\" __attribute__((__visibility__(\"default\"))) int ", host_symbol(use.step->name),
           "(const accy_host_call* accy_call) { return ");
     switch (use.step->kind) {
@@ -145,7 +170,7 @@ class UnitWriter {
   Unit finish() && {
     const std::string resources = unit_.links.add(resource_folder());
     unit_.options.push_back(concat("-I", resources, "/families/include"));
-    if (dialect_ != Dialect::Cuda) unit_.options.push_back(concat("-I", resources, "/include"));
+    unit_.options.push_back(concat("-I", resources, "/include"));
     if (dialect_ == Dialect::Emulator) unit_.options.push_back(concat("-I", resources, "/emulator/include"));
     return std::move(unit_);
   }
@@ -159,19 +184,19 @@ class UnitWriter {
     if (type.id == 0) return "void";
     if (is_struct(type.id)) return type.cpp_name;
     if (dialect_ != Dialect::Native) return cuda_type_name(type.id);
-    if (lanes_of(type.id) != 0) return concat("accy::signature::Bytes<", accy_type_size(type.id), '>');
+    if (lanes_of(type.id) != 0)
+      return concat("accy::signature::Lanes<", spelled({element_of(type.id)}), ", ", lanes_of(type.id), '>');
     return type.id == ACCY_F16 || type.id == ACCY_BF16 ? "accy::" + type_name(type.id) : cuda_type_name(type.id);
   }
 
   void assert_once(const Use& use, const std::string& condition, const std::string& message) {
     if (!asserted_.insert(condition).second) return;
-    blame(*use.family, use.line);
+    blame(use.place);
     write("static_assert(", condition, ", ", c_string_literal(message), ");\n");
   }
 
   Dialect dialect_;
   Unit unit_;
-  std::vector<fs::path> included_;
   std::set<std::string> asserted_;
 };
 
@@ -191,13 +216,8 @@ std::string host_symbol(const std::string& name) { return "accy_" + hex(Hash().a
 
 Unit module_unit(const Module& module, Dialect dialect) {
   UnitWriter writer(module.family(), dialect);
-  if (dialect != Dialect::Native) writer.include_half_headers(module);
-  for (const auto& [name, value] : module.recipe.defines) writer.write("#define ", name, ' ', value, '\n');
-  for (const std::string& option : module.recipe.options) writer.add_option(option);
-  for (const Family* family : module.recipe.families) {
-    writer.include(*family, dialect == Dialect::Native && family->native ? family->native->source : family->source);
-  }
-  for (const char* word : kOwnWords) writer.write("#undef ", word, '\n');
+  writer.include_source(module);
+  for (const auto& [name, layout] : module.structs) writer.check_layout(module.family().types.at(name), *layout);
   std::vector<std::string> addresses;
   for (const auto& [name, uses] : module.uses) {
     for (const Use* use : uses) writer.check(*use);
@@ -211,23 +231,16 @@ Unit module_unit(const Module& module, Dialect dialect) {
 
 Unit layout_unit(const Family& family, const StructType& type, Dialect dialect) {
   UnitWriter writer(family, dialect);
-  writer.include(family, type.header);
-  writer.write("template <unsigned, unsigned> __global__ void accy_layout() {}\n");
-  writer.blame(family, type.place.line);
-  writer.write("template __global__ void accy_layout<sizeof(", type.cpp_name, "), alignof(", type.cpp_name, ")>(); ",
-               "static_assert(__is_trivially_copyable(", type.cpp_name, ") && sizeof(", type.cpp_name,
-               ") < (1 << 24), ",
-               "\"the type of an argument must be trivially copyable, and smaller than 16 MiB\");\n");
+  writer.include(type.header);
+  writer.write_probe(type);
   return std::move(writer).finish();
 }
 
-Layout read_layout(std::string_view code) {
-  constexpr size_t kLongestSymbol = 64;
-  const std::string symbol(code.substr(std::min(code.find("accy_layoutILj"), code.size()), kLongestSymbol));
-  Layout layout;
-  if (std::sscanf(symbol.c_str(), "accy_layoutILj%uELj%u", &layout.size, &layout.alignment) != 2)
-    fail("the compiler did not give a struct's size");
-  return layout;
+Unit layout_unit(const Module& module, const StructType& type, Dialect dialect) {
+  UnitWriter writer(module.family(), dialect);
+  writer.include_source(module);
+  writer.write_probe(type);
+  return std::move(writer).finish();
 }
 
 }  // namespace accy::generator

@@ -27,8 +27,8 @@ struct Unit {
 Unit module_unit(const Module& module, Dialect dialect);
 std::string host_symbol(const std::string& name);
 
-// Compiles to code that has the struct's size and alignment in the name of a symbol.
+// Code whose debug information gives read_layout() the struct: from its header alone, or after a module's source.
 Unit layout_unit(const Family& family, const StructType& type, Dialect dialect);
-Layout read_layout(std::string_view code);
+Unit layout_unit(const Module& module, const StructType& type, Dialect dialect);
 
 }  // namespace accy::generator

@@ -103,21 +103,37 @@ Graph::Id Graph::apply(Op op, Id a, Id b, Id c) {
   return instructions_[{op, node.operands}] = add(node);
 }
 
-std::set<int64_t> Graph::choices(Id id) const {
-  std::set<int64_t> constants;
-  std::set<Id> seen;
+std::set<Graph::Id> Graph::leaves(Id id, Op op) const {
+  std::set<Id> found, seen;
   for (std::vector<Id> unread{id}; !unread.empty();) {
     const Id next = unread.back();
     unread.pop_back();
     if (!seen.insert(next).second) continue;
     const Node& node = nodes_[next];
-    if (node.is_instruction) {
-      unread.insert(unread.end(), {node.operands[1], node.operands[2]});
+    if (node.is_instruction && node.op == op) {
+      unread.insert(unread.end(), node.operands.begin() + (op == Op::Select), node.operands.end());
     } else {
-      constants.insert(node.value.bits);
+      found.insert(next);
     }
   }
+  return found;
+}
+
+std::set<int64_t> Graph::choices(Id id) const {
+  std::set<int64_t> constants;
+  for (const Id leaf : leaves(id, Op::Select)) constants.insert(nodes_[leaf].value.bits);
   return constants;
+}
+
+bool Graph::implies(Id condition, Id other, bool value) const {
+  const std::set<Id> given = leaves(condition, Op::And), asked = leaves(other, Op::And);
+  if (value) return std::ranges::all_of(asked, [&](Id id) { return given.contains(id) || known(id) == 1; });
+  const auto negates_one_of = [&](const std::set<Id>& ids) {
+    return [&](Id id) {
+      return nodes_[id].is_instruction && nodes_[id].op == Op::Not && ids.contains(nodes_[id].operands[0]);
+    };
+  };
+  return std::ranges::any_of(asked, negates_one_of(given)) || std::ranges::any_of(given, negates_one_of(asked));
 }
 
 bool Graph::may_equal(Id first, Id second) const {

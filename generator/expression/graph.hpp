@@ -35,6 +35,8 @@ class Graph {
   std::set<int64_t> choices(Id id) const;
   // Whether two such choices can give the same constant in one call, as far as their conditions tell.
   bool may_equal(Id first, Id second) const;
+  // Whether `condition` being true gives `other` that value, as far as `&&` and `!` tell.
+  bool implies(Id condition, Id other, bool value) const;
 
   // Gives the entry a program of just what it uses, and turns its ids into slots.
   void finish(schema::EntryT& entry) const;
@@ -50,6 +52,8 @@ class Graph {
   };
 
   Id add(const Node& node);
+  // The values that a tree of one operation joins: without the conditions, for Select.
+  std::set<Id> leaves(Id id, schema::Op op) const;
   std::optional<Id> simplified(schema::Op op, Id a, Id b, Id c) const;
 
   std::vector<Node> nodes_;

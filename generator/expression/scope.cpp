@@ -109,6 +109,16 @@ Value Scope::literal(const std::string& text) const {
   return word(text);
 }
 
+Value Scope::null_buffer() const {
+  return {
+      .kind = Kind::Buffer, .id = graph_->constant(-1), .length = graph_->constant(0), .present = graph_->constant(0)};
+}
+
+Graph::Id Scope::length_as(const Value& buffer, accy_type type) const {
+  if (buffer.type.id != 0 || type == 0) return buffer.length;
+  return graph_->apply(Op::Divide, buffer.length, graph_->constant(accy_type_size(type)));
+}
+
 Value Scope::evaluate(const Expression& expression) {
   return within(expression, [&] { return evaluate(expression.root); });
 }
@@ -231,17 +241,25 @@ Value Scope::choose(const Term& term) {
   if (first.kind == Kind::Word || first.kind == Kind::Opaque) misuse("this choice must be made at build time");
   if (first.kind != second.kind) promote(first, second, "'?'");
 
+  if (first.kind == Kind::Buffer) return choose_buffer(condition, first, second);
+
   Value chosen = computed(first.kind, graph_->apply(Op::Select, condition, first.id, second.id));
-  if (first.kind == Kind::Buffer) {
-    chosen.type = first.type.id != 0 ? first.type : second.type;
-    if (second.type.id != 0) {
-      if (chosen.type.id != second.type.id) misuse("the two buffers differ in type");
-      chosen.type.alignment = std::min(chosen.type.alignment, second.type.alignment);
-      chosen.type.is_scratch &= second.type.is_scratch;
-    }
-  } else if (first.type.id == second.type.id) {
-    chosen.type = first.type;
+  if (first.type.id == second.type.id) chosen.type = first.type;
+  return chosen;
+}
+
+Value Scope::choose_buffer(Graph::Id condition, const Value& first, const Value& second) {
+  const auto select = [&](Graph::Id a, Graph::Id b) { return graph_->apply(Op::Select, condition, a, b); };
+  Value chosen{Kind::Buffer, select(first.id, second.id), {}, first.type.id != 0 ? first.type : second.type};
+  if (second.type.id != 0) {
+    if (chosen.type.id != second.type.id || chosen.type.layout_hash != second.type.layout_hash)
+      misuse("the two buffers differ in type");
+    chosen.type.alignment = std::min(chosen.type.alignment, second.type.alignment);
+    chosen.type.is_scratch &= second.type.is_scratch;
   }
+  chosen.length = select(length_as(first, chosen.type.id), length_as(second, chosen.type.id));
+  chosen.present = select(first.present, second.present);
+  chosen.is_writable = first.is_writable && second.is_writable;
   return chosen;
 }
 
@@ -263,10 +281,7 @@ Value Scope::call(const Term& term) {
     return computed(Kind::Integer, graph_->apply(op, require(Kind::Integer, first, name).id));
   }
   if (name == "finite") return computed(Kind::Bool, graph_->apply(Op::Finite, cast(first, {ACCY_F64}).id));
-  if (name == "present") {
-    if (require(Kind::Buffer, first, name).argument) return computed(Kind::Bool, Graph::argument(*first.argument));
-    return computed(Kind::Bool, graph_->apply(Op::Less, null_buffer().id, first.id));
-  }
+  if (name == "present") return computed(Kind::Bool, require(Kind::Buffer, first, name).present);
   const std::string type_word = require(Kind::Word, name == "sizeof" ? first : lookup(name), "a type").word;
   const std::optional<Type> type = type_named(type_word);
   if (!type) misuse(unknown("type", type_word, type_names()));

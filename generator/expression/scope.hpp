@@ -17,8 +17,9 @@ struct Type {
   accy_type id = 0;
   uint32_t alignment = 1;
   std::string struct_name;
-  std::string cpp_name;     // structs only
-  bool is_scratch = false;  // of a buffer
+  std::string cpp_name;      // structs only
+  uint64_t layout_hash = 0;  // structs only
+  bool is_scratch = false;   // of a buffer
 };
 
 struct Value {
@@ -30,6 +31,11 @@ struct Value {
   // How a step passes it. For a buffer, the element with the address's alignment, or no type if any pointer will do.
   Type type;
   std::optional<uint16_t> argument;  // set if it is one of the call's arguments, untouched
+
+  // Buffers only, as the family at hand sees them: an inlined one has its own shapes and access.
+  Graph::Id length = 0;   // the elements that its shape covers, or the bytes if it has no type
+  Graph::Id present = 0;  // whether it is there, and not null
+  bool is_writable = true;
 };
 
 // What a family's file says, whatever the instance.
@@ -54,7 +60,9 @@ class Scope {
   void define(const std::string& name, const Value& value);
   // A parameter's value: an integer, a float, true, false or a word.
   Value literal(const std::string& text) const;
-  Value null_buffer() const { return {Value::Kind::Buffer, graph_->constant(-1)}; }
+  Value null_buffer() const;
+  // A buffer's length in elements of `type`, which must be its own if it has one.
+  Graph::Id length_as(const Value& buffer, accy_type type) const;
 
   Value evaluate(const Expression& expression);
   Graph::Id integer(const Expression& expression) { return expect(Value::Kind::Integer, expression).id; }
@@ -77,6 +85,7 @@ class Scope {
   Value lookup(const std::string& name);
   Value operate(const Term& term);
   Value choose(const Term& term);
+  Value choose_buffer(Graph::Id condition, const Value& first, const Value& second);
   Value call(const Term& term);
   Value arithmetic(const std::string& name, Value left, Value right);
   Value compare(const std::string& name, Value left, Value right);

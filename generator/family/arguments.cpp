@@ -77,20 +77,14 @@ Value derive_scalar(const Instance& instance, const Argument& argument, Value va
 Value derive_buffer(const Argument& argument, Value value, Scope& scope, schema::ArgumentT& out) {
   value.kind = Kind::Buffer;
   value.id = scope.graph().constant(value.argument.value_or(0));
-  if (argument.align) {
-    constexpr int64_t kLargest = 256;  // what accy_allocate gives
-    const int64_t bytes = scope.fixed(scope.expect(Kind::Integer, *argument.align), *argument.align);
-    if (bytes < 1 || bytes > kLargest || !std::has_single_bit(static_cast<uint64_t>(bytes))) {
-      fail_at(argument.align->place, "align is ", bytes, " (allowed: a power of two up to ", kLargest, ")");
-    }
-    value.type.alignment = std::max<uint32_t>(value.type.alignment, bytes);
-  }
+  value.type.alignment = buffer_alignment(argument, value.type, scope);
+  value.present = argument.optional ? Graph::argument(value.argument.value_or(0)) : scope.graph().constant(1);
   out.alignment = value.type.alignment;
   out.optional = argument.optional;
   return value;
 }
 
-uint16_t struct_index(const Instance& instance, const Type& type, schema::EntryT& entry) {
+uint16_t struct_index(const Instance& instance, const DeriveContext& context, const Type& type, schema::EntryT& entry) {
   for (size_t i = 0; i < entry.structs.size(); ++i) {
     if (entry.structs[i]->name == type.struct_name) return i;
   }
@@ -101,15 +95,16 @@ uint16_t struct_index(const Instance& instance, const Type& type, schema::EntryT
   added.header = fs::relative(family.folder() / family.types.at(added.name).header, instance.manifest_folder);
   added.size = lanes_of(type.id);
   added.alignment = type.alignment;
+  for (const schema::FieldT& field : context.layout_of(family, family.types.at(added.name)).fields) {
+    added.fields.push_back(std::make_unique<schema::FieldT>(field));
+  }
   return entry.structs.size() - 1;
 }
 
 void link_aliases(const std::vector<const Argument*>& arguments, schema::EntryT& entry) {
   for (size_t i = 0; i < arguments.size(); ++i) {
     for (size_t j = 0; j < arguments.size(); ++j) {
-      if (i == j || std::ranges::count(arguments[i]->may_alias, arguments[j]->name) == 0) continue;
-      entry.arguments[i]->may_alias |= uint64_t{1} << j;
-      entry.arguments[j]->may_alias |= uint64_t{1} << i;
+      if (i != j && may_alias(*arguments[i], *arguments[j])) entry.arguments[i]->may_alias |= uint64_t{1} << j;
     }
   }
 }
@@ -147,7 +142,33 @@ std::pair<int64_t, int64_t> family_bounds(const Argument& argument, const Type& 
   return {min, max};
 }
 
-void derive_arguments(const Instance& instance, FamilyCall& call, schema::EntryT& entry) {
+uint32_t buffer_alignment(const Argument& argument, const Type& type, Scope& scope) {
+  if (!argument.align) return type.alignment;
+  constexpr int64_t kLargest = 256;  // what accy_allocate gives
+  const int64_t bytes = scope.fixed(scope.expect(Kind::Integer, *argument.align), *argument.align);
+  if (bytes < 1 || bytes > kLargest || !std::has_single_bit(static_cast<uint64_t>(bytes))) {
+    fail_at(argument.align->place, "align is ", bytes, " (allowed: a power of two up to ", kLargest, ")");
+  }
+  return std::max<uint32_t>(type.alignment, bytes);
+}
+
+bool may_alias(const Argument& first, const Argument& second) {
+  return std::ranges::count(first.may_alias, second.name) + std::ranges::count(second.may_alias, first.name) != 0;
+}
+
+void define_arguments(const std::vector<const Argument*>& declarations, FamilyCall& call) {
+  // Twice, because shapes read the other arguments.
+  for (const auto& [name, value] : call.arguments) call.scope.define(name, value);
+  for (size_t i = 0; i < declarations.size(); ++i) {
+    Value& value = call.arguments[i].second;
+    if (value.kind != Kind::Buffer) continue;
+    value.length = element_count(call.scope, declarations[i]->shape);
+    value.is_writable = declarations[i]->access != schema::Access::In;
+  }
+  for (const auto& [name, value] : call.arguments) call.scope.define(name, value);
+}
+
+void derive_arguments(const Instance& instance, const DeriveContext& context, FamilyCall& call, schema::EntryT& entry) {
   const Family& family = *instance.family;
   const std::vector<const Argument*> present = present_arguments(call);
   for (const Argument& argument : family.arguments) {
@@ -164,13 +185,13 @@ void derive_arguments(const Instance& instance, FamilyCall& call, schema::EntryT
     out.name = argument->name;
     out.access = argument->access;
     out.type = given.type.id;
-    if (is_struct(out.type)) out.struct_index = struct_index(instance, given.type, entry);
+    if (is_struct(out.type)) out.struct_index = struct_index(instance, context, given.type, entry);
     call.arguments.emplace_back(out.name, out.access == schema::Access::Scalar
                                               ? derive_scalar(instance, *argument, given, call.scope, out)
                                               : derive_buffer(*argument, given, call.scope, out));
   }
   // Only now, so that types and bounds read parameters alone.
-  for (const auto& [name, value] : call.arguments) call.scope.define(name, value);
+  define_arguments(present, call);
   for (size_t i = 0; i < present.size(); ++i) {
     for (const Expression& dimension : present[i]->shape) {
       const Graph::Id id = call.scope.integer(dimension);

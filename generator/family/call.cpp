@@ -1,5 +1,7 @@
 #include "family/call.hpp"
 
+#include "support/hash.hpp"
+
 namespace accy::generator {
 
 using schema::Op;
@@ -10,7 +12,9 @@ FamilyCall open_call(const Family& family, const std::vector<Setting>& settings,
     const auto found = family.types.find(name);
     if (found == family.types.end()) return std::nullopt;
     const Layout layout = context.layout_of(family, found->second);
-    return Type{ACCY_STRUCT(layout.size), layout.alignment, name, found->second.cpp_name};
+    Hash hash;
+    for (const schema::FieldT& field : layout.fields) hash.add(field.name).add(field.type).add(field.bit_offset);
+    return Type{ACCY_STRUCT(layout.size), layout.alignment, name, found->second.cpp_name, hash.value()};
   };
   FamilyCall call{&family, Scope(graph, family.vocabulary, find_struct)};
   define_parameters(call.scope, family, settings);
@@ -50,7 +54,8 @@ void add_requirements(FamilyCall& call, Graph::Id when, schema::EntryT& entry) {
   for (const auto& [check, message] : call.family->requirements) {
     const Graph::Id condition = call.scope.condition(check);
     if (call.scope.graph().known(condition) == 1) continue;
-    const std::string text = message.empty() ? check.text : concat(check.text, " (", message, ')');
+    std::string text = message.empty() ? check.text : concat(check.text, " (", message, ')');
+    if (call.family->name != entry.family) text += concat(" in ", call.family->name);
     add_requirement(call.scope.graph(), when, condition, {text, call.family->vocabulary.names_in(check)}, entry);
   }
 }

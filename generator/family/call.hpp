@@ -11,11 +11,13 @@ struct Unmet {
   std::set<std::string> names;
 };
 
+using NamedValues = std::vector<std::pair<std::string, Value>>;
+
 // A family as one call sees it: the entry's own, or one that it inlines.
 struct FamilyCall {
   const Family* family;
   Scope scope;
-  std::vector<std::pair<std::string, Value>> arguments;  // those that the instance has, in order
+  NamedValues arguments;  // those that the instance has, in order
 };
 
 // A call with only its parameters defined.

@@ -5,6 +5,13 @@
 
 namespace accy::generator {
 
+// How a compiler lays out a struct.
+struct Layout {
+  uint32_t size = 0;
+  uint32_t alignment = 0;
+  std::vector<schema::FieldT> fields;
+};
+
 // A value that a step passes, to be checked against the real parameter.
 struct Passed {
   bool is_pointer = false;
@@ -12,24 +19,35 @@ struct Passed {
   std::string text;
 };
 
+// A kernel that may still be running when an `overlap` step starts.
+struct Predecessor {
+  const schema::StepT* step;
+  // Parameters that may be one writable buffer: the predecessor's, then the step's own.
+  std::vector<std::pair<size_t, size_t>> shared_buffers;
+};
+
 // A kernel, variable or native function that a step uses.
 struct Use {
   schema::StepT* step = nullptr;  // in the entry; compiling fills in its symbols
   std::vector<Passed> passed;
-  const Family* family = nullptr;  // whose file has the step
-  int line = 0;
+  Place place;
+  std::vector<Predecessor> predecessors;
 };
 
-// Entries with equal recipes can be compiled together.
+// All that decides how a family's source is compiled. Uses with equal recipes can be compiled together.
 struct Recipe {
-  std::vector<const Family*> families;  // the entry's own, then those inlined; their sources are compiled as one
+  const Family* family = nullptr;
   std::vector<std::pair<std::string, std::string>> defines;
   std::vector<std::string> options;
+
+  bool operator==(const Recipe&) const = default;
 };
 
+// The uses of one recipe, which become one of the entry's image sets.
 struct Code {
   Recipe recipe;
   std::vector<Use> uses;
+  std::map<std::string, Layout> structs;  // that the uses pass, by the name in the family file
 };
 
 }  // namespace accy::generator

@@ -50,11 +50,11 @@ DerivedEntry derive_entry(const Instance& instance, const DeriveContext& context
   entry.summary = family.summary;
   entry.profile_name = split(family.name, '.').back();
   entry.only_on_request = family.only_on_request && call.scope.holds(family.only_on_request);
-  derive_arguments(instance, call, entry);
+  derive_arguments(instance, context, call, entry);
   add_requirements(call, graph.constant(1), entry);
   name_entry(instance, call.scope, entry);
   fingerprint_entry(family, present_arguments(call), entry);
-  derived.kernels = derive_kernel_plan(call, context, entry);
+  derive_kernel_plan(call, context, derived);
   if (family.native) derived.native = derive_native_plan(call, *family.native, context, entry);
   try {
     graph.finish(entry);

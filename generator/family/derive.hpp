@@ -8,11 +8,6 @@
 
 namespace accy::generator {
 
-struct Layout {
-  uint32_t size = 0;
-  uint32_t alignment = 0;
-};
-
 struct DeriveContext {
   Catalog& catalog;
   // Asks a compiler.
@@ -21,7 +16,8 @@ struct DeriveContext {
 
 struct DerivedEntry {
   Entry entry;
-  Code kernels;
+  std::vector<const Family*> families;  // its own, then those that it inlines
+  std::vector<Code> kernels;            // by image set
   std::optional<Code> native;
 };
 

@@ -1,5 +1,6 @@
 #include "family/identity.hpp"
 
+#include "bundle/contents.hpp"
 #include "read/fields.hpp"
 #include "read/limits.hpp"
 #include "support/hash.hpp"
@@ -99,6 +100,19 @@ uint64_t interface_hash(const Family& family, const std::vector<const Argument*>
     hash.add(argument->name).add(static_cast<uint64_t>(argument->access)).add(argument->type);
     hash.add(form(declaration_of(declarations, *argument).shape));
   }
+  for (const auto& type : entry.structs) {
+    for (const auto& field : type->fields) hash.add(field->name).add(field->type).add(field->bit_offset);
+  }
+  return hash.value();
+}
+
+uint64_t contract_hash(const schema::EntryT& entry, bool with_statics) {
+  Hash hash;
+  hash.add(with_statics ? entry.operation_interface_hash : entry.interface_hash);
+  hash.add(entry.family).add(entry.version).add(operation_of(entry));
+  for (const auto& argument : entry.arguments) {
+    if (argument->is_static && !with_statics) hash.add(argument->name).add(argument->min);
+  }
   return hash.value();
 }
 
@@ -142,6 +156,8 @@ void fingerprint_entry(const Family& family, const std::vector<const Argument*>&
   entry.shape_fingerprint = shapes.value();
   entry.interface_hash = interface_hash(family, declarations, entry, false);
   entry.operation_interface_hash = interface_hash(family, declarations, entry, true);
+  entry.contract_hash = contract_hash(entry, false);
+  entry.operation_contract_hash = contract_hash(entry, true);
 }
 
 }  // namespace accy::generator

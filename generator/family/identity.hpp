@@ -8,7 +8,7 @@ namespace accy::generator {
 // Sets the target, the parameters and the distance from the defaults.
 void name_entry(const Instance& instance, Scope& scope, schema::EntryT& entry);
 
-// Sets the fingerprints and interface hashes, from the entry's arguments.
+// Sets the fingerprints, and the interface and contract hashes, from the entry's arguments.
 void fingerprint_entry(const Family& family, const std::vector<const Argument*>& declarations, schema::EntryT& entry);
 
 }  // namespace accy::generator

@@ -1,6 +1,7 @@
 #include "family/plan.hpp"
 
-#include "family/arguments.hpp"
+#include "family/inlining.hpp"
+#include "family/predecessors.hpp"
 #include "read/limits.hpp"
 #include "support/text.hpp"
 #include "support/types.hpp"
@@ -13,7 +14,6 @@ using schema::Source;
 using schema::StepKind;
 using Kind = Value::Kind;
 using Id = Graph::Id;
-using NamedValues = std::vector<std::pair<std::string, Value>>;
 
 // The same on every GPU.
 constexpr std::array<int64_t, 3> kLargestBlock{1024, 1024, 64};
@@ -34,71 +34,66 @@ std::string spell_native(const std::string& word) {
 class PlanBuilder {
  public:
   PlanBuilder(Graph& graph, const DeriveContext& context, schema::EntryT& entry, schema::PlanT& plan)
-      : graph_(graph), context_(context), entry_(entry), plan_(plan) {
-    for (const auto& argument : entry.arguments) {
-      Id count = graph.constant(1);
-      for (const Id dimension : argument->shape) count = graph.apply(Op::Multiply, count, dimension);
-      buffers_.push_back({argument->type, count, argument->access != schema::Access::In});
-    }
-  }
+      : graph_(graph), context_(context), entry_(entry), plan_(plan) {}
 
-  Code kernels(FamilyCall call) && {
+  void kernels(FamilyCall call, DerivedEntry& derived) && {
     add_family(call, graph_.constant(1));
-    return std::move(code_);
+    for (const Code& code : codes_) derived.families.push_back(code.recipe.family);
+    // A source that no step uses is not compiled, unless the entry would then have no image to tell its devices by.
+    const auto is_unused = [](const Code& code) { return code.uses.empty(); };
+    if (std::ranges::all_of(codes_, is_unused)) {
+      codes_.resize(1);
+    } else {
+      std::erase_if(codes_, is_unused);
+    }
+    for (size_t set = 0; set < codes_.size(); ++set) {
+      for (const Use& use : codes_[set].uses) use.step->image_set = set;
+    }
+    derived.entry.more_images.resize(codes_.size() - 1);
+    derived.kernels = std::move(codes_);
   }
 
   Code native(FamilyCall call, const NativeFunction& function) && {
     spell_ = spell_native;
     const Id always = graph_.constant(1);
-    add_recipe(call, function.options);
+    open_code(call, function.options);
     add_scratch(call, function.scratch, always);
     schema::StepT& step = add_step(StepKind::Call, always, function.name.place);
     add_use(call, step, function.name, arguments_for(call, function.args));
-    return std::move(code_);
+    return std::move(codes_[0]);
   }
 
  private:
-  struct Buffer {
-    accy_type type;
-    Id count;
-    bool writable;
-  };
-
   std::string expand(FamilyCall& call, const Pattern& pattern) const {
     return call.scope.expand(pattern, [&](const std::string& word) {
       return call.family->types.contains(word) ? call.family->types.at(word).cpp_name : spell_(word);
     });
   }
 
-  void add_recipe(FamilyCall& call, const std::vector<Pattern>& options) {
-    const auto add_once = [](auto& list, const auto& item) {
-      if (std::ranges::find(list, item) == list.end()) list.push_back(item);
-    };
-    Recipe& recipe = code_.recipe;
+  // Each family is compiled with its own source, macros and options alone, so a caller cannot change what it does.
+  void open_code(FamilyCall& call, const std::vector<Pattern>& options) {
+    Recipe recipe{call.family};
     for (const auto& [name, pattern] : call.family->defines) {
-      const std::pair define(name, expand(call, pattern));
-      if (define.second.find_first_of("\r\n") != std::string::npos || define.second.ends_with('\\')) {
+      const std::string& value = recipe.defines.emplace_back(name, expand(call, pattern)).second;
+      if (value.find_first_of("\r\n") != std::string::npos || value.ends_with('\\'))
         fail_at(pattern.place, "the macro ", name, " must fit on one line");
-      }
-      const auto conflicts = [&](const auto& other) { return other.first == define.first && other != define; };
-      if (std::ranges::any_of(recipe.defines, conflicts))
-        fail_at(pattern.place, "inlined families give the macro ", name, " two values");
-      add_once(recipe.defines, define);
     }
-    if (std::ranges::find(recipe.families, call.family) != recipe.families.end()) return;
-    recipe.families.push_back(call.family);
     for (const Pattern& pattern : options) {
       const std::string option = expand(call, pattern);
       if (option == "-I" || option == "-D") fail_at(pattern.place, "join ", option, " to its value");
       recipe.options.push_back(option.starts_with("-I") ? "-I" + (call.family->folder() / option.substr(2)).string()
                                                         : option);
     }
+    current_code_ = std::ranges::find(codes_, recipe, &Code::recipe) - codes_.begin();
+    if (current_code_ == codes_.size()) codes_.push_back({std::move(recipe)});
   }
 
   void add_family(FamilyCall& call, Id when) {
-    add_recipe(call, call.family->options);
+    const size_t callers_code = current_code_;
+    open_code(call, call.family->options);
     add_scratch(call, call.family->scratch, when);
     add_steps(call, call.family->steps, when);
+    current_code_ = callers_code;
   }
 
   Id narrowed(FamilyCall& call, Id when, const Condition& condition) {
@@ -118,19 +113,25 @@ class PlanBuilder {
       Type type = call.scope.type(scratch.type);
       type.alignment = kScratchAlignment;
       type.is_scratch = true;
-      const Id count = graph_.apply(Op::Select, when, element_count(call.scope, scratch.shape), graph_.constant(0));
       // Plain bytes fit any pointer.
-      call.scope.define(scratch.name,
-                        {Kind::Buffer, graph_.constant(buffers_.size()), {}, type.id == ACCY_U8 ? Type{} : type});
-      buffers_.push_back({type.id, count, true});
+      Value buffer{Kind::Buffer,
+                   graph_.constant(entry_.arguments.size() + plan_.scratch.size()),
+                   {},
+                   type.id == ACCY_U8 ? Type{} : type};
+      buffer.length = graph_.apply(Op::Select, when, element_count(call.scope, scratch.shape), graph_.constant(0));
+      buffer.present = graph_.constant(1);
+      call.scope.define(scratch.name, buffer);
       schema::ScratchT& out = *plan_.scratch.emplace_back(std::make_unique<schema::ScratchT>());
       out.name = scratch.name;
-      out.bytes = bytes_of(buffers_.back());
+      out.bytes = bytes_of(buffer.length, type.id);
     }
   }
 
-  Id bytes_of(const Buffer& buffer) {
-    return graph_.apply(Op::Multiply, buffer.count, graph_.constant(accy_type_size(buffer.type)));
+  static accy_type element_type(const Value& buffer) {
+    return buffer.type.id != 0 ? buffer.type.id : accy_type{ACCY_U8};
+  }
+  Id bytes_of(Id count, accy_type type) {
+    return graph_.apply(Op::Multiply, count, graph_.constant(accy_type_size(type)));
   }
 
   void add_steps(FamilyCall& call, const std::vector<Step>& steps, Id outer) {
@@ -178,18 +179,23 @@ class PlanBuilder {
                           : schema::Operand(Source::Value, value.id, value.type.id);
   }
 
-  void add_use(FamilyCall& call, schema::StepT& step, const Pattern& name, const NamedValues& values) {
+  Use& add_use(FamilyCall& call, schema::StepT& step, const Pattern& name, const NamedValues& values) {
     step.name = expand(call, name);
     const auto belongs = [](unsigned char c) {
       return std::isalnum(c) != 0 || std::string_view("_:<>,.()+- ").find(c) != std::string::npos;
     };
     if (step.name.empty() || !std::ranges::all_of(step.name, belongs))
       fail_at(name.place, '`', step.name, "` is not a C++ name");
-    Use& use = code_.uses.emplace_back(Use{&step, {}, call.family, name.place.line});
+    Code& code = codes_[current_code_];
+    Use& use = code.uses.emplace_back(Use{&step, {}, name.place});
     for (const auto& [text, value] : values) {
       step.operands.push_back(operand(value));
       use.passed.push_back({value.kind == Kind::Buffer, value.type, text});
+      if (!is_struct(value.type.id)) continue;
+      const std::string& type = value.type.struct_name;
+      code.structs.try_emplace(type, context_.layout_of(*call.family, call.family->types.at(type)));
     }
+    return use;
   }
 
   std::vector<Id> dimensions(FamilyCall& call, const std::vector<Expression>& list) {
@@ -220,54 +226,65 @@ class PlanBuilder {
     if (kernel.shared_bytes) step.shared_bytes = call.scope.integer(*kernel.shared_bytes);
     step.cooperative = kernel.cooperative;
     step.overlap = kernel.overlap;
-    add_use(call, step, kernel.name, arguments_for(call, kernel.args));
+    Use& use = add_use(call, step, kernel.name, arguments_for(call, kernel.args));
+    if (step.overlap) use.predecessors = find_predecessors(graph_, entry_, plan_);
   }
 
-  Buffer definite(const Value& value, const Expression& source) const {
-    const int64_t number = graph_.known(value.id).value_or(-1);
-    if (number < 0) fail_at(source.place, '`', source.text, "` must be one buffer, known at build time");
-    return buffers_.at(number);
+  static bool is_zero(Scope& scope, const std::optional<Expression>& expression) {
+    if (!expression) return true;
+    const Value value = scope.evaluate(*expression);
+    return (value.kind == Kind::Integer || value.kind == Kind::Float) && scope.graph().known(value.id) == 0;
   }
 
-  // A fill or a copy skips an optional buffer that is absent.
-  Id when_present(Id when, const Value& value) {
-    const bool optional = value.kind == Kind::Buffer && value.argument && entry_.arguments[*value.argument]->optional;
-    return optional ? graph_.apply(Op::And, when, Graph::argument(*value.argument)) : when;
-  }
-
+  // A fill or a copy skips a buffer that is absent.
   void add(FamilyCall& call, const Step::Fill& fill, Id when, const Place& place) {
     const Value target = call.scope.expect(Kind::Buffer, fill.buffer);
-    const Buffer buffer = definite(target, fill.buffer);
-    if (!buffer.writable) fail_at(fill.buffer.place, fill.buffer.text, " is an `in` buffer, so it cannot be filled");
-    Id count = fill.count ? call.scope.integer(*fill.count) : buffer.count;
-    Value value{Kind::Integer, graph_.constant(0), {}, {buffer.type}};
-    if (fill.value && fill.value->text != "0") {
-      if (lanes_of(buffer.type) != 0)
-        fail_at(place, "a buffer of ", type_name(buffer.type), " can be filled only with 0");
-      value = call.scope.converted(*fill.value, value.type);
-    } else if (lanes_of(buffer.type) != 0 || buffer.type == ACCY_F16 || buffer.type == ACCY_BF16) {
+    if (!target.is_writable) fail_at(fill.buffer.place, fill.buffer.text, " is an `in` buffer, so it cannot be filled");
+    when = graph_.apply(Op::And, when, target.present);
+    if (graph_.known(when) == 0) return;
+    const accy_type type = element_type(target);
+    Id count = fill.count ? call.scope.integer(*fill.count) : target.length;
+    // The loader compares the count with the entry's own shape, which may be longer.
+    if (inlining_depth_ > 0 && count != target.length) {
+      add_requirement(graph_, when, graph_.apply(Op::LessEqual, count, target.length),
+                      {concat("a fill within the shape of ", fill.buffer.text, " in ", call.family->name)}, entry_);
+    }
+    Value value{Kind::Integer, graph_.constant(0), {}, {type}};
+    if (!is_zero(call.scope, fill.value)) {
+      if (lanes_of(type) != 0) fail_at(place, "a buffer of ", type_name(type), " can be filled only with 0");
+      if (fill.value) value = call.scope.converted(*fill.value, value.type);
+    } else if (lanes_of(type) != 0 || type == ACCY_F16 || type == ACCY_BF16) {
       // No expression has these types, but their zero is all zero bytes.
-      count = bytes_of({buffer.type, count});
+      count = bytes_of(count, type);
       value.type = {ACCY_U8};
     }
-    add_step(StepKind::Fill, when_present(when, target), place).operands = {
+    add_step(StepKind::Fill, when, place).operands = {
         operand(target), operand(value), {Source::Value, count, ACCY_U64}};
   }
 
   void add(FamilyCall& call, const Step::Copy& copy, Id when, const Place& place) {
     const Value source = passable(call, copy.source);
-    const Id bytes = source.kind == Kind::Buffer ? bytes_of(definite(source, copy.source))
-                                                 : graph_.constant(accy_type_size(source.type.id));
-    schema::StepT& step = add_step(StepKind::Copy, when_present(when, source), place);
+    const bool is_buffer = source.kind == Kind::Buffer;
+    if (is_buffer) when = graph_.apply(Op::And, when, source.present);
+    if (graph_.known(when) == 0) return;
+    schema::StepT& step = add_step(StepKind::Copy, when, place);
     add_use(call, step, copy.symbol, {{copy.source.text, source}});
-    step.operands.emplace_back(Source::Value, bytes, ACCY_U64);
+    step.operands.emplace_back(
+        Source::Value, bytes_of(is_buffer ? source.length : graph_.constant(1), element_type(source)), ACCY_U64);
   }
 
   void add(FamilyCall& call, const Step::Repeat& repeat, Id when, const Place& place) {
     if (repeat.values.size() > program::kMaxSteps) fail_at(place, "the steps pass the limit of ", program::kMaxSteps);
-    for (const Expression& value : repeat.values) {
+    for (const Expression& expression : repeat.values) {
+      const Value value = call.scope.evaluate(expression);
+      if (value.kind != Kind::Word && value.kind != Kind::Buffer && !graph_.known(value.id)) {
+        fail_at(expression.place, "`for` repeats its steps once for each listed value, at build time, but `",
+                expression.text,
+                "` is known only at run time. List the values, and guard the steps with `when: ", repeat.name, " < ",
+                expression.text, '`');
+      }
       FamilyCall round = call;
-      round.scope.define(repeat.name, call.scope.evaluate(value));
+      round.scope.define(repeat.name, value);
       add_steps(round, repeat.steps, when);
     }
   }
@@ -282,39 +299,10 @@ class PlanBuilder {
           family.parameter(*key).accept({Node::Kind::Scalar, pattern.place, outer.scope.expand(pattern)});
     }
     FamilyCall inner = open_call(family, settle_parameters(family, given, place), graph_, context_);
-    bind_arguments(inner, arguments_for(outer, step.args), when, place);
+    bind_arguments(inner, arguments_for(outer, step.args), when, place, entry_);
     add_requirements(inner, when, entry_);
     add_family(inner, when);
     --inlining_depth_;
-  }
-
-  void bind_arguments(FamilyCall& inner, const NamedValues& values, Id when, const Place& place) {
-    const std::vector<const Argument*> wanted = present_arguments(inner);
-    if (wanted.size() != values.size())
-      fail_at(place, inner.family->name, " takes ", wanted.size(), " arguments, not ", values.size());
-    for (size_t i = 0; i < wanted.size(); ++i) {
-      const Argument& argument = *wanted[i];
-      const Value& value = values[i].second;
-      const Type type = inner.scope.type(argument.type);
-      const bool is_buffer = argument.access != schema::Access::Scalar;
-      // Kernels check what a buffer holds.
-      if (is_buffer != (value.kind == Kind::Buffer) || (!is_buffer && value.type.id != type.id)) {
-        fail_at(place, inner.family->name, " takes ", argument.name, " as a ", is_buffer ? "buffer of " : "",
-                type_name(type.id), ", which `", values[i].first, "` is not");
-      }
-      if (const int64_t number = graph_.known(value.id).value_or(-1);
-          argument.access >= schema::Access::Out && number >= 0 && !buffers_.at(number).writable) {
-        fail_at(place, inner.family->name, " writes ", argument.name, ", but ", values[i].first, " is an `in` buffer");
-      }
-      if (value.kind == Kind::Integer && (argument.min || argument.max || !argument.axis.empty())) {
-        const auto [min, max] = family_bounds(argument, type, inner.scope);
-        const Id within = graph_.apply(Op::And, graph_.apply(Op::LessEqual, graph_.constant(min), value.id),
-                                       graph_.apply(Op::LessEqual, value.id, graph_.constant(max)));
-        add_requirement(graph_, when, within, {concat(min, " <= ", values[i].first, " <= ", max)}, entry_);
-      }
-      inner.arguments.emplace_back(argument.name, value);
-    }
-    for (const auto& [name, value] : inner.arguments) inner.scope.define(name, value);
   }
 
   Graph& graph_;
@@ -322,17 +310,18 @@ class PlanBuilder {
   schema::EntryT& entry_;
   schema::PlanT& plan_;
   std::string (*spell_)(const std::string&) = spell_cuda;
-  std::vector<Buffer> buffers_;  // by number
-  Code code_;
+  std::vector<Code> codes_;
+  size_t current_code_ = 0;
   size_t inlining_depth_ = 0;
   size_t visits_ = 0;
 };
 
 }  // namespace
 
-Code derive_kernel_plan(const FamilyCall& call, const DeriveContext& context, schema::EntryT& entry) {
+void derive_kernel_plan(const FamilyCall& call, const DeriveContext& context, DerivedEntry& derived) {
+  schema::EntryT& entry = derived.entry.about;
   entry.kernels = std::make_unique<schema::PlanT>();
-  return PlanBuilder(call.scope.graph(), context, entry, *entry.kernels).kernels(call);
+  PlanBuilder(call.scope.graph(), context, entry, *entry.kernels).kernels(call, derived);
 }
 
 Code derive_native_plan(const FamilyCall& call, const NativeFunction& function, const DeriveContext& context,

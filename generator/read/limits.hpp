@@ -22,5 +22,6 @@ inline constexpr size_t kInstances = 50'000;
 inline constexpr size_t kExclusions = 1'000;  // of one sweep
 inline constexpr size_t kParameters = 64;
 inline constexpr size_t kInliningDepth = 8;
+inline constexpr size_t kStructFields = 4096;  // through any nesting; an array counts once
 
 }  // namespace accy::generator::limits

@@ -48,35 +48,149 @@ struct Traits<T&> : Traits<T*> {
   using Plain = T&;
 };
 
+#ifdef __CUDACC__
+#define ACCY_SIGNATURE_DECLARATION __host__ __device__
+#else
+#define ACCY_SIGNATURE_DECLARATION
+#endif
+
 // Stands for a CUDA vector type in native code, which has no such names.
-template <int Size>
-struct Bytes {
-  char bytes[Size];
+template <typename T, int Count>
+struct Lanes {
+  T lanes[Count];
 };
 
 struct Anything {
   enum { kFits = true };
 };
 
-// Signedness is not compared: kernels often take an extent as `int`.
+// Signedness is not compared: kernels often take an extent as `int`. But a bool holds only 0 and 1.
 template <typename Real, typename Given>
-struct Scalar {
+struct SameKind {
   enum {
-    kFits = Same<Real, Given>::kHolds ||
-            (Traits<Real>::kIsInteger && Traits<Given>::kIsInteger && sizeof(Real) == sizeof(Given)) ||
-            (Traits<Real>::kIsAggregate && Same<Given, Bytes<sizeof(Real)>>::kHolds)
+    kFits = Same<Real, Given>::kHolds || (Traits<Real>::kIsInteger && Traits<Given>::kIsInteger &&
+                                          sizeof(Real) == sizeof(Given) && !Same<Real, bool>::kHolds)
   };
 };
 
-// A kernel may read several elements as one vector or struct, if the buffer is aligned for it. Scratch has no other
-// way to hold a struct that the caller never sees, so there one element may be read as one too.
+template <bool Holds>
+struct Only {};
+template <>
+struct Only<true> {
+  using Type = void;
+};
+
+// A vector's lane, or the type itself.
+template <typename T, typename = void>
+struct LaneOf {
+  using Type = T;
+};
+template <typename T>
+struct LaneOf<T, typename Only<sizeof(T::x) != 0>::Type> {
+  using Type = typename Traits<decltype(T::x)>::Plain;
+};
+template <typename T, int Count>
+struct LaneOf<Lanes<T, Count>> {
+  using Type = T;
+};
+
+// Converts to a value of one kind, and to nothing else. So braces around several of these initialise a struct only if
+// its members, through any nesting, or its constructor's parameters are all of that kind.
+template <typename Lane>
+struct Probe {
+  template <typename T, typename = typename Only<SameKind<T, Lane>::kFits>::Type>
+  ACCY_SIGNATURE_DECLARATION operator T() const;
+};
+
+struct AnyValue {
+  template <typename T>
+  ACCY_SIGNATURE_DECLARATION operator T() const;
+};
+
+template <typename... Types>
+struct List {};
+
+template <typename T, int Count, typename Half = void>
+struct Repeat : Repeat<T, Count, typename Repeat<T, Count / 2>::Type> {};
+template <typename T>
+struct Repeat<T, 0> {
+  using Type = List<>;
+};
+template <typename T, int Count, typename... Half>
+struct Repeat<T, Count, List<Half...>> {
+  template <bool IsOdd, typename = void>
+  struct Whole {
+    using Type = List<Half..., Half...>;
+  };
+  template <typename Unused>
+  struct Whole<true, Unused> {
+    using Type = List<T, Half..., Half...>;
+  };
+  using Type = typename Whole<Count % 2 == 1>::Type;
+};
+
+template <typename Real, typename Probes, typename = void>
+struct TakesBraces {
+  enum { kFits = false };
+};
+template <typename Real, typename... Probes>
+struct TakesBraces<Real, List<Probes...>, typename Only<sizeof(Real{Probes{}...}) != 0>::Type> : Anything {};
+
+// Whether a struct, vector or array is nothing but several values of the kind of `Lane`. Of a long one, the start is
+// asked.
+template <typename Real, typename Lane,
+          bool = (Traits<Real>::kIsAggregate && sizeof(Real) > sizeof(Lane) && sizeof(Real) % sizeof(Lane) == 0)>
+struct MadeOf {
+  enum { kFits = false };
+};
+template <typename Real, typename Lane>
+struct MadeOf<Real, Lane, true> {
+  enum { kAll = sizeof(Real) / sizeof(Lane), kCount = kAll < 256 ? int(kAll) : 256 };
+  using One = Probe<Lane>;
+  enum {
+    // Three lanes and padding, as in an aligned float3.
+    kIsPadded = kAll == 4 && TakesBraces<Real, List<One, One, One>>::kFits &&
+                !TakesBraces<Real, List<One, One, One, AnyValue>>::kFits,
+    // The constructors of some vector classes take anything.
+    kLaneFits = Traits<typename LaneOf<Real>::Type>::kIsAggregate || SameKind<typename LaneOf<Real>::Type, Lane>::kFits,
+    kFits = kLaneFits && (TakesBraces<Real, typename Repeat<One, kCount>::Type>::kFits || kIsPadded),
+  };
+};
+
+template <typename Real, typename Given>
+struct Scalar : SameKind<Real, Given> {};
+template <typename Real, typename T, int Count>
+struct Scalar<Real, Lanes<T, Count>> {
+  enum { kFits = sizeof(Real) == Count * sizeof(T) && MadeOf<Real, T>::kFits };
+};
+
+// A struct whose fields are its own matter: neither a vector such as float4, nor a half.
+template <typename Real>
+struct IsRecord {
+  using Lane = typename LaneOf<Real>::Type;
+  enum {
+    kFits = Traits<Real>::kIsAggregate && sizeof(Real) > 2 && (Same<Lane, Real>::kHolds || !MadeOf<Real, Lane>::kFits)
+  };
+};
+
+// Several elements, read as one vector or struct.
+template <typename Real, typename Given>
+struct Group {
+  enum {
+    kFits =
+        sizeof(Real) % sizeof(Given) == 0 &&
+        (MadeOf<Real, Given>::kFits || (!IsRecord<Given>::kFits && MadeOf<Real, typename LaneOf<Given>::Type>::kFits))
+  };
+};
+
+// A kernel may read a group if the buffer is aligned for it. Scratch has no other way to hold a struct that the caller
+// never sees, so there any struct of whole elements will do.
 template <typename Real, typename Given, int Alignment, bool IsScratch,
           bool = Same<Real, void>::kHolds || Same<Given, void>::kHolds>
 struct Element {
   enum {
-    kGroups =
-        Traits<Real>::kIsAggregate && sizeof(Real) % sizeof(Given) == 0 && (IsScratch || sizeof(Real) > sizeof(Given)),
-    kFits = alignof(Real) <= Alignment && (kGroups || Scalar<Real, Given>::kFits),
+    kIsOwnStruct = IsScratch && IsRecord<Real>::kFits && sizeof(Real) % sizeof(Given) == 0,
+    kFits = alignof(Real) <= Alignment && (Scalar<Real, Given>::kFits || Group<Real, Given>::kFits || kIsOwnStruct),
   };
 };
 template <typename Real, typename Given, int Alignment, bool IsScratch>
@@ -90,14 +204,12 @@ template <typename Pointee, typename Given, int Alignment, bool IsScratch>
 struct Buffer<Pointee*, Given, Alignment, IsScratch>
     : Element<typename Traits<Pointee>::Plain, Given, Alignment, IsScratch> {};
 
-// What a copy may fill. Either side may be a group of the other's elements.
+// What a copy may fill: plain bytes, or the same kind of value. Either side may be a group of the other's elements.
 template <typename Declared, typename Given>
 struct Variable {
   using Real = typename Traits<Declared>::Plain;
   enum {
-    kFits = Scalar<Real, Given>::kFits || sizeof(Real) == 1 ||
-            (Traits<Real>::kIsAggregate && sizeof(Real) >= sizeof(Given)) ||
-            (Traits<Given>::kIsAggregate && sizeof(Given) > sizeof(Real))
+    kFits = Scalar<Real, Given>::kFits || sizeof(Real) == 1 || Group<Real, Given>::kFits || Group<Given, Real>::kFits
   };
 };
 template <typename Declared, decltype(sizeof(0)) N, typename Given>
@@ -136,11 +248,9 @@ struct Of<void (*)(Parameters...)> {
 
 // Picks, of the functions with one name, the one that returns nothing.
 template <typename... Parameters>
-#ifdef __CUDACC__
-__host__ __device__
-#endif
-    auto
-    function(void (*address)(Parameters...)) -> decltype(address);
+ACCY_SIGNATURE_DECLARATION auto function(void (*address)(Parameters...)) -> decltype(address);
+
+#undef ACCY_SIGNATURE_DECLARATION
 
 }  // namespace signature
 }  // namespace accy

@@ -1,0 +1,51 @@
+#include "bundle/step_hashes.hpp"
+
+#include "operation.hpp"
+#include "support/hash.hpp"
+
+namespace accy::generator {
+namespace {
+
+std::vector<uint64_t> hash_slots(const schema::EntryT& entry) {
+  std::vector<uint64_t> slots;
+  while (slots.size() < program::kFactCount) slots.push_back(Hash().add("fact").add(slots.size()).value());
+  for (const auto& argument : entry.arguments) slots.push_back(Hash().add("argument").add(argument->name).value());
+  for (const int64_t value : entry.program->constants) slots.push_back(Hash().add(value).value());
+  for (const schema::FactSlot& it : entry.program->facts)
+    slots.at(it.slot()) = Hash().add("fact").add(static_cast<uint64_t>(it.fact())).value();
+  for (const schema::Instruction& it : entry.program->code) {
+    slots.push_back(Hash()
+                        .add(static_cast<uint64_t>(it.op()))
+                        .add(slots.at(it.a()))
+                        .add(slots.at(it.b()))
+                        .add(slots.at(it.c()))
+                        .value());
+  }
+  return slots;
+}
+
+}  // namespace
+
+StepHashes hash_steps(const schema::EntryT& entry) {
+  const std::vector<uint64_t> slots = hash_slots(entry);
+  Hash work, launches;
+  for (const schema::PlanT* plan : {entry.kernels.get(), entry.native.get()}) {
+    if (plan == nullptr) continue;
+    for (const auto& scratch : plan->scratch) launches.add(slots.at(scratch->bytes));
+    for (const auto& step : plan->steps) {
+      work.add(static_cast<uint64_t>(step->kind)).add(step->name).add(slots.at(step->when));
+      for (const schema::Operand& operand : step->operands) {
+        const bool is_argument = operand.source() == schema::Source::Argument;
+        work.add(slots.at(operand.index() + (is_argument ? program::kFactCount : 0))).add(operand.type());
+      }
+      if (step->kind != schema::StepKind::Kernel) continue;
+      launches.add(slots.at(step->shared_bytes)).add(step->cooperative).add(step->overlap);
+      for (const auto* sizes : {&step->grid, &step->block, &step->cluster}) {
+        for (const uint16_t slot : *sizes) launches.add(slots.at(slot));
+      }
+    }
+  }
+  return {work.value(), launches.value()};
+}
+
+}  // namespace accy::generator

@@ -1,0 +1,11 @@
+// Reads a struct's layout from DWARF, which is the one place where every compiler lists members by name.
+#pragma once
+
+#include "family/code.hpp"
+
+namespace accy::generator {
+
+// `image` is the cubin or shared object of a layout_unit().
+Layout read_layout(std::string image);
+
+}  // namespace accy::generator

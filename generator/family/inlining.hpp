@@ -1,0 +1,14 @@
+// Holds a `family` step to the contract of the family that it inlines, as the loader holds a direct call to it.
+#pragma once
+
+#include "family/call.hpp"
+
+namespace accy::generator {
+
+// Defines the arguments of `inner` as the values `given`, which come with their text. What can be settled at build
+// time fails the build at `place`. The rest joins the entry's requirements, to hold whenever `when` does, or tightens
+// the alignment and aliasing of the entry's own arguments.
+void bind_arguments(FamilyCall& inner, const NamedValues& given, Graph::Id when, const Place& place,
+                    schema::EntryT& entry);
+
+}  // namespace accy::generator

@@ -1,0 +1,46 @@
+// Generated code uses this to check that a struct is the one that a bundle was built with. NVRTC reads it too, so it
+// includes nothing.
+#pragma once
+
+namespace accy {
+namespace layout {
+
+// 'f', 'i' or 'u'. Bytes have none, because the sign of char depends on the processor.
+template <typename T>
+struct Kind {
+  enum { kValue = 0 };
+};
+template <typename T>
+struct Kind<const T> : Kind<T> {};
+// A name with a subscript has the type of a reference.
+template <typename T>
+struct Kind<T&> : Kind<T> {};
+
+#define ACCY_KIND(T, letter)    \
+  template <>                   \
+  struct Kind<T> {              \
+    enum { kValue = (letter) }; \
+  };
+ACCY_KIND(float, 'f')
+ACCY_KIND(double, 'f')
+ACCY_KIND(short, 'i')
+ACCY_KIND(int, 'i')
+ACCY_KIND(long, 'i')
+ACCY_KIND(long long, 'i')
+ACCY_KIND(unsigned short, 'u')
+ACCY_KIND(unsigned, 'u')
+ACCY_KIND(unsigned long, 'u')
+ACCY_KIND(unsigned long long, 'u')
+#undef ACCY_KIND
+
+// It is used in explicit instantiations, which may name private members. A wanted kind or size of 0 fits any.
+template <typename Struct, typename Type, int Offset, int WantedOffset, int WantedKind, int WantedSize>
+struct Field {
+  static_assert(Offset == WantedOffset && (WantedKind == 0 || int{Kind<Type>::kValue} == WantedKind) &&
+                    (WantedSize == 0 || sizeof(Type) == WantedSize),
+                "a field of this struct has another type or place here than in the bundle, which takes the struct from "
+                "its header alone, with no macro defined");
+};
+
+}  // namespace layout
+}  // namespace accy
