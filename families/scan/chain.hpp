@@ -27,7 +27,13 @@ struct Chunk {
   const T* next;
 };
 
+// More would gain nothing: passing the turn around them all takes longer than a chunk does.
+inline constexpr u32 kMaxWorkers = 32;
+
 // Chunks add their totals in turn, so the sum associates alike for any number of threads.
+//
+// A thread that the system suspends would hold up all others. So one of them at a time may help: it reads the chunk,
+// adds its total, and leaves the owner a note of the sum before it.
 template <typename S>
 class alignas(simd::kCacheLine) Chain {
  public:
@@ -44,35 +50,77 @@ class alignas(simd::kCacheLine) Chain {
     return turn;
   }
 
+  // For the chunk's owner, once its turn has come. Returns the sum over the earlier chunks. From then on no helper
+  // reads the chunk, so it may be overwritten.
+  S add(u64 chunk, S total) {
+    S before{};
+    const bool was_first = try_add(chunk, total, before);
+    while (__atomic_load_n(&helped_, __ATOMIC_SEQ_CST) == chunk) hwy::Pause();
+    if (was_first) return before;
+    Note& note = find_note(chunk);
+    before = note.before;
+    __atomic_store_n(&note.chunk, kNone, __ATOMIC_RELEASE);
+    return before;
+  }
+
+  // Adds find_total() for another thread's chunk, unless its turn has passed or some thread is already helping.
+  template <typename FindTotal>
+  void help(u64 chunk, FindTotal find_total) {
+    u64 none = kNone;
+    if (!__atomic_compare_exchange_n(&helped_, &none, chunk, false, __ATOMIC_SEQ_CST, __ATOMIC_RELAXED)) return;
+    // Either this sees that the owner has added the total, or the owner sees `helped_`.
+    if (S before; __atomic_load_n(&state_, __ATOMIC_SEQ_CST) == 2 * chunk && try_add(chunk, find_total(), before)) {
+      Note& note = find_note(kNone);
+      note.before = before;
+      __atomic_store_n(&note.chunk, chunk, __ATOMIC_RELAXED);
+    }
+    __atomic_store_n(&helped_, kNone, __ATOMIC_SEQ_CST);
+  }
+
+  S sum() const { return sum_; }
+
+ private:
+  static constexpr u64 kNone = ~u64{0};
+
+  struct Note {
+    u64 chunk = kNone;
+    S before;
+  };
+
+  u64 current() const { return __atomic_load_n(&state_, __ATOMIC_RELAXED) / 2; }
+
   // In the chunk's turn, succeeds for one caller, and gives it the sum over the earlier chunks.
   bool try_add(u64 chunk, S total, S& before) {
     u64 open = 2 * chunk;
-    if (!__atomic_compare_exchange_n(&state_, &open, open + 1, false, __ATOMIC_ACQUIRE, __ATOMIC_RELAXED)) return false;
+    if (!__atomic_compare_exchange_n(&state_, &open, open + 1, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST)) return false;
     before = sum_;
     sum_ += total;
     __atomic_store_n(&state_, open + 2, __ATOMIC_RELEASE);
     return true;
   }
 
-  S sum() const { return sum_; }
-
- private:
-  u64 current() const { return __atomic_load_n(&state_, __ATOMIC_RELAXED) / 2; }
+  Note& find_note(u64 chunk) {
+    Note* note = notes_;
+    while (__atomic_load_n(&note->chunk, __ATOMIC_ACQUIRE) != chunk) ++note;
+    return *note;
+  }
 
   u64 state_ = 0;  // twice the turn, plus one while its total is being added
   S sum_{};
+  alignas(simd::kCacheLine) u64 helped_ = kNone;
+  Note notes_[2 * kMaxWorkers];  // A worker owns two chunks at a time, so these never run out.
 };
 
 inline u64 workers_for(const cpu::Context& context, u64 extent) {
   constexpr u64 kElementsPerWorker = 196608;
-  return clamped<u64>(extent / kElementsPerWorker, 1, context.threads());
+  return clamped<u64>(extent / kElementsPerWorker, 1, smaller(context.threads(), kMaxWorkers));
 }
 
 // For each chunk calls total = prepare(chunk, buffer), then finish(chunk, buffer, sum of earlier totals, total).
 // Returns the sum of all totals. The buffer has room for a vector's elements on either side.
 //
-// A thread that the system suspends would hold up all others, so they take over its chunk. `prepare` may thus run
-// again, even during the chunk's one `finish`, and must write only to the buffer.
+// `prepare` may run several times for a chunk, and must write only to the buffer. `finish` runs once, after all of
+// them, and may overwrite the chunk.
 template <typename S, typename Buffered, typename T, typename Prepare, typename Finish>
 S for_each_chunk(const cpu::Context& context, const T* data, u64 extent, Prepare prepare, Finish finish) {
   constexpr size_t kSpare = simd::kCacheLine / sizeof(T);
@@ -83,22 +131,22 @@ S for_each_chunk(const cpu::Context& context, const T* data, u64 extent, Prepare
   context.parallel_for(workers_for(context, extent), [&](u64, u32) {
     const auto take = [&] { return __atomic_fetch_add(&tickets, 1, __ATOMIC_RELAXED); };
     alignas(simd::kCacheLine) Buffered buffer[kSpare + kSize + kSpare];
-    u64 mine = take(), next = take();
-    for (u64 index = mine; mine < chunks;) {
-      const u64 begin = index * kSize;
-      const Chunk<T> chunk{begin, smaller<size_t>(extent - begin, kSize), data + begin,
-                           data + (next + 1 < chunks ? next : index) * kSize};
-      const S total = prepare(chunk, buffer + kSpare);
-      if (const u64 turn = chain.await(index); turn < index) {
-        index = turn;
-        continue;
-      }
-      if (S before; chain.try_add(index, total, before)) finish(chunk, buffer + kSpare, before, total);
-      if (index == mine) {
-        mine = next;
-        next = take();
-      }
-      index = mine;
+    for (u64 mine = take(), next = take(); mine < chunks; mine = next, next = take()) {
+      const auto chunk_at = [&](u64 index) {
+        const u64 begin = index * kSize;
+        return Chunk<T>{begin, smaller<size_t>(extent - begin, kSize), data + begin,
+                        data + (next + 1 < chunks ? next : index) * kSize};
+      };
+      u64 buffered = mine;
+      const auto fill_buffer = [&](u64 index) {
+        buffered = index;
+        return prepare(chunk_at(index), buffer + kSpare);
+      };
+      const S total = fill_buffer(mine);
+      for (u64 turn; (turn = chain.await(mine)) < mine;) chain.help(turn, [&] { return fill_buffer(turn); });
+      const S before = chain.add(mine, total);
+      if (buffered != mine) fill_buffer(mine);
+      finish(chunk_at(mine), buffer + kSpare, before, total);
     }
     hwy::FlushStream();
   });

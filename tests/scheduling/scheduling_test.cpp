@@ -39,25 +39,36 @@ TEST_CASE("float prefix sums have the same bits for any number of threads") {
   for (const u32 threads : {2, 7}) CHECK((sums_with(threads) == serial));
 }
 
-TEST_CASE("the other threads finish a suspended thread's chunks, each once") {
+TEST_CASE("the other threads pass a suspended thread, and leave its two chunks to it") {
   constexpr u64 kChunks = 100;
-  const std::vector<u32> input(kChunks * scan::kChunk<u32>);
-  std::vector<u64> befores(kChunks), expected(kChunks);
+  constexpr u64 kSize = scan::kChunk<u32>;
+  const std::vector<u32> input(kChunks * kSize);
+  std::vector<u64> befores(kChunks), buffered(kChunks), expected(kChunks);
   std::iota(expected.begin(), expected.end(), 0);
-  std::atomic<u64> prepared = 0, finished = 0;
-  const auto prepare = [&](const scan::Chunk<u32>&, u32*) {
-    const bool is_suspended = ++prepared == 5;
-    while (is_suspended && finished < kChunks) std::this_thread::yield();
+  std::vector<std::atomic<u32>> readers(kChunks);
+  std::atomic<u64> prepared = 0, finished = 0, readers_while_finishing = 0;
+  const auto prepare = [&](const scan::Chunk<u32>& chunk, u32* buffer) {
+    const u64 index = chunk.begin / kSize;
+    ++readers[index];
+    const bool is_suspended = ++prepared == 1;
+    while (is_suspended && finished < kChunks - 2) std::this_thread::yield();
+    *buffer = index;
+    --readers[index];
     return u64{1};
   };
-  const auto finish = [&](const scan::Chunk<u32>& chunk, const u32*, u64 before, u64) {
-    befores[chunk.begin / scan::kChunk<u32>] = before;
+  const auto finish = [&](const scan::Chunk<u32>& chunk, const u32* buffer, u64 before, u64) {
+    const u64 index = chunk.begin / kSize;
+    readers_while_finishing += readers[index];
+    befores[index] = before;
+    buffered[index] = *buffer;
     ++finished;
   };
   const accy_thread_pool pool = pool_of(3);
   CHECK(scan::for_each_chunk<u64, u32>(cpu::Context(pool), input.data(), input.size(), prepare, finish) == kChunks);
   CHECK(finished == kChunks);
+  CHECK(readers_while_finishing == 0);
   CHECK(befores == expected);
+  CHECK(buffered == expected);
 }
 
 TEST_CASE("the sort is stable for any number of threads") {
