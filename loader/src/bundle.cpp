@@ -4,7 +4,6 @@
 
 #include "container.hpp"
 #include "error.hpp"
-#include "selector.hpp"
 #include "validate.hpp"
 
 using namespace accy;

@@ -5,6 +5,7 @@
 
 #include "list.hpp"
 #include "metadata.hpp"
+#include "selector_cache.hpp"
 #include "storage.hpp"
 #include "sync.hpp"
 
@@ -20,8 +21,6 @@ struct accy_entry {
 };
 
 namespace accy::loader {
-
-class Selector;
 
 // An image that a device has loaded.
 struct LoadedImage {
@@ -62,7 +61,7 @@ struct accy_bundle : accy::loader::Counted {
   accy::loader::TuningTables tuning;  // the oldest is the bundle's own, and owns what `root` points into
   accy::loader::List<accy_entry> entries;
   accy::loader::List<accy::loader::ImageCache> images;
-  mutable accy::loader::GrowingList<std::unique_ptr<accy::loader::Selector>> selectors;
+  mutable accy::loader::SelectorCache selectors;
   // Held by a host launch that copies to an image's variables, until its last step has read them.
   mutable accy::loader::Lock variables;
 };

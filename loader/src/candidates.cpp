@@ -1,10 +1,11 @@
 // Gathers a selector's entries and tuning records, and puts its choices into words.
 #include <algorithm>
+#include <cstdio>
 #include <string_view>
+#include <tuple>
 
 #include "error.hpp"
 #include "images.hpp"
-#include "refusal.hpp"
 #include "selector.hpp"
 
 namespace accy::loader {
@@ -19,8 +20,8 @@ std::string_view trimmed(std::string_view text) {
   return text.substr(0, text.find_last_not_of(' ') + 1);
 }
 
-List<Setting> parse_settings(const char* parameters) {
-  List<Setting> settings(std::strlen(parameters));
+std::vector<Setting> parse_settings(const char* parameters) {
+  std::vector<Setting> settings;
   for (std::string_view rest = parameters; !rest.empty();) {
     const std::string_view item = rest.substr(0, rest.find(','));
     rest.remove_prefix(std::min(item.size() + 1, rest.size()));
@@ -40,12 +41,11 @@ List<Setting> parse_settings(const char* parameters) {
 // Requested: the caller named a tunable parameter of the entry that is not the default.
 enum class Match { None, Plain, Requested };
 
-Match match(const schema::Entry& entry, const List<Setting>& settings) {
+Match match(const schema::Entry& entry, const std::vector<Setting>& settings) {
   size_t named = 0;
   bool requested = false;
   for (const auto* parameter : items(entry.parameters())) {
-    const Setting* setting = settings.begin();
-    while (setting != settings.end() && setting->name != text(parameter->name())) ++setting;
+    const auto setting = std::ranges::find(settings, text(parameter->name()), &Setting::name);
     if (setting == settings.end()) {
       if (!parameter->tunable() && !parameter->is_default()) return Match::None;
     } else {
@@ -57,16 +57,21 @@ Match match(const schema::Entry& entry, const List<Setting>& settings) {
   return named < settings.size() ? Match::None : requested ? Match::Requested : Match::Plain;
 }
 
-constexpr uint64_t kGeneral = 3;
-
 // Lower is better: the distance from the defaults, then static before narrowed before general entries.
-uint64_t rank(const schema::Entry& entry) {
-  uint64_t generality = kGeneral;
-  for (const auto* argument : items(entry.arguments())) {
-    generality &= ~(uint64_t{argument->is_static()} << 1 | argument->is_narrowed());
+struct Rank {
+  explicit Rank(const accy_entry& entry) : distance(entry.about().default_distance()) {
+    for (const auto* argument : items(entry.about().arguments())) {
+      has_no_static = has_no_static && !argument->is_static();
+      has_no_narrowed = has_no_narrowed && !argument->is_narrowed();
+    }
   }
-  return uint64_t{entry.default_distance()} << 2 | generality;
-}
+  auto operator<=>(const Rank&) const = default;
+  bool is_general() const { return has_no_static && has_no_narrowed; }
+
+  uint32_t distance;
+  bool has_no_static = true;
+  bool has_no_narrowed = true;
+};
 
 void append_once(Text& list, const char* item) {
   constexpr size_t kLongest = 1500;
@@ -107,57 +112,47 @@ bool same_arguments(const schema::Entry& first, const schema::Entry& second) {
 
 }  // namespace
 
-Selector::Selector(const accy_bundle& bundle, const accy_device_info& device, const char* family,
-                   const char* parameters)
-    : family_(format("%s", family)),
-      parameters_(format("%s", parameters)),
-      fingerprint_(format("%s", device.fingerprint != nullptr ? device.fingerprint : "")),
-      device_(device),
-      tuning_(bundle.tuning.newest()) {
-  device_.name = device_.fingerprint = device_.reason = nullptr;
-  gather_candidates(bundle);
-  check_interfaces();
-  gather_records();
+Selector::Selector(const accy_bundle& bundle, const TuningTables::Node* tuning, const accy_device_info& device,
+                   const char* family, const char* parameters)
+    : family_(format("%s", family)) {
+  gather_candidates(bundle, device, parameters);
+  compare_candidates();
+  gather_records(tuning, device.fingerprint);
 }
 
-Selector::~Selector() = default;
-
-void Selector::gather_candidates(const accy_bundle& bundle) {
-  constexpr int kIndexBits = 30;  // no metadata under 2 GiB lists more
-  const List<Setting> settings = parse_settings(parameters_.c_str());
-  without_code_ = List<const accy_entry*>(bundle.entries.size());
-  List<uint64_t> ranked(bundle.entries.size());  // each rank, above its entry's index
+void Selector::gather_candidates(const accy_bundle& bundle, const accy_device_info& device, const char* parameters) {
+  const std::vector<Setting> settings = parse_settings(parameters);
+  std::vector<std::pair<Rank, size_t>> ranked;  // with each entry's index, which is in target order
   for (size_t i = 0; i < bundle.entries.size(); ++i) {
     if (!same(family_.c_str(), accy_entry_family(&bundle.entries[i]))) continue;
     const accy_entry& entry = bundle.entry(i);
     if (match(entry.about(), settings) == Match::None) continue;
-    if (choose_image(entry, device_) == kNoImage) {
+    if (choose_image(entry, device) == kNoImage) {
       without_code_.push_back(&entry);
     } else {
-      ranked.push_back(rank(entry.about()) << kIndexBits | i);
+      ranked.emplace_back(Rank(entry), i);
     }
   }
   if (ranked.empty()) {
-    if (!without_code_.empty()) required_image(*without_code_.front(), device_);
-    fail_no_match(bundle, family_.c_str(), parameters_.c_str());
+    if (!without_code_.empty()) required_image(*without_code_.front(), device);
+    fail_no_match(bundle, family_.c_str(), parameters);
   }
-  std::make_heap(ranked.begin(), ranked.end());
-  std::sort_heap(ranked.begin(), ranked.end());
-  candidates_ = List<Candidate>(ranked.size());
-  for (const uint64_t item : ranked) {
-    const accy_entry& entry = bundle.entries[item % (1U << kIndexBits)];
-    Specializer specializer(entry.about(), device_, Statics::Passed);
-    candidates_.push_back({Signature(entry, Statics::Passed, specializer), specializer.finish(),
+  std::ranges::sort(ranked);
+  candidates_.reserve(ranked.size());
+  for (const auto& [rank, index] : ranked) {
+    const accy_entry& entry = bundle.entries[index];
+    candidates_.push_back({Plan(entry, device, Statics::Passed),
                            entry.about().only_on_request() && match(entry.about(), settings) != Match::Requested});
   }
 }
 
-void Selector::check_interfaces() {
-  const accy_entry& first = candidates_.front().signature.entry();
+void Selector::compare_candidates() {
+  const accy_entry& first = first_plan().entry();
   const auto& arguments = items(first.about().arguments());
   uint64_t extents = 0;
+  const Plan* loosest = &first_plan();
   for (const Candidate& candidate : candidates_) {
-    const accy_entry& entry = candidate.signature.entry();
+    const accy_entry& entry = candidate.plan.entry();
     if (!same_arguments(first.about(), entry.about())) {
       fail(ACCY_ERROR_INTERFACE, "%s and %s take different arguments; name the parameter that tells them apart",
            first.target(), entry.target());
@@ -165,32 +160,33 @@ void Selector::check_interfaces() {
     for (uint32_t i = 0; i < arguments.size(); ++i) {
       extents |= uint64_t{entry.about().arguments()->Get(i)->is_extent()} << i;
     }
+    slot_count_ = std::max(slot_count_, candidate.plan.slot_count());
+    if (candidate.plan.takes_the_addresses_of(*loosest)) loosest = &candidate.plan;
   }
   for (; extents != 0; extents &= extents - 1) extent_arguments_.push_back(std::countr_zero(extents));
+
+  // None is the loosest if, say, one takes any `x` and another any `y`.
+  if (!std::ranges::all_of(candidates_, [&](const Candidate& it) { return loosest->takes_the_addresses_of(it.plan); }))
+    return;
+  for (Candidate& it : candidates_) it.takes_any_addresses = it.plan.takes_the_addresses_of(*loosest);
 }
 
-void Selector::gather_records() {
-  size_t count = 0;
-  for (const auto* table = tuning_; table != nullptr; table = table->older) {
-    for (const auto* record : items(table->item.records)) count += same(family_.c_str(), text(record->family()));
-  }
-  records_ = List<Record>(count);
-  extents_ = List<Extent>(count * extent_arguments_.size());
-  for (const auto* table = tuning_; table != nullptr; table = table->older) {
+void Selector::gather_records(const TuningTables::Node* tuning, const char* fingerprint) {
+  for (const auto* table = tuning; table != nullptr; table = table->older) {
     const auto& records = items(table->item.records);
     for (uint32_t i = records.size(); i-- > 0;) {
-      if (same(family_.c_str(), text(records[i]->family())) && !add_record(*records[i])) ++records_passed_over_;
+      if (same(family_.c_str(), text(records[i]->family())) && !add_record(*records[i], fingerprint))
+        ++records_passed_over_;
     }
   }
 }
 
-bool Selector::add_record(const schema::TuningRecord& record) {
-  if (!same(fingerprint_.c_str(), text(record.device()))) return false;
-  const Candidate* candidate = candidates_.begin();
-  while (candidate != candidates_.end() && !same(candidate->signature.entry().target(), text(record.target())))
-    ++candidate;
-  if (candidate == candidates_.end()) return false;
-  const accy_entry& entry = candidate->signature.entry();
+bool Selector::add_record(const schema::TuningRecord& record, const char* fingerprint) {
+  if (!same(fingerprint, text(record.device()))) return false;
+  const auto winner = std::ranges::find_if(
+      candidates_, [&](const Candidate& it) { return same(it.plan.target, text(record.target())); });
+  if (winner == candidates_.end()) return false;
+  const accy_entry& entry = winner->plan.entry();
   if (record.family_fingerprint() != entry.about().family_fingerprint() ||
       record.version() != entry.about().version() || !same(text(record.operation()), text(entry.record->operation())) ||
       items(record.extents()).size() != extent_arguments_.size()) {
@@ -205,26 +201,30 @@ bool Selector::add_record(const schema::TuningRecord& record) {
     if (found == nullptr) return false;
     extents_.push_back({found->value(), logarithm(found->value())});
   }
-  records_.push_back({static_cast<uint32_t>(candidate - candidates_.begin()), first_extent, &record});
+  records_.push_back({&*winner, first_extent, &record});
   return true;
 }
 
-void Selector::fail_call(Slot* slots) const {
-  for (const bool general_only : {true, false}) {
-    for (size_t i = 0; i < candidates_.size(); ++i) {
-      const accy_entry& entry = candidates_[i].signature.entry();
-      if (general_only && rank(entry.about()) % 4 != kGeneral) continue;
-      if (const Refusal refusal = admit(i, slots, 0)) fail_refused(refusal, entry, slots);
-    }
+// The entry that came closest speaks for all: the latest stage of refusal, then the entry that takes the most calls.
+void Selector::fail_call(Admit admit, Frame& frame) const {
+  const Plan* closest = nullptr;
+  std::tuple<int, bool, bool> best;
+  for (const Candidate& candidate : candidates_) {
+    const Refusal refusal = (candidate.plan.*admit)(frame);
+    const std::tuple closeness(candidate.only_if_tuned && !refusal.is_final() ? 0 : refusal.stage(),
+                               Rank(candidate.plan.entry()).is_general(), candidate.takes_any_addresses);
+    if (!refusal || (closest != nullptr && closeness <= best)) continue;
+    closest = &candidate.plan;
+    best = closeness;
   }
-  fail(ACCY_ERROR_NOT_FOUND, "%s", explain({candidates_.size()}, slots, 0).c_str());
+  if (closest != nullptr) closest->fail_refused((closest->*admit)(frame), frame);
+  fail(ACCY_ERROR_NOT_FOUND, "%s", explain({}, admit, frame).c_str());
 }
 
-Text Selector::explain(Choice choice, Slot* slots, uint64_t unknown) const {
-  const bool chosen = choice.candidate < candidates_.size();
-  const accy_entry* winner = chosen ? &candidates_[choice.candidate].signature.entry() : nullptr;
+Text Selector::explain(Choice choice, Admit admit, Frame& frame) const {
+  const accy_entry* winner = choice.candidate != nullptr ? &choice.candidate->plan.entry() : nullptr;
   Text lines;
-  if (!chosen) {
+  if (winner == nullptr) {
     lines.add("no entry of %s admits the call", family_.c_str());
   } else if (choice.record != nullptr) {
     Text extents;
@@ -236,30 +236,35 @@ Text Selector::explain(Choice choice, Slot* slots, uint64_t unknown) const {
   } else {
     lines.add("%s: it is the closest to the family's defaults, and no tuning record applies", winner->target());
   }
-  for (size_t i = 0; i < candidates_.size(); ++i) {
-    if (i == choice.candidate) continue;
-    const accy_entry& entry = candidates_[i].signature.entry();
-    Text refused;
-    const char* reason = nullptr;
-    if (const Refusal refusal = admit(i, slots, unknown)) {
-      refused = describe(refusal, entry, slots, unknown);
-      reason = refused.c_str();
+  for (const Candidate& candidate : candidates_) {
+    if (&candidate == choice.candidate) continue;
+    const accy_entry& entry = candidate.plan.entry();
+    lines.add("\n  not %s: ", entry.target());
+    if (const Refusal refusal = (candidate.plan.*admit)(frame)) {
+      lines.add("%s", candidate.plan.reason_for(refusal, frame).text.c_str());
     } else if (choice.record != nullptr) {
-      reason = "the record names another";
-    } else if (candidates_[i].only_if_tuned) {
-      reason = "it is chosen only when named or tuned";
-    } else if (entry.about().default_distance() != winner->about().default_distance()) {
-      reason = "it is further from the defaults";
+      lines.add("the record names another");
+    } else if (candidate.only_if_tuned || winner == nullptr) {
+      lines.add("it is chosen only when named or tuned");
+    } else if (Rank(entry).distance != Rank(*winner).distance) {
+      lines.add("it is further from the defaults");
     } else {
-      reason = rank(entry.about()) != rank(winner->about()) ? "it is less specialised" : "it is later in target order";
+      lines.add("%s", Rank(entry) != Rank(*winner) ? "it is less specialised" : "it is later in target order");
     }
-    lines.add("\n  not %s: %s", entry.target(), reason);
   }
   for (const accy_entry* entry : without_code_) lines.add("\n  not %s: no code for the device", entry->target());
+  if (!records_.empty() && nearest_record(frame, {}).record == nullptr) {
+    lines.add("\n  tuning records whose extents are too far from the call's: %zu", records_.size());
+  }
   if (records_passed_over_ != 0) {
     lines.add("\n  tuning records passed over as stale, or for other devices or entries: %u", records_passed_over_);
   }
   return lines;
+}
+
+void Selector::explain(Choice choice, Admit admit, Frame& frame, Explanation explanation) const {
+  if (explanation.text == nullptr) return;
+  std::snprintf(explanation.text, explanation.size, "%s", explain(choice, admit, frame).c_str());
 }
 
 }  // namespace accy::loader

@@ -75,6 +75,13 @@ int choose_image(const accy_entry& entry, const accy_device_info& device, uint32
   return best;
 }
 
+accy_device_info facts_for(const accy_entry& entry, accy_device_info device) {
+  if (const int image = choose_image(entry, device); image != kNoImage && device.kind == ACCY_DEVICE_CUDA) {
+    device.compute_capability = code_for_gpu(entry.bundle->image(image), device.compute_capability).capability;
+  }
+  return device;
+}
+
 uint32_t required_image(const accy_entry& entry, const accy_device_info& device, uint32_t set) {
   if (const int index = choose_image(entry, device, set); index != kNoImage) return index;
   const bool gpu = device.kind == ACCY_DEVICE_CUDA;

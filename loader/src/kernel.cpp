@@ -9,14 +9,10 @@
 using namespace accy::loader;
 
 struct accy_kernel {
-  [[gnu::cold]] accy_kernel(const accy_bundle& source, accy_device& target, const Selector* family)
-      : bundle(retained(source)),
-        device(retained(target)),
-        selector(family),
-        plans(family != nullptr ? family->candidates().size() : 1) {}
-  [[gnu::cold, gnu::noinline]] ~accy_kernel() = default;
+  accy_kernel(const accy_bundle& source, accy_device& target) : bundle(retained(source)), device(retained(target)) {}
 
-  [[gnu::cold]] void load(const accy_entry& entry, uint64_t expected_hash) {
+  void bind(Plan& plan, uint64_t expected_hash) {
+    const accy_entry& entry = plan.entry();
     const accy::schema::Entry& about = entry.about();
     const bool is_family = selector != nullptr;
     const uint64_t contract = is_family ? about.operation_contract_hash() : about.contract_hash();
@@ -29,7 +25,7 @@ struct accy_kernel {
            entry.target(), contract != 0 ? contract : interface, expected_hash);
     }
     device->check_system(entry, bundle->image(required_image(entry, device->info)));
-    Plan& plan = plans.emplace_back(entry, device->info, is_family ? Statics::Passed : Statics::Bound);
+    slot_count = std::max(slot_count, plan.slot_count());
     plan.bound_to = device.get();
     for (Step& step : plan.steps) {
       if (step.kind == accy::schema::StepKind::Fill) continue;
@@ -39,34 +35,47 @@ struct accy_kernel {
     }
   }
 
-  const Plan& choose(Arguments args, Frame& frame) const {
-    return plans[selector != nullptr ? selector->choose(args, frame) : 0];
+  // Checks all of a call but its workspace, and leaves the frame ready to run the plan.
+  const Plan& prepare(Arguments args, Frame& frame) const {
+    if (selector) return selector->prepare(args, frame);
+    single->read(args, frame);
+    if (const Refusal refusal = single->admit_call(frame)) single->fail_refused(refusal, frame);
+    return *single;
+  }
+
+  uint64_t workspace_size(Arguments args, Frame& frame) const {
+    if (selector) return selector->workspace_size(args, frame);
+    single->read(args, frame);
+    if (const Refusal refusal = single->admit_scratch(frame)) single->fail_refused(refusal, frame);
+    return frame.workspace.bytes;
   }
 
   Reference<const accy_bundle> bundle;
   Reference<accy_device> device;
-  const Selector* selector;  // null for a single entry
-  List<Plan> plans;          // one for each of the selector's candidates, or just one
+  // It has one of these two.
+  std::unique_ptr<Plan> single;
+  std::unique_ptr<Selector> selector;
+  size_t slot_count = 0;
 };
 
-[[gnu::cold]] accy_status accy_kernel_load(const accy_entry* entry, accy_device* device, uint64_t interface_hash,
-                                           accy_kernel** out) {
+accy_status accy_kernel_load(const accy_entry* entry, accy_device* device, uint64_t interface_hash, accy_kernel** out) {
   return guarded([&] {
     output(out);
-    auto kernel = std::make_unique<accy_kernel>(*required(entry, "entry").bundle, required(device, "device"), nullptr);
-    kernel->load(*entry, interface_hash);
+    auto kernel = std::make_unique<accy_kernel>(*required(entry, "entry").bundle, required(device, "device"));
+    kernel->single = std::make_unique<Plan>(*entry, device->info, Statics::Bound);
+    kernel->bind(*kernel->single, interface_hash);
     *out = kernel.release();
   });
 }
 
-[[gnu::cold]] accy_status accy_kernel_load_family(const accy_bundle* bundle, accy_device* device, const char* family,
-                                                  const char* parameters, uint64_t interface_hash, accy_kernel** out) {
+accy_status accy_kernel_load_family(const accy_bundle* bundle, accy_device* device, const char* family,
+                                    const char* parameters, uint64_t interface_hash, accy_kernel** out) {
   return guarded([&] {
     output(out);
-    const Selector& selector = Selector::of(required(bundle, "bundle"), required(device, "device").info,
-                                            &required(family, "family"), parameters);
-    auto kernel = std::make_unique<accy_kernel>(*bundle, *device, &selector);
-    for (const auto& it : selector.candidates()) kernel->load(it.signature.entry(), interface_hash);
+    auto kernel = std::make_unique<accy_kernel>(required(bundle, "bundle"), required(device, "device"));
+    kernel->selector = std::make_unique<Selector>(*bundle, bundle->tuning.newest(), device->info,
+                                                  &required(family, "family"), parameters != nullptr ? parameters : "");
+    for (Selector::Candidate& candidate : kernel->selector->candidates()) kernel->bind(candidate.plan, interface_hash);
     *out = kernel.release();
   });
 }
@@ -78,11 +87,12 @@ accy_status accy_kernel_choose(const accy_kernel* kernel, const accy_arg* args, 
   return guarded([&] {
     const accy_entry*& entry = output(out);
     if (explanation != nullptr && explanation_size != 0) *explanation = '\0';
-    if (const Selector* selector = required(kernel, "kernel").selector) {
-      Frame frame;
-      entry = &kernel->plans[selector->choose({args, arg_count}, frame, {explanation, explanation_size})].entry();
+    if (required(kernel, "kernel").selector) {
+      with_frame(kernel->slot_count, [&](Frame& frame) {
+        entry = &kernel->selector->choose(Arguments{args, arg_count}, frame, {explanation, explanation_size}).entry();
+      });
     } else {
-      entry = &kernel->plans[0].entry();
+      entry = &kernel->single->entry();
       if (explanation != nullptr) std::snprintf(explanation, explanation_size, "%s: it was named", entry->target());
     }
   });
@@ -92,25 +102,27 @@ accy_status accy_kernel_workspace_size(const accy_kernel* kernel, const accy_arg
                                        size_t* out_bytes) {
   return guarded([&] {
     size_t& bytes = output(out_bytes);
-    Frame frame;
-    bytes = required(kernel, "kernel").choose({args, arg_count}, frame).workspace_size({args, arg_count}, frame);
+    with_frame(required(kernel, "kernel").slot_count, [&](Frame& frame) {
+      bytes = kernel->workspace_size({args, arg_count}, frame);
+    });
   });
 }
 
 accy_status accy_launch(const accy_kernel* kernel, const accy_arg* args, size_t arg_count, void* workspace,
                         size_t workspace_bytes, void* stream) {
   return guarded([&] {
-    Frame frame;
-    const Plan& plan = required(kernel, "kernel").choose({args, arg_count}, frame);
-    const Workspace lent{reinterpret_cast<uintptr_t>(workspace), workspace_bytes};
-    const Workspace used = plan.prepare({args, arg_count}, lent, frame);
-    kernel->device->run(plan, frame, used, stream);
+    with_frame(required(kernel, "kernel").slot_count, [&](Frame& frame) {
+      frame.workspace.address = reinterpret_cast<uintptr_t>(workspace);
+      const Plan& plan = kernel->prepare({args, arg_count}, frame);
+      if (frame.workspace.bytes != 0) plan.check_workspace(workspace_bytes, frame);
+      kernel->device->run(plan, frame, {frame.workspace.address, frame.workspace.bytes}, stream);
+    });
   });
 }
 
 void* accy_kernel_native_handle(const accy_kernel* kernel, size_t step) {
   if (kernel == nullptr || kernel->selector != nullptr || kernel->device->info.kind != ACCY_DEVICE_CUDA) return nullptr;
-  const Plan& plan = kernel->plans[0];
+  const Plan& plan = *kernel->single;
   const auto& declared = items(plan.entry().about().kernels()->steps());
   if (step >= declared.size()) return nullptr;
   for (const Step& it : plan.steps) {

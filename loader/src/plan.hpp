@@ -1,4 +1,5 @@
-// An entry made ready for one device. plan.cpp flattens it at load, and call.cpp checks each call against it.
+// An entry made ready for one device. plan.cpp flattens it at load, call.cpp checks each call against it, and
+// refusal.cpp words what it refuses.
 #pragma once
 
 #include <array>
@@ -60,6 +61,25 @@ struct Step {
   bool overlap = false;
 };
 
+// Invalid and negative values become one that exceeds every limit.
+inline constexpr uint64_t kUnusable = UINT64_MAX;
+inline uint64_t size_in(Slot slot) { return slot.valid && slot.bits >= 0 ? slot.bits : kUnusable; }
+
+// A grid, a block or a cluster, before it is checked.
+struct Sizes {
+  Sizes(const Step::Slots& slots, const Frame& frame)
+      : x(size_in(frame.slots[slots[0]])), y(size_in(frame.slots[slots[1]])), z(size_in(frame.slots[slots[2]])) {}
+
+  // Each is from 1 to its limit.
+  bool within(uint64_t max_x, uint64_t max_y, uint64_t max_z) const {
+    return x - 1 < max_x && y - 1 < max_y && z - 1 < max_z;
+  }
+  bool is_unusable() const { return std::max({x, y, z}) == kUnusable; }
+  uint64_t volume() const { return x * y * z; }
+
+  uint64_t x, y, z;
+};
+
 inline Dimensions dimensions(const Step::Slots& slots, const Frame& frame) {
   const auto at = [&](int axis) { return static_cast<uint32_t>(frame.slots[slots[axis]].bits); };
   return {at(0), at(1), at(2)};
@@ -109,12 +129,31 @@ class Plan {
 
   Plan(const accy_entry& entry, const accy_device_info& device, Statics statics);
 
+  // For a device that is only described, in place of binding the steps.
+  void estimate_limits(const accy_device_info& device);
+
   const accy_entry& entry() const { return signature_.entry(); }
+  size_t slot_count() const { return slot_count_; }
+  // Whether this takes every alignment and aliasing of buffers that an interchangeable plan does.
+  bool takes_the_addresses_of(const Plan& other) const;
 
-  uint64_t workspace_size(Arguments args, Frame& frame) const;
+  // Interchangeable plans read alike, so one reading serves them all.
+  void read(Arguments args, Frame& frame) const { signature_.read(args, frame); }
 
-  // Checks all of a call, and leaves in `frame` what running it needs. Returns the part of the workspace that it uses.
-  Workspace prepare(Arguments args, Workspace workspace, Frame& frame) const;
+  // Each of these checks more than the one before, and sets the size of the frame's workspace.
+  // The bounds and requirements.
+  Refusal admit_scratch(Frame& frame) const;
+  // The device's limits too. It looks at no buffer.
+  Refusal admit_scalars(Frame& frame) const;
+  // All but the workspace. It leaves in `frame` what running the call needs.
+  Refusal admit_call(Frame& frame) const;
+  // For a call that needs one. It comes last, so that a caller who grows its workspace on this error never does so for
+  // a call that is wrong anyway.
+  void check_workspace(uint64_t lent_bytes, const Frame& frame) const;
+
+  // `frame` is as the refusal left it.
+  Reason reason_for(Refusal refusal, const Frame& frame) const;
+  [[noreturn]] void fail_refused(Refusal refusal, const Frame& frame) const;
 
   const char* target;
   List<Step> steps;  // without those that never run on this device
@@ -137,29 +176,36 @@ class Plan {
     bool may_alias;
   };
 
-  Plan(const accy_entry& entry, const accy_device_info& device, Statics statics, Specializer specializer);
+  Plan(const accy_entry& entry, const accy_device_info& facts, Statics statics, Specializer specializer);
   void add_buffers(Statics statics, Specializer& specializer);
   void add_step(const schema::Step& about, Statics statics, Specializer& specializer);
   void add_operand(Step& step, const schema::Operand& about, Statics statics, Specializer& specializer) const;
   bool is_buffer_number(int64_t number) const;
   const char* buffer_name(int64_t number) const;
 
-  void evaluate(Arguments args, Frame& frame) const;
-  uint64_t lay_out_scratch(uint64_t address, Frame& frame) const;
-  void check_buffer(const Buffer& buffer, const accy_arg& arg, Frame& frame) const;
-  void check_overlap(const Frame& frame) const;
-  void check_workspace(Workspace given, uint64_t needed, const Frame& frame) const;
-  bool check_step(const Step& step, const Frame& frame) const;
-  bool check_kernel(const Step& step, const Frame& frame) const;
+  Refusal evaluate(const Frame& frame) const;
+  Refusal lay_out_scratch(Frame& frame) const;
+  Refusal::Cause check_buffer(const Buffer& buffer, Frame& frame) const;
+  Refusal check_buffers(Frame& frame) const;
+  // Each sets `runs` if the step has work to do.
+  Refusal::Cause check_step(const Step& step, const Frame& frame, bool& runs) const;
+  Refusal::Cause check_kernel(const Step& step, const Frame& frame, bool& runs) const;
   bool check_transfer(const Step& step, const Frame& frame) const;
-  [[noreturn]] void fail_limit(const Step& step, const Frame& frame, const char* what, const Step::Slots& slots,
-                               const char* limit) const;
+  uint64_t resident_blocks(const Step& step, const Frame& frame) const;
+
+  // Whether it is for a derived value that is invalid or negative, rather than one beyond a limit.
+  bool is_of_unusable_value(Refusal refusal, const Frame& frame) const;
+  Reason reason_of_step(Refusal refusal, const Frame& frame) const;
+  Reason reason_of_buffer(Refusal refusal, const Frame& frame) const;
 
   Signature signature_;
-  Program program_;
+  Program program_;  // what the signature's leaves to compute
   const schema::Plan* about_;
+  uint32_t slot_count_;
   uint32_t argument_count_;
   uint32_t max_cluster_blocks_;
+  uint32_t described_sm_count_ = 0;  // of a GPU that is only described
+  bool lacks_facts_ = false;         // the description left out one that the program may read
   List<Buffer> buffers_;
   List<Pair> pairs_;
   List<uint16_t> scratch_;  // the slots of their sizes

@@ -4,13 +4,12 @@
 
 #include <accy/accy.h>
 
-#include "list.hpp"
+#include <vector>
+
+#include "frame.hpp"
 #include "metadata.hpp"
-#include "operation.hpp"
 
 namespace accy::loader {
-
-using program::Slot;
 
 constexpr uint16_t argument_slot(size_t argument) { return program::kFactCount + argument; }
 
@@ -20,16 +19,11 @@ enum class Statics : bool { Bound, Passed };
 class Program {
  public:
   // The caller has set the slots of the arguments.
-  void run(Slot* slots) const {
-    for (const Constant& constant : constants_) slots[constant.slot] = {constant.bits, constant.valid};
-    const auto at = [&](uint16_t offset) -> Slot& {
-      return *reinterpret_cast<Slot*>(reinterpret_cast<char*>(slots) + offset);
-    };
+  [[gnu::always_inline]] void run(SlotValues slots) const {
+    for (const Constant& constant : constants_) slots.set(constant.slot, {constant.bits, constant.valid});
     for (const Instruction& it : code_) {
       if (it.op > schema::Op::MAX) __builtin_unreachable();  // validation refused it
-      const Slot result = program::apply(it.op, at(it.a), at(it.b), at(it.c));
-      at(it.result).bits = result.bits;
-      at(it.result).valid = result.valid;
+      slots.set(it.result, program::apply(it.op, slots[it.a], slots[it.b], slots[it.c]));
     }
   }
 
@@ -44,8 +38,8 @@ class Program {
     schema::Op op;
     uint16_t a, b, c, result;
   };
-  List<Constant> constants_;
-  List<Instruction> code_;  // with byte offsets for slot numbers
+  std::vector<Constant> constants_;
+  std::vector<Instruction> code_;
 };
 
 class Specializer {
@@ -63,19 +57,23 @@ class Specializer {
     return slot;
   }
 
-  Program finish();
+  size_t slot_count() const { return slots_.size(); }
+
+  // A program that sets what is needed, once those that were taken before it have run.
+  Program take_program();
 
  private:
   struct State {
     Slot value{};
     bool known = false;
     bool needed = false;
+    bool taken = false;
     Program::Instruction instruction{};  // its result is 0 unless the slot is computed at each call
   };
 
   void fold(const schema::Instruction& instruction);
 
-  List<State> slots_;
+  std::vector<State> slots_;
 };
 
 }  // namespace accy::loader

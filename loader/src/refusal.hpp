@@ -1,26 +1,65 @@
-// The wording of refused calls, kept away from the code that every launch runs through.
+// Why an entry does not admit a call. The wording is kept away from the code that every launch runs through.
 #pragma once
 
 #include <utility>
 
-#include "signature.hpp"
+#include "bundle.hpp"
+#include "frame.hpp"
+#include "program.hpp"
+#include "text.hpp"
 
 namespace accy::loader {
+
+struct Refusal {
+  // In stages. When all of a family's entries refuse a call, it is told of the latest stage.
+  enum Cause : uint8_t {
+    None,
+    // The scalars. `index` is the argument or the requirement.
+    Unknown,
+    Bounds,
+    Requirement,
+    Overflow,
+    // What they derive. `index` is the scratch buffer's number, or the step.
+    ScratchSize,
+    Condition,
+    StepArgument,
+    Grid,
+    Block,
+    SharedMemory,
+    Cluster,
+    Residency,
+    Count,
+    VariableSize,
+    // Where the buffers lie. `index` is the buffer, or the pair.
+    Misaligned,
+    Overlap,
+    // The buffers themselves. `index` is the buffer.
+    BufferType,
+    BufferSize,
+    BufferTooSmall,
+  };
+
+  explicit operator bool() const { return cause != None; }
+  int stage() const { return (cause >= ScratchSize) + (cause >= Misaligned) + (cause >= BufferType); }
+  // Interchangeable entries have the same types and shapes, so no other would take the call.
+  bool is_final() const { return cause >= BufferType; }
+
+  Cause cause = None;
+  uint32_t index = 0;
+};
+
+// A refusal as the caller is told it.
+struct Reason {
+  accy_status status;
+  Text text;
+};
 
 // A scalar's inclusive limits as slot bits: the declared ones, within what its type means.
 std::pair<int64_t, int64_t> bounds_of(const schema::Argument& scalar);
 
 const char* argument_name(const accy_entry& entry, size_t argument);
 
-// "n = 5, a = 0.5", for the scalars among `arguments` that have a value.
-Text describe_scalars(const accy_entry& entry, const Slot* slots, uint64_t arguments = UINT64_MAX);
-
-Text describe(Refusal refusal, const accy_entry& entry, const Slot* slots, uint64_t unknown = 0);
-
-[[noreturn]] void fail_refused(Refusal refusal, const accy_entry& entry, const Slot* slots);
 [[noreturn]] void fail_count(const accy_entry& entry, Statics statics, size_t given);
 [[noreturn]] void fail_type(const accy_entry& entry, size_t argument, const accy_arg& given);
-// For an invalid or negative value that a launch needs: "the size of", "y".
-[[noreturn]] void fail_derived(const accy_entry& entry, const Slot* slots, const char* what, const char* name);
 
 }  // namespace accy::loader

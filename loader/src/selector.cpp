@@ -1,10 +1,6 @@
 #include "selector.hpp"
 
-#include <cstdio>
-
 #include "error.hpp"
-#include "refusal.hpp"
-#include "types.hpp"
 
 namespace accy::loader {
 namespace {
@@ -25,92 +21,115 @@ Slot slot_of(const accy_entry& entry, const schema::Argument& argument, const ac
 
 }  // namespace
 
-const Selector& Selector::of(const accy_bundle& bundle, const accy_device_info& device, const char* family,
-                             const char* parameters) {
-  if (parameters == nullptr) parameters = "";
-  const auto* made =
-      bundle.selectors.find([&](const auto& it) { return it->answers(bundle, device, family, parameters); });
-  if (made != nullptr) return **made;
-  return *bundle.selectors.add(std::unique_ptr<Selector>(new Selector(bundle, device, family, parameters)));
-}
-
-bool Selector::answers(const accy_bundle& bundle, const accy_device_info& device, const char* family,
-                       const char* parameters) const {
-  return tuning_ == bundle.tuning.newest() && same(family_.c_str(), family) && same(parameters_.c_str(), parameters) &&
-         std::memcmp(&device_, &device, offsetof(accy_device_info, name)) == 0 &&
-         same(fingerprint_.c_str(), device.fingerprint != nullptr ? device.fingerprint : "");
-}
-
-Refusal Selector::admit(size_t candidate, Slot* slots, uint64_t unknown) const {
-  const Candidate& it = candidates_[candidate];
-  return it.signature.admit(it.requirements, slots, unknown);
-}
-
-Selector::Choice Selector::nearest_record(Slot* slots, uint64_t unknown) const {
+Selector::Choice Selector::nearest_record(const Frame& frame, std::span<const Candidate* const> tried) const {
   Extent wanted[program::kMaxArguments];
   const size_t count = extent_arguments_.size();
   for (size_t i = 0; i < count; ++i) {
-    const int64_t value = slots[argument_slot(extent_arguments_[i])].bits;
+    const int64_t value = frame.slots[argument_slot(extent_arguments_[i])].bits;
     wanted[i] = {value, logarithm(value)};
   }
-  const auto search = [&](bool admitted_only) {
-    Choice best{candidates_.size(), nullptr, false};
-    double least = INFINITY;
-    for (const Record& record : records_) {
-      const Extent* extents = extents_.begin() + record.first_extent;
-      double distance = 0;
-      for (size_t i = 0; i < count; ++i) distance += std::abs(extents[i].logarithm - wanted[i].logarithm);
-      // Large extents that differ can still have equal logarithms.
-      bool exact = distance == 0;
-      for (size_t i = 0; exact && i < count; ++i) exact = extents[i].value == wanted[i].value;
-      if ((distance >= least && !exact) || (admitted_only && admit(record.candidate, slots, unknown))) continue;
-      best = {record.candidate, &record, exact};
-      least = distance;
-      if (exact) break;
+  Choice best;
+  double least = INFINITY;
+  for (const Record& record : records_) {
+    const Extent* extents = extents_.data() + record.first_extent;
+    const auto gap = [&](size_t i) { return std::abs(extents[i].logarithm - wanted[i].logarithm); };
+    double distance = 0;
+    for (size_t i = 0; i < count; ++i) distance += gap(i);
+    if (distance >= least && distance != 0) continue;
+
+    const double reach = record.winner->only_if_tuned ? kReachOnRequest : kReach;
+    bool in_reach = true, exact = true;  // large extents that differ can still have equal logarithms
+    for (size_t i = 0; in_reach && i < count; ++i) {
+      in_reach = gap(i) <= reach;
+      exact = exact && extents[i].value == wanted[i].value;
     }
-    return best;
-  };
-  // The nearest record's entry nearly always admits the call, so no other is asked at first.
-  const Choice nearest = search(false);
-  return admit(nearest.candidate, slots, unknown) ? search(true) : nearest;
-}
-
-size_t Selector::choose(Slot* slots, uint64_t unknown, Explanation explanation) const {
-  const size_t none = candidates_.size();
-  Choice choice = records_.empty() ? Choice{none, nullptr, false} : nearest_record(slots, unknown);
-  for (size_t i = 0; choice.candidate == none && i < none; ++i) {
-    if (!candidates_[i].only_if_tuned && !admit(i, slots, unknown)) choice.candidate = i;
+    if (!in_reach || (distance >= least && !exact) || std::ranges::count(tried, record.winner) != 0) continue;
+    best = {record.winner, &record, exact};
+    least = distance;
+    if (exact) break;
   }
-  if (explanation.text != nullptr) {
-    std::snprintf(explanation.text, explanation.size, "%s", explain(choice, slots, unknown).c_str());
+  return best;
+}
+
+template <typename Take>
+Selector::Choice Selector::first_taken(const Frame& frame, Take take) const {
+  if (!records_.empty()) {
+    const Candidate* tried[kMostWinnersTried];
+    for (size_t count = 0; count < kMostWinnersTried; ++count) {
+      const Choice nearest = nearest_record(frame, {tried, count});
+      if (nearest.candidate == nullptr) break;
+      if (take(*nearest.candidate)) return nearest;
+      tried[count] = nearest.candidate;
+    }
   }
-  return choice.candidate;
+  for (const Candidate& candidate : candidates_) {
+    if (!candidate.only_if_tuned && take(candidate)) return {&candidate};
+  }
+  return {};
 }
 
-size_t Selector::choose(Arguments args, Frame& frame, Explanation explanation) const {
-  candidates_.front().signature.read(args, frame);
-  const size_t chosen = choose(frame.slots, 0, explanation);
-  if (chosen == candidates_.size()) fail_call(frame.slots);
-  return chosen;
+Selector::Choice Selector::first_admitted(Admit admit, Frame& frame) const {
+  Refusal refusal;
+  const Choice choice = first_taken(frame, [&](const Candidate& candidate) {
+    refusal = (candidate.plan.*admit)(frame);
+    return !refusal || refusal.is_final();
+  });
+  return refusal ? Choice{} : choice;
 }
 
-size_t Selector::choose(const accy_named_scalar* scalars, size_t count, Frame& frame, Explanation explanation) const {
-  const accy_entry& entry = candidates_.front().signature.entry();
+const Plan& Selector::prepare(Arguments args, Frame& frame) const {
+  first_plan().read(args, frame);
+  const Choice choice = first_admitted(&Plan::admit_call, frame);
+  if (choice.candidate == nullptr) fail_call(&Plan::admit_call, frame);
+  return choice.candidate->plan;
+}
+
+const Plan& Selector::choose(Arguments args, Frame& frame, Explanation explanation) const {
+  first_plan().read(args, frame);
+  Admit admit = &Plan::admit_call;
+  Choice choice = first_admitted(admit, frame);
+  if (choice.candidate == nullptr) {
+    admit = &Plan::admit_scalars;
+    choice = first_admitted(admit, frame);
+  }
+  explain(choice, admit, frame, explanation);
+  if (choice.candidate == nullptr) fail_call(admit, frame);
+  return choice.candidate->plan;
+}
+
+uint64_t Selector::workspace_size(Arguments args, Frame& frame) const {
+  first_plan().read(args, frame);
+  uint64_t most = 0;
+  const Plan* previous = nullptr;
+  first_taken(frame, [&](const Candidate& candidate) {
+    // A launch reaches a later entry only with addresses that the earlier ones refuse.
+    if (previous != nullptr && previous->takes_the_addresses_of(candidate.plan)) return false;
+    if (candidate.plan.admit_scalars(frame)) return false;
+    most = std::max(most, frame.workspace.bytes);
+    previous = &candidate.plan;
+    return candidate.takes_any_addresses;
+  });
+  if (previous == nullptr) fail_call(&Plan::admit_scalars, frame);
+  return most;
+}
+
+void Selector::read(std::span<const accy_named_scalar> scalars, Frame& frame) const {
+  const accy_entry& entry = first_plan().entry();
   const auto& arguments = items(entry.about().arguments());
   uint64_t unknown = 0;
   for (uint32_t i = 0; i < arguments.size(); ++i) {
-    frame.slots[argument_slot(i)] = {0, false};
+    frame.slots.set(argument_slot(i), {0, false});
     unknown |= uint64_t{!is_buffer(*arguments[i]) || arguments[i]->optional()} << i;
   }
-  for (size_t given = 0; given < count; ++given) {
-    const char* name = &required(scalars[given].name, "a scalar's name");
+  for (const accy_named_scalar& scalar : scalars) {
+    const char* name = &required(scalar.name, "a scalar's name");
     uint64_t open = unknown;
     while (open != 0 && !same(text(arguments[std::countr_zero(open)]->name()), name)) open &= open - 1;
     const int i = std::countr_zero(open);
     if (open == 0 || is_buffer(*arguments[i])) {
       fail(ACCY_ERROR_USAGE, "%s has no scalar '%s', or it is given twice", family_.c_str(), name);
     }
-    frame.slots[argument_slot(i)] = slot_of(entry, *arguments[i], scalars[given]);
+    frame.slots.set(argument_slot(i), slot_of(entry, *arguments[i], scalar));
     unknown &= ~(uint64_t{1} << i);
   }
   for (const uint8_t i : extent_arguments_) {
@@ -118,36 +137,16 @@ size_t Selector::choose(const accy_named_scalar* scalars, size_t count, Frame& f
       fail(ACCY_ERROR_USAGE, "resolving %s needs the extent '%s'", family_.c_str(), argument_name(entry, i));
     }
   }
-  const size_t chosen = choose(frame.slots, unknown, explanation);
-  if (chosen == candidates_.size()) fail(ACCY_ERROR_NOT_FOUND, "%s", explain({chosen}, frame.slots, unknown).c_str());
-  return chosen;
+  frame.unknown = unknown;
+}
+
+const Plan& Selector::choose(std::span<const accy_named_scalar> scalars, Frame& frame, Explanation explanation) const {
+  read(scalars, frame);
+  const Choice choice = first_admitted(&Plan::admit_scalars, frame);
+  explain(choice, &Plan::admit_scalars, frame, explanation);
+  if (choice.candidate == nullptr)
+    fail(ACCY_ERROR_NOT_FOUND, "%s", explain(choice, &Plan::admit_scalars, frame).c_str());
+  return choice.candidate->plan;
 }
 
 }  // namespace accy::loader
-
-accy_status accy_bundle_resolve_sized(size_t device_size, const accy_bundle* bundle, const accy_device_info* device,
-                                      const char* family, const char* parameters, const accy_named_scalar* scalars,
-                                      size_t scalar_count, const accy_entry** out, char* explanation,
-                                      size_t explanation_size) {
-  using namespace accy::loader;
-  return guarded([&] {
-    const accy_entry*& entry = output(out);
-    if (explanation != nullptr && explanation_size != 0) *explanation = '\0';
-    if (scalar_count != 0) required(scalars, "scalars");
-    accy_device_info described{};
-    std::memcpy(&described, &required(device, "device"), std::min(device_size, sizeof described));
-    const Selector& selector =
-        Selector::of(required(bundle, "bundle"), described, &required(family, "family"), parameters);
-    Frame frame;
-    const size_t chosen = selector.choose(scalars, scalar_count, frame, {explanation, explanation_size});
-    entry = &selector.candidates()[chosen].signature.entry();
-  });
-}
-
-#undef accy_bundle_resolve
-accy_status accy_bundle_resolve(const accy_bundle* bundle, const accy_device_info* device, const char* family,
-                                const char* parameters, const accy_named_scalar* scalars, size_t scalar_count,
-                                const accy_entry** out, char* explanation, size_t explanation_size) {
-  return accy_bundle_resolve_sized(offsetof(accy_device_info, l2_bytes), bundle, device, family, parameters, scalars,
-                                   scalar_count, out, explanation, explanation_size);
-}

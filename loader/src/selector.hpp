@@ -2,7 +2,10 @@
 // candidates.cpp gathers them once, and selector.cpp chooses at each call.
 #pragma once
 
-#include "signature.hpp"
+#include <span>
+#include <vector>
+
+#include "plan.hpp"
 
 namespace accy::loader {
 
@@ -15,28 +18,40 @@ struct Explanation {
 class Selector {
  public:
   struct Candidate {
-    Signature signature;
-    Program requirements;
+    Plan plan;
     bool only_if_tuned;
+    bool takes_any_addresses = false;  // that another candidate takes
   };
 
-  // The bundle's own for this question, made the first time that it is asked.
-  static const Selector& of(const accy_bundle& bundle, const accy_device_info& device, const char* family,
-                            const char* parameters);
-
-  ~Selector();
+  // The caller then gives each candidate's plan the device's limits.
+  Selector(const accy_bundle& bundle, const TuningTables::Node* tuning, const accy_device_info& device,
+           const char* family, const char* parameters);
 
   // Best first, for when no tuning record applies.
-  const List<Candidate>& candidates() const { return candidates_; }
+  std::vector<Candidate>& candidates() { return candidates_; }
+  size_t slot_count() const { return slot_count_; }
 
-  // Each returns an index into candidates(). If no entry admits a call, it fails as the most general of them would; a
-  // question by names fails with ACCY_ERROR_NOT_FOUND.
-  size_t choose(Arguments args, Frame& frame, Explanation explanation = {}) const;
-  size_t choose(const accy_named_scalar* scalars, size_t count, Frame& frame, Explanation explanation) const;
+  // Each of these reads the arguments into `frame`. If no entry admits them, it fails as the closest one would.
+  // This leaves the frame ready to run the plan.
+  const Plan& prepare(Arguments args, Frame& frame) const;
+  // As prepare() would choose, or by the scalars alone if no entry takes the buffers.
+  const Plan& choose(Arguments args, Frame& frame, Explanation explanation) const;
+  // The most that an entry needs which prepare() could choose for these scalars.
+  uint64_t workspace_size(Arguments args, Frame& frame) const;
+
+  // Fails with ACCY_ERROR_NOT_FOUND if no entry admits the scalars.
+  const Plan& choose(std::span<const accy_named_scalar> scalars, Frame& frame, Explanation explanation) const;
 
  private:
+  // A record says nothing of calls far from its own, so it applies only while each extent is within a factor of its
+  // own. An entry that is only on request may be slow by orders of magnitude elsewhere. These are the factors' log2.
+  static constexpr double kReach = 4;
+  static constexpr double kReachOnRequest = 1;
+  // A call tries no more entries that records name, before it turns to the default rule.
+  static constexpr size_t kMostWinnersTried = 16;
+
   struct Record {
-    uint32_t candidate;
+    const Candidate* winner;
     uint32_t first_extent;
     const schema::TuningRecord* about;
   };
@@ -45,36 +60,39 @@ class Selector {
     double logarithm;
   };
   struct Choice {
-    size_t candidate;
-    const Record* record;
-    bool exact;
+    const Candidate* candidate = nullptr;
+    const Record* record = nullptr;
+    bool exact = false;
   };
+  // Plan::admit_call or Plan::admit_scalars.
+  using Admit = Refusal (Plan::*)(Frame&) const;
 
-  Selector(const accy_bundle& bundle, const accy_device_info& device, const char* family, const char* parameters);
-  bool answers(const accy_bundle& bundle, const accy_device_info& device, const char* family,
-               const char* parameters) const;
-  void gather_candidates(const accy_bundle& bundle);
-  void check_interfaces();
-  void gather_records();
-  bool add_record(const schema::TuningRecord& record);
+  void gather_candidates(const accy_bundle& bundle, const accy_device_info& device, const char* parameters);
+  void compare_candidates();
+  void gather_records(const TuningTables::Node* tuning, const char* fingerprint);
+  bool add_record(const schema::TuningRecord& record, const char* fingerprint);
 
-  Refusal admit(size_t candidate, Slot* slots, uint64_t unknown) const;
-  Choice nearest_record(Slot* slots, uint64_t unknown) const;
-  size_t choose(Slot* slots, uint64_t unknown, Explanation explanation) const;  // candidates_.size() for none
-  [[noreturn]] void fail_call(Slot* slots) const;
-  Text explain(Choice choice, Slot* slots, uint64_t unknown) const;
+  const Plan& first_plan() const { return candidates_.front().plan; }
+  void read(std::span<const accy_named_scalar> scalars, Frame& frame) const;
+  Choice nearest_record(const Frame& frame, std::span<const Candidate* const> tried) const;
+  // Offers the choices to `take` in the order of the rules, and returns the one that it takes.
+  template <typename Take>
+  Choice first_taken(const Frame& frame, Take take) const;
+  Choice first_admitted(Admit admit, Frame& frame) const;
+
+  [[noreturn]] void fail_call(Admit admit, Frame& frame) const;
+  Text explain(Choice choice, Admit admit, Frame& frame) const;
+  void explain(Choice choice, Admit admit, Frame& frame, Explanation explanation) const;
 
   static double logarithm(int64_t extent) { return std::log2(1 + static_cast<double>(std::max<int64_t>(extent, 0))); }
 
-  Text family_, parameters_, fingerprint_;
-  accy_device_info device_;  // without its strings
-  const TuningTables::Node* tuning_;
-
-  List<Candidate> candidates_;
-  List<uint8_t> extent_arguments_{program::kMaxArguments};
-  List<Record> records_;  // newest first
-  List<Extent> extents_;  // of each record, in the order of extent_arguments_
-  List<const accy_entry*> without_code_;
+  Text family_;
+  std::vector<Candidate> candidates_;
+  size_t slot_count_ = 0;  // of the longest program
+  std::vector<uint8_t> extent_arguments_;
+  std::vector<Record> records_;  // newest first
+  std::vector<Extent> extents_;  // of each record, in the order of extent_arguments_
+  std::vector<const accy_entry*> without_code_;
   uint32_t records_passed_over_ = 0;
 };
 

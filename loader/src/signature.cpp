@@ -1,7 +1,6 @@
 #include "signature.hpp"
 
 #include "error.hpp"
-#include "refusal.hpp"
 #include "types.hpp"
 
 namespace accy::loader {
@@ -38,18 +37,21 @@ bool type_fits(accy_type given, accy_type declared) {
     const int64_t* constant = specializer.constant(slot);
     if (constant == nullptr || *constant == 0) requirements_.push_back({specializer.need(slot), i});
   }
+  program_ = specializer.take_program();
 }
 
 void Signature::read(Arguments args, Frame& frame) const {
   if (args.count != count_) fail_count(*entry_, statics_, args.count);
   if (count_ != 0) required(args.data, "args");
+  frame.args = args.data;
+  const SlotValues slots = frame.slots;
   for (const Scalar& scalar : scalars_) {
     const accy_arg& arg = args.data[scalar.position];
     if (arg.kind != ACCY_ARG_SCALAR || arg.type != scalar.type) [[unlikely]] {
       if (arg.kind != ACCY_ARG_SCALAR || !type_fits(arg.type, scalar.type)) fail_type(*entry_, scalar.argument, arg);
     }
     frame.range(scalar.argument).address = arg.value;
-    Slot& slot = frame.slots[argument_slot(scalar.argument)];
+    Slot slot;
     if (is_integral(scalar.type)) {
       const uint64_t high = arg.value << scalar.unused_bits;
       const bool with_sign = is_signed(scalar.type);
@@ -62,14 +64,17 @@ void Signature::read(Arguments args, Frame& frame) const {
       if (is_by_address(scalar.type) && arg.value == 0) fail_type(*entry_, scalar.argument, arg);
       slot = {static_cast<int64_t>(arg.value), scalar.type == ACCY_F64};
     }
+    slots.set(argument_slot(scalar.argument), slot);
   }
   for (const Optional& buffer : optionals_) {
-    frame.slots[argument_slot(buffer.argument)] = {args.data[buffer.position].value != 0, true};
+    slots.set(argument_slot(buffer.argument), {args.data[buffer.position].value != 0, true});
   }
 }
 
-Refusal Signature::admit(const Program& program, Slot* slots, uint64_t unknown) const {
+Refusal Signature::admit(const Frame& frame) const {
   using program::as_float;
+  const SlotValues slots = frame.slots;
+  const uint64_t unknown = frame.unknown;
   for (const Bounds& it : bounds_) {
     if ((unknown >> it.argument & 1) != 0) [[unlikely]] {
       if (it.is_static) return {Refusal::Unknown, it.argument};
@@ -80,9 +85,9 @@ Refusal Signature::admit(const Program& program, Slot* slots, uint64_t unknown) 
                                 : it.min <= value && value <= it.max;
     if (!within) return {Refusal::Bounds, it.argument};
   }
-  program.run(slots);
+  program_.run(slots);
   for (const Requirement& it : requirements_) {
-    const Slot& holds = slots[it.slot];
+    const Slot holds = slots[it.slot];
     if (holds.valid ? holds.bits == 0 : unknown == 0) {
       return {holds.valid ? Refusal::Requirement : Refusal::Overflow, it.index};
     }

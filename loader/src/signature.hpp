@@ -1,37 +1,9 @@
 // An entry's arguments, bounds and requirements, flattened: what a call must satisfy whatever its buffers are.
 #pragma once
 
-#include "bundle.hpp"
-#include "program.hpp"
+#include "refusal.hpp"
 
 namespace accy::loader {
-
-// The state of one call. It lives on the stack, and starts uninitialised.
-struct Frame {
-  // An argument's `value`, or a scratch buffer's address; and the bytes of a buffer that the call may touch.
-  struct Range {
-    uint64_t address;
-    uint64_t bytes;
-  };
-
-  // By buffer number: the arguments, then the scratch buffers, and -1 for a null pointer.
-  Range& range(int64_t number) { return ranges[number + 1]; }
-  const Range& range(int64_t number) const { return ranges[number + 1]; }
-
-  Range ranges[1 + 2 * program::kMaxArguments];
-  uint32_t step_count;
-  uint8_t steps[program::kMaxSteps];  // those that this call runs
-  Slot slots[program::kMaxSlots];
-};
-
-// Why an entry does not admit a call.
-struct Refusal {
-  enum Cause : uint8_t { None, Unknown, Bounds, Requirement, Overflow };
-  Cause cause = None;
-  uint32_t index = 0;  // of the argument or the requirement
-
-  explicit operator bool() const { return cause != None; }
-};
 
 struct Arguments {
   const accy_arg* data;
@@ -47,8 +19,8 @@ class Signature {
   // Checks the count and the scalars' types, and sets the arguments' slots.
   void read(Arguments args, Frame& frame) const;
 
-  // Runs `program` if the scalars are within bounds. Bit i of `unknown` says that the caller left argument i open.
-  Refusal admit(const Program& program, Slot* slots, uint64_t unknown = 0) const;
+  // Checks the bounds and the requirements, and computes no more than those need.
+  Refusal admit(const Frame& frame) const;
 
  private:
   struct Scalar {
@@ -79,6 +51,7 @@ class Signature {
   List<Optional> optionals_;
   List<Bounds> bounds_;
   List<Requirement> requirements_;
+  Program program_;
 };
 
 // Whether a value of type `given` may stand for `declared`. A struct stands for a vector of its size, because that is

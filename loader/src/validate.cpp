@@ -24,6 +24,11 @@ class Subject {
     if (!holds) fail(ACCY_ERROR_BAD_BUNDLE, "%s is inconsistent: %s %s %s", storage_.name(), kind_, name_, problem);
   }
 
+  [[noreturn]] void fail_newer(const char* use) const {
+    fail(ACCY_ERROR_NEWER_FORMAT, "%s: %s %s %s that accy %s does not know; upgrade accy", storage_.name(), kind_,
+         name_, use, accy_version());
+  }
+
  private:
   const Storage& storage_;
   const char* kind_;
@@ -90,6 +95,7 @@ class EntryValidator : Subject {
             "has another target or family than its record");
     require(arguments_.size() <= program::kMaxArguments, "has too many arguments");
     operation();
+    facts();
     instructions();
     for (uint32_t i = 0; i < arguments_.size(); ++i) argument(i);
     for (const auto* requirement : items(entry_.requirements())) {
@@ -123,6 +129,14 @@ class EntryValidator : Subject {
       length += item.size() - 1;
     }
     require(found && std::max<size_t>(length, 2) == listed.size(), "has an operation that differs from its parameters");
+  }
+
+  void facts() const {
+    for (const auto* it : items(entry_.program()->facts())) {
+      if (it->fact() > schema::Fact::MAX) fail_newer("reads a device fact");
+      require(it->slot() >= first_constant_ && it->slot() - first_constant_ < constants_.size(),
+              "has a device fact in a slot that is not a constant");
+    }
   }
 
   void instructions() {

@@ -18,7 +18,7 @@ function(add_loader_test name)
   set_tests_properties(${name} PROPERTIES TIMEOUT 120)
 endfunction()
 
-add_loader_test(loader_tests bundle_test.cpp call_test.cpp host_test.cpp resolve_test.cpp)
+add_loader_test(loader_tests bundle_test.cpp call_test.cpp fallback_test.cpp host_test.cpp resolve_test.cpp)
 add_library(loader_fast_math_image MODULE support/image.c fast_math_image.c)
 target_include_directories(loader_fast_math_image PRIVATE "${PROJECT_SOURCE_DIR}/loader/include")
 target_link_libraries(loader_fast_math_image PRIVATE m)
@@ -65,7 +65,7 @@ target_include_directories(loader_stand_in_driver SYSTEM PUBLIC "${ACCY_CUDA_INC
 # The loader calls it through its own declarations, as it does the real driver, which has no type checks built in.
 target_compile_options(loader_stand_in_driver PRIVATE -O0 "$<$<CXX_COMPILER_ID:Clang>:-fno-sanitize=function>")
 accy_add_bundle(loader_generated MANIFEST generated/kernels.yaml ARCHITECTURES sm_90 compute_75)
-add_loader_test(loader_cuda_tests cuda_streams_test.cpp cuda_test.cpp generated_test.cpp)
+add_loader_test(loader_cuda_tests cuda_streams_test.cpp cuda_test.cpp generated_test.cpp gpu_resolve_test.cpp)
 target_link_libraries(loader_cuda_tests PRIVATE loader_stand_in_driver loader_generated)
 target_compile_definitions(loader_cuda_tests PRIVATE
   ACCY_GENERATED_BUNDLE="$<TARGET_PROPERTY:loader_generated,ACCY_BUNDLE>")

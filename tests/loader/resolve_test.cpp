@@ -1,4 +1,7 @@
 // Choosing code and entries for devices that are only described.
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include <bit>
 #include <cmath>
 
@@ -138,7 +141,7 @@ TEST_CASE("the exact record wins, then the nearest by ratio whose entry admits t
   CHECK(resolve(bundle, 11000, "", &why) == "t128");
   CHECK(why.starts_with("t128: the nearest tuning record (n = 100000)"));
   CHECK(resolve(bundle, 0) == "t32");
-  CHECK(resolve(bundle, 21) == "t64");
+  CHECK(resolve(bundle, 21) == "t256");
   CHECK(resolve(bundle, 1000, "threads=256") == "t256");
 
   char cut[8];
@@ -146,6 +149,101 @@ TEST_CASE("the exact record wins, then the nearest by ratio whose entry admits t
   const accy_entry* entry = nullptr;
   check(accy_bundle_resolve(bundle.get(), &kGpu, "demo.family", nullptr, &n, 1, &entry, cut, sizeof cut));
   CHECK(std::string(cut) == "t64: th");
+}
+
+TEST_CASE("a record reaches a factor of 16 in each extent, or of 2 for an entry that is only on request") {
+  EntryDraft winner = variant(64);
+  for (const int factor : {16, 2}) {
+    winner.about.only_on_request = factor == 2;
+    const Bundle bundle = bundle_of({winner, variant(256)}, [](auto& it) { add_record(it, "Some GPU", 1023, "t64"); });
+    std::string why;
+    CHECK(resolve(bundle, 1024 * factor - 1) == "t64");
+    CHECK(resolve(bundle, 1024 / factor - 1) == "t64");
+    CHECK(resolve(bundle, 1024 * factor) == "t256");
+    CHECK(resolve(bundle, 1024 / factor - 2, "", &why) == "t256");
+    CHECK(mentions(why, "too far from the call's: 1"));
+  }
+}
+
+TEST_CASE("a record out of reach does not hide a farther one that is in reach") {
+  EntryDraft slow = variant(64);
+  slow.about.only_on_request = true;
+  const Bundle bundle = bundle_of({slow, variant(128), variant(256)}, [](auto& it) {
+    add_record(it, "Some GPU", 1000, "t64");
+    add_record(it, "Some GPU", 30000, "t128");
+  });
+  CHECK(resolve(bundle, 3000) == "t128");
+}
+
+TEST_CASE("a described GPU's limits come from its facts and from what ptxas reported") {
+  EntryDraft greedy = variant(256);
+  schema::StepT& step = *greedy.about.kernels->steps[0];
+  step.usage = {{0, 128, 1024, 0, 0}};
+  int64_t most = 0;
+  SUBCASE("registers") {
+    step.block[0] = greedy["n"];
+    most = 65536 / 128;
+  }
+  SUBCASE("shared memory") {
+    step.shared_bytes = greedy["n"];
+    most = 65536 - 1024;
+  }
+  SUBCASE("residency") {
+    step.cooperative = true;
+    most = 100 * 2048;
+  }
+  const Bundle bundle = bundle_of({greedy, variant(128)});
+  CHECK(resolve(bundle, most) == "t256");
+  CHECK(resolve(bundle, most + 1) == "t128");
+  const accy_device_info vague{.kind = ACCY_DEVICE_CUDA, .compute_capability = 90};
+  CHECK(bundle.resolve(vague, "demo.family", "", {{"n", most + 1}}).target() == "t256");
+}
+
+TEST_CASE("a launch that waits for a scalar that was left out rules nothing out") {
+  EntryDraft open = variant(256);
+  open.about.kernels->steps[0]->block[0] = open.apply(Op::ToInteger, open["a"], open["a"]);
+  const Bundle bundle = bundle_of({open, variant(128)});
+  CHECK(resolve(bundle, 5) == "t256");
+  CHECK(bundle.resolve(kGpu, "demo.family", "", {{"n", 5}, {"a", 2000}}).target() == "t128");
+}
+
+TEST_CASE("a later fact is read from callers that have it, and nothing is read past a released caller's struct") {
+  EntryDraft cached = variant(256);
+  cached.require(cached.apply(Op::LessEqual, cached["n"], cached.fact(schema::Fact::L2Bytes)), "n <= l2_bytes", 4);
+  const Bundle bundle = bundle_of({cached, variant(128)});
+  accy_device_info gpu = kGpu;
+  for (gpu.l2_bytes = 90; gpu.l2_bytes < 110; ++gpu.l2_bytes) {
+    CHECK(bundle.resolve(gpu, "demo.family", "", {{"n", 100}}).target() == (gpu.l2_bytes < 100 ? "t128" : "t256"));
+  }
+
+  // The released struct, ending where an unreadable page starts.
+  constexpr size_t kReleasedBytes = 48;
+  const size_t page = sysconf(_SC_PAGESIZE);
+  auto* pages = static_cast<char*>(mmap(nullptr, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  REQUIRE(mprotect(pages + page, page, PROT_NONE) == 0);
+  const auto* released =
+      static_cast<accy_device_info*>(std::memcpy(pages + page - kReleasedBytes, &gpu, kReleasedBytes));
+  const NamedScalar n("n", 100);
+  const accy_entry* entry = nullptr;
+  check((accy_bundle_resolve)(bundle.get(), released, "demo.family", nullptr, &n, 1, &entry, nullptr, 0));
+  CHECK(Entry(entry).target() == "t128");
+  CHECK(accy_entry_check_code(entry, released) == ACCY_OK);
+  munmap(pages, 2 * page);
+}
+
+TEST_CASE("a fact from a later accy, or in a slot that is no constant, is refused") {
+  const auto open_with = [](int fact, SlotIndex slot) {
+    EntryDraft it = saxpy();
+    it.about.program->facts.emplace_back(static_cast<schema::Fact>(fact), slot);
+    bundle_of({it}).verify();
+  };
+  constexpr int kLast = static_cast<int>(schema::Fact::MAX);
+  constexpr SlotIndex kFirstConstant = 8, kFirstInstruction = 32;
+  open_with(kLast, kFirstConstant);
+  check_fails(ACCY_ERROR_NEWER_FORMAT, {"device fact", "upgrade"}, [&] { open_with(kLast + 1, kFirstConstant); });
+  for (const SlotIndex slot : {kFirstConstant - 1, +kFirstInstruction, 60000}) {
+    check_fails(ACCY_ERROR_BAD_BUNDLE, {"not a constant"}, [&] { open_with(kLast, slot); });
+  }
 }
 
 TEST_CASE("a record that is stale or another's is passed over") {

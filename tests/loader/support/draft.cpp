@@ -109,6 +109,12 @@ SlotIndex EntryDraft::constant(int64_t value) {
   return kFacts + about.arguments.size() + index;
 }
 
+SlotIndex EntryDraft::fact(schema::Fact fact) {
+  const auto number = static_cast<SlotIndex>(fact);
+  if (number < kFacts) return number;
+  return about.program->facts.emplace_back(fact, constant(INT64_MIN + number)).slot();  // a constant of its own
+}
+
 SlotIndex EntryDraft::real(double value) { return constant(std::bit_cast<int64_t>(value)); }
 SlotIndex EntryDraft::apply(Op op, SlotIndex a, SlotIndex b) { return apply(op, a, b, a); }
 

@@ -34,6 +34,7 @@ class EntryDraft {
   schema::ArgumentT& argument(const std::string& name);
   SlotIndex operator[](const std::string& argument_name);
   SlotIndex constant(int64_t value);
+  SlotIndex fact(schema::Fact fact);
   SlotIndex real(double value);
   SlotIndex apply(Op op, SlotIndex a, SlotIndex b);
   SlotIndex apply(Op op, SlotIndex a, SlotIndex b, SlotIndex c);
