@@ -1,11 +1,11 @@
 #include "call/call.hpp"
 
 #include <algorithm>
-#include <set>
 
 #include "call/elements.hpp"
 #include "call/limits.hpp"
 #include "support/error.hpp"
+#include "support/outputs.hpp"
 #include "support/text.hpp"
 #include "support/types.hpp"
 
@@ -162,6 +162,7 @@ class Binder {
            type_name(scalar.type));
     }
     inferred_from_[index] = array.argument;
+    call_.inferred.push_back(concat(scalar.name, " = ", value, " from ", describe(array.argument)));
     return true;
   }
 
@@ -236,16 +237,22 @@ std::map<std::string, std::string> by_name(const std::vector<std::string>& words
 }  // namespace
 
 Given given_by(const std::vector<std::string>& values, const std::vector<std::string>& outputs) {
-  Given given{by_name(values), by_name(outputs)};
-  std::set<fs::path> paths;
+  return {by_name(values), by_name(outputs)};
+}
+
+void check_call_outputs(const Given& given, const std::vector<fs::path>& other_inputs,
+                        std::vector<fs::path> other_outputs) {
+  std::vector<fs::path> arrays, all = other_outputs;
+  for (const auto& [name, file] : given.files) arrays.push_back(given.folder / given.values.at(name));
   for (const auto& [name, path] : given.outputs) {
-    std::error_code error;  // writing reports it
-    const fs::path real = fs::weakly_canonical(fs::absolute(path), error);
-    if (!error && !fs::is_other(fs::status(real, error)) && !paths.insert(real).second) {
-      throw UsageError(concat("two outputs are written to ", path));
-    }
+    std::error_code missing;
+    const bool in_place =
+        given.files.contains(name) && fs::equivalent(path, given.folder / given.values.at(name), missing);
+    all.emplace_back(path);
+    if (!in_place) other_outputs.emplace_back(path);
   }
-  return given;
+  check_outputs(all, other_inputs);
+  check_outputs(other_outputs, arrays);
 }
 
 NpyFile& Given::file(const std::string& name) {

@@ -19,8 +19,13 @@ struct Given {
   NpyFile& file(const std::string& name);
 };
 
-// From `name=value` words. A word of another form, a repeated name and two outputs with one path are wrong usage.
+// From `name=value` words. A word of another form and a repeated name are wrong usage.
 Given given_by(const std::vector<std::string>& values, const std::vector<std::string>& outputs = {});
+
+// Refuses outputs that would replace each other or an input: an array that binding opened, or the command's own files.
+// A buffer may be saved over the file that it started from.
+void check_call_outputs(const Given& given, const std::vector<fs::path>& other_inputs,
+                        std::vector<fs::path> other_outputs = {});
 
 // Whether an array of NumPy's type can be the argument: its lanes for a vector, void for bf16, u8 for a struct.
 bool array_fits(const schema::ArgumentT& argument, accy_type array_type);
@@ -35,7 +40,8 @@ struct Call {
   const schema::EntryT* entry;
   std::vector<Binding> arguments;  // static ones too
   Known known;
-  std::vector<std::string> notes;  // on arrays that are not used as they are shaped
+  std::vector<std::string> notes;     // on arrays that are not used as they are shaped
+  std::vector<std::string> inferred;  // each scalar that an array's shape gave, with its value and that array
 };
 
 // Parses the scalars, infers those that the arrays' shapes settle, and checks them and the arrays. Reads no array.

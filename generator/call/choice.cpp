@@ -4,6 +4,7 @@
 #include <iostream>
 #include <set>
 
+#include "images.hpp"
 #include "operation.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
@@ -57,15 +58,36 @@ bool takes_the_arrays(const schema::EntryT& entry, Given& given) {
   });
 }
 
-const accy_entry* resolve(const OpenBundle& bundle, const Candidates& candidates, const Call& call,
-                          const accy_device_info& device, std::string& explanation) {
-  const schema::EntryT& entry = *call.entry;
+// Those of the call's operation, and the tunable ones that were given.
+std::string parameters_of(const Candidates& candidates, const schema::EntryT& entry) {
   std::vector<std::string> parameters = split(operation_of(entry), ',');
   for (const auto& parameter : entry.parameters) {
     if (parameter->tunable && candidates.parameters.contains(parameter->name)) {
       parameters.push_back(concat(parameter->name, '=', parameter->value));
     }
   }
+  return join(parameters, ",");
+}
+
+// The arrays are read later, as the chosen entry aligns them, so here a buffer only says whether it is present.
+const accy_entry* resolve(const Bundle& bundle, const std::string& parameters, const Call& call, const Device& device,
+                          std::string& explanation) {
+  require_all_arguments(call);
+  std::vector<accy_arg> args;
+  for (size_t i = 0; i < call.arguments.size(); ++i) {
+    const schema::ArgumentT& argument = *call.entry->arguments[i];
+    args.push_back(argument.access == schema::Access::Scalar
+                       ? accy_scalar(argument.type, call.arguments[i].scalar.data())
+                       : accy_arg{ACCY_ARG_BUFFER, argument.type, call.known[i] == 1, 0});
+  }
+  return Kernel(bundle, device, call.entry->family, parameters)
+      .choose(&explanation, Args{args.data(), args.size()})
+      .get();
+}
+
+const accy_entry* resolve(const Bundle& bundle, const std::string& parameters, const Call& call,
+                          const accy_device_info& device, std::string& explanation) {
+  const schema::EntryT& entry = *call.entry;
   std::vector<accy_named_scalar> scalars;
   for (size_t i = 0; i < entry.arguments.size(); ++i) {
     if (entry.arguments[i]->access != schema::Access::Scalar || !call.known[i]) continue;
@@ -73,12 +95,16 @@ const accy_entry* resolve(const OpenBundle& bundle, const Candidates& candidates
     scalars.push_back({entry.arguments[i]->name.c_str(), bits, program::as_float(bits)});
   }
   return detail::choose_entry(&explanation, [&](const accy_entry** out, char* text, size_t room) {
-    return accy_bundle_resolve(bundle.handle.get(), &device, entry.family.c_str(), join(parameters, ",").c_str(),
-                               scalars.data(), scalars.size(), out, text, room);
+    return accy_bundle_resolve(bundle.get(), &device, entry.family.c_str(), parameters.c_str(), scalars.data(),
+                               scalars.size(), out, text, room);
   });
 }
 
 }  // namespace
+
+accy_device_info OpenBundle::facts_for(const schema::EntryT& entry, const accy_device_info& device) const {
+  return loader::facts_for(*handle.find(entry.target).get(), device);
+}
 
 Candidates find_candidates(const Contents& contents, const std::string& name, Given& given) {
   Candidates found = find_by_name(contents, name);
@@ -124,12 +150,12 @@ void keep_one_operation(Candidates& candidates, Given& given) {
   narrow(entries, [&](const schema::EntryT* entry) { return operation_of(*entry) == operation; });
 }
 
-Call bind_any(const Candidates& candidates, Given& given, const accy_device_info& device) {
+Call bind_any(const OpenBundle& bundle, const Candidates& candidates, Given& given, const accy_device_info& device) {
   std::optional<Call> best;
   std::exception_ptr first_refusal;
   for (const schema::EntryT* entry : candidates.entries) {
     try {
-      Call call = bind_call(*entry, given, device);
+      Call call = bind_call(*entry, given, bundle.facts_for(*entry, device));
       if (call.notes.empty()) return call;
       // A static entry must not take part of the arrays that a general one refused.
       if (static_count(*entry) > static_count(*candidates.entries[0])) continue;
@@ -143,16 +169,19 @@ Call bind_any(const Candidates& candidates, Given& given, const accy_device_info
 }
 
 Call choose_call(const OpenBundle& bundle, Candidates candidates, Given& given, const accy_device_info& device,
-                 bool explain) {
+                 bool explain, const Device* at_hand) {
   keep_one_operation(candidates, given);
-  Call call = bind_any(candidates, given, device);
+  Call call = bind_any(bundle, candidates, given, device);
   if (!candidates.is_family) return call;
 
   for (size_t i = 0; i < call.known.size(); ++i) {
     if (call.entry->arguments[i]->is_extent && !call.known[i]) require_all_arguments(call);
   }
   std::string explanation;
-  const std::string target = accy_entry_target(resolve(bundle, candidates, call, device, explanation));
+  const std::string parameters = parameters_of(candidates, *call.entry);
+  const std::string target =
+      accy_entry_target(at_hand != nullptr ? resolve(bundle.handle, parameters, call, *at_hand, explanation)
+                                           : resolve(bundle.handle, parameters, call, device, explanation));
   const std::vector<std::string> lines = split(explanation, '\n');
   std::cerr << "accy: chose " << (explain || lines.empty() ? join(lines, "\n") : lines[0]) << '\n';
   call.entry = &bundle.contents.entries.at(target).about;

@@ -12,6 +12,9 @@ namespace accy::generator {
 struct OpenBundle {
   explicit OpenBundle(const fs::path& path) : contents(read_bundle(path)), handle(path.string()) {}
 
+  // The device with the facts that the entry's program reads there: the compute capability is that of its code.
+  accy_device_info facts_for(const schema::EntryT& entry, const accy_device_info& device) const;
+
   Contents contents;
   Bundle handle;
 };
@@ -31,10 +34,11 @@ Candidates find_candidates(const Contents& contents, const std::string& name, Gi
 void keep_one_operation(Candidates& candidates, Given& given);
 
 // The call of the candidate that takes it best. Their arguments differ only in being static or narrowed.
-Call bind_any(const Candidates& candidates, Given& given, const accy_device_info& device);
+Call bind_any(const OpenBundle& bundle, const Candidates& candidates, Given& given, const accy_device_info& device);
 
-// Resolves a family's name through the loader, and says on standard error what it chose and why.
+// Resolves a family's name through the loader, and says on standard error what it chose and why. `at_hand`, unless
+// null, is the device itself, whose limits a description only estimates.
 Call choose_call(const OpenBundle& bundle, Candidates candidates, Given& given, const accy_device_info& device,
-                 bool explain);
+                 bool explain, const Device* at_hand = nullptr);
 
 }  // namespace accy::generator

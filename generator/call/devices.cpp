@@ -28,7 +28,9 @@ constexpr std::array<Gpu, 13> kGpus{{{75, 64},
                                      {121, 99},
                                      {990, 99}}};
 constexpr uint32_t kLeastSharedKib = 48;
+// An H100's. Cards of one architecture differ in both.
 constexpr uint32_t kDefaultSmCount = 132;
+constexpr uint64_t kL2Bytes = 50 << 20;
 
 accy_device_info describe_gpu(const std::string& name) {
   uint32_t capability = 0;
@@ -44,7 +46,8 @@ accy_device_info describe_gpu(const std::string& name) {
           .cpu_threads = 1,
           .name = name.c_str(),
           .fingerprint = name.c_str(),
-          .reason = ""};
+          .reason = "",
+          .l2_bytes = kL2Bytes};
 }
 
 }  // namespace

@@ -78,7 +78,7 @@ class Parser {
     uint64_t total = 0;
     sequence("[", "]", [&] {
       expect("(");
-      string();
+      field_name();
       expect(",");
       const uint64_t bytes = item_bytes(depth + 1);
       total += take(",") ? size_of(shape(), bytes) : bytes;
@@ -86,6 +86,32 @@ class Parser {
       expect(")");
     });
     return total;
+  }
+
+  // A name, or (title, name).
+  void field_name() {
+    if (!next_is("(")) {
+      string();
+      return;
+    }
+    sequence("(", ")", [&] { skip_literal(); });
+  }
+
+  // NumPy takes any value as a title, and writes it as Python prints it.
+  void skip_literal() {
+    for (int depth = 0; depth > 0 || !(next_is(",") || next_is(")"));) {
+      if (next_is("'") || next_is("\"")) {
+        string();
+      } else if (text_.empty()) {
+        malformed("a field's name");
+      } else if (take("(") || take("[") || take("{")) {
+        ++depth;
+      } else if (take(")") || take("]") || take("}")) {
+        --depth;
+      } else {
+        text_.remove_prefix(1);
+      }
+    }
   }
 
   static accy_type struct_of(uint64_t bytes) {

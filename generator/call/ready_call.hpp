@@ -7,18 +7,21 @@
 
 namespace accy::generator {
 
-// All that it takes to launch what a command line names. The arrays are read last, once nothing else can be wrong.
+// All that it takes to launch what a command line names. The arrays are read last, once the call is known to be right.
 struct ReadyCall {
   explicit ReadyCall(const RunOptions& options)
       : given(given_by(options.arguments, options.outputs)),
         bundle(options.bundle),
         device(open_device(options.device, bundle.handle)),
         call(choose_call(bundle, find_candidates(bundle.contents, options.target, given), given, device.info(),
-                         options.explain)),
+                         options.explain, &device)),
         kernel(bundle.handle.find(call.entry->target), device),
-        staged(call, device) {}
+        staged(call, device) {
+    check_call_outputs(given, {options.bundle});
+  }
 
-  double run() { return staged.run(*call.entry, kernel); }
+  void run() { staged.run(*call.entry, kernel); }
+  double time() { return staged.time(*call.entry, kernel); }
 
   Given given;
   OpenBundle bundle;

@@ -1,8 +1,8 @@
 #include "call/slots.hpp"
 
 #include <algorithm>
-#include <array>
 
+#include "facts.hpp"
 #include "operation.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
@@ -13,9 +13,6 @@ namespace {
 
 using program::kFactCount;
 using schema::Op;
-
-constexpr std::array<const char*, kFactCount> kFactNames{"sm_count", "compute_capability", "max_shared_bytes",
-                                                         "cpu_threads"};
 
 constexpr int kChoice = 1, kUnary = 12, kFunction = 13;  // precedences, with C's binary operators in between
 
@@ -87,16 +84,14 @@ std::string slot_text(accy_type type, int64_t bits) {
 }
 
 Slots::Slots(const schema::EntryT& entry, const Known& known, const accy_device_info* device) : entry_(entry) {
-  if (device == nullptr) {
-    slots_.assign(kFactCount, {std::nullopt, true});
-  } else {
-    for (const int64_t fact :
-         {device->sm_count, device->compute_capability, device->max_shared_bytes, device->cpu_threads}) {
-      slots_.push_back({fact, false});
-    }
-  }
+  const auto fact_state = [&](schema::Fact fact) {
+    if (device != nullptr) return State{program::fact_value(fact, *device), false};
+    return State{std::nullopt, true, program::kFactNames.at(static_cast<size_t>(fact))};
+  };
+  for (unsigned fact = 0; fact < kFactCount; ++fact) slots_.push_back(fact_state(static_cast<schema::Fact>(fact)));
   for (const std::optional<int64_t>& value : known) slots_.push_back({value, !value});
   for (const int64_t constant : entry.program->constants) slots_.push_back({constant, false});
+  for (const schema::FactSlot& later : entry.program->facts) slots_.at(later.slot()) = fact_state(later.fact());
   const auto operand = [&](unsigned slot) { return program::Slot{value(slot).value_or(0), value(slot).has_value()}; };
   for (const schema::Instruction& code : entry.program->code) {
     const program::Slot result = program::apply(code.op(), operand(code.a()), operand(code.b()), operand(code.c()));
@@ -143,7 +138,6 @@ void Slots::print(unsigned slot, bool is_real, int outer_precedence, std::string
   slot = simplified(slot);
   if (const auto bits = value(slot)) return add(slot_text(is_real ? ACCY_F64 : ACCY_I64, *bits));
   if (!slots_[slot].name.empty()) return add(slots_[slot].name);
-  if (slot < kFactCount) return add(kFactNames.at(slot));
   const schema::Instruction* code = instruction(slot);
   if (code == nullptr) {
     const schema::ArgumentT& argument = *entry_.arguments.at(slot - kFactCount);
@@ -199,9 +193,10 @@ std::vector<std::pair<std::string, std::string>> Slots::name_shared_terms(const 
 
 std::optional<Slots::Solution> Slots::solve(unsigned slot, int64_t wanted) const {
   slot = simplified(slot);
-  if (!is_open(slot) || slot < kFactCount) return std::nullopt;
+  if (!is_open(slot)) return std::nullopt;
+  if (slot >= kFactCount && slot - kFactCount < entry_.arguments.size()) return Solution{slot - kFactCount, wanted};
   const schema::Instruction* code = instruction(slot);
-  if (code == nullptr) return Solution{slot - kFactCount, wanted};
+  if (code == nullptr) return std::nullopt;  // a fact
 
   const bool first_is_open = is_open(code->a());
   const std::optional<int64_t> known = value(first_is_open ? code->b() : code->a());

@@ -12,15 +12,17 @@ namespace accy::generator {
 
 using schema::Access;
 
-StagedCall::StagedCall(const Call& call, Device device) : call_(call), device_(std::move(device)) {
+StagedCall::StagedCall(const Call& call, Device device, uint32_t alignment) : call_(call), device_(std::move(device)) {
   require_all_arguments(call);
+  for (const std::string& scalar : call.inferred) std::cerr << "accy: inferred " << scalar << '\n';
   for (const std::string& note : call.notes) std::cerr << "accy: " << note << '\n';
   for (size_t i = 0; i < call.arguments.size(); ++i) {
     const Binding& binding = call.arguments[i];
     if (!binding.shape) continue;
     Buffer& buffer = buffers_[i];
     buffer.bytes = size_of(*binding.shape, accy_type_size(array_type(i)));
-    buffer.host = binding.file != nullptr ? binding.file->read(argument(i).alignment) : HostMemory(buffer.bytes);
+    buffer.host = binding.file != nullptr ? binding.file->read(std::max(alignment, argument(i).alignment))
+                                          : HostMemory(buffer.bytes);
     buffer.data = buffer.host.data();
     if (device_.info().kind == ACCY_DEVICE_CUDA) {
       // An empty buffer gets a byte, since null would mean that it is absent.
@@ -37,7 +39,7 @@ accy_type StagedCall::array_type(size_t buffer) const {
   return file != nullptr ? file->type() : is_struct(type) ? type : element_of(type);
 }
 
-double StagedCall::run(const schema::EntryT& entry, const Kernel& kernel) {
+std::vector<accy_arg> StagedCall::prepare(const schema::EntryT& entry, const Kernel& kernel) {
   std::vector<accy_arg> list;
   for (size_t i = 0; i < entry.arguments.size(); ++i) {
     const schema::ArgumentT& declared = *entry.arguments[i];
@@ -50,12 +52,25 @@ double StagedCall::run(const schema::EntryT& entry, const Kernel& kernel) {
       list.push_back(accy_buffer(declared.type, nullptr, 0));
     }
   }
-  const Args args{list.data(), list.size()};
-  if (const size_t bytes = kernel.workspace_size(args); bytes > workspace_.size()) {
+  if (const size_t bytes = kernel.workspace_size(Args{list.data(), list.size()}); bytes > workspace_.size()) {
     workspace_ = {};
     workspace_ = Array<char>(device_, bytes);
   }
-  return device_.time([&] { kernel.launch({nullptr, workspace_.data(), workspace_.size()}, args); });
+  return list;
+}
+
+void StagedCall::launch(const Kernel& kernel, const std::vector<accy_arg>& args) {
+  kernel.launch({nullptr, workspace_.data(), workspace_.size()}, Args{args.data(), args.size()});
+}
+
+void StagedCall::run(const schema::EntryT& entry, const Kernel& kernel) {
+  launch(kernel, prepare(entry, kernel));
+  device_.synchronize();
+}
+
+double StagedCall::time(const schema::EntryT& entry, const Kernel& kernel) {
+  const std::vector<accy_arg> args = prepare(entry, kernel);
+  return device_.time([&] { launch(kernel, args); });
 }
 
 void StagedCall::remember(Access least) {

@@ -9,11 +9,13 @@ namespace accy::generator {
 // A call with its arrays on a device. Any entry of its operation can run it.
 class StagedCall {
  public:
-  // Host devices use the memory that the files are read into, so each array is held once.
-  StagedCall(const Call& call, Device device);
+  // Host devices use the memory that the files are read into, so each array is held once. `alignment` is for
+  // entries that ask more of an address than the call's own does.
+  StagedCall(const Call& call, Device device, uint32_t alignment = 1);
 
-  // Runs the entry and waits. Returns the nanoseconds that it took on the device.
-  double run(const schema::EntryT& entry, const Kernel& kernel);
+  // Each runs the entry and waits. time() returns the nanoseconds that it took on the device.
+  void run(const schema::EntryT& entry, const Kernel& kernel);
+  double time(const schema::EntryT& entry, const Kernel& kernel);
 
   // Keeps a copy of the buffers with at least that access, Out or InOut, for restore().
   void remember(schema::Access least);
@@ -38,6 +40,9 @@ class StagedCall {
   };
 
   const schema::ArgumentT& argument(size_t index) const { return *call_.entry->arguments[index]; }
+  // Lists the arguments and grows the workspace, so that only the launch is left.
+  std::vector<accy_arg> prepare(const schema::EntryT& entry, const Kernel& kernel);
+  void launch(const Kernel& kernel, const std::vector<accy_arg>& args);
   accy_type array_type(size_t buffer) const;
   // `copy` gets the bytes if the host cannot address them.
   std::string_view view_of(size_t buffer, HostMemory& copy) const;

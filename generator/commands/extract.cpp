@@ -3,6 +3,7 @@
 #include "bundle/contents.hpp"
 #include "commands/bundle_tools.hpp"
 #include "support/error.hpp"
+#include "support/outputs.hpp"
 
 namespace accy::generator {
 namespace {
@@ -21,6 +22,7 @@ void extract(const ConvertOptions& options) {
   for (const auto& [name, image] : contents.images) {
     if (!files.emplace(file_name_of(image.about), &image).second) fail("two images have the file name of ", name);
   }
+  for (const auto& [name, image] : files) check_outputs({fs::path(options.output) / name}, {options.input});
   std::error_code error;
   fs::create_directories(options.output, error);
   if (error) fail("cannot create the folder ", options.output, ": ", error.message());

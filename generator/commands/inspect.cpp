@@ -11,29 +11,31 @@ namespace accy::generator {
 namespace {
 
 // An entry with no scalars left to give has one launch, so that is shown.
-Derived derive_unasked(const Entry& entry, const accy_device_info& device) {
+Derived derive_unasked(const OpenBundle& bundle, const Entry& entry, const accy_device_info& device) {
   const Known known = always_known(entry.about);
   const bool is_fixed = std::ranges::all_of(known, [](const auto& value) { return value.has_value(); });
-  return derive(entry, known, device, is_fixed);
+  return derive(entry, known, bundle.facts_for(entry.about, device), is_fixed);
 }
 
 std::vector<Derived> select(const OpenBundle& bundle, const InspectOptions& options, const accy_device_info& device) {
   const auto& entries = bundle.contents.entries;
   std::vector<Derived> selected;
   if (options.target.empty()) {
-    for (const auto& [target, entry] : entries) selected.push_back(derive_unasked(entry, device));
+    for (const auto& [target, entry] : entries) selected.push_back(derive_unasked(bundle, entry, device));
     return selected;
   }
   Given given = given_by(options.arguments);
   Candidates candidates = find_candidates(bundle.contents, options.target, given);
   if (given.values.empty()) {
-    for (const auto* entry : candidates.entries) selected.push_back(derive_unasked(entries.at(entry->target), device));
+    for (const auto* entry : candidates.entries) {
+      selected.push_back(derive_unasked(bundle, entries.at(entry->target), device));
+    }
   } else {
     // Resolving needs code for the device, but deriving does not: with none, the default entry is shown.
     const auto has_code = [&](const auto* entry) { return bundle.handle.find(entry->target).runs_on(device); };
     candidates.is_family = candidates.is_family && std::ranges::any_of(candidates.entries, has_code);
     const Call call = choose_call(bundle, candidates, given, device, options.explain);
-    selected.push_back(derive(entries.at(call.entry->target), call.known, device, true));
+    selected.push_back(derive(entries.at(call.entry->target), call.known, bundle.facts_for(*call.entry, device), true));
   }
   return selected;
 }

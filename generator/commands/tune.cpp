@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <iomanip>
 #include <iostream>
 
@@ -12,6 +13,7 @@
 #include "commands/launching.hpp"
 #include "report/text.hpp"
 #include "support/error.hpp"
+#include "support/outputs.hpp"
 #include "support/text.hpp"
 #include "tuning/race.hpp"
 #include "tuning/table.hpp"
@@ -37,8 +39,8 @@ struct Runner {
 // One workload's candidates.
 class Contest {
  public:
-  Contest(const Call& call, const Device& device, const TuneOptions& options)
-      : call_(call), device_(device), options_(options), staged_(call, device) {
+  Contest(const Call& call, const Device& device, uint32_t alignment, const TuneOptions& options)
+      : call_(call), device_(device), options_(options), staged_(call, device, alignment) {
     staged_.remember(Access::Out);
   }
   Contest(const Contest&) = delete;
@@ -46,19 +48,21 @@ class Contest {
   ~Contest() { show_progress(""); }
 
   // Runs it once, and compares its results with those of the first to enter.
-  void enter(const schema::EntryT& entry, const Bundle& bundle) {
+  void enter(const schema::EntryT& entry, const OpenBundle& bundle) {
     show_progress(concat("checking candidate ", runners_.size() + 1));
-    if (const std::string reason = why_refused(entry, call_.known, device_.info()); !reason.empty()) {
+    if (const std::string reason = why_refused(entry, call_.known, bundle.facts_for(entry, device_.info()));
+        !reason.empty()) {
       return skip(entry, reason);
     }
     try {
-      Kernel kernel(bundle.find(entry.target), device_);
+      Kernel kernel(bundle.handle.find(entry.target), device_);
       staged_.restore(Access::Out);
-      first_runs_.push_back(staged_.run(entry, kernel));
+      first_runs_.push_back(staged_.time(entry, kernel));
       runners_.push_back({&entry, std::move(kernel)});
     } catch (const Error& error) {
-      const accy_status status = error.status();
-      if (status != ACCY_ERROR_NO_CODE && status != ACCY_ERROR_DEVICE_LIMIT && status != ACCY_ERROR_OUT_OF_RANGE) throw;
+      constexpr std::array kRefusals{ACCY_ERROR_NO_CODE, ACCY_ERROR_DEVICE_LIMIT, ACCY_ERROR_OUT_OF_RANGE,
+                                     ACCY_ERROR_MISALIGNED};
+      if (std::ranges::count(kRefusals, error.status()) == 0) throw;
       return skip(entry, error.what());
     }
     for (const size_t output : staged_.outputs()) check_agreement(output);
@@ -72,7 +76,7 @@ class Contest {
       // Seldom, since a terminal that wakes up disturbs the next sample.
       if (launches++ % (4 * runners_.size()) == 0) show_progress(concat("timing: ", launches, " launches"));
       staged_.restore(Access::InOut);
-      return staged_.run(*runners_[index].entry, runners_[index].kernel);
+      return staged_.time(*runners_[index].entry, runners_[index].kernel);
     };
     const std::vector<Timing> timings = race(first_runs_, launch, options_.samples);
     for (size_t i = 0; i < timings.size(); ++i) runners_[i].timing = timings[i];
@@ -159,15 +163,24 @@ Candidates interchangeable(const Contents& contents, const std::string& name, Gi
   return candidates;
 }
 
+uint32_t strictest_alignment(const Candidates& candidates) {
+  uint32_t alignment = 1;
+  for (const schema::EntryT* entry : candidates.entries) {
+    for (const auto& argument : entry->arguments) alignment = std::max(alignment, argument->alignment);
+  }
+  return alignment;
+}
+
 void tune_one(const OpenBundle& bundle, const Device& device, const std::string& name, Given given,
               const TuneOptions& options) {
   const Candidates candidates = interchangeable(bundle.contents, name, given);
-  const Call call = bind_any(candidates, given, device.info());
-  Contest contest(call, device, options);
+  const Call call = bind_any(bundle, candidates, given, device.info());
+  check_call_outputs(given, {options.bundle}, {options.table});
+  Contest contest(call, device, strictest_alignment(candidates), options);
   schema::TuningRecordT record = record_for(call, device);
   std::cerr << "accy: tuning " << key_text(record) << ": " << count_text(candidates.entries.size(), "candidate")
             << '\n';
-  for (const schema::EntryT* entry : candidates.entries) contest.enter(*entry, bundle.handle);
+  for (const schema::EntryT* entry : candidates.entries) contest.enter(*entry, bundle);
 
   const std::vector<Runner>& ranking = contest.rank();
   record.target = ranking[0].entry->target;
@@ -186,6 +199,7 @@ void tune(const TuneOptions& options) {
   Given given = given_by(options.arguments, options.outputs);
   const std::vector<Workload> workloads =
       options.workloads.empty() ? std::vector<Workload>() : read_workloads(options.workloads);
+  check_outputs({options.table}, {options.bundle, options.workloads});
   const OpenBundle bundle(options.bundle);
   check_can_add_to(options.table);
   const Device device = open_device(options.device, bundle.handle);

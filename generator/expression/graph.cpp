@@ -1,5 +1,6 @@
 #include "expression/graph.hpp"
 
+#include "facts.hpp"
 #include "support/error.hpp"
 
 namespace accy::generator {
@@ -7,7 +8,9 @@ namespace {
 
 using schema::Op;
 
+// The nodes with fixed slots come first. The later facts follow, and take their slots as constants do.
 constexpr size_t kInputs = program::kFactCount + program::kMaxArguments;
+constexpr size_t kLaterFacts = program::kFactNames.size() - program::kFactCount;
 
 // Replaces each slot field of the entry with what `visit` makes of it.
 template <typename Visit>
@@ -36,8 +39,13 @@ void map_slots(schema::EntryT& entry, Visit visit) {
 
 }  // namespace
 
-Graph::Graph() : nodes_(kInputs) {
+Graph::Graph() : nodes_(kInputs + kLaterFacts) {
   for (size_t i = 0; i < program::kMaxArguments; ++i) nodes_[argument(i)].arguments = uint64_t{1} << i;
+}
+
+Graph::Id Graph::fact(schema::Fact fact) {
+  const auto number = static_cast<Id>(fact);
+  return number < program::kFactCount ? number : number + program::kMaxArguments;
 }
 
 Graph::Id Graph::add(const Node& node) {
@@ -164,6 +172,9 @@ void Graph::finish(schema::EntryT& entry) const {
     if (!used[id] || nodes_[id].is_instruction) continue;
     slots[id] = next++;
     entry.program->constants.push_back(nodes_[id].value.bits);
+    if (id < kInputs + kLaterFacts) {
+      entry.program->facts.emplace_back(static_cast<schema::Fact>(id - program::kMaxArguments), slots[id]);
+    }
   }
   for (size_t id = kInputs; id < nodes_.size(); ++id) {
     if (!used[id] || !nodes_[id].is_instruction) continue;

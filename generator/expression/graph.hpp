@@ -18,7 +18,7 @@ class Graph {
 
   Graph();
 
-  static Id fact(schema::Fact fact) { return static_cast<Id>(fact); }
+  static Id fact(schema::Fact fact);
   static Id argument(size_t index) { return static_cast<Id>(program::kFactCount + index); }
   Id constant(int64_t bits);
   Id apply(schema::Op op, Id a) { return apply(op, a, a, a); }

@@ -1,5 +1,6 @@
 #include "expression/scope.hpp"
 
+#include "facts.hpp"
 #include "read/fields.hpp"
 #include "read/limits.hpp"
 #include "support/text.hpp"
@@ -30,10 +31,11 @@ Value within(const Expression& expression, Action action) {
   }
 }
 
-const std::map<std::string, schema::Fact> kFacts{{"sm_count", schema::Fact::SmCount},
-                                                 {"compute_capability", schema::Fact::ComputeCapability},
-                                                 {"max_shared_bytes", schema::Fact::MaxSharedBytes},
-                                                 {"cpu_threads", schema::Fact::CpuThreads}};
+std::optional<schema::Fact> find_fact(const std::string& name) {
+  const auto* found = std::ranges::find(program::kFactNames, name);
+  if (found == program::kFactNames.end()) return std::nullopt;
+  return static_cast<schema::Fact>(found - program::kFactNames.begin());
+}
 
 struct Arithmetic {
   Op on_integers;
@@ -91,7 +93,10 @@ std::set<std::string> Vocabulary::names_in(const Expression& expression) const {
 }
 
 bool is_reserved_name(const std::string& name) {
-  return kFacts.contains(name) || find_type(name) || parse_boolean(name) || name == "null";
+  // A later fact gives way to a family's own name, so that adding one breaks no family.
+  const std::optional<schema::Fact> fact = find_fact(name);
+  return (fact && static_cast<unsigned>(*fact) < program::kFactCount) || find_type(name) || parse_boolean(name) ||
+         name == "null";
 }
 
 Scope::Scope(Graph& graph, const Vocabulary& vocabulary, StructFinder find_struct)
@@ -205,7 +210,8 @@ Value Scope::lookup(const std::string& name) {
     lets_in_progress_.erase(name);
     return let_values_[name] = value;
   }
-  if (kFacts.contains(name)) return computed(Kind::Integer, Graph::fact(kFacts.at(name)));
+  const bool is_own_word = vocabulary_->words.contains(name) && !is_reserved_name(name);
+  if (const auto fact = find_fact(name); fact && !is_own_word) return computed(Kind::Integer, Graph::fact(*fact));
   if (name == "null") return null_buffer();
   if (parse_boolean(name)) return literal(name);
   if (find_type(name) || vocabulary_->words.contains(name)) return word(name);
@@ -214,7 +220,7 @@ Value Scope::lookup(const std::string& name) {
   names.insert(names.end(), vocabulary_->words.begin(), vocabulary_->words.end());
   for (const auto& [known, value] : values_) names.push_back(known);
   for (const auto& [known, expression] : vocabulary_->lets) names.push_back(known);
-  for (const auto& [known, fact] : kFacts) names.push_back(known);
+  names.insert(names.end(), program::kFactNames.begin(), program::kFactNames.end());
   misuse("the name '", name, "' is not defined here", suggestion(name, names));
 }
 

@@ -3,6 +3,7 @@
 
 #include "call/limits.hpp"
 #include "support/error.hpp"
+#include "tuning/fallback.hpp"
 #include "tuning/table.hpp"
 
 namespace accy::generator {
@@ -36,16 +37,12 @@ void keep_winners(Contents& contents) {
     std::ranges::stable_sort(entries, {}, [](const schema::EntryT* entry) {
       return std::pair(entry->only_on_request, entry->default_distance);
     });
-    // A later entry is still chosen for a call that breaks a requirement of each earlier one.
-    std::vector<std::map<std::string, std::string>> earlier;
+    std::vector<PreferredEntry> earlier;
     for (const schema::EntryT* entry : entries) {
-      auto conditions = conditions_of(*entry);
-      const auto admits_as_much = [&](const auto& other) {
-        return std::ranges::all_of(other, [&](const auto& condition) { return conditions.contains(condition.first); });
-      };
-      if (entry->only_on_request ? !earlier.empty() : std::ranges::any_of(earlier, admits_as_much)) continue;
+      const auto covers_it = [&](const PreferredEntry& preferred) { return preferred.covers(*entry); };
+      if (entry->only_on_request ? !earlier.empty() : std::ranges::any_of(earlier, covers_it)) continue;
       kept.insert(entry->target);
-      earlier.push_back(std::move(conditions));
+      earlier.emplace_back(*entry);
     }
   }
   std::erase_if(contents.entries, [&](const auto& entry) { return !kept.contains(entry.first); });

@@ -63,6 +63,8 @@ TEST_CASE("npy: versions, types and old headers") {
   CHECK(load(npy_bytes("<u8", "(0L, 3L)", "")).shape == Shape{0, 3});
   CHECK(load(npy_bytes("[('a\\'b', '<f4', (2,)), ('', '|V3'), ('c', [('d', '|u1')])]", "(0,)", "")).type ==
         ACCY_STRUCT(12));
+  CHECK(load(npy_bytes("[(('A title)', 'a'), '<f4'), (((1, [2.5]), 'b'), [((None, 'c'), '<i2', (3,))])]", "(0,)", ""))
+            .type == ACCY_STRUCT(10));
 }
 
 TEST_CASE("npy: a bad file is named with its cause") {
@@ -79,6 +81,7 @@ TEST_CASE("npy: a bad file is named with its cause") {
       {npy_bytes("|V0", "(1,)", ""), "0 bytes"},
       {npy_bytes("[('a', '>i4')]", "()", "1234"), "big-endian"},
       {npy_bytes(replace_all(std::string(40, '.'), ".", "[('a', "), "()", ""), "nests"},
+      {npy_bytes("[((([1, 'a'), '<i4')]", "()", "1234"), "malformed"},
       {npy_bytes("<i4", "(-1,)", ""), "a dimension"},
       {npy_bytes("<i4", "(4611686018427387904, 4)", ""), "too large"},
       {npy_bytes("<i4", "(1000000000000,)", ""), "takes 4000000000000 bytes"},

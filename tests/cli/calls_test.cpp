@@ -98,6 +98,9 @@ TEST_CASE_FIXTURE(BundleFolder, "run: shapes settle extents") {
     CHECK(read("out.npy") == npy_bytes("<i4", "(2, 3)", bytes_of<int>({11, 12, 13, 24, 25, 26})));
   }
   const std::string line = kRows + "offsets=offsets.npy table=table.npy ";
+  check_mentions(ok(line).errors,
+                 {"inferred rows = 2 from offsets (offsets.npy, shape (3,))", "inferred columns = 3 from table"});
+  CHECK(ok(line + "rows=2 columns=3").errors.find("inferred") == std::string::npos);
   check_mentions(ok(line + "bias=offsets.npy").output, {"[11, 22, 43, 24, 35, 56]"});
   check_mentions(ok(line + "flag=offsets.npy").output, {"flag: i32 (3,) [0, 10, 30]"});
   refuses(kRows + "offsets=offsets.npy table=turned.npy columns=3", 1, {"turned.npy", "(3, 2)", "(2, 3)"});
@@ -105,6 +108,37 @@ TEST_CASE_FIXTURE(BundleFolder, "run: shapes settle extents") {
   refuses(line + "--out result=a.npy --out flag=./a.npy", 2, {"two outputs"});
   refuses(line + "--out result=first.npy --out flag=/dev/full", 1, {"/dev/full"});
   CHECK_FALSE(fs::exists(path() / "first.npy"));
+}
+
+TEST_CASE_FIXTURE(BundleFolder, "no output replaces an input or another output, under any name") {
+  const std::string call = " kernels.accy test.axpy --device cpu x=x.npy y=y.npy a=1 ";
+  ok("tune" + call + "--samples 1 -o table.json");
+  write("work.json", R"([{"target": "test.axpy", "arguments": {"x": "x.npy", "a": 1}}])");
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"run" + call + "--out y=", "kernels.accy"},
+      {"run" + call + "--out y=", "x.npy"},
+      {"bench" + call + "--out y=", "kernels.accy"},
+      {"tune" + call + "-o ", "kernels.accy"},
+      {"tune" + call + "-o table.json --out y=", "table.json"},
+      {"tune" + call + "-o table.json --out y=", "x.npy"},
+      {"tune kernels.accy --workloads work.json -o ", "work.json"},
+      {"pack-tuning table.json -o ", "table.json"}};
+  for (const auto& [line, input] : cases) {
+    const std::string before = read(input);
+    fs::create_symlink(input, path() / "soft");
+    fs::create_hard_link(path() / input, path() / "hard");
+    for (const std::string& name : Words{input, "soft", "hard", "missing/../" + input})
+      refuses(line + name, 2, {input});
+    CHECK((read(input) == before));
+    for (const char* link : {"soft", "hard"}) fs::remove(path() / link);
+  }
+
+  fs::create_symlink("new.json", path() / "dangling");
+  refuses("tune" + call + "-o new.json --out y=dangling", 2, {"two outputs"});
+  const std::string image = split(ok("extract kernels.accy -o images").output, '\n').at(0);
+  write(image, read("kernels.accy"));
+  refuses("extract " + image + " -o images", 2, {"would replace the input"});
+  ok("verify " + image);
 }
 
 TEST_CASE_FIXTURE(BundleFolder, "run: vectors, structs and the largest u64") {
@@ -170,6 +204,29 @@ TEST_CASE_FIXTURE(BundleFolder, "inspect: scalars derive the launches") {
   refuses(rows + "rows=1 columns=1001", 1, {"columns = 1001", "0 to 1000"});
   refuses("inspect kernels.accy test.axpy_plus_64_f32 n=1001", 1, {"n <= 1000", "n = 1001"});
   refuses(rows + "--for h100", 2, {"h100"});
+}
+
+TEST_CASE_FIXTURE(BundleFolder,
+                  "inspect: a later fact stays a name until a device gives it, and a family may take the name") {
+  const std::string family = replace_all(read("families/rows/family.yaml"), "2 * sm_count", "l2_bytes / 1048576");
+  write("families/rows/family.yaml", family);
+  build("kernels.yaml", "fact.accy");
+  check_mentions(ok("inspect fact.accy test.rows").output, {"min(rows, l2_bytes / 1048576)"});
+  check_mentions(ok("inspect fact.accy test.rows rows=1000 columns=1").output, {"grid [50, 1, 1]"});
+  check_mentions(ok("inspect fact.accy test.rows rows=1000 columns=1 --for emulator").output, {"grid [1, 1, 1]"});
+  write("families/rows/family.yaml", "let: {l2_bytes: 7 * 1048576}\n" + family);
+  build("kernels.yaml", "own.accy");
+  check_mentions(ok("inspect own.accy test.rows rows=1000 columns=1").output, {"grid [7, 1, 1]"});
+}
+
+TEST_CASE_FIXTURE(BundleFolder,
+                  "inspect: compute_capability is that of the code that would run" * doctest::test_suite("cuda")) {
+  write("families/rows/family.yaml",
+        replace_all(read("families/rows/family.yaml"), "2 * sm_count", "compute_capability"));
+  write("rows.yaml", "{families: [families], instances: [{family: test.rows}]}");
+  build("rows.yaml", "rows.accy", "--arch sm_80,compute_75");
+  check_mentions(ok("inspect rows.accy test.rows rows=1000 columns=1 --for sm_89").output, {"grid [80, 1, 1]"});
+  check_mentions(ok("inspect rows.accy test.rows rows=1000 columns=1 --for sm_90").output, {"grid [75, 1, 1]"});
 }
 
 TEST_CASE_FIXTURE(BundleFolder, "inspect: an expression that doubles at each level stays short") {

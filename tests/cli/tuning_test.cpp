@@ -120,8 +120,9 @@ TEST_CASE_FIXTURE(BundleFolder, "tune records the winner, and resolving follows 
   add_tuning_record(path() / "table.json", records[0]);
   build("kernels.yaml", "tuned.accy", "--tuning table.json --winners-only");
   check_mentions(ok("run tuned.accy test.axpy x=x.npy a=1 --device emulator").errors, {"plus_64_f32", "exact"});
-  check_mentions(ok("inspect tuned.accy test.axpy n=900 --for emulator").errors, {"plus_64_f32", "nearest"});
-  check_mentions(ok("inspect tuned.accy test.axpy n=1001 --for emulator").errors, {"plus_32_f32"});
+  check_mentions(ok("inspect tuned.accy test.axpy n=60 --for emulator").errors, {"plus_64_f32", "nearest"});
+  check_mentions(ok("inspect tuned.accy test.axpy n=900 --for emulator --explain").errors,
+                 {"chose test.axpy_plus_32_f32", "too far"});
   check_mentions(ok("run tuned.accy test.axpy x=x.npy a=1 --device cpu").errors, {"plus_32_f32", "default"});
   std::set<std::string> kept;
   for (const auto& [target, entry] : read_bundle(path() / "tuned.accy").entries) kept.insert(target);
@@ -149,6 +150,26 @@ TEST_CASE_FIXTURE(BundleFolder, "winners: a stale record keeps nothing, and a de
   CHECK_FALSE(contents.entries.contains("test.axpy_plus_64_f32"));
   CHECK((contents.entries.contains("test.axpy_minus_64_f32") && contents.entries.contains("test.axpy_minus_32_f32")));
   CHECK_FALSE(contents.entries.contains("test.axpy_minus_16_f32"));
+}
+
+TEST_CASE_FIXTURE(BundleFolder, "winners: an entry stays if it takes addresses or sizes that the default does not") {
+  const std::string family = replace_all(read("families/axpy/family.yaml"), "  - threads < 64 || n <= 1000\n", "");
+  write("axpy.yaml", "{architectures: [cpu], families: [families], instances: [{family: test.axpy, threads: tune}]}");
+  write("table.json", R"({"records": []})");
+  const auto kept_with = [&](const std::string& from, const std::string& to) {
+    write("families/axpy/family.yaml", replace_all(family, from, to));
+    build("axpy.yaml", "kept.accy", "--tuning table.json --winners-only");
+    Words targets;
+    for (const auto& [target, entry] : read_bundle(path() / "kept.accy").entries)
+      targets.push_back(split(target, '_').at(2));
+    return join(targets, " ");
+  };
+  CHECK(kept_with("in: dtype,", "in: dtype, align: 16,") == "32");
+  CHECK(kept_with("in: dtype,", "in: dtype, align: threads / 4,") == "16 32");
+  CHECK(kept_with("block: [threads]", "block: [threads]\n    shared_bytes: threads * 4") == "32");
+  CHECK(kept_with("block: [threads]", "block: [threads]\n    shared_bytes: threads * n") == "16 32");
+  CHECK(kept_with("block: [threads]", "block: [threads]\n    cooperative: true") == "32 64");
+  CHECK(kept_with("grid: [", "grid: [1, ") == "32 64");
 }
 
 TEST_CASE_FIXTURE(BundleFolder, "tune: workloads, disagreement and a table that cannot be added to") {

@@ -27,6 +27,10 @@ struct Evaluator {
     std::vector<program::Slot> slots(program::kFactCount);
     for (const int64_t bits : {a, b}) slots.push_back({bits, true});
     for (const int64_t bits : entry.program->constants) slots.push_back({bits, true});
+    for (const schema::FactSlot& later : entry.program->facts) {
+      REQUIRE(later.fact() == schema::Fact::L2Bytes);
+      slots.at(later.slot()).bits = 4096;
+    }
     for (const schema::Instruction& step : entry.program->code) {
       slots.push_back(program::apply(step.op(), slots.at(step.a()), slots.at(step.b()), slots.at(step.c())));
     }
@@ -64,6 +68,17 @@ TEST_CASE("operators and functions have their usual values") {
                                                                {"-0.0", "-0.0"},
                                                                {"!bool(2) != true", "true"}};
   for (const auto& each : cases) CHECK_MESSAGE(Evaluator().fixed(each.first) == each.second, each.first);
+}
+
+TEST_CASE("a later fact has a slot of its own, and gives way to a family's name") {
+  CHECK(Evaluator().run("l2_bytes / a + min(b, 0) + l2_bytes", 4, 5) == 1024 + 4096);
+  Evaluator with_argument, with_word;
+  with_argument.scope.define("l2_bytes", {Value::Kind::Integer, Graph::argument(1)});
+  CHECK(with_argument.run("l2_bytes", 4, 5) == 5);
+  with_word.vocabulary.words.insert("l2_bytes");
+  CHECK(with_word.fixed("l2_bytes") == "l2_bytes");
+  CHECK_FALSE(is_reserved_name("l2_bytes"));
+  CHECK(is_reserved_name("cpu_threads"));
 }
 
 TEST_CASE("a faulty expression is named with its cause") {
