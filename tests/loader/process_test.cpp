@@ -127,7 +127,14 @@ TEST_CASE("a forked child can use and close the cpu device, even if another thre
   }));
 }
 
-TEST_CASE("a child that is forked while other threads load and close can load") {
+// AddressSanitizer's own heap stays locked in a child that is forked while another thread allocates.
+#ifdef __SANITIZE_ADDRESS__
+constexpr bool kHeapSurvivesFork = false;
+#else
+constexpr bool kHeapSurvivesFork = true;
+#endif
+
+TEST_CASE("a child that is forked while other threads load and close can load" * doctest::skip(!kHeapSurvivesFork)) {
   const Environment threads("ACCY_THREADS", "1");
   const std::string bytes = pack({saxpy()}, {host_image()});
   const Device cpu("cpu");
