@@ -1,0 +1,8 @@
+instances:
+  - {family: sort.radix_pairs, dtype: u32, numbered: true}
+  - {family: scan.prefix_sum}
+  - {family: compaction.select, output: indices}
+  - {family: histogram.histogram}
+  - {family: spatial.grid_build}
+  - {family: spatial.grid_neighbor_count, offsets_dtype: i32}
+  - {family: spatial.neighbor_count}
