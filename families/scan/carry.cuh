@@ -13,14 +13,13 @@
 namespace accy::scan {
 
 // A total as a word that is never zero. So the word says that it is there, and needs no fence. An f64 has no bit to
-// spare and is inverted: only a NaN could have all bits set, and NaNs are made alike.
+// spare and is inverted: only one NaN has all bits set, and it becomes another.
 inline constexpr u64 kPresent = u64{1} << 63;
 
 template <typename S>
 ACCY_INLINE u64 to_word(S total) {
   if constexpr (same_type<S, double>) {
-    constexpr u64 kNan = u64{0x7ff8} << 48;
-    return ~(total == total ? bits_as<u64>(total) : kNan);
+    return larger(~bits_as<u64>(total), u64{1});
   } else if constexpr (sizeof(S) == sizeof(u64)) {
     return kPresent | total;
   } else {
