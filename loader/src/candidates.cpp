@@ -65,7 +65,7 @@ struct Rank {
       has_no_narrowed = has_no_narrowed && !argument->is_narrowed();
     }
   }
-  auto operator<=>(const Rank&) const = default;
+  auto key() const { return std::tuple(distance, has_no_static, has_no_narrowed); }
   bool is_general() const { return has_no_static && has_no_narrowed; }
 
   uint32_t distance;
@@ -137,7 +137,7 @@ void Selector::gather_candidates(const accy_bundle& bundle, const accy_device_in
     if (!without_code_.empty()) required_image(*without_code_.front(), device);
     fail_no_match(bundle, family_.c_str(), parameters);
   }
-  std::ranges::sort(ranked);
+  std::ranges::sort(ranked, {}, [](const auto& item) { return std::pair(item.first.key(), item.second); });
   candidates_.reserve(ranked.size());
   for (const auto& [rank, index] : ranked) {
     const accy_entry& entry = bundle.entries[index];
@@ -249,7 +249,8 @@ Text Selector::explain(Choice choice, Admit admit, Frame& frame) const {
     } else if (Rank(entry).distance != Rank(*winner).distance) {
       lines.add("it is further from the defaults");
     } else {
-      lines.add("%s", Rank(entry) != Rank(*winner) ? "it is less specialised" : "it is later in target order");
+      lines.add("%s",
+                Rank(entry).key() != Rank(*winner).key() ? "it is less specialised" : "it is later in target order");
     }
   }
   for (const accy_entry* entry : without_code_) lines.add("\n  not %s: no code for the device", entry->target());
