@@ -1,6 +1,7 @@
 // What the tuned kernels need to cut work into equal shares, and to join the rows that were cut.
 #pragma once
 
+#include "merge_path.hpp"
 #include "packs.cuh"
 
 namespace accy::sparse {
@@ -8,15 +9,30 @@ namespace accy::sparse {
 ACCY_INLINE u32 thread_in_grid() { return blockIdx.x * blockDim.x + threadIdx.x; }
 ACCY_INLINE u64 warp_in_grid() { return u64{blockIdx.x} * (blockDim.x / kWarpSize) + warp_id(); }
 
-// How many indices below `count` satisfy `is_before`, which holds for a prefix of them. The whole warp searches, 32
-// ways at a time. All warps probe the same places in the early rounds, so those hit the cache.
-template <typename Predicate>
-ACCY_INLINE u32 count_before(u32 count, Predicate is_before) {
-  u32 found = 0;
+// What binary_search gives for each limit. The whole warp searches, 32 ways at a time. All warps probe the same places
+// in the early rounds, so those hit the cache.
+template <u32 Limits, typename Key>
+ACCY_INLINE Packet<u32, Limits> search_by_warp(u32 count, Packet<u32, Limits> limits, Key key) {
+  Packet<u32, Limits> found = {};
+  u32 gaps = 0;  // in the ballots, where keys do not ascend
+  ACCY_NO_UNROLL
   for (i32 shift = (31 - __clz(count | 1)) / 5 * 5; shift >= 0; shift -= 5) {
-    const bool inside = lane_id() < (count - found) >> shift;
-    const bool before = inside && is_before(found + ((lane_id() + 1) << shift) - 1);
-    found += static_cast<u32>(__popc(__ballot_sync(kFullWarp, before))) << shift;
+    u32 keys[Limits];
+    ACCY_UNROLL
+    for (u32 i = 0; i < Limits; ++i) {
+      const bool inside = lane_id() < (count - found[i]) >> shift;
+      keys[i] = inside ? key(found[i] + ((lane_id() + 1) << shift) - 1) : 0xffffffff;
+    }
+    ACCY_UNROLL
+    for (u32 i = 0; i < Limits; ++i) {
+      const u32 below = __ballot_sync(kFullWarp, keys[i] < limits[i]);
+      gaps |= below & (below + 1);
+      found[i] += static_cast<u32>(__popc(below)) << shift;
+    }
+  }
+  if (gaps != 0) {
+    ACCY_UNROLL
+    for (u32 i = 0; i < Limits; ++i) found[i] = binary_search(count, limits[i], key);
   }
   return found;
 }

@@ -22,6 +22,11 @@ ACCY_INLINE Accumulator<T> widen(T value) {
   return static_cast<Accumulator<T>>(value);
 }
 
+template <typename T>
+ACCY_INLINE T narrow(Accumulator<T> sum) {
+  return static_cast<T>(sum);
+}
+
 // The elements of a pack that one access moves.
 template <typename T, u32 Pack>
 inline constexpr u32 kAccessSize = Pack * sizeof(T) > 16 ? 16 / sizeof(T) : Pack;
@@ -50,13 +55,13 @@ ACCY_INLINE void store_pack(T* address, const Sums<T, Pack>& sums, u32 count = P
     for (u32 first = 0; first < Pack; first += kSize) {
       Packet<T, kSize> access;
       ACCY_UNROLL
-      for (u32 i = 0; i < kSize; ++i) access[i] = static_cast<T>(sums[first + i]);
+      for (u32 i = 0; i < kSize; ++i) access[i] = narrow<T>(sums[first + i]);
       store_streaming(as_vectors<T, kSize>(address + first), access);
     }
   } else {
     ACCY_UNROLL
     for (u32 i = 0; i < Pack; ++i) {
-      if (i < count) address[i] = static_cast<T>(sums[i]);
+      if (i < count) address[i] = narrow<T>(sums[i]);
     }
   }
 }

@@ -23,7 +23,7 @@ ACCY_INLINE Accumulator<T> sum_padded_row(Entries<T> entries, Slots slots) {
   for (u32 slot = slots.begin; slot < slots.end; slot += slots.step) {
     const i32 column = entries.cols[slots.entry(slot)];
     const T value = entries.values[slots.entry(slot)];
-    if (!is_padding(column)) sum += widen(value) * widen(entries.x[entries.clamp(column)]);
+    sum += entries.padded_term(column, value);
   }
   return sum;
 }
@@ -56,9 +56,7 @@ ACCY_INLINE Sums<T, Pack> sum_padded_pack(Entries<T> entries, Slots slots) {
     for (u32 ahead = 0; ahead < kBatch; ++ahead) {
       ACCY_UNROLL
       for (u32 i = 0; i < Pack; ++i) {
-        const bool counts = !is_padding(cols[ahead][i]);
-        const T factor = counts ? entries.x[entries.clamp(cols[ahead][i])] : T{};
-        sums[i] += widen(counts ? values[ahead][i] : T{}) * widen(factor);
+        sums[i] += entries.padded_term(cols[ahead][i], values[ahead][i]);
       }
     }
   }

@@ -23,12 +23,12 @@ ACCY_INLINE hn::Vec<D> converted(D d, Indices indices) {
   }
 }
 
-// One vector's products, whatever its columns are. Padding gives zero.
+// One vector's products, for columns that are in range or padding. Padding gives zero.
 template <typename D, typename T>
 ACCY_INLINE hn::Vec<D> padded_products(D d, Entries<T> entries, size_t first) {
   constexpr hn::Rebind<i32, D> indices;
   const auto columns = hn::LoadU(indices, entries.cols + first);
-  const auto safe = hn::Min(hn::Max(columns, hn::Zero(indices)), hn::Set(indices, entries.x_extent - 1));
+  const auto safe = hn::Max(columns, hn::Zero(indices));
   const auto values = load_wide(d, entries.values + first);
   if (hn::AllTrue(indices, hn::Eq(safe, columns))) return hn::Mul(values, gather(d, entries.x, entries.cols + first));
   i32 safe_columns[hn::MaxLanes(D{})];
@@ -43,7 +43,7 @@ template <typename T, u32 Lanes = simd::kLanes<Accumulator<T>>>
 ACCY_INLINE void add_slot(Entries<T> entries, size_t first, size_t count, u64 prefetch_distance, Accumulator<T>* sums) {
   const i32* const cols = entries.cols + first;
   const T* const values = entries.values + first;
-  const auto add_entry = [&](size_t i) { sums[i] += widen(values[i]) * widen(entries.x[entries.clamp(cols[i])]); };
+  const auto add_entry = [&](size_t i) { sums[i] += entries.term(cols[i], values[i]); };
   if constexpr (Lanes < 4) {
     for (size_t i = 0; i < count; ++i) {
       if (!is_padding(cols[i])) add_entry(i);
@@ -51,6 +51,7 @@ ACCY_INLINE void add_slot(Entries<T> entries, size_t first, size_t count, u64 pr
   } else {
     constexpr hn::CappedTag<Accumulator<T>, Lanes> d;
     constexpr hn::Rebind<i32, decltype(d)> indices;
+    const auto last_column = hn::Set(indices, static_cast<i32>(entries.x_extent) - 1);
     size_t i = 0;
     for (; i + Lanes <= count; i += Lanes) {
       prefetch(cols + i, prefetch_distance);
@@ -62,7 +63,7 @@ ACCY_INLINE void add_slot(Entries<T> entries, size_t first, size_t count, u64 pr
         const auto x = load_wide(d, entries.x + cols[i]);
         hn::StoreU(hn::MulAdd(load_wide(d, values + i), x, hn::LoadU(d, sums + i)), d, sums + i);
       } else if (u32 stored = bits_of(indices, hn::Gt(columns, hn::Set(indices, kPadding)));
-                 hwy::PopCount(stored) <= Lanes / 4) {
+                 hwy::PopCount(stored) <= Lanes / 4 || !hn::AllFalse(indices, hn::Gt(columns, last_column))) {
         for (; stored != 0; stored &= stored - 1) add_entry(i + __builtin_ctz(stored));
       } else {
         prefetch(values + i, prefetch_distance);

@@ -25,7 +25,7 @@ ACCY_INLINE u32 bits_of(D d, hn::Mask<D> mask) {
   return bytes[0] | bytes[1] << 8;
 }
 
-// Whether `count` adjacent columns from `first` on need no clamp.
+// Whether `count` adjacent columns from `first` on are all in range.
 ACCY_INLINE bool are_inside(i32 first, u32 count, u32 x_extent) {
   return u64{static_cast<u32>(first)} + count <= x_extent;
 }
@@ -79,13 +79,11 @@ ACCY_INLINE hn::Vec<D> gather(D d, const T* x, const i32* columns) {
 }
 
 template <typename T>
-void multiply_clamped(Entries<T> entries, size_t first, u32 count, Accumulator<T>* __restrict products) {
-  for (size_t k = 0; k < count; ++k) {
-    products[k] = widen(entries.values[first + k]) * widen(entries.x[entries.clamp(entries.cols[first + k])]);
-  }
+void multiply_checked(Entries<T> entries, size_t first, u32 count, Accumulator<T>* __restrict products) {
+  for (size_t k = 0; k < count; ++k) products[k] = entries.term_at(first + k);
 }
 
-// For columns that need no clamp.
+// For columns that are all in range.
 template <typename T>
 void multiply_in_range(Entries<T> entries, size_t first, u32 count, Accumulator<T>* __restrict products) {
   constexpr hn::CappedTag<Accumulator<T>, smaller(simd::kLanes<Accumulator<T>>, 8u)> d;  // wider is no faster
@@ -97,7 +95,7 @@ void multiply_in_range(Entries<T> entries, size_t first, u32 count, Accumulator<
       hn::StoreU(hn::Mul(load_wide(d, values + k), gather(d, entries.x, cols + k)), d, products + k);
     }
   };
-  if (count < kStep) return multiply_clamped(entries, first, count, products);
+  if (count < kStep) return multiply_checked(entries, first, count, products);
   for (size_t k = 0; k + kStep < count; k += kStep) {
     prefetch(cols + k, 2 * kBlock);
     prefetch(values + k, kBlock);
@@ -112,7 +110,7 @@ void multiply_block(Entries<T> entries, size_t first, u32 count, Accumulator<T>*
   if (all_within(entries.cols + first, count, {0, entries.x_extent})) {
     multiply_in_range(entries, first, count, products);
   } else {
-    multiply_clamped(entries, first, count, products);
+    multiply_checked(entries, first, count, products);
   }
 }
 

@@ -11,7 +11,7 @@ struct alignas(simd::kCacheLine) Products {
   A items[kBlock + 2 * simd::kLanes<A>];
 };
 
-// A vector whose lanes add up to the products from `begin` up to `end`. It is zero where `end` is the lesser.
+// A vector whose lanes add up to the products from `begin` up to `end`.
 template <typename D, typename A>
 ACCY_INLINE hn::Vec<D> spread_sum(D d, const A* products, i64 begin, i64 end) {
   constexpr i64 kLanes = hn::MaxLanes(D{});
@@ -19,7 +19,6 @@ ACCY_INLINE hn::Vec<D> spread_sum(D d, const A* products, i64 begin, i64 end) {
     return hn::IfThenElseZero(hn::FirstN(d, count), hn::LoadU(d, products + begin));
   };
   if (HWY_LIKELY(static_cast<u64>(end - begin) <= kLanes)) return first(end - begin);
-  if (end < begin) return hn::Zero(d);
   auto sum = hn::LoadU(d, products + begin);
   for (begin += kLanes; end - begin > kLanes; begin += kLanes) sum = hn::Add(sum, hn::LoadU(d, products + begin));
   return hn::Add(sum, first(end - begin));

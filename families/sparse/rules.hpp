@@ -1,4 +1,4 @@
-// How every sparse family reads its indices, on every device. These clamps make any content safe.
+// What every sparse family makes of its indices, on every device. An index that is wrong makes its row NaN.
 #pragma once
 
 #include <accy/portable.hpp>
@@ -17,6 +17,17 @@ struct AccumulatorOf<double> {
 template <typename T>
 using Accumulator = typename AccumulatorOf<T>::Type;
 
+// Each device defines these its own way.
+template <typename T>
+ACCY_INLINE Accumulator<T> widen(T value);
+template <typename T>
+ACCY_INLINE T narrow(Accumulator<T> sum);
+
+template <typename T>
+ACCY_INLINE T not_a_number() {
+  return narrow<T>(bits_as<float>(0x7fffffffu));
+}
+
 struct Range {
   u32 begin;
   u32 end;
@@ -25,22 +36,68 @@ struct Range {
   ACCY_INLINE bool holds(u32 position) const { return begin <= position && position < end; }
 };
 
-ACCY_INLINE u32 clamp_index(i32 index, u32 last) { return smaller(static_cast<u32>(larger(index, 0)), last); }
-
 // Where each segment starts in the stored entries. A segment is a CSR row or a SELL slice.
+//
+// Offsets that zigzag let any number of well-formed segments overlap, and summing them all would take quadratic time.
+// So a long segment must also be nested, which no two that overlap can both be. That takes a few reads to tell, and
+// does not depend on how the work is shared out.
 struct Offsets {
+  // The most terms that a sum may have and not be long. The family files state it.
+  static constexpr u32 kShort = 1024;
+
   const i32* starts;
   u32 segments;
   u32 stored;
 
-  // For a segment up to `segments`.
-  ACCY_INLINE u32 operator[](u32 segment) const { return clamp_index(starts[segment], stored); }
+  // For searches: clamped to the entries, for a segment up to `segments`.
+  ACCY_INLINE u32 operator[](u32 segment) const { return clamped<i32>(starts[segment], 0, stored); }
 
+  // As stored, so a negative offset lies past the entries.
   ACCY_INLINE Range range(u32 segment) const {
-    const u32 end = (*this)[segment + 1];
-    return {clamp_index(starts[segment], end), end};
+    return {static_cast<u32>(starts[segment]), static_cast<u32>(starts[segment + 1])};
+  }
+
+  ACCY_INLINE bool is_well_formed(Range range) const { return range.begin <= range.end && range.end <= stored; }
+
+  // `pitch` entries add one term to each of a segment's sums.
+  ACCY_INLINE static bool is_long(Range range, u32 pitch) { return range.size() / pitch > kShort; }
+
+  // Whether a run of segments is in order with the nearest offsets, on either side, whose index is a multiple of
+  // 2^level. The level is below 32.
+  ACCY_INLINE bool is_nested_at(Range run, u32 level) const {
+    const u32 low_bits = (1u << level) - 1;
+    const u32 after = ((run.end - 1) | low_bits) + 1;
+    const bool follows = starts[run.begin & ~low_bits] <= starts[run.begin];
+    const bool precedes = starts[run.end] <= starts[after <= segments ? after : run.end];
+    return follows && precedes;
+  }
+
+  // A binary search for an entry of a nested run reads only those offsets outside it, and so finds it.
+  ACCY_INLINE bool is_nested(Range run) const {
+    bool nested = true;
+    for (u32 level = 0; segments >> level != 0; ++level) nested &= is_nested_at(run, level + 1);
+    return nested;
+  }
+
+  // The rule for offsets: a segment has its sums if this holds, and is NaN otherwise. It holds throughout a run of
+  // well-formed segments that is nested, which is what the fast paths test.
+  ACCY_INLINE bool has_sums(u32 segment, u32 pitch) const {
+    const Range own = range(segment);
+    return is_well_formed(own) && (!is_long(own, pitch) || is_nested({segment, segment + 1}));
   }
 };
+
+ACCY_INLINE bool in_range(i32 index, u32 extent) { return static_cast<u32>(index) < extent; }
+
+// ELL and SELL.
+inline constexpr i32 kPadding = -1;
+ACCY_INLINE bool is_padding(i32 column) { return column < 0; }
+
+// The rule for columns: what stands in for x where a column is out of range. A zero of either sign times itself is +0.
+template <typename T>
+ACCY_INLINE T stray_factor(T value) {
+  return widen(value) == 0 ? value : not_a_number<T>();
+}
 
 // The stored entries, and the dense operand that their columns point into.
 template <typename T>
@@ -50,16 +107,25 @@ struct Entries {
   const T* x;
   u32 x_extent;
 
-  // Only where something is stored, since x may be empty otherwise.
-  ACCY_INLINE u32 clamp(i32 column) const { return clamp_index(column, x_extent - 1); }
+  // What an entry adds to its row. Only the read of x is conditional, so that a GPU has many in flight. A column's
+  // element of x is at `column * pitch`.
+  ACCY_INLINE Accumulator<T> term(i32 column, T value, u64 pitch = 1) const {
+    T factor = stray_factor(value);
+    if (in_range(column, x_extent)) factor = x[static_cast<u32>(column) * pitch];
+    return widen(value) * widen(factor);
+  }
+
+  ACCY_INLINE Accumulator<T> term_at(u64 entry) const { return term(cols[entry], values[entry]); }
+
+  ACCY_INLINE Accumulator<T> term_or_zero(bool counts, i32 column, T value) const {
+    return term(counts ? column : kPadding, counts ? value : T{});
+  }
+
+  // Of ELL and SELL.
+  ACCY_INLINE Accumulator<T> padded_term(i32 column, T value) const {
+    return term(column, is_padding(column) ? T{} : value);
+  }
 };
-
-// COO skips an entry whose row or column fails this.
-ACCY_INLINE bool in_range(i32 index, u32 extent) { return static_cast<u32>(index) < extent; }
-
-// ELL and SELL.
-inline constexpr i32 kPadding = -1;
-ACCY_INLINE bool is_padding(i32 column) { return column < 0; }
 
 // How many slots row `row_in_slice` has in a SELL slice of `size` entries. The last slot may be cut short.
 ACCY_INLINE u32 slots_of_row(u32 size, u32 row_in_slice, u32 slice_size) {

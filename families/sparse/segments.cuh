@@ -6,11 +6,12 @@
 //
 // Skew is met in two ways. The whole warp takes over a segment that is too long for its team. And a bundle of `chunk`
 // entries or more is left to extra warps, one per chunk of the entries, which search for it. Where they cut a single
-// segment, they leave partial sums, and join_chunks adds those in order.
+// segment, they leave partial sums, and join_chunks adds those in order. Only a bundle that is well formed and nested
+// is left to them, since their search might miss any other.
 //
 // A Problem has:
 //   Value, kPack                             the dtype, and the sums per lane
-//   kEntriesPerStep                          the entries that add one term to each of a segment's sums
+//   kPitch                                   the entries that add one term to each of a segment's sums
 //   offsets                                  as Offsets
 //   sum(segment, piece, pack, part, parts)   one part of the sums over a piece of the range `segment`
 //   store(segment, pack, sums)
@@ -65,15 +66,22 @@ ACCY_INLINE void sum_segments(const Problem& problem, Layout layout, CutSegment*
   const u32 position = chunk_index * layout.chunk;
   const bool keeps_record = is_chunk && pack == 0 && lane == 0;
   if (keeps_record) cuts[chunk_index] = {0, 0};
-  const u32 bundle = !is_chunk ? task - layout.chunks : count_before(bundles, [&](u32 candidate) {
-    return problem.offsets[smaller((candidate + 1) << bundle_shift, segments)] <= position;
-  });
+  const auto segments_of = [&](u32 bundle) {
+    return Range{bundle << bundle_shift, smaller((bundle + 1) << bundle_shift, segments)};
+  };
+  const auto end_of = [&](u32 bundle) { return problem.offsets[(bundle + 1) << bundle_shift]; };
+  const u32 bundle = is_chunk ? search_by_warp<1>(bundles - 1, {position + 1}, end_of)[0] : task - layout.chunks;
   if (bundle >= bundles) return;
 
-  u32 segment = (bundle << bundle_shift) + (lane >> team_shift);
+  u32 segment = segments_of(bundle).begin + (lane >> team_shift);
   const Range own = problem.offsets.range(smaller(segment, segments - 1));
   const Range all = {__shfl_sync(kFullWarp, own.begin, 0), __shfl_sync(kFullWarp, own.end, kWarpSize - 1)};
-  const bool is_split = layout.chunks != 0 && all.begin < all.end && all.size() >= layout.chunk;
+  const bool is_large = layout.chunks != 0 && all.size() >= layout.chunk;
+  bool is_in_order = __all_sync(kFullWarp, problem.offsets.is_well_formed(own));
+  if (is_in_order && (is_large || Offsets::is_long(all, Problem::kPitch))) {
+    is_in_order = __all_sync(kFullWarp, problem.offsets.is_nested_at(segments_of(bundle), lane));
+  }
+  const bool is_split = is_large && is_in_order;
   if (is_chunk ? !is_split || !all.holds(position) : is_split) return;
 
   const auto is_cut = [&](Range range) { return is_chunk && range.size() >= layout.chunk; };
@@ -83,9 +91,16 @@ ACCY_INLINE void sum_segments(const Problem& problem, Layout layout, CutSegment*
     const Range share = share_of_chunk(all, position, layout.chunk);
     is_active &= is_cut(own) ? own.holds(position) : share.holds(smaller(own.begin, all.end - 1));
   }
-  const bool needs_warp = is_cut(own) || own.size() / Problem::kEntriesPerStep > kTeamSteps * layout.parts;
-  const bool leads_team = (lane & ((1u << team_shift) - 1)) == 0;
-  u32 waiting = __ballot_sync(kFullWarp, is_active && needs_warp && leads_team);
+  const u32 lane_in_team = lane & ((1u << team_shift) - 1);
+  if (!is_in_order && is_active && !problem.offsets.has_sums(segment, Problem::kPitch)) {
+    SumsOf<Problem> nans;
+    ACCY_UNROLL
+    for (u32 i = 0; i < Problem::kPack; ++i) nans[i] = not_a_number<Accumulator<typename Problem::Value>>();
+    if (lane_in_team < layout.lanes && pack < layout.packs) problem.store(segment, pack, nans);
+    is_active = false;
+  }
+  const bool needs_warp = is_cut(own) || own.size() / Problem::kPitch > kTeamSteps * layout.parts;
+  u32 waiting = __ballot_sync(kFullWarp, is_active && needs_warp && lane_in_team == 0);
   is_active &= !needs_warp;
 
   // In the first round each team sums its own segment. In each later one the warp is a single team.
@@ -109,7 +124,7 @@ ACCY_INLINE void sum_segments(const Problem& problem, Layout layout, CutSegment*
     if (waiting == 0) break;
     const u32 leader = pop_lane(waiting);
     range = range_of_lane(own, leader);
-    segment = (bundle << bundle_shift) + (leader >> (5 - bundle_shift));
+    segment = segments_of(bundle).begin + (leader >> (5 - bundle_shift));
     team_shift = 5;
     is_active = true;
   }

@@ -94,4 +94,9 @@ ACCY_INLINE void store_narrow(const Accumulator<T>* sums, size_t count, T* y) {
   for (; i < count; ++i, keep_as_loop()) y[i] = narrow<T>(sums[i]);
 }
 
+template <typename T>
+void fill_with_nan(T* y, size_t count) {
+  for (size_t i = 0; i < count; ++i) y[i] = not_a_number<T>();
+}
+
 }  // namespace accy::sparse

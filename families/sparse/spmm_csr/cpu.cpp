@@ -36,12 +36,15 @@ template <typename T, u32 Lanes, u32 Vectors>
 struct SpmmKernel : Spmm<T> {
   using A = Accumulator<T>;
   using D = hn::CappedTag<A, Lanes>;
+  static constexpr u32 kPitch = 1;
   static constexpr u32 kPanel = Lanes * Vectors;
   // Independent sums, which hide the latency of an addition.
   static constexpr u32 kChains = Vectors <= 2 ? 2 : 1;
   static constexpr u32 kEntriesAhead = Vectors == 1 ? 32 : 16;
   static constexpr u32 kBytesAhead = 2048;
   static constexpr bool kCanStream = same_type<T, A> && Lanes * sizeof(T) >= 32;
+  // What an entry whose column is out of range reads, so that it adds 0 or NaN with no second loop.
+  static constexpr T kZeros[kPanel] = {};
 
   ACCY_INLINE static u64 width(const Spmm<T>& job) {
     return Vectors == 1 ? Lanes : Vectors == 2 ? job.columns : smaller(kPanel, job.columns);
@@ -68,10 +71,15 @@ struct SpmmKernel : Spmm<T> {
       }
       const auto add_entry = [&](size_t k, hn::Vec<D>* chain) {
         if constexpr (Scattered) prefetch_x(job, k + kEntriesAhead, panel);
-        u32 column = entries.cols[k];
-        if (__builtin_expect_with_probability(column >= entries.x_extent, 0, 1.0)) column = entries.clamp(column);
-        const T* const x = entries.x + column * columns + panel;
-        const auto value = hn::Set(d, widen(entries.values[k]));
+        const u32 column = entries.cols[k];
+        const T* x = kZeros;
+        auto value = hn::Set(d, widen(entries.values[k]));
+        if (__builtin_expect_with_probability(in_range(column, entries.x_extent), 1, 1.0)) {
+          x = entries.x + column * columns + panel;
+        } else {
+          // Reading the value again would keep the compiler from broadcasting it as it loads.
+          value = hn::Set(d, stray_factor(hn::GetLane(value)));
+        }
         for (u32 i = 0; i < Vectors; ++i) chain[i] = hn::MulAdd(value, load_wide(d, x + offset(i)), chain[i]);
       };
       size_t k = range.begin;
@@ -91,6 +99,7 @@ struct SpmmKernel : Spmm<T> {
   }
 
   void store(u32 row, const A* sums) const { store_narrow(sums, this->columns, this->y + u64{row} * this->columns); }
+  void store_nan(u32 row) const { fill_with_nan(this->y + u64{row} * this->columns, this->columns); }
 
   // The job is a copy, so that stores cannot alias it.
   template <bool Scattered>
@@ -104,7 +113,6 @@ struct SpmmKernel : Spmm<T> {
     for (size_t row = first; row < last; ++row, y += job.columns) {
       const u32 begin = end;
       end = job.offsets.starts[row + 1];
-      if (__builtin_expect_with_probability(end > job.offsets.stored, 0, 1.0)) end = job.offsets[row + 1];
       if (!Scattered && is_large && end != 0) {
         // The rows to come are likely to read the rows of X after this one's last.
         prefetch(job.entries.cols + end, 256);
@@ -147,13 +155,11 @@ void with_kernel(const Spmm<T>& job, Run run) {
 
 template <typename T>
 void spmm_csr(const cpu::Context& context, T* y, const i32* row_ptr, const i32* cols, const T* values, const T* x,
-              u32 rows, u32 nnz, u32 x_extent, u32 columns, bool any_order, u32 tasks, u32* ends,
-              Accumulator<T>* partials) {
+              u32 rows, u32 nnz, u32 x_extent, u32 columns, u32 tasks, u32* ends, Accumulator<T>* partials) {
   if (columns == 0) return;
   const Spmm<T> job = {{row_ptr, rows, nnz}, {cols, values, x, x_extent}, y, columns};
-  with_kernel<simd::kLanes<Accumulator<T>>>(job, [&](const auto& kernel) {
-    for_shares(context, job.offsets, any_order, columns, tasks, ends, partials, kernel);
-  });
+  with_kernel<simd::kLanes<Accumulator<T>>>(
+      job, [&](const auto& kernel) { for_shares(context, job.offsets, columns, tasks, ends, partials, kernel); });
 }
 
 }  // namespace accy::sparse

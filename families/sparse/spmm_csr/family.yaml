@@ -1,9 +1,10 @@
 family: sparse.spmm_csr
+version: 2
 summary: Y = A·X, for a matrix in compressed sparse rows and dense, row-major X and Y.
 description: |
-  `A` is read as `sparse.spmv_csr` reads it, with the same clamps. Sums are kept in `accumulation_dtype` and rounded
-  once. Their order is open, but an entry gives the same bits on every run on one device. Where `row_ptr` decreases,
-  `auto` leaves `y` unspecified.
+  `A` is read as `sparse.spmv_csr` reads it, and an index that makes a row NaN there makes the whole row of `Y` NaN.
+  Sums are kept in `accumulation_dtype` and rounded once. Their order is open, but an entry gives the same bits on every
+  run on one device.
 
   `auto` fits the lanes per row to the width, and shares a very long row among warps or cores. On a GPU it is fastest
   when a row of `x` is a multiple of 16 bytes.
@@ -70,12 +71,11 @@ require:
   - check: "accumulation_dtype == (dtype == f64 ? f64 : f32)"
     message: accumulation_dtype must be f64 for f64, and f32 otherwise
   - {check: threads_x * threads_y <= 1024, message: threads_x * threads_y must be at most 1024}
-  - {check: x_extent >= 1 || nnz == 0, message: x_extent must be at least 1 unless nnz is 0}
 tune_require:
   - threads_x * threads_y <= 256
 source: kernels.cu
 scratch:
-  - {name: cuts, when: structure == auto, type: u64, shape: [chunks]}
+  - {name: cuts, when: structure == auto, type: u32, shape: [chunks, 2]}
   - {name: partials, when: structure == auto, type: accumulation_dtype, shape: [packs, chunks, pack]}
 steps:
   - when: structure == row_column_thread
@@ -103,4 +103,4 @@ cpu:
   scratch:
     - {name: ends, type: u32, shape: [cpu_tasks]}
     - {name: task_sums, type: accumulation_dtype, shape: [cpu_tasks, 2, columns]}
-  args: [y, row_ptr, cols, values, x, rows, nnz, x_extent, columns, structure != auto, u32(cpu_tasks), ends, task_sums]
+  args: [y, row_ptr, cols, values, x, rows, nnz, x_extent, columns, u32(cpu_tasks), ends, task_sums]

@@ -6,9 +6,10 @@ namespace accy::sparse {
 template <typename T>
 ACCY_INLINE Accumulator<T> sum_column(Entries<T> entries, u32 columns, u32 column, Range range, u32 step) {
   Accumulator<T> sum = 0;
+  entries.x += entries.x_extent != 0 ? column : 0;  // x may be null otherwise
   ACCY_NO_UNROLL
   for (u32 k = range.begin; k < range.end; k += step) {
-    sum += widen(entries.values[k]) * widen(entries.x[u64{entries.clamp(entries.cols[k])} * columns + column]);
+    sum += entries.term(entries.cols[k], entries.values[k], columns);
   }
   return sum;
 }
@@ -20,10 +21,12 @@ __global__ void __launch_bounds__(1024, 1)
                            u32 columns) {
   const u32 column = thread_in_grid();
   if (column >= columns) return;
+  const Offsets offsets = {row_ptr, rows, nnz};
+  const Entries<T> entries = {cols, values, x, x_extent};
   for (u32 row = blockIdx.y * blockDim.y + threadIdx.y; row < rows; row += gridDim.y * blockDim.y) {
-    const Range range = Offsets{row_ptr, rows, nnz}.range(row);
-    y[u64{row} * columns + column] =
-        static_cast<T>(sum_column<T>({cols, values, x, x_extent}, columns, column, range, 1));
+    T sum = not_a_number<T>();
+    if (offsets.has_sums(row, 1)) sum = narrow<T>(sum_column(entries, columns, column, offsets.range(row), 1));
+    y[u64{row} * columns + column] = sum;
   }
 }
 
@@ -36,12 +39,16 @@ struct DenseRows {
 
   ACCY_INLINE u32 packs() const { return (columns + Pack - 1) / Pack; }
   ACCY_INLINE u32 column(u32 pack, u32 i) const { return Spaced ? pack + i * packs() : pack * Pack + i; }
+  // The last spaced packs reach past the row.
+  ACCY_INLINE u32 loaded_column(u32 pack, u32 i) const {
+    return Spaced ? smaller(column(pack, i), columns - 1) : column(pack, i);
+  }
 
   ACCY_INLINE Packet<T, Pack> load(const T* x, u32 row, u32 pack) const {
     if constexpr (Spaced) {
       Packet<T, Pack> items;
       ACCY_UNROLL
-      for (u32 i = 0; i < Pack; ++i) items[i] = (x + u64{row} * columns)[smaller(column(pack, i), columns - 1)];
+      for (u32 i = 0; i < Pack; ++i) items[i] = (x + u64{row} * columns)[loaded_column(pack, i)];
       return items;
     } else {
       return (as_vectors<T, Pack>(x) + pack)[u64{row} * packs()];
@@ -53,7 +60,7 @@ struct DenseRows {
     if constexpr (Spaced) {
       ACCY_UNROLL
       for (u32 i = 0; i < Pack; ++i) {
-        if (column(pack, i) < columns) first[column(pack, i)] = static_cast<T>(sums[i]);
+        if (column(pack, i) < columns) first[column(pack, i)] = narrow<T>(sums[i]);
       }
     } else {
       store_pack<T, Pack>(first + column(pack, 0), sums);
@@ -75,7 +82,7 @@ template <typename T, u32 Pack, bool Spaced, u32 Gathers>
 struct SpmmProblem {
   using Value = T;
   static constexpr u32 kPack = Pack;
-  static constexpr u32 kEntriesPerStep = 1;
+  static constexpr u32 kPitch = 1;
   // Eight sums take the registers of one gather more than four do.
   static constexpr u32 kForgone = Pack == 8 ? 1 : Spaced ? kGathersLostToSpacing : 0;
   static constexpr u32 kBatch = Gathers > kForgone ? Gathers - kForgone : 1;
@@ -88,23 +95,32 @@ struct SpmmProblem {
   ACCY_INLINE Sums<T, Pack> sum(Range, Range piece, u32 pack, u32 part, u32 parts) const {
     const Range own = {piece.begin + part, piece.end};
     Sums<T, Pack> sums = {};
-    if (!Spaced && Pack > 1 && !can_pack<Pack>(entries.x)) {
-      ACCY_UNROLL
-      for (u32 i = 0; i < Pack; ++i) sums[i] = sum_column(entries, dense.columns, dense.column(pack, i), own, parts);
-      return sums;
+    const bool can_load_packs = entries.x_extent != 0 && (Spaced || can_pack<Pack>(entries.x));
+    if (can_load_packs && add_packs(own, pack, parts, sums)) return sums;
+    ACCY_UNROLL
+    for (u32 i = 0; i < Pack; ++i) {
+      sums[i] = sum_column(entries, dense.columns, dense.loaded_column(pack, i), own, parts);
     }
+    return sums;
+  }
+
+  // The fast path. Returns whether every column was in range: if not, the sums are wrong.
+  ACCY_INLINE bool add_packs(Range range, u32 pack, u32 step, Sums<T, Pack>& sums) const {
     struct Term {
       Packet<T, Pack> x;
       T value;
     };
+    bool all_in_range = true;
     const auto load = [&](u32 k) {
-      return Term{dense.load(entries.x, entries.clamp(entries.cols[k]), pack), entries.values[k]};
+      const i32 column = entries.cols[k];
+      all_in_range &= in_range(column, entries.x_extent);
+      return Term{dense.load(entries.x, smaller<u32>(column, entries.x_extent - 1), pack), entries.values[k]};
     };
-    for_batches<kBatch>(own, parts, load, [&](const Term& term) {
+    for_batches<kBatch>(range, step, load, [&](const Term& term) {
       ACCY_UNROLL
       for (u32 i = 0; i < Pack; ++i) sums[i] += widen(term.value) * widen(term.x[i]);
     });
-    return sums;
+    return all_in_range;
   }
 
   ACCY_INLINE void store(u32 row, u32 pack, const Sums<T, Pack>& sums) const { dense.store(y, row, pack, sums); }

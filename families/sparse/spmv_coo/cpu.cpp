@@ -80,10 +80,9 @@ struct Coo {
       range.begin = add_runs(range, {0, rows}, [sums](i32 row, A sum) { sums[row] += sum; });
       for (const u32 end = smaller(range.begin + kBlock, range.end); range.begin < end; ++range.begin) {
         const i32 row = row_indices[range.begin];
-        const i32 column = entries.cols[range.begin];
-        if (in_range(row, rows) && in_range(column, entries.x_extent)) {
-          sums[row] += widen(entries.values[range.begin]) * widen(entries.x[column]);
-        }
+        const A term = entries.term_at(range.begin);
+        // Not adding a zero leaves even a -0 as it was after padding.
+        if (in_range(row, rows) && term != 0) sums[row] += term;
       }
     }
   }

@@ -1,8 +1,11 @@
 family: sparse.spmv_coo
+version: 2
 summary: y += A·x, for a matrix given as a list of entries.
 description: |
-  Entries may come in any order, and repeated ones add up. An entry whose row or column is out of range is skipped.
-  Sums are kept in `accumulation_dtype` and rounded once.
+  Entries may come in any order, and repeated ones add up. Sums are kept in `accumulation_dtype` and rounded once.
+
+  An entry whose row is out of range is padding, and adds nothing whatever its value or `x` holds. So is one whose
+  column is out of range and whose value is 0. Any other entry whose column is out of range makes its row NaN.
 
   `auto` and `element_thread` add in no fixed order, so the last bits may differ from run to run, and a GPU may flush
   f32 subnormals. `auto` takes linear time in any order. It is fastest when the entries are sorted by row, because it
@@ -56,7 +59,6 @@ require:
   - check: "accumulation_dtype == (dtype == f64 ? f64 : f32)"
     message: accumulation_dtype must be f64 for f64, and f32 otherwise
   - {check: structure != element_thread || dtype == f32, message: element_thread is for f32 only}
-  - {check: x_extent >= 1 || nnz == 0, message: x_extent must be at least 1 unless nnz is 0}
 only_on_request: structure == row_thread
 source: kernels.cu
 scratch:
@@ -86,7 +88,7 @@ cpu:
   source: cpu.cpp
   function: accy::sparse::spmv_coo<{dtype}>
   scratch:
-    - {name: tasks, type: u64, shape: [cpu_tasks, 2]}
+    - {name: tasks, type: u8, shape: [cpu_tasks, 16]}
     - {name: wide_y, type: accumulation_dtype, shape: ["dtype == f16 ? rows : 0"]}
     - {name: copies, type: accumulation_dtype, shape: [cpu_workers - 1, rows]}
   args: [y, row_indices, cols, values, x, rows, nnz, x_extent, u32(cpu_tasks), u32(cpu_workers), tasks, wide_y, copies]

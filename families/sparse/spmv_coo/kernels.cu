@@ -3,6 +3,12 @@
 
 namespace accy::sparse {
 
+// Not adding a zero leaves even a -0 as it was after padding.
+template <typename A>
+ACCY_INLINE void add_to_row(A* sums, u32 rows, i32 row, A sum) {
+  if (in_range(row, rows) && sum != 0) atomicAdd(&sums[row], sum);
+}
+
 template <typename T>
 __global__ void __launch_bounds__(1024, 1)
     coo_element_thread(T* __restrict__ y, const i32* __restrict__ row_indices, const i32* __restrict__ cols,
@@ -10,8 +16,8 @@ __global__ void __launch_bounds__(1024, 1)
   const u32 k = thread_in_grid();
   if (k >= nnz) return;
   const i32 row = row_indices[k];
-  const i32 column = cols[k];
-  if (in_range(row, rows) && in_range(column, x_extent)) atomicAdd(&y[row], values[k] * x[column]);
+  const T term = Entries<T>{cols, values, x, x_extent}.term_at(k);
+  add_to_row(y, rows, row, term);
 }
 
 template <typename T>
@@ -22,11 +28,11 @@ __global__ void __launch_bounds__(1024, 1)
   if (row >= rows) return;
   Accumulator<T> sum = widen(y[row]);
   for (u32 k = 0; k < nnz; ++k) {
-    if (static_cast<u32>(row_indices[k]) == row && in_range(cols[k], x_extent)) {
-      sum += widen(values[k]) * widen(x[cols[k]]);
-    }
+    if (static_cast<u32>(row_indices[k]) != row) continue;
+    const Accumulator<T> term = Entries<T>{cols, values, x, x_extent}.term_at(k);
+    if (term != 0) sum += term;
   }
-  y[row] = static_cast<T>(sum);
+  y[row] = narrow<T>(sum);
 }
 
 // Each warp takes `span` entries, a whole number of tiles. It sums each run of entries with one row, and adds that to
@@ -38,6 +44,7 @@ __global__ void __launch_bounds__(1024, 1)
   using A = Accumulator<T>;
   constexpr i32 kNoRow = -1;
   let_next_kernel_start();
+  const Entries<T> entries = {cols, values, x, x_extent};
   const u32 begin = smaller<u64>(warp_in_grid() * span, nnz);
   const u32 end = smaller(begin + span, nnz);
   A carry = 0;
@@ -57,9 +64,7 @@ __global__ void __launch_bounds__(1024, 1)
       ACCY_UNROLL
       for (u32 i = 0; i < kQuad; ++i) {
         const bool is_stored = base + quad_in_tile(strip) + i < end;
-        const bool counts = is_stored && in_range(tile_cols[strip][i], x_extent);
-        const T factor = counts ? x[tile_cols[strip][i]] : T{};
-        terms[strip][i] = counts ? widen(tile_values[strip][i]) * widen(factor) : A{0};
+        terms[strip][i] = entries.term_or_zero(is_stored, tile_cols[strip][i], tile_values[strip][i]);
         if (!is_stored) tile_rows[strip][i] = kNoRow;
       }
     }
@@ -78,9 +83,7 @@ __global__ void __launch_bounds__(1024, 1)
       scan_runs(terms[strip], closes, carry);
       ACCY_UNROLL
       for (u32 i = 0; i < kQuad; ++i) {
-        const i32 row = tile_rows[strip][i];
-        // Not adding a zero leaves y as it was where every entry of the run is skipped.
-        if (closes[i] && in_range(row, rows) && terms[strip][i] != 0) atomicAdd(&sums[row], terms[strip][i]);
+        if (closes[i]) add_to_row(sums, rows, tile_rows[strip][i], terms[strip][i]);
       }
     }
   }

@@ -7,6 +7,7 @@ namespace accy::sparse {
 template <typename T>
 struct CsrKernel {
   using A = Accumulator<T>;
+  static constexpr u32 kPitch = 1;
   static constexpr u32 kLanes = simd::kLanes<A>;
   static constexpr u32 kBlockRows = 512;
 
@@ -26,6 +27,7 @@ struct CsrKernel {
   }
 
   void store(u32 row, const A* sum) const { y[row] = narrow<T>(*sum); }
+  void store_nan(u32 row) const { fill_with_nan(y + row, 1); }
 
   // Finds how many of `limit` rows fit in a block, and their bounds in it.
   u32 fit_rows(u32 row, u32 limit, u32 first_entry, i32* bounds) const {
@@ -76,10 +78,9 @@ struct CsrKernel {
 
 template <typename T>
 void spmv_csr(const cpu::Context& context, T* y, const i32* row_ptr, const i32* cols, const T* values, const T* x,
-              u32 rows, u32 nnz, u32 x_extent, bool any_order, u32 tasks, u32* ends, Accumulator<T>* partials) {
+              u32 rows, u32 nnz, u32 x_extent, u32 tasks, u32* ends, Accumulator<T>* partials) {
   const Offsets offsets = {row_ptr, rows, nnz};
-  for_shares(context, offsets, any_order, 1, tasks, ends, partials,
-             CsrKernel<T>{offsets, {cols, values, x, x_extent}, y});
+  for_shares(context, offsets, 1, tasks, ends, partials, CsrKernel<T>{offsets, {cols, values, x, x_extent}, y});
 }
 
 }  // namespace accy::sparse

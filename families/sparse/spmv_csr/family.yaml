@@ -1,12 +1,19 @@
 family: sparse.spmv_csr
+version: 2
 summary: y = A·x, for a matrix in compressed sparse rows.
 description: |
   Row `r` holds the entries from `row_ptr[r]` up to `row_ptr[r + 1]`. Its columns may come in any order, and repeated
   ones add up. Sums are kept in `accumulation_dtype` and rounded once. Their order is open, but an entry gives the same
   bits on every run on one device. An empty row gives 0.
 
-  No index leads out of bounds. A row's end is clamped to `[0, nnz]`, its start to `[0, end]`, and a column to
-  `[0, x_extent − 1]`. Where `row_ptr` decreases, `auto` leaves `y` unspecified.
+  A wrong index makes its row NaN, alike on every device, and time stays linear:
+
+  - An entry whose column is outside `[0, x_extent)` makes its row NaN. If its value is 0, it is padding instead, and
+    adds nothing whatever `x` holds.
+  - A row whose offsets decrease, or lie outside `[0, nnz]`, is NaN.
+  - Where `row_ptr` decreases, other rows may overlap. They still get their sums, with one exception that bounds the
+    time. A row `r` of more than 1,024 entries is NaN if, for some power of two, the offset at `r` rounded down to a
+    multiple of it lies past the row's start, or the offset at `r + 1` rounded up lies before the row's end.
 
   `auto` needs no preprocessing. It gives each warp or core an equal share of entries and rows together, so a few giant
   rows or millions of empty ones cost no more than their size. On a GPU a small matrix takes one launch, and any other
@@ -74,10 +81,10 @@ require:
   - check: "accumulation_dtype == (dtype == f64 ? f64 : f32)"
     message: accumulation_dtype must be f64 for f64, and f32 otherwise
   - {check: structure != row_warp || threads % 32 == 0, message: row_warp needs threads to be a multiple of 32}
-  - {check: x_extent >= 1 || nnz == 0, message: x_extent must be at least 1 unless nnz is 0}
 source: kernels.cu
 scratch:
-  - {name: cut_rows, when: structure == auto, type: u64, shape: [cut_blocks, 2]}
+  - {name: cut_rows, when: structure == auto, type: u32, shape: [cut_blocks, 2]}
+  - {name: heads, when: structure == auto, type: accumulation_dtype, shape: [cut_blocks]}
   - {name: tails, when: structure == auto, type: accumulation_dtype, shape: [cut_blocks]}
 steps:
   - when: structure == row_thread
@@ -90,13 +97,13 @@ steps:
     block: [threads]
   - when: structure == auto
     kernel: accy::sparse::csr_spans<{dtype}, {strips}>
-    args: [y, row_ptr, cols, values, x, rows, nnz, x_extent, u32(span), joins_later, cut_rows, tails]
+    args: [y, row_ptr, cols, values, x, rows, nnz, x_extent, u32(span), joins_later, cut_rows, heads, tails]
     grid: [blocks]
     block: [32 * warps]
     shared_bytes: warps * warp_bytes
   - when: structure == auto && joins_later
     kernel: accy::sparse::csr_join<{dtype}>
-    args: [y, cut_rows, tails, u32(blocks)]
+    args: [y, cut_rows, heads, tails, u32(blocks)]
     grid: ["ceil_div(blocks, 256)"]
     block: [256]
     overlap: true
@@ -106,4 +113,4 @@ cpu:
   scratch:
     - {name: ends, type: u32, shape: [cpu_tasks]}
     - {name: partials, type: accumulation_dtype, shape: [cpu_tasks, 2]}
-  args: [y, row_ptr, cols, values, x, rows, nnz, x_extent, structure != auto, u32(cpu_tasks), ends, partials]
+  args: [y, row_ptr, cols, values, x, rows, nnz, x_extent, u32(cpu_tasks), ends, partials]

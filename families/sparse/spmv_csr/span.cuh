@@ -1,8 +1,8 @@
-// The merge path lists a matrix's entries in order, with one more item where each row ends. Equal spans of it are equal
-// work, whether the rows are giant or empty. A warp walks one span.
+// A warp walks one span of the merge path.
 #pragma once
 
 #include "../balance.cuh"
+#include "../merge_path.hpp"
 #include "../tiles.cuh"
 
 namespace accy::sparse {
@@ -18,10 +18,34 @@ struct alignas(16) SpanStorage {
   A spare;  // for sums over the block
 };
 
+// Sets each warp's `ended_rows`. The whole block makes the call. Some thread returns false unless the rows that end in
+// the block start inside the entries and are nested.
+template <typename Storage>
+ACCY_INLINE bool find_ended_rows(Offsets offsets, u32 span_begin, u32 block_end, Storage* storage) {
+  const auto key = [&](u32 row) { return end_on_path(offsets, row); };
+  bool is_nested = true;
+  if (warp_id() == 0) {
+    const auto found = search_by_warp<2>(offsets.segments, {span_begin, block_end}, key);
+    const Range rows = {found[0], found[1]};
+    if (lane_id() == 0) {
+      storage[0].ended_rows.begin = rows.begin;
+      storage[blockDim.x / kWarpSize - 1].ended_rows.end = rows.end;
+    }
+    is_nested = offsets.is_nested_at(rows, lane_id()) && static_cast<u32>(offsets.starts[rows.begin]) <= offsets.stored;
+  } else {
+    const u32 row = search_by_warp<1>(offsets.segments, {span_begin}, key)[0];
+    if (lane_id() == 0) storage[warp_id()].ended_rows.begin = storage[warp_id() - 1].ended_rows.end = row;
+  }
+  __syncthreads();
+  return is_nested;
+}
+
 // Writes each row that ends in the span, but for the first, which may have begun earlier. A step takes a tile of
 // entries and a window of row ends, and stops where either runs out. All its loads but x's are issued at once.
+//
+// Gives up and returns false at a row that is not well formed. It writes no row outside `ended_rows` in any case.
 template <typename T, u32 Strips>
-ACCY_INLINE void walk_span(T* y, Offsets offsets, Entries<T> entries, Range span,
+ACCY_INLINE bool walk_span(T* y, Offsets offsets, Entries<T> entries, Range span,
                            SpanStorage<Accumulator<T>, Strips>& storage) {
   using A = Accumulator<T>;
   constexpr u32 kTile = Strips * kStrip;
@@ -33,16 +57,15 @@ ACCY_INLINE void walk_span(T* y, Offsets offsets, Entries<T> entries, Range span
   for (u32 strip = 0; strip < Strips; ++strip) closes_row[strip * kWarpSize + lane] = {};
   __syncwarp();
 
-  u32 row = count_before(offsets.segments, [&](u32 row) { return offsets[row + 1] + row < span.begin; });
-  if (lane == 0) storage.ended_rows.begin = row;
-  u32 entry = smaller(span.begin - row, offsets.stored);
-  if (row == 0) entry = larger(entry, offsets[0]);
+  u32 row = storage.ended_rows.begin;
+  const u32 last_row = storage.ended_rows.end;
+  u32 entry = row == 0 ? larger(span.begin, offsets[0]) : span.begin - row;
+  const u32 entries_end = smaller(span.end - last_row, offsets.stored);
   A carry = 0;
 
-  while (row < offsets.segments && entry + row < span.end) {
+  while (row < last_row || (entry < entries_end && row < offsets.segments)) {
     const u32 base = entry - entry % kWarpSize;
-    const u32 tile_end = smaller(base + kTile, offsets.stored);
-    const u32 needed = smaller(tile_end, span.end - row);
+    const u32 tile_end = smaller(base + kTile, entries_end);
 
     u32 ends[kRowsPerLane];
     ACCY_UNROLL
@@ -51,20 +74,18 @@ ACCY_INLINE void walk_span(T* y, Offsets offsets, Entries<T> entries, Range span
     }
     Quad<i32> cols[Strips];
     Quad<T> values[Strips];
-    load_tile(cols, entries.cols, base, needed, offsets.stored);
-    load_tile(values, entries.values, base, needed, offsets.stored);
+    load_tile(cols, entries.cols, base, tile_end, offsets.stored);
+    load_tile(values, entries.values, base, tile_end, offsets.stored);
 
     u32 ended = 0;
     ACCY_UNROLL
     for (u32 i = 0; i < kRowsPerLane; ++i) {
-      const u32 own_row = row + i * kWarpSize + lane;
-      ends[i] = own_row < offsets.segments ? clamp_index(ends[i], offsets.stored) : kNever;
-      ended += __popc(__ballot_sync(kFullWarp, ends[i] <= tile_end && ends[i] + own_row < span.end));
+      if (row + i * kWarpSize + lane >= last_row) ends[i] = kNever;
+      ended += __popc(__ballot_sync(kFullWarp, ends[i] <= tile_end));
     }
-    // The window stops a step only if all its rows end. So each step takes a row or an entry, whatever row_ptr holds.
+    // The window stops a step only if all its rows end.
     const u32 last_end = __shfl_sync(kFullWarp, ends[kRowsPerLane - 1], kWarpSize - 1);
-    const u32 window_end = ended == kRowsPerLane * kWarpSize ? last_end : kNever;
-    const Range taken = {entry, larger(entry, smaller(smaller(tile_end, window_end), span.end - row - ended))};
+    const Range taken = {entry, ended == kRowsPerLane * kWarpSize ? last_end : tile_end};
 
     Quad<A> terms[Strips];
     ACCY_UNROLL
@@ -72,21 +93,28 @@ ACCY_INLINE void walk_span(T* y, Offsets offsets, Entries<T> entries, Range span
       ACCY_UNROLL
       for (u32 i = 0; i < kQuad; ++i) {
         const bool is_taken = taken.holds(base + quad_in_tile(strip) + i);
-        const T x = is_taken ? entries.x[entries.clamp(cols[strip][i])] : T{};
-        terms[strip][i] = is_taken ? widen(values[strip][i]) * widen(x) : A{0};
+        terms[strip][i] = entries.term_or_zero(is_taken, cols[strip][i], values[strip][i]);
       }
     }
 
-    // Each row that ends here flags its last entry, if it has one in this step.
-    u32 last_entries[kRowsPerLane];
+    // A step that takes nothing has come to a row that ends out of reach.
+    bool is_in_order = ended != 0 || taken.begin < taken.end;
+    u32 last_entries[kRowsPerLane];  // in the tile, of each row that ends here and has an entry in this step
+    ACCY_UNROLL
+    for (u32& last_entry : last_entries) last_entry = kNever;
     ACCY_UNROLL
     for (u32 i = 0; i < kRowsPerLane; ++i) {
       if (i * kWarpSize >= ended) break;
       const u32 offered = lane < kWarpSize - 1 ? ends[i] : i == 0 ? entry : ends[i - 1];
       const u32 start = __shfl_sync(kFullWarp, offered, (lane + kWarpSize - 1) % kWarpSize);
-      const bool has_entry = i * kWarpSize + lane < ended && start < ends[i] && taken.holds(ends[i] - 1);
-      last_entries[i] = has_entry ? ends[i] - 1 - base : kNever;
-      if (has_entry) storage.closes_row[last_entries[i]] = 1;
+      const bool has_ended = i * kWarpSize + lane < ended;
+      is_in_order &= !has_ended || (start <= ends[i] && ends[i] <= tile_end);
+      last_entries[i] = has_ended && start < ends[i] ? ends[i] - 1 - base : kNever;
+    }
+    if (!__all_sync(kFullWarp, is_in_order)) return false;
+    ACCY_UNROLL
+    for (u32 i = 0; i < kRowsPerLane; ++i) {
+      if (last_entries[i] != kNever) storage.closes_row[last_entries[i]] = 1;
     }
     __syncwarp();
 
@@ -111,17 +139,15 @@ ACCY_INLINE void walk_span(T* y, Offsets offsets, Entries<T> entries, Range span
       if (i == 0 && own_row == storage.ended_rows.begin) {
         storage.head = sum;
       } else {
-        y[own_row] = static_cast<T>(sum);
+        y[own_row] = narrow<T>(sum);
       }
     }
     row += ended;
     entry = taken.end;
   }
 
-  if (lane == 0) {
-    storage.ended_rows.end = row;
-    storage.tail = carry;
-  }
+  if (lane == 0) storage.tail = carry;
+  return true;
 }
 
 }  // namespace accy::sparse

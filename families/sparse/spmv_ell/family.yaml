@@ -1,10 +1,13 @@
 family: sparse.spmv_ell
+version: 2
 summary: y = A·x, for a matrix with the same number of slots in every row.
 description: |
-  `cols` and `values` are stored slot by slot: slot `s` of row `r` is at `s·rows + r`. A negative column marks padding,
-  which may stand anywhere and adds nothing, even if its value or `x` holds NaN. A column past the end is clamped to
-  `x_extent − 1`. Sums are kept in `accumulation_dtype` and rounded once. Their order is open, but an entry gives the
-  same bits on every run on one device.
+  `cols` and `values` are stored slot by slot: slot `s` of row `r` is at `s·rows + r`. Sums are kept in
+  `accumulation_dtype` and rounded once. Their order is open, but an entry gives the same bits on every run on one
+  device.
+
+  A negative column marks padding, which may stand anywhere and adds nothing, even if its value or `x` holds NaN. A
+  column from `x_extent` on makes its row NaN, unless its value is 0: then it is padding too.
 
   `auto` shares a row's slots among threads when there are too few rows to fill the device. On a GPU it is fastest when
   `rows` is a multiple of 4.
@@ -53,10 +56,9 @@ let:
 require:
   - check: "accumulation_dtype == (dtype == f64 ? f64 : f32)"
     message: accumulation_dtype must be f64 for f64, and f32 otherwise
-  - {check: x_extent >= 1 || rows == 0 || slots == 0, message: x_extent must be at least 1 unless nothing is stored}
 source: kernels.cu
 scratch:
-  - {name: cuts, when: structure == auto, type: u64, shape: [chunks]}
+  - {name: cuts, when: structure == auto, type: u32, shape: [chunks, 2]}
   - {name: partials, when: structure == auto, type: accumulation_dtype, shape: [packs, chunks, pack]}
 steps:
   - when: structure == row_thread

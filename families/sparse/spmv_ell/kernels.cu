@@ -7,7 +7,7 @@ __global__ void __launch_bounds__(1024, 1)
     ell_row_thread(T* __restrict__ y, const i32* __restrict__ cols, const T* __restrict__ values,
                    const T* __restrict__ x, u32 rows, u32 slots, u32 x_extent) {
   const u32 row = thread_in_grid();
-  if (row < rows) y[row] = static_cast<T>(sum_padded_row<T>({cols, values, x, x_extent}, {row, rows, 0, slots, 1}));
+  if (row < rows) y[row] = narrow<T>(sum_padded_row<T>({cols, values, x, x_extent}, {row, rows, 0, slots, 1}));
 }
 
 // The matrix is a single segment, measured in slots. Pack divides the number of rows.
@@ -15,14 +15,18 @@ template <typename T, u32 Pack>
 struct EllProblem {
   using Value = T;
   static constexpr u32 kPack = Pack;
-  static constexpr u32 kEntriesPerStep = 1;
+  static constexpr u32 kPitch = 1;
 
+  // As Offsets, but there are none that could be wrong.
   struct OneSegment {
     static constexpr u32 segments = 1;
     u32 slots;
 
     ACCY_INLINE u32 operator[](u32 segment) const { return segment * slots; }
     ACCY_INLINE Range range(u32) const { return {0, slots}; }
+    ACCY_INLINE bool is_well_formed(Range) const { return true; }
+    ACCY_INLINE bool is_nested_at(Range, u32) const { return true; }
+    ACCY_INLINE bool has_sums(u32, u32) const { return true; }
   };
 
   OneSegment offsets;

@@ -6,6 +6,7 @@ namespace accy::sparse {
 template <typename T, u32 SliceSize>
 struct SellKernel {
   using A = Accumulator<T>;
+  static constexpr u32 kPitch = SliceSize;
   static constexpr u32 kBlockRows = smaller(SliceSize, kBlock);
 
   Offsets offsets;
@@ -32,6 +33,7 @@ struct SellKernel {
   }
 
   void store(u32 slice, const A* sums) const { store_narrow(sums, rows_of(slice), y + slice * SliceSize); }
+  void store_nan(u32 slice) const { fill_with_nan(y + slice * SliceSize, rows_of(slice)); }
 
   [[gnu::noinline]] void whole(u32 first, u32 last) const {
     alignas(simd::kCacheLine) A sums[kBlockRows];
@@ -49,11 +51,10 @@ struct SellKernel {
 
 template <typename T, u32 SliceSize>
 void spmv_sell(const cpu::Context& context, T* y, const i32* slice_offsets, const i32* cols, const T* values,
-               const T* x, u32 rows, u32 values_size, u32 x_extent, bool any_order, u32 tasks, u32* ends,
-               Accumulator<T>* partials) {
+               const T* x, u32 rows, u32 values_size, u32 x_extent, u32 tasks, u32* ends, Accumulator<T>* partials) {
   const Offsets offsets = {slice_offsets, ceil_div(rows, SliceSize), values_size};
   const SellKernel<T, SliceSize> kernel = {offsets, {cols, values, x, x_extent}, y, rows};
-  for_shares(context, offsets, any_order, smaller(SliceSize, rows), tasks, ends, partials, kernel);
+  for_shares(context, offsets, smaller(SliceSize, rows), tasks, ends, partials, kernel);
 }
 
 }  // namespace accy::sparse

@@ -1,14 +1,18 @@
 family: sparse.spmv_sell
+version: 2
 summary: y = A·x, for a matrix in slices of rows, each padded to its own width.
 description: |
   Each slice of `slice_size` rows is stored slot by slot. Row `r` reads from
-  `slice_offsets[r / slice_size] + r % slice_size`, in steps of `slice_size`, up to the next slice's offset. A negative
-  column marks padding, which may stand anywhere and adds nothing, even if its value or `x` holds NaN. Sums are kept in
-  `accumulation_dtype` and rounded once. Their order is open, but an entry gives the same bits on every run on one
-  device.
+  `slice_offsets[r / slice_size] + r % slice_size`, in steps of `slice_size`, up to the next slice's offset. Sums are
+  kept in `accumulation_dtype` and rounded once. Their order is open, but an entry gives the same bits on every run on
+  one device.
 
-  No index leads out of bounds. A slice's end is clamped to `[0, values_size]`, its start to `[0, end]`, and a column
-  past the end to `x_extent − 1`. Where `slice_offsets` decreases, `auto` leaves `y` unspecified.
+  A negative column marks padding, which may stand anywhere and adds nothing, even if its value or `x` holds NaN. A
+  column from `x_extent` on makes its row NaN, unless its value is 0: then it is padding too.
+
+  Every row of a slice is NaN if the slice's offsets decrease, or lie outside `[0, values_size]`. Other slices may then
+  overlap. They still get their sums, except that one of more than 1,024 whole slots is tested as `sparse.spmv_csr`
+  tests a row of more than 1,024 entries. So time stays linear.
 
   `auto` shares a very wide slice among warps or cores. On a GPU it is fastest when `slice_size` and the offsets are
   multiples of 4.
@@ -68,10 +72,9 @@ let:
 require:
   - check: "accumulation_dtype == (dtype == f64 ? f64 : f32)"
     message: accumulation_dtype must be f64 for f64, and f32 otherwise
-  - {check: x_extent >= 1 || values_size == 0, message: x_extent must be at least 1 unless values_size is 0}
 source: kernels.cu
 scratch:
-  - {name: cuts, when: structure == auto, type: u64, shape: [chunks]}
+  - {name: cuts, when: structure == auto, type: u32, shape: [chunks, 2]}
   - {name: partials, when: structure == auto, type: accumulation_dtype, shape: [packs, chunks, pack]}
 steps:
   - when: structure == row_thread
@@ -96,4 +99,4 @@ cpu:
   scratch:
     - {name: ends, type: u32, shape: [cpu_tasks]}
     - {name: task_sums, type: accumulation_dtype, shape: [cpu_tasks, 2, width]}
-  args: [y, slice_offsets, cols, values, x, rows, values_size, x_extent, structure != auto, u32(cpu_tasks), ends, task_sums]
+  args: [y, slice_offsets, cols, values, x, rows, values_size, x_extent, u32(cpu_tasks), ends, task_sums]

@@ -8,10 +8,12 @@ __global__ void __launch_bounds__(1024, 1)
                     const T* __restrict__ values, const T* __restrict__ x, u32 rows, u32 values_size, u32 x_extent) {
   const u32 row = thread_in_grid();
   if (row >= rows) return;
-  const Range slice = Offsets{slice_offsets, ceil_div(rows, SliceSize), values_size}.range(row / SliceSize);
+  const Offsets offsets = {slice_offsets, ceil_div(rows, SliceSize), values_size};
+  const Range slice = offsets.range(row / SliceSize);
   const u32 in_slice = row % SliceSize;
   const Slots slots = {slice.begin + in_slice, SliceSize, 0, slots_of_row(slice.size(), in_slice, SliceSize), 1};
-  y[row] = static_cast<T>(sum_padded_row<T>({cols, values, x, x_extent}, slots));
+  const bool has_sum = offsets.has_sums(row / SliceSize, SliceSize);
+  y[row] = narrow<T>(has_sum ? sum_padded_row<T>({cols, values, x, x_extent}, slots) : not_a_number<Accumulator<T>>());
 }
 
 // Pack divides SliceSize.
@@ -19,7 +21,7 @@ template <typename T, u32 SliceSize, u32 Pack>
 struct SellProblem {
   using Value = T;
   static constexpr u32 kPack = Pack;
-  static constexpr u32 kEntriesPerStep = SliceSize;
+  static constexpr u32 kPitch = SliceSize;
 
   Offsets offsets;
   Entries<T> entries;

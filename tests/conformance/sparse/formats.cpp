@@ -15,27 +15,40 @@ using std::uint32_t;
 constexpr const char* kFamilies[] = {"sparse.spmv_csr", "sparse.spmv_coo", "sparse.spmv_ell", "sparse.spmv_sell",
                                      "sparse.spmm_csr"};
 
-// Calls add(row, column, entry) for each entry that counts, by the rules of the format.
-void for_each_term(const SparseKernel& sparse, const Product& product, long x_extent,
-                   const std::function<void(long, long, long)>& add) {
+// Whether a CSR row or a SELL slice is NaN by its offsets.
+bool has_wrong_offsets(const Indices& offsets, long segment, long stored, long rows_per_segment) {
+  const long start = offsets[segment];
+  const long end = offsets[segment + 1];
+  if (start < 0 || end < start || end > stored) return true;
+  if ((end - start) / rows_per_segment <= 1024) return false;
+  for (long power = 1; power <= 1L << 31; power *= 2) {
+    const long before = segment / power * power;
+    if (offsets[before] > start || (before + power < std::ssize(offsets) && offsets[before + power] < end)) return true;
+  }
+  return false;
+}
+
+// Calls add(row, entry) for each entry that the format gives to a row, and spoil(row) where offsets are wrong.
+void for_each_entry(const SparseKernel& sparse, const Product& product, const std::function<void(long, long)>& add,
+                    const std::function<void(long)>& spoil) {
   const long stored = std::ssize(product.cols);
   if (sparse.format == Format::kCoo) {
     for (long k = 0; k < stored; ++k) {
-      const long row = product.structure[k];
-      const long column = product.cols[k];
-      if (row >= 0 && row < product.rows && column >= 0 && column < x_extent) add(row, column, k);
+      if (product.structure[k] >= 0 && product.structure[k] < long{product.rows}) add(product.structure[k], k);
     }
     return;
   }
   const bool is_ell = sparse.format == Format::kEll;
-  const bool is_sell = sparse.format == Format::kSell;
-  const long step = is_ell ? product.rows : is_sell ? sparse.slice_size() : 1;
+  const long step = is_ell ? product.rows : sparse.format == Format::kSell ? sparse.slice_size() : 1;
   for (long row = 0; row < product.rows; ++row) {
-    const long end = is_ell ? stored : std::clamp<long>(product.structure[row / step + 1], 0, stored);
-    const long start = is_ell ? 0 : std::clamp<long>(product.structure[row / step], 0, end);
+    if (!is_ell && has_wrong_offsets(product.structure, row / step, stored, step)) {
+      spoil(row);
+      continue;
+    }
+    const long start = is_ell ? 0 : product.structure[row / step];
+    const long end = is_ell ? stored : product.structure[row / step + 1];
     for (long k = start + row % step; k < end; k += step) {
-      if ((is_ell || is_sell) && product.cols[k] < 0) continue;
-      add(row, std::clamp<long>(product.cols[k], 0, x_extent - 1), k);
+      if (!sparse.is_padded() || product.cols[k] >= 0) add(row, k);
     }
   }
 }
@@ -55,11 +68,21 @@ std::vector<Sum> reference(const SparseKernel& sparse, const Product& product) {
     for (std::size_t row = 0; row < y.size(); ++row) sums[row].add(y[row]);
   }
   const long columns = product.columns;
-  for_each_term(sparse, product, x_extent_of(product), [&](long row, long column, long k) {
-    for (long i = 0; i < columns; ++i) {
-      sums[row * columns + i].add(static_cast<long double>(values[k]) * x[column * columns + i]);
+  const long x_extent = x_extent_of(product);
+  const auto spoil = [&](long row) {
+    for (long i = 0; i < columns; ++i) sums[row * columns + i].add(NAN);
+  };
+  const auto add = [&](long row, long k) {
+    const long column = product.cols[k];
+    if (column >= 0 && column < x_extent) {
+      for (long i = 0; i < columns; ++i) {
+        sums[row * columns + i].add(static_cast<long double>(values[k]) * x[column * columns + i]);
+      }
+    } else if (values[k] != 0) {
+      spoil(row);
     }
-  });
+  };
+  for_each_entry(sparse, product, add, spoil);
   return sums;
 }
 
@@ -84,6 +107,13 @@ bool are_small_and_whole(const Doubles& numbers) {
   return std::all_of(numbers.begin(), numbers.end(), [](double number) {
     return std::isnan(number) || (std::fabs(number) <= 4 && number == int(number));
   });
+}
+
+// The bits of a NaN are open.
+Doubles with_one_nan(Doubles numbers) {
+  std::replace_if(
+      numbers.begin(), numbers.end(), [](double number) { return std::isnan(number); }, NAN);
+  return numbers;
 }
 
 }  // namespace
@@ -112,7 +142,7 @@ std::vector<SparseKernel> all_kernels(const std::string& parameters) {
 }
 
 Product product_for(const SparseKernel& sparse, const Matrix& matrix, const Doubles& x, uint32_t columns) {
-  if (sparse.format == Format::kEll || sparse.format == Format::kSell) {
+  if (sparse.is_padded()) {
     SlicedMatrix padded = sliced(matrix, sparse.format == Format::kEll ? matrix.rows : sparse.slice_size(), NAN);
     return {matrix.rows, std::move(padded.slice_offsets), std::move(padded.cols), std::move(padded.values), x};
   }
@@ -135,7 +165,7 @@ bool is_practical(const SparseKernel& sparse, const Matrix& matrix) {
 }
 
 Doubles run(const SparseKernel& sparse, const Product& product, unsigned shifted) {
-  return launch(sparse, product, shifted).doubles();
+  return with_one_nan(launch(sparse, product, shifted).doubles());
 }
 
 void check_product(const SparseKernel& sparse, const Product& product, unsigned shifted) {
@@ -143,11 +173,8 @@ void check_product(const SparseKernel& sparse, const Product& product, unsigned 
   const std::vector<Sum> sums = reference(sparse, product);
   Doubles totals;
   for (const Sum& sum : sums) totals.push_back(sum.value());
-  const bool is_exact = are_small_and_whole(product.values) && are_small_and_whole(product.x) &&
-                        are_small_and_whole(product.y) &&
-                        std::none_of(totals.begin(), totals.end(), [](double total) { return std::isnan(total); });
-  if (is_exact) {
-    check_same(y.doubles(), Numbers(sparse.kernel, totals).doubles());
+  if (are_small_and_whole(product.values) && are_small_and_whole(product.x) && are_small_and_whole(product.y)) {
+    check_same(with_one_nan(y.doubles()), with_one_nan(Numbers(sparse.kernel, totals).doubles()));
   } else {
     y.check_near(sums, sparse.format == Format::kCoo && !sparse.has_structure("row_thread"));
   }
@@ -177,6 +204,15 @@ Matrix matrix_with_lengths(const std::vector<uint32_t>& lengths, uint32_t column
   matrix.cols = random.values<std::int32_t>(matrix.row_ptr.back(), 0, columns - 1);
   matrix.values = whole_numbers(matrix.nnz(), random);
   return matrix;
+}
+
+Product skewed_product(const SparseKernel& sparse, Random& random) {
+  const bool is_slow = on_emulator() && !sparse.has_structure("auto");
+  auto lengths = random.values<uint32_t>(is_slow ? 60 : 200, 0, 30);
+  lengths[40] = is_slow ? 100 : sparse.is_padded() ? 700 : on_emulator() ? 9000 : 40000;
+  Product product = product_for(sparse, matrix_with_lengths(lengths, 64, random), whole_numbers(64, random));
+  product.values = whole_numbers(product.values.size(), random);
+  return product;
 }
 
 }  // namespace accy::conformance

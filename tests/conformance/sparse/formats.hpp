@@ -22,6 +22,7 @@ struct SparseKernel {
   Kernel kernel;
 
   SparseKernel shifted(std::size_t elements) const { return {format, kernel.shifted(elements)}; }
+  bool is_padded() const { return format == Format::kEll || format == Format::kSell; }
   bool has_structure(const char* structure) const { return kernel.parameter("structure") == structure; }
   std::uint32_t slice_size() const { return std::stoul(kernel.parameter("slice_size")); }
 };
@@ -36,7 +37,7 @@ Product product_for(const SparseKernel& sparse, const Matrix& matrix, const Doub
 // False where the matrix would take the kernel too long: by its padding, or because the kernel is quadratic.
 bool is_practical(const SparseKernel& sparse, const Matrix& matrix);
 
-// Bit i of `shifted` moves the ith buffer one element off its alignment.
+// Bit i of `shifted` moves the ith buffer one element off its alignment. Every NaN comes back as NAN.
 Doubles run(const SparseKernel& sparse, const Product& product, unsigned shifted = 0);
 
 // Within the error bound of a serial sum. Sums of small whole numbers have no error in any order, and must be exact.
@@ -50,5 +51,8 @@ Doubles whole_numbers(std::size_t count, Random& random);
 
 // Random columns in no order, and whole numbers as values.
 Matrix matrix_with_lengths(const std::vector<std::uint32_t>& lengths, std::uint32_t columns, Random& random);
+
+// Large enough for several blocks, chunks and CPU tasks, with a row that they cut. x has 64 elements.
+Product skewed_product(const SparseKernel& sparse, Random& random);
 
 }  // namespace accy::conformance

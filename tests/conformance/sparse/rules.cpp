@@ -1,4 +1,4 @@
-// What the families promise for odd input: malformed indices, padding, special values, and calls that they refuse.
+// What the families promise for odd input that is well formed: empty matrices, padding and special values.
 #include <algorithm>
 #include <climits>
 #include <cmath>
@@ -11,24 +11,6 @@ namespace {
 using std::uint32_t;
 
 bool has_offsets(const SparseKernel& sparse) { return sparse.format != Format::kCoo && sparse.format != Format::kEll; }
-
-void spoil(Indices& indices, std::int32_t extent, double share, Random& random) {
-  const Indices bad = {-1, INT_MIN, INT_MAX, extent, extent + 1, -extent, 0, extent - 1};
-  for (std::int32_t& index : indices) {
-    if (random.chance(share)) index = bad[random.bits() % bad.size()];
-  }
-}
-
-// Large enough for several blocks, chunks and CPU tasks, with a row that they cut.
-Product skewed_product(const SparseKernel& sparse, Random& random) {
-  const bool is_padded = sparse.format == Format::kEll || sparse.format == Format::kSell;
-  const bool is_slow = on_emulator() && !sparse.has_structure("auto");
-  auto lengths = random.values<uint32_t>(is_slow ? 60 : 200, 0, 30);
-  lengths[40] = is_slow ? 100 : is_padded ? 700 : on_emulator() ? 9000 : 40000;
-  Product product = product_for(sparse, matrix_with_lengths(lengths, 64, random), whole_numbers(64, random));
-  product.values = whole_numbers(product.values.size(), random);
-  return product;
-}
 
 TEST_CASE("an empty row gives zero, whatever y held") {
   for (const SparseKernel& sparse : kernels_of({Format::kCsr, Format::kSpmm})) {
@@ -75,82 +57,6 @@ TEST_CASE("COO takes its entries in any order") {
     check_product(sparse, product);
     std::reverse(product.structure.begin(), product.structure.end());
     check_product(sparse, product);
-  }
-}
-
-TEST_CASE("indices out of range are clamped or skipped") {
-  Random random = seeded();
-  for (const SparseKernel& sparse : all_kernels()) {
-    Product product = skewed_product(sparse, random);
-    for (const double share : {0.0002, 0.3}) {
-      spoil(product.cols, 64, share, random);
-      if (sparse.format == Format::kCoo) spoil(product.structure, product.rows, share, random);
-      check_product(sparse, product);
-    }
-  }
-}
-
-TEST_CASE("offsets may start late, end early, leave the entries or cut a slot short") {
-  Random random = seeded();
-  for (const SparseKernel& sparse : kernels_of({Format::kCsr, Format::kSell, Format::kSpmm})) {
-    Product product = skewed_product(sparse, random);
-    const double stored = product.cols.size();
-    for (const auto& [low, high] : {std::pair{0.3, 0.7}, {-1.0, 2.0}, {1.0, 1.0}}) {
-      product.structure = random.values<std::int32_t>(product.structure.size(), low * stored, high * stored);
-      std::sort(product.structure.begin(), product.structure.end());
-      check_product(sparse, product);
-    }
-    product.structure.front() = INT_MIN;
-    product.structure.back() = INT_MAX;
-    check_product(sparse, product);
-  }
-}
-
-TEST_CASE("offsets that decrease are clamped, or at least lead nowhere out of bounds") {
-  Random random = seeded();
-  for (const SparseKernel& sparse : kernels_of({Format::kCsr, Format::kSell, Format::kSpmm})) {
-    Product product = skewed_product(sparse, random);
-    for (int round = 0; round < 4; ++round) {
-      spoil(product.structure, product.cols.size(), 0.03, random);
-      if (round == 2) std::reverse(product.structure.begin(), product.structure.end());
-      if (round == 3) random.shuffle(product.structure);
-      if (sparse.has_structure("auto")) {
-        run(sparse, product);  // fails if a guard zone or an input changes
-      } else {
-        check_product(sparse, product);
-      }
-    }
-  }
-}
-
-TEST_CASE("offsets that jump between a few levels lead nowhere out of bounds") {
-  Random random = seeded();
-  for (const SparseKernel& sparse : kernels_of({Format::kCsr, Format::kSell, Format::kSpmm}, "structure=auto")) {
-    Product product = skewed_product(sparse, random);
-    for (const double jumps : {0.005, 0.05, 0.5}) {
-      const Indices levels = random.values<std::int32_t>(3, 0, product.cols.size());
-      std::int32_t level = 0;
-      for (std::int32_t& offset : product.structure) {
-        if (random.chance(jumps)) level = levels[random.integer(0, 2)];
-        offset = level;
-      }
-      run(sparse, product);
-    }
-  }
-}
-
-TEST_CASE("a single offset that dips stalls nothing, wherever it stands") {
-  Random random = seeded();
-  const Matrix matrix = matrix_with_lengths(std::vector<std::uint32_t>(260, 2), 9, random);
-  for (const SparseKernel& sparse : kernels_of({Format::kCsr}, "structure=auto,dtype=f32")) {
-    Product product = product_for(sparse, matrix, whole_numbers(9, random));
-    for (const std::uint32_t row : boundary_sizes({64, 128}, matrix.rows)) {
-      for (const std::int32_t dip : {0, 50, 150}) {
-        std::fill(product.structure.begin() + 1, product.structure.end(), matrix.nnz());
-        product.structure[row] = dip;
-        run(sparse, product);
-      }
-    }
   }
 }
 
@@ -228,21 +134,6 @@ TEST_CASE("a sum that depends on its order gives the same bits on every run") {
     const Doubles first = run(sparse, product);
     const bool is_quick = sparse.format == Format::kCsr && sparse.has_structure("auto") && !on_emulator();
     for (int again = 0; again < (is_quick ? 100 : 2); ++again) check_same(run(sparse, product), first);
-  }
-}
-
-TEST_CASE("entries with no x to point into are refused") {
-  std::vector<float> y(1);
-  const std::vector<float> values = {1};
-  const std::vector<float> x;
-  const Indices offsets = {0, 1};
-  const Indices cols = {0};
-  for (const SparseKernel& sparse : all_kernels("dtype=f32")) {
-    std::vector<Argument> arguments = {inout(y), in(cols), in(values), in(x), 1u, 1u, 0u};
-    if (sparse.format != Format::kEll) arguments.insert(arguments.begin() + 1, in(offsets));
-    if (sparse.format == Format::kSpmm) arguments.emplace_back(1u);
-    const std::string message = sparse.kernel.check_refuses(ACCY_ERROR_REQUIREMENT, arguments);
-    CHECK(message.find("x_extent must be at least 1") != std::string::npos);
   }
 }
 

@@ -115,9 +115,17 @@ TEST_CASE("enough entries that each warp takes several tiles") {
 TEST_CASE("long runs of empty rows") {
   Random random = seeded();
   const auto kernels = tuned_kernels();
-  const Lengths empty(on_cuda() ? 1000000 : on_cpu() ? 40000 : 3000, 0);
+  // Longer than what a block or a CPU task takes.
+  const Lengths empty(on_cuda() ? 10000 : on_cpu() ? 40000 : 3000, 0);
   check_lengths(kernels, joined({empty, {2, 0, 1}, empty, {5}, empty}), 9, random);
   check_lengths(kernels, joined({{700}, empty, {300}}), 9, random);
+}
+
+TEST_CASE("enough empty rows that each warp takes several windows of them") {
+  Random random = seeded();
+  const Lengths empty(32 * 256 * (on_cuda() ? device().sm_count : 8), 0);
+  check_lengths(kernels_of({Format::kCsr}, "structure=auto,dtype=f32,threads=256"),
+                joined({{700}, empty, {2, 0, 1}, empty}), 9, random);
 }
 
 TEST_CASE("each buffer may lie off its alignment") {
