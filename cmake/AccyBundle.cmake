@@ -98,11 +98,13 @@ function(_accy_environment out_variables)
   if(resources)
     list(APPEND variables "ACCY_RESOURCES=${resources}")
   endif()
-  # Host images are built for the machine that the project is built for. Unlike --host-compiler, CXX can hold several
-  # words, such as "ccache g++".
+  # Host images are built for the machine that the project is built for. It may be several words, such as "ccache g++".
   if(CMAKE_CXX_COMPILER)
     string(STRIP "${CMAKE_CXX_COMPILER} ${CMAKE_CXX_COMPILER_ARG1}" compiler)
     list(APPEND variables "CXX=${compiler}")
+  endif()
+  if(CMAKE_CUDA_HOST_COMPILER)
+    list(APPEND variables "CUDAHOSTCXX=${CMAKE_CUDA_HOST_COMPILER}")
   endif()
   set(${out_variables} ${variables} PARENT_SCOPE)
 endfunction()
@@ -115,8 +117,13 @@ function(_accy_toolchain_flags list)
   if(CMAKE_CXX_COMPILER_TARGET AND CMAKE_CXX_COMPILER_ID MATCHES Clang)
     list(APPEND added "--host-option=--target=${CMAKE_CXX_COMPILER_TARGET}")
   endif()
+  # The toolkit that the project named, else the one that it compiles CUDA with, else the one that it found.
   if(CUDAToolkit_ROOT)
     list(APPEND added --cuda-root "${CUDAToolkit_ROOT}")
+  elseif(CMAKE_CUDA_COMPILER_TOOLKIT_ROOT AND EXISTS "${CMAKE_CUDA_COMPILER_TOOLKIT_ROOT}/bin/fatbinary")
+    list(APPEND added --cuda-root "${CMAKE_CUDA_COMPILER_TOOLKIT_ROOT}")
+  elseif(CUDAToolkit_BIN_DIR AND EXISTS "${CUDAToolkit_BIN_DIR}/fatbinary")
+    list(APPEND added --cuda-root "${CUDAToolkit_BIN_DIR}/..")
   endif()
   set(${list} ${${list}} ${added} PARENT_SCOPE)
 endfunction()
@@ -124,17 +131,17 @@ endfunction()
 # The assembler reads the bundle directly, which is far quicker than compiling it as an array.
 function(_accy_embed name bundle namespace folder)
   string(REPLACE "::" "_" prefix "${namespace}")
-  set(path "${bundle}")
-  foreach(language IN ITEMS assembler C)
-    string(REPLACE "\\" "\\\\" path "${path}")
-    string(REPLACE "\"" "\\\"" path "${path}")
-  endforeach()
   set(source "${folder}/${name}.c")
   if(CMAKE_CXX_COMPILER_LOADED)
     string(APPEND source pp)
   endif()
-  configure_file("${CMAKE_CURRENT_FUNCTION_LIST_DIR}/embed.c.in" "${source}" @ONLY)
-  set_source_files_properties("${source}" PROPERTIES OBJECT_DEPENDS "${bundle}")
+  set(script "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/embed.cmake")
+  add_custom_command(
+    OUTPUT "${source}"
+    COMMAND "${CMAKE_COMMAND}" "-Dbundle=${bundle}" "-Dprefix=${prefix}" "-Dsource=${source}" -P "${script}"
+    DEPENDS "${bundle}" "${script}"
+    COMMENT "Embedding the bundle ${name}.accy"
+    VERBATIM)
   add_library(${name} STATIC "${source}")
   # Link-time optimisation does not see symbols that assembly defines.
   set_target_properties(${name} PROPERTIES INTERPROCEDURAL_OPTIMIZATION OFF POSITION_INDEPENDENT_CODE ON)

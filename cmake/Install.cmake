@@ -10,7 +10,8 @@ install(DIRECTORY loader/include/accy TYPE INCLUDE COMPONENT development)
 install(EXPORT accyLoader NAMESPACE accy:: DESTINATION "${package_folder}" COMPONENT development)
 
 write_basic_package_version_file(accyConfigVersion.cmake COMPATIBILITY SameMajorVersion)
-install(FILES cmake/accyConfig.cmake cmake/AccyBundle.cmake cmake/embed.c.in "${PROJECT_BINARY_DIR}/accyConfigVersion.cmake"
+install(FILES cmake/accyConfig.cmake cmake/AccyBundle.cmake cmake/embed.c.in cmake/embed.cmake
+  "${PROJECT_BINARY_DIR}/accyConfigVersion.cmake"
   DESTINATION "${package_folder}" COMPONENT development)
 
 # Paths start from the file's own folder, so that the prefix can be moved.

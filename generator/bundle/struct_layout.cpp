@@ -55,7 +55,7 @@ std::vector<std::string> layout_checks(const std::string& cpp_name, uint32_t siz
     if (!can_be_checked(field)) continue;
     const accy_type type = find_type(field.type).value_or(0);
     lines.push_back(concat("extern template struct ::accy::layout::Field<", name, ", decltype(static_cast<", name,
-                           "*>(nullptr)->", field.name, "), __builtin_offsetof(", name, ", ", field.name, "), ",
+                           "*>(nullptr)->", field.name, "), ACCY_OFFSET_OF(", name, ", ", field.name, "), ",
                            field.bit_offset / 8, ", ", kind_of(type), ", ", accy_type_size(type), ">;"));
   }
   lines.insert(lines.end(), {"#ifdef __GNUC__", "#pragma GCC diagnostic pop", "#endif"});

@@ -9,7 +9,9 @@
 #include "compile/depfile.hpp"
 #include "family/entries.hpp"
 #include "support/hash.hpp"
+#include "support/outputs.hpp"
 #include "support/process.hpp"
+#include "support/resources.hpp"
 #include "tuning/table.hpp"
 
 namespace accy::generator {
@@ -67,37 +69,46 @@ std::vector<Pending> add_entries(const BuildOptions& options, std::vector<Derive
 // The same for all shards of a build, so it is taken before they part.
 uint64_t build_hash(const Contents& contents) { return Hash().add(pack(contents)).value(); }
 
-std::set<std::string> files_read(const BuildOptions& options, const std::vector<Manifest>& manifests,
-                                 const std::vector<DerivedEntry>& derived, const Runner& runner) {
-  std::set<fs::path> files = runner.dependencies();
+Dependencies dependencies_of(const BuildOptions& options, const std::vector<Manifest>& manifests,
+                             const std::vector<DerivedEntry>& derived, Runner& runner) {
+  Dependencies dependencies = runner.dependencies();
+  std::set<fs::path>& files = dependencies.files;
+  files.insert(own_program());
   for (const Manifest& manifest : manifests) files.insert(manifest.file);
   if (!options.tuning.empty()) files.insert(options.tuning);
   for (const DerivedEntry& each : derived) {
     for (const Family* family : each.families) files.insert(family->file);
   }
+  return dependencies;
+}
+
+std::string depfile_text(const std::string& target, const Dependencies& dependencies) {
   std::set<std::string> names;
-  for (const fs::path& file : files) {
-    // Build tools shorten "link/.." by the letter, which would name another file.
-    names.insert(std::ranges::count(file, "..") == 0 ? fs::absolute(file).lexically_normal()
-                                                     : fs::weakly_canonical(file));
+  for (const auto* paths : {&dependencies.files, &dependencies.folders}) {
+    for (const fs::path& path : *paths) {
+      // Build tools shorten "link/.." by the letter, which would name another file.
+      const fs::path name =
+          std::ranges::count(path, "..") == 0 ? fs::absolute(path).lexically_normal() : fs::weakly_canonical(path);
+      names.insert(name.has_filename() ? name : name.parent_path());
+    }
   }
-  return names;
+  return format_depfile(target, {names.begin(), names.end()}, !dependencies.are_complete);
 }
 
 // Writes them all before it replaces any.
-void write_outputs(const std::vector<std::pair<fs::path, std::string>>& outputs, const std::set<std::string>& inputs) {
+void write_outputs(const std::vector<std::pair<fs::path, std::string>>& outputs, const std::set<fs::path>& inputs) {
+  std::vector<fs::path> paths;
+  paths.reserve(outputs.size());
+  for (const auto& [path, bytes] : outputs) paths.push_back(path);
+  check_outputs(paths, {inputs.begin(), inputs.end()});
   std::list<OutputFile> files;
-  std::set<fs::path> written;
-  for (const auto& [path, bytes] : outputs) {
-    std::error_code ignored;
-    const auto is_same = [&, &path = path](const std::string& input) { return fs::equivalent(path, input, ignored); };
-    if (fs::exists(path, ignored) && std::ranges::any_of(inputs, is_same))
-      fail(path.string(), " is an input of this build, so it cannot be an output");
-    if (!written.insert(fs::weakly_canonical(fs::absolute(path), ignored)).second)
-      fail("two outputs are both named ", path.string());
-    files.emplace_back(path).write(bytes);
-  }
+  for (const auto& [path, bytes] : outputs) files.emplace_back(path).write(bytes);
   for (OutputFile& file : files) file.commit();
+  // The depfile may list the folder that they were just renamed in.
+  std::error_code ignored;
+  for (const fs::path& path : paths) {
+    if (fs::is_regular_file(path, ignored)) fs::last_write_time(path, fs::file_time_type::clock::now(), ignored);
+  }
 }
 
 }  // namespace
@@ -128,11 +139,10 @@ void build(const BuildOptions& options) {
   }
   if (shard.count > 1) contents.shard.emplace(build_hash(contents), shard.index + 1, shard.count);
   compiler.compile(pending, shard);
-  const std::set<std::string> inputs = files_read(options, manifests, derived, compiler.runner());
-  if (!options.depfile.empty())
-    outputs.emplace_back(options.depfile, format_depfile(options.output, {inputs.begin(), inputs.end()}));
+  const Dependencies dependencies = dependencies_of(options, manifests, derived, compiler.runner());
+  if (!options.depfile.empty()) outputs.emplace_back(options.depfile, depfile_text(options.output, dependencies));
   const size_t bytes = outputs.emplace_back(options.output, pack(contents)).second.size();
-  write_outputs(outputs, inputs);
+  write_outputs(outputs, dependencies.files);
   std::cerr << concat(options.output, ": ", contents.entries.size(),
                       contents.entries.size() == 1 ? " entry, " : " entries, ", bytes, " bytes (",
                       compiler.runner().jobs_run(), " compiler runs)\n");

@@ -4,6 +4,7 @@
 #include "bundle/contents.hpp"
 #include "commands/bundle_tools.hpp"
 #include "support/error.hpp"
+#include "support/outputs.hpp"
 #include "support/text.hpp"
 #include "tuning/table.hpp"
 
@@ -90,6 +91,7 @@ class Merger {
 }  // namespace
 
 void merge(const MergeOptions& options) {
+  check_outputs({options.output}, {options.bundles.begin(), options.bundles.end()});
   Merger merger;
   for (const std::string& path : options.bundles) merger.add(path);
   write_file(options.output, pack(merger.merged()));

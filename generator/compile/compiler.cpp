@@ -44,7 +44,7 @@ Compiler::Compiler(const BuildOptions& options, const Architectures& architectur
   problems.attempt([&] {
     CudaToolkit toolkit = CudaToolkit::find(options.cuda_root);
     toolkit.check(architectures, problems);
-    cuda_.emplace(std::move(toolkit), architectures, runner_, images_);
+    cuda_.emplace(std::move(toolkit), options.host_compiler, architectures, runner_, images_);
   });
 }
 

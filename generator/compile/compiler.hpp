@@ -29,7 +29,7 @@ class Compiler {
   // Removes the entries of other shards from the contents.
   void compile(const std::vector<Pending>& entries, Shard shard);
 
-  const Runner& runner() const { return runner_; }
+  Runner& runner() { return runner_; }
 
  private:
   const HostBackend& host();

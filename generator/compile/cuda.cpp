@@ -3,6 +3,7 @@
 #include "compile/debug_info.hpp"
 #include "compile/nvrtc.hpp"
 #include "compile/object_file.hpp"
+#include "compile/options.hpp"
 
 namespace accy::generator {
 namespace {
@@ -54,8 +55,12 @@ std::map<std::string, schema::Usage> read_usage(const std::string& log, uint32_t
 
 }  // namespace
 
-CudaBackend::CudaBackend(CudaToolkit toolkit, const Architectures& architectures, Runner& runner, ImageSink& images)
-    : toolkit_(std::move(toolkit)), runner_(runner), images_(images) {
+CudaBackend::CudaBackend(CudaToolkit toolkit, const std::string& host_compiler, const Architectures& architectures,
+                         Runner& runner, ImageSink& images)
+    : toolkit_(std::move(toolkit)),
+      nvcc_(std::async(std::launch::deferred, &CudaToolkit::nvcc, toolkit_, host_compiler)),
+      runner_(runner),
+      images_(images) {
   for (const auto& [architecture, place] : architectures) {
     if (architecture.is_cuda()) architectures_.push_back(architecture);
   }
@@ -84,6 +89,7 @@ CudaBackend::Compiled CudaBackend::compile_with_nvrtc(Unit unit, const std::stri
   const std::string headers = unit.links.add(toolkit_.include_folder);
   unit.options.insert(unit.options.end(), {"-I.", "-I" + headers, "-I" + headers + "/cccl", "-arch=sm_" + version});
   Job job = unit.job("sm_" + version, nvrtc, with_standard(kNvrtcOptions, unit));
+  job.toolkit_headers = headers;
   job.inputs[nvrtc::kSource] = unit.text;
   job.inputs[nvrtc::kNames] = join(unit.addresses, "\n");
 
@@ -97,11 +103,28 @@ CudaBackend::Compiled CudaBackend::compile_with_nvrtc(Unit unit, const std::stri
           split(result.outputs[nvrtc::kSymbols], '\n')};
 }
 
+Job CudaBackend::nvcc_job(const Unit& unit, const std::string& architecture, std::vector<std::string> arguments) const {
+  const std::shared_future<Nvcc> found = nvcc_;
+  const Nvcc& nvcc = found.get();
+  Job job = unit.job(architecture, nvcc.tool, std::move(arguments));
+  const auto names_one = [](const std::string& option) {
+    return option.starts_with("-ccbin") || option.starts_with("--compiler-bindir");
+  };
+  if (std::ranges::any_of(unit.options, names_one) || std::ranges::any_of(nvcc.tool.options, names_one)) return job;
+  // Through a link, because nvcc puts the path into a shell's command.
+  job.arguments.push_back(
+      concat("-ccbin=", job.links.add(nvcc.host.program.parent_path()), '/', nvcc.host.program.filename().string()));
+  for (const std::string& flag : nvcc.host.flags) job.arguments.push_back("-Xcompiler=" + flag);
+  job.advice = concat("(nvcc's host compiler was ", nvcc.host.program.string(),
+                      "; --host-compiler or CUDAHOSTCXX names another.)");
+  return job;
+}
+
 // nvcc has no way to ask for a name's symbol. A variable that holds its address makes it compile, and shows in the PTX.
 CudaBackend::Compiled CudaBackend::compile_with_nvcc(const Unit& unit, const std::string& version) const {
   images_.credit("nvcc", toolkit_.version, kNvccOptions);
   const auto marker = [](size_t index) { return concat("accy_address_", index); };
-  Job front = unit.job("compute_" + version, toolkit_.nvcc, with_standard(kNvccOptions, unit));
+  Job front = nvcc_job(unit, "compute_" + version, with_standard(kNvccOptions, unit));
   front.arguments.insert(front.arguments.end(), {"-arch=compute_" + version, "-ptx", "unit.cu", "-o", "unit.ptx", "-MD",
                                                  "-MF", kDependencyFile});
   // Else a hash of the job's folder enters the names of symbols with internal linkage.
@@ -113,11 +136,11 @@ CudaBackend::Compiled CudaBackend::compile_with_nvcc(const Unit& unit, const std
   Compiled compiled{.ptx = std::move(runner_.run(front).outputs["unit.ptx"])};
   for (size_t i = 0; i < unit.addresses.size(); ++i) compiled.symbols.push_back(take_symbol(compiled.ptx, marker(i)));
 
-  Job back = unit.job("sm_" + version, toolkit_.nvcc, kNvccOptions);
+  Job back = nvcc_job(unit, "sm_" + version, kNvccOptions);
   back.arguments.insert(back.arguments.end(), {"-arch=sm_" + version, "-cubin", "unit.ptx", "-o", "unit.cubin"});
-  // If ptxas can find the sources, it writes their time stamps into line information.
-  back.links = {};
   back.sources = {};
+  // If ptxas can find the sources, it writes their time stamps into line information.
+  compiled.ptx = replace_all(compiled.ptx, "-link/", "-source/");
   back.inputs["unit.ptx"] = compiled.ptx;
   back.outputs = {"unit.cubin"};
   JobResult assembled = runner_.run(back);
@@ -149,16 +172,20 @@ void CudaBackend::describe_steps(const Module& module, const ByVersion& by_versi
   }
 }
 
-Image CudaBackend::join_images(const Module& module, ByVersion& by_version) const {
+Image CudaBackend::join_images(const Unit& unit, ByVersion& by_version) const {
   Image image;
   image.about.kind = schema::ImageKind::Fatbin;
   image.about.min_driver = toolkit_.release / 1000 * 1000;
-  Job job{concat("packing ", module.family().name), &toolkit_.fatbinary, {"-64", "--compress-all"}};
+  Job job{concat("packing ", unit.family->name), &toolkit_.fatbinary, {"-64", "--compress-all"}};
   if (toolkit_.release >= kFirstWithSizeMode) {
     job.arguments.emplace_back("--compress-mode=size");
     image.about.min_driver = std::max(image.about.min_driver, kDriverForSizeMode);
   }
   images_.credit("fatbinary", toolkit_.version, job.arguments);
+  // The driver needs them when it assembles the PTX: without a limit on registers, a large block may not launch.
+  const auto resolve = [&](const std::string& name) { return unit.links.resolve(name); };
+  if (const auto options = ptxas_options(inputs_named_by(unit.options, resolve).words); !options.empty())
+    job.arguments.push_back("--cmdline=" + join(options, " "));
   for (const Architecture& architecture : architectures_) {
     Compiled& compiled = by_version.at(architecture.cuda_version());
     const bool is_cubin = architecture.kind == Architecture::Kind::Cubin;
@@ -167,6 +194,7 @@ Image CudaBackend::join_images(const Module& module, ByVersion& by_version) cons
     job.arguments.push_back(
         concat("--image3=kind=", is_cubin ? "elf" : "ptx", ",sm=", architecture.cuda_version(), ",file=", file));
     image.about.architectures.push_back(architecture.name());
+    if (!is_cubin) image.about.min_ptx_driver = toolkit_.release;
   }
   job.arguments.emplace_back("--create=unit.fatbin");
   job.outputs = {"unit.fatbin"};
@@ -190,7 +218,7 @@ Work CudaBackend::fatbin(const Module& module, OverlapCheck& overlaps) const {
     for (const Architecture& architecture : architectures_) {
       overlaps.add_code(module, architecture, by_version->at(architecture.cuda_version()).ptx);
     }
-    const std::string name = images_.add(module.family().name, join_images(module, *by_version));
+    const std::string name = images_.add(module.family().name, join_images(*unit, *by_version));
     for (const Member& member : module.members) member.images->cuda_image = name;
   };
   return work;

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <future>
+
 #include "compile/images.hpp"
 #include "compile/overlap.hpp"
+#include "compile/runner.hpp"
 #include "compile/toolchain.hpp"
 #include "compile/unit.hpp"
 #include "compile/work.hpp"
@@ -11,7 +14,9 @@ namespace accy::generator {
 // Makes fatbins.
 class CudaBackend {
  public:
-  CudaBackend(CudaToolkit toolkit, const Architectures& architectures, Runner& runner, ImageSink& images);
+  // `host_compiler` is for nvcc, and may be empty.
+  CudaBackend(CudaToolkit toolkit, const std::string& host_compiler, const Architectures& architectures, Runner& runner,
+              ImageSink& images);
 
   // When it is done, the module's entries have their image, symbols and register counts.
   Work fatbin(const Module& module, OverlapCheck& overlaps) const;
@@ -30,10 +35,12 @@ class CudaBackend {
   Layout probe(Unit unit, const Architecture& architecture) const;
   Compiled compile_with_nvrtc(Unit unit, const std::string& version, const Tool& nvrtc) const;
   Compiled compile_with_nvcc(const Unit& unit, const std::string& version) const;
+  Job nvcc_job(const Unit& unit, const std::string& architecture, std::vector<std::string> arguments) const;
   void describe_steps(const Module& module, const ByVersion& by_version) const;
-  Image join_images(const Module& module, ByVersion& by_version) const;
+  Image join_images(const Unit& unit, ByVersion& by_version) const;
 
   CudaToolkit toolkit_;
+  std::shared_future<Nvcc> nvcc_;  // found at first use, since NVRTC needs no host compiler
   std::vector<Architecture> architectures_;
   Runner& runner_;
   ImageSink& images_;

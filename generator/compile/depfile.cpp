@@ -1,6 +1,7 @@
 #include "compile/depfile.hpp"
 
 #include "support/error.hpp"
+#include "support/files.hpp"
 #include "support/text.hpp"
 
 namespace accy::generator {
@@ -17,7 +18,7 @@ std::string escaped(const std::string& name) {
 
 std::vector<std::string> parse_depfile(std::string_view text) {
   std::vector<std::string> names(1);
-  for (size_t i = text.find(':') + 1; i < text.size(); ++i) {
+  for (size_t i = 0; i < text.size(); ++i) {
     const std::string_view pair = text.substr(i, 2);
     if (pair == "\\ " || pair == "\\#" || pair == "$$") {
       names.back() += text[++i];
@@ -27,14 +28,31 @@ std::vector<std::string> parse_depfile(std::string_view text) {
       names.back() += text[i];
     }
   }
-  if (names.back().empty()) names.pop_back();
+  // nvcc puts a space between the target and its colon.
+  for (size_t i = 1; i < names.size(); ++i) {
+    if (names[i] == ":") names[i - 1].clear();
+  }
+  std::erase_if(names, [](const std::string& name) { return name.empty() || name.ends_with(':'); });
   return names;
 }
 
-std::string format_depfile(const std::string& target, const std::vector<std::string>& prerequisites) {
+std::vector<std::string> parse_linker_depfile(std::string_view text) {
+  std::vector<std::string> names;
+  for (std::string line : split(text, '\n')) {
+    if (!line.ends_with(':')) continue;
+    line.pop_back();
+    names.push_back(line.find('\\') == std::string::npos ? line : join(parse_depfile(line), " "));
+  }
+  return names;
+}
+
+std::string format_depfile(const std::string& target, const std::vector<std::string>& prerequisites,
+                           bool always_stale) {
   std::string text = escaped(target) + ':';
   for (const std::string& name : prerequisites) text += " \\\n  " + escaped(name);
-  return text + '\n';
+  if (!always_stale) return text + '\n';
+  const std::string missing = escaped(fs::absolute(target + ".always"));
+  return concat(text, " \\\n  ", missing, '\n', missing, ":\n");
 }
 
 }  // namespace accy::generator

@@ -37,6 +37,7 @@ const Flags kCommonFlags{"-std=c++20",
 // Stack probes make a fiber that overflows hit its guard page.
 const Flags kEmulatorFlags{"-O2", "-fno-strict-aliasing", "-fno-math-errno", "-fstack-clash-protection"};
 const Flags kDependencyFlags{"-MD", "-MF", kDependencyFile};
+const std::string kLinkerDependencyFlag = concat("-Wl,--dependency-file=", kLinkerDependencyFile);
 
 Flags operator+(Flags first, const Flags& second) {
   first.insert(first.end(), second.begin(), second.end());
@@ -99,9 +100,14 @@ Flags HostBackend::flags(const Flags& more) const {
 }
 
 Flags HostBackend::link_flags() const {
-  const Flags always{
-      "-shared", "-Wl,--gc-sections", "-Wl,--as-needed", "-Wl,--exclude-libs,ALL", "-Wl,-z,noexecstack", "-o",
-      "unit.so"};
+  const Flags always{"-shared",
+                     "-Wl,--gc-sections",
+                     "-Wl,--as-needed",
+                     "-Wl,--exclude-libs,ALL",
+                     "-Wl,-z,noexecstack",
+                     kLinkerDependencyFlag,
+                     "-o",
+                     "unit.so"};
   // An undefined symbol should fail the build, not the loading. But sanitizers leave some to the program, and their
   // reports need the names that stripping removes.
   const auto sanitizes = [](const std::string& option) { return option.starts_with("-fsanitize"); };
@@ -127,8 +133,10 @@ Work HostBackend::native(const Module& module) const {
   Work work;
   for (size_t index = 0; index < levels.size(); ++index) {
     work.parts.emplace_back([=, this, &level = levels[index]] {
-      Job job = unit->job(concat("cpu (", level.name, ')'), compiler_.tool,
-                          flags(Flags{"-O3", "-DNDEBUG", "unit.cpp"} + level.flags + link_flags() + kDependencyFlags));
+      const Flags common = Flags{"-O3", "-DNDEBUG", "unit.cpp"} + level.flags;
+      Job job =
+          unit->job(concat("cpu (", level.name, ')'), compiler_.tool, flags(common + link_flags() + kDependencyFlags));
+      job.listing_arguments = flags(common + Flags{"-M"}) + unit->options;
       job.inputs["unit.cpp"] = concat(unit->text, "#ifdef HWY_STATIC_TARGET\nstatic_assert(", level.highway_check,
                                       ", \"Highway did not pick the target of this level\");\n#endif\n");
       (*names)[index] = add_image(concat(unit->family->name, '-', level.name), level.level, job);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "compile/images.hpp"
+#include "compile/runner.hpp"
 #include "compile/toolchain.hpp"
 #include "compile/unit.hpp"
 #include "compile/work.hpp"

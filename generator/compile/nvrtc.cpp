@@ -2,14 +2,33 @@
 
 #include <dlfcn.h>
 
+#include <cstdio>
 #include <iostream>
 #include <nlohmann/json.hpp>
 
 #include "commands/build.hpp"
 #include "compile/depfile.hpp"
-#include "compile/runner.hpp"
+#include "compile/job.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
+
+namespace {
+
+bool skips_byte_order_marks = false;
+
+FILE* open_file(const char* function, const char* path, const char* mode) {
+  FILE* file = reinterpret_cast<FILE* (*)(const char*, const char*)>(dlsym(RTLD_NEXT, function))(path, mode);
+  if (file == nullptr || !skips_byte_order_marks || mode[0] != 'r') return file;
+  if (std::getc(file) != 0xef || std::getc(file) != 0xbb || std::getc(file) != 0xbf) std::rewind(file);
+  return file;
+}
+
+}  // namespace
+
+// NVRTC rejects the byte-order mark that Windows editors write, and lets no caller read a header for it. It opens files
+// through these, which take the place of the C library's.
+extern "C" FILE* fopen(const char* path, const char* mode) { return open_file("fopen", path, mode); }
+extern "C" FILE* fopen64(const char* path, const char* mode) { return open_file("fopen64", path, mode); }
 
 namespace accy::generator {
 namespace {
@@ -83,6 +102,7 @@ std::vector<std::string> headers_read(Program program, std::vector<const char*> 
 
 int run_nvrtc(const std::vector<std::string>& arguments) {
   if (arguments.empty()) throw UsageError("`accy nvrtc` is for `accy build` alone");
+  skips_byte_order_marks = true;
   const std::string source = read_file(nvrtc::kSource);
   Program program(arguments[0], source);
   const std::vector<std::string> names = split(read_file(nvrtc::kNames), '\n');

@@ -1,5 +1,5 @@
-// A job's key covers its tool, arguments and inputs. Under it the cache lists the files that the job last read. The
-// result lies under a second key, which also covers those files' contents.
+// A job's key covers its tool, arguments and inputs. Under it the cache holds the job's last watch list. The result
+// lies under a second key, which also covers what is at those paths.
 #include "compile/runner.hpp"
 
 #include <sys/stat.h>
@@ -9,6 +9,7 @@
 #include <iostream>
 
 #include "compile/depfile.hpp"
+#include "compile/environment.hpp"
 #include "support/error.hpp"
 #include "support/hash.hpp"
 #include "support/process.hpp"
@@ -19,11 +20,11 @@ namespace {
 
 // Beside the outputs in a cache entry.
 constexpr const char* kLog = ":log";
-constexpr const char* kFilesRead = ":read";
+constexpr const char* kWatched = ":watched";
 
-// Compilers take flags and include folders from these.
-constexpr std::array kInfluences{"CPATH", "CPLUS_INCLUDE_PATH", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS",
-                                 "NVCC_CCBIN"};
+// Compilers take options and search paths from these.
+constexpr std::array kInfluences{"CPATH",         "C_INCLUDE_PATH",  "CPLUS_INCLUDE_PATH", "LIBRARY_PATH",
+                                 "COMPILER_PATH", "GCC_EXEC_PREFIX", "LD_RUN_PATH",        "SOURCE_DATE_EPOCH"};
 
 std::string without_usage_report(const std::string& log) {
   std::vector<std::string> lines = split(log, '\n');
@@ -36,109 +37,101 @@ std::string without_usage_report(const std::string& log) {
 bool changed_since(const std::string& file, std::chrono::system_clock::time_point start) {
   using std::chrono::system_clock;
   struct stat status {};
-  if (stat(file.c_str(), &status) != 0) return true;
+  if (stat(file.c_str(), &status) != 0) return false;
+  if (S_ISDIR(status.st_mode)) return false;
   const auto changed =
       system_clock::from_time_t(status.st_ctim.tv_sec) + std::chrono::nanoseconds(status.st_ctim.tv_nsec);
   return changed >= start && changed <= system_clock::now();
 }
 
-// Where else each of the user's headers might be found: in another search folder, or beside a file that was read.
-std::set<std::string> rivals_of(const std::vector<std::string>& files, const std::vector<std::string>& search_folders) {
-  std::set<std::string> folders(search_folders.begin(), search_folders.end()), names, rivals;
-  for (const std::string& path : files) {
-    const std::string file = path.starts_with("./") ? path.substr(2) : path;
-    const size_t slash = file.find('/');
-    if (std::ranges::count(search_folders, file.substr(0, slash)) == 0) continue;
-    folders.insert(file.substr(0, file.rfind('/')));
-    if (file.find("/../") == std::string::npos) names.insert(file.substr(slash));
+// Of the files that a tool listed, those that came from outside the job's folder.
+std::set<std::string> outside_files(const std::vector<std::string>& listed, const fs::path& folder) {
+  std::set<std::string> files;
+  for (const std::string& file : listed) {
+    std::string name = replace_all(file, (folder / "").string(), "");
+    if (name.starts_with("./")) name.erase(0, 2);
+    std::error_code ignored;
+    if (name.starts_with('/') || fs::is_symlink(folder / split(name, '/').at(0), ignored)) files.insert(name);
   }
-  for (const std::string& folder : folders) {
-    for (const std::string& name : names) rivals.insert(folder + name);
-  }
-  return rivals;
+  return files;
+}
+
+std::string read_if_there(const fs::path& file) { return fs::exists(file) ? read_file(file) : ""; }
+
+ProcessResult run_in(const fs::path& folder, const Job& job, const std::vector<std::string>& arguments) {
+  std::vector<std::string> command = job.tool->command;
+  command.insert(command.end(), arguments.begin(), arguments.end());
+  std::vector<std::string> environment = compiler_environment();
+  environment.emplace_back("TMPDIR=.");
+  return run_process(command, folder, environment);
 }
 
 }  // namespace
 
-std::string Links::name_of(size_t index) { return "accy-" + std::to_string(index) + "-link"; }
-
-std::string Links::add(const fs::path& path) {
-  const size_t index = std::ranges::find(paths_, path) - paths_.begin();
-  if (index == paths_.size()) paths_.push_back(path);
-  return name_of(index);
-}
-
-void Links::create_in(const fs::path& folder) const {
-  for (size_t i = 0; i < paths_.size(); ++i) fs::create_symlink(fs::absolute(paths_[i]), folder / name_of(i));
-}
-
-std::string Links::resolve(std::string text) const {
-  if (text.find("-link") == std::string::npos) return text;
-  for (size_t i = 0; i < paths_.size(); ++i) {
-    const std::string name = name_of(i);
-    text = replace_all(replace_all(text, concat("./", name), name), name, paths_[i].string());
-  }
-  return text;
-}
-
 Runner::Runner(Cache& cache, bool verbose) : cache_(cache), verbose_(verbose) {}
 
-std::string Runner::content_hash(const std::string& file) {
-  const std::lock_guard lock(mutex_);
-  const auto [known, is_new] = content_hashes_.try_emplace(file);
-  std::error_code ignored;
-  if (is_new && fs::is_regular_file(file, ignored)) known->second = Hash().add(read_file(file)).text();
-  return known->second;
+std::string Runner::job_key(const Job& job) {
+  // Reading a whole compiler would take longer than a build that finds all its results. Its version tells more.
+  constexpr uintmax_t kLargestWrapper = 1 << 20;
+  Hash hash;
+  hash.add(job.tool->identity).add(job.tool->options).add(job.arguments).add(job.outputs);
+  for (const std::string& program : job.tool->programs) {
+    const uintmax_t size = fs::file_size(program);
+    hash.add(size > kLargestWrapper ? concat(size) : files_.state(program));
+  }
+  for (const char* name : kInfluences) hash.add(search_path(name));
+  for (const auto& [name, bytes] : job.inputs) hash.add(name).add(bytes);
+  return result_key(hash.text(), job, job.sources);
 }
 
-std::string Runner::result_key(const std::string& job_key, const Job& job, const std::vector<std::string>& files) {
+std::string Runner::result_key(const std::string& job_key, const Job& job, const std::vector<std::string>& paths) {
   Hash hash;
-  hash.add(job_key).add(files);
-  for (const std::string& file : files) hash.add(content_hash(job.links.resolve(file)));
-  // A new header can hide one that was read.
-  for (const std::string& rival : rivals_of(files, job.search_folders)) {
-    if (!content_hash(job.links.resolve(rival)).empty()) hash.add(rival);
-  }
+  hash.add(job_key).add(paths);
+  for (const std::string& path : paths) hash.add(files_.state(job.links.resolve(path)));
   return hash.text();
 }
 
 JobResult Runner::run(const Job& job) {
-  Hash hash;
-  hash.add(job.tool->identity).add(job.arguments).add(job.outputs);
-  for (const char* name : kInfluences) hash.add(environment_variable(name));
-  for (const auto& [name, bytes] : job.inputs) hash.add(name).add(bytes);
-  const std::string job_key = result_key(hash.text(), job, job.sources);
-
-  std::optional<NamedBytes> result = cache_.find(job_key);
-  if (result) result = cache_.find(result_key(job_key, job, split((*result)[kFilesRead], '\n')));
-  if (!result) {
-    result = execute(job);
-    remember(job_key, job, *result);
+  const std::string key = job_key(job);
+  std::optional<NamedBytes> result = cache_.find(key);
+  std::vector<std::string> paths;
+  if (result) {
+    paths = split((*result)[kWatched], '\n');
+    result = cache_.find(result_key(key, job, paths));
   }
-  const std::vector<std::string> files = split((*result)[kFilesRead], '\n');
+  WatchList watched;
+  if (!result) {
+    result = execute(job, watched);
+    paths.assign(watched.paths.begin(), watched.paths.end());
+    // In this order, so that a file saved after its state was taken is noticed.
+    const std::string second_key = result_key(key, job, paths);
+    if (can_remember(job, watched)) {
+      cache_.store(second_key, *result);
+      cache_.store(key, {{kWatched, join(paths, "\n")}});
+    }
+  }
   std::string log = std::move((*result)[kLog]);
-  result->erase(kFilesRead);
   result->erase(kLog);
   const std::lock_guard lock(mutex_);
-  for (const std::string& file : files) dependencies_.insert(job.links.resolve(file));
+  for (const std::string& path : paths) watched_.insert(job.links.resolve(path));
+  programs_.insert(job.tool->programs.begin(), job.tool->programs.end());
+  watches_all_ = watches_all_ && watched.unlistable.empty();
   return {std::move(*result), std::move(log)};
 }
 
-NamedBytes Runner::execute(const Job& job) {
+NamedBytes Runner::execute(const Job& job, WatchList& watched) {
   ++jobs_run_;
   if (verbose_) std::cerr << concat(job.description, '\n');
   const TemporaryFolder folder;
   job.links.create_in(folder.path());
   for (const auto& [name, bytes] : job.inputs) write_file(folder.path() / name, bytes);
-  std::vector<std::string> command = job.tool->command;
-  command.insert(command.end(), job.arguments.begin(), job.arguments.end());
-  const ProcessResult process = run_process(command, folder.path(), {"TMPDIR=.", "LC_ALL=C"});
+  const ProcessResult process = run_in(folder.path(), job, job.arguments);
 
   const std::string inside = folder.path() / "";
   const std::string log = replace_all(process.output + process.errors, inside, "");
   const std::string messages = job.links.resolve(without_usage_report(log));
   if (process.status != 0) {
-    fail(job.description, " failed", process.status > 128 ? concat(" with signal ", process.status - 128) : "", ":\n",
+    fail(job.description, " failed", process.signal != 0 ? concat(" with signal ", process.signal) : "", ":\n",
          messages, job.advice.empty() ? "" : "\n", job.advice);
   }
   if (const std::lock_guard lock(mutex_); !messages.empty() && warnings_shown_.insert(messages).second) {
@@ -150,26 +143,44 @@ NamedBytes Runner::execute(const Job& job) {
     std::string bytes = read_file(folder.path() / name);
     result[name] = name.ends_with(".ptx") ? replace_all(bytes, inside, "") : std::move(bytes);
   }
-  std::set<std::string> files;
-  if (fs::exists(folder.path() / kDependencyFile)) {
-    for (const std::string& file : parse_depfile(read_file(folder.path() / kDependencyFile))) {
-      const std::string name = replace_all(file, inside, "");
-      if (!job.inputs.contains(fs::path(name).lexically_normal())) files.insert(name);
-    }
-  }
-  result[kFilesRead] = join({files.begin(), files.end()}, "\n");
+
+  std::vector<std::string> options = job.tool->options;
+  options.insert(options.end(), job.arguments.begin(), job.arguments.end());
+  const NamedInputs named = inputs_named_by(options, [&](const std::string& name) { return job.links.resolve(name); });
+  std::string headers = read_if_there(folder.path() / kDependencyFile);
+  if (named.has_sources && !job.listing_arguments.empty())
+    headers += run_in(folder.path(), job, job.listing_arguments).output;
+  watched = watch_list(
+      job, named, outside_files(parse_depfile(headers), folder.path()),
+      outside_files(parse_linker_depfile(read_if_there(folder.path() / kLinkerDependencyFile)), folder.path()), files_);
   return result;
 }
 
-void Runner::remember(const std::string& job_key, const Job& job, const NamedBytes& result) {
-  const std::vector<std::string> files = split(result.at(kFilesRead), '\n');
-  const std::string key = result_key(job_key, job, files);
+bool Runner::can_remember(const Job& job, const WatchList& watched) {
+  if (!watched.unlistable.empty()) {
+    if (verbose_) std::cerr << concat("not cached, because of ", job.links.resolve(watched.unlistable), '\n');
+    return false;
+  }
   // What the compiler saw of a file that was saved during the build may not be what was hashed.
-  if (std::ranges::any_of(files,
-                          [&](const std::string& file) { return changed_since(job.links.resolve(file), start_); }))
-    return;
-  cache_.store(key, result);
-  cache_.store(job_key, {{kFilesRead, result.at(kFilesRead)}});
+  const auto is_new = [&](const std::string& path) { return changed_since(job.links.resolve(path), start_); };
+  return std::ranges::none_of(watched.paths, is_new) && std::ranges::none_of(watched.passed_over, is_new);
+}
+
+Dependencies Runner::dependencies() {
+  Dependencies all{{programs_.begin(), programs_.end()}, {}, watches_all_};
+  std::set<std::string> parents;
+  for (const std::string& path : watched_) {
+    if (const std::string state = files_.state(path); state.empty()) {
+      parents.insert(folder_of(path));
+    } else if (state != FileStates::kFolder) {
+      all.files.insert(path);
+    }
+  }
+  for (fs::path folder : parents) {
+    while (files_.state(folder) != FileStates::kFolder) folder = folder_of(folder);
+    all.folders.insert(folder);
+  }
+  return all;
 }
 
 }  // namespace accy::generator

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "bundle/struct_layout.hpp"
+#include "compile/options.hpp"
 #include "support/hash.hpp"
 #include "support/resources.hpp"
 #include "support/text.hpp"
@@ -57,8 +58,9 @@ class UnitWriter {
   void include(const fs::path& file) {
     const Family& family = *unit_.family;
     const fs::path path = family.folder() / file;
-    const fs::path folder = unit_.search_folders.emplace_back(unit_.links.add(path.parent_path()));
-    for (const fs::path& name : family.includes) search(family.folder() / name);
+    const fs::path folder = unit_.links.add(path.parent_path());
+    for (const fs::path& name : family.includes)
+      unit_.options.push_back("-I" + unit_.links.add(family.folder() / name));
     write("#include \"", unit_.sources.emplace_back(folder / path.filename()), "\"\n");
   }
 
@@ -68,7 +70,12 @@ class UnitWriter {
     if (dialect_ != Dialect::Native) include_half_headers(module);
     if (!module.structs.empty()) write("#include <accy/layout.hpp>\n");
     for (const auto& [name, value] : module.recipe.defines) write("#define ", name, ' ', value, '\n');
-    for (const std::string& option : module.recipe.options) add_option(option);
+    // A file is reached through its folder, so that it keeps its extension and finds its neighbours.
+    const auto link = [&](const fs::path& path) {
+      return fs::is_regular_file(path) ? (unit_.links.add(path.parent_path()) / path.filename()).string()
+                                       : unit_.links.add(path);
+    };
+    for (const std::string& option : with_paths_from(family.folder(), module.recipe.options, link)) add_option(option);
     include(dialect_ == Dialect::Native && family.native ? family.native->source : family.source);
     for (const char* word : kOwnWords) write("#undef ", word, '\n');
   }
@@ -91,18 +98,15 @@ class UnitWriter {
     }
   }
 
-  void search(const fs::path& folder) {
-    unit_.options.push_back("-I" + unit_.search_folders.emplace_back(unit_.links.add(folder)));
-  }
-
   void add_option(const std::string& option) {
     if (is_late_macro(option)) {
       const size_t sign = std::min(option.find('='), option.size());
       write("#define ", option.substr(2, sign - 2), ' ', sign < option.size() ? option.substr(sign + 1) : "1", '\n');
-    } else if (option.starts_with("-I")) {
-      search(option.substr(2));
-    } else if (dialect_ != Dialect::Emulator || option.starts_with("-D") || option.starts_with("-U")) {
-      // Of the CUDA compiler's options, only macros mean the same to the host's.
+    } else if (option.starts_with("-I/")) {
+      unit_.options.push_back("-I" + unit_.links.add(option.substr(2)));
+    } else if (dialect_ != Dialect::Emulator || option.starts_with("-D") || option.starts_with("-U") ||
+               option.starts_with("-I")) {
+      // Of the CUDA compiler's options, only macros and include folders mean the same to the host's.
       unit_.options.push_back(option);
     }
   }
@@ -204,12 +208,7 @@ class UnitWriter {
 
 Job Unit::job(const std::string& purpose, const Tool& tool, std::vector<std::string> arguments) const {
   arguments.insert(arguments.end(), options.begin(), options.end());
-  return {concat("compiling ", family->name, " for ", purpose),
-          &tool,
-          std::move(arguments),
-          links,
-          sources,
-          search_folders};
+  return {concat("compiling ", family->name, " for ", purpose), &tool, std::move(arguments), links, sources};
 }
 
 std::string host_symbol(const std::string& name) { return "accy_" + hex(Hash().add(name).value()); }

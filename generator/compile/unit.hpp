@@ -1,8 +1,8 @@
 // The source file that the generator writes around a family's own.
 #pragma once
 
+#include "compile/job.hpp"
 #include "compile/module.hpp"
-#include "compile/runner.hpp"
 #include "family/derive.hpp"
 
 namespace accy::generator {
@@ -14,7 +14,6 @@ struct Unit {
   std::string text;
   Links links;
   std::vector<std::string> sources;
-  std::vector<std::string> search_folders;
   std::vector<std::string> options;
   std::vector<std::string> addresses;  // an expression for each of the module's uses, whose symbol is wanted
 

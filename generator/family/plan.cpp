@@ -81,8 +81,7 @@ class PlanBuilder {
     for (const Pattern& pattern : options) {
       const std::string option = expand(call, pattern);
       if (option == "-I" || option == "-D") fail_at(pattern.place, "join ", option, " to its value");
-      recipe.options.push_back(option.starts_with("-I") ? "-I" + (call.family->folder() / option.substr(2)).string()
-                                                        : option);
+      recipe.options.push_back(option);
     }
     current_code_ = std::ranges::find(codes_, recipe, &Code::recipe) - codes_.begin();
     if (current_code_ == codes_.size()) codes_.push_back({std::move(recipe)});

@@ -17,13 +17,24 @@ fs::path built_in_file(const std::string& name) {
 }
 
 std::set<fs::path> family_files(const fs::path& folder) {
-  std::set<fs::path> files;
-  fs::recursive_directory_iterator walk(folder, fs::directory_options::skip_permission_denied);
+  const std::string root = fs::canonical(folder) / "";
+  std::set<fs::path> files, entered;
+  fs::recursive_directory_iterator walk(
+      folder, fs::directory_options::skip_permission_denied | fs::directory_options::follow_directory_symlink);
   for (const fs::directory_entry& item : walk) {
     const std::string name = item.path().filename();
     std::error_code ignored;
     // Hidden folders and build trees hold copies.
-    if (name.starts_with('.') || fs::exists(item.path() / "CMakeCache.txt", ignored)) walk.disable_recursion_pending();
+    if (name.starts_with('.') || fs::exists(item.path() / "CMakeCache.txt", ignored)) {
+      walk.disable_recursion_pending();
+    } else if (item.is_symlink(ignored) && item.is_directory(ignored)) {
+      // A link may lead in a circle, to a folder that the walk reaches anyway, or up to all that is around it.
+      const std::string real = fs::canonical(item) / "";
+      if (real.starts_with(root) || root.starts_with(real) || !entered.insert(real).second)
+        walk.disable_recursion_pending();
+    } else if (item.is_symlink(ignored)) {
+      walk.disable_recursion_pending();  // a loop of links cannot even be asked whether it is a folder
+    }
     if (name == "family.yaml" || name == "family.yml" || name == "family.json") files.insert(item.path());
   }
   return files;

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <map>
+#include <nlohmann/json.hpp>
 
 #include "read/encoding.hpp"
 
@@ -155,6 +156,67 @@ class TreeBuilder final : public YAML::EventHandler {
   NodePtr root_;
 };
 
+// YAML parsers refuse some valid JSON, such as a line break before a colon. This gives the builder the same events.
+class JsonEvents final : public nlohmann::json_sax<nlohmann::json> {
+ public:
+  JsonEvents(const std::string& text, TreeBuilder& builder) : text_(text), stream_(text), builder_(builder) {}
+
+  void parse() { nlohmann::json::sax_parse(stream_, this); }
+
+  bool null() override {
+    builder_.OnNull(next_mark(), YAML::NullAnchor);
+    return true;
+  }
+  bool boolean(bool value) override { return scalar(value ? "true" : "false"); }
+  bool number_integer(int64_t value) override { return scalar(std::to_string(value)); }
+  bool number_unsigned(uint64_t value) override { return scalar(std::to_string(value)); }
+  bool number_float(double, const std::string& text) override { return scalar(text); }
+  bool string(std::string& text) override { return scalar(text); }
+  bool key(std::string& text) override { return scalar(text); }
+  bool start_object(size_t) override {
+    builder_.OnMapStart(next_mark(), "", YAML::NullAnchor, {});
+    return true;
+  }
+  bool end_object() override {
+    builder_.OnMapEnd();
+    return true;
+  }
+  bool start_array(size_t) override {
+    builder_.OnSequenceStart(next_mark(), "", YAML::NullAnchor, {});
+    return true;
+  }
+  bool end_array() override {
+    builder_.OnSequenceEnd();
+    return true;
+  }
+  bool binary(binary_t&) override { return false; }
+  bool parse_error(size_t, const std::string&, const nlohmann::json::exception&) override { return false; }
+
+ private:
+  bool scalar(const std::string& text) {
+    builder_.OnScalar(next_mark(), "", YAML::NullAnchor, text);
+    return true;
+  }
+
+  // The parser tells no places, but a value starts at the first token after what it had read before.
+  YAML::Mark next_mark() {
+    const size_t start = text_.find_first_not_of(" \t\n,:]}", read_);
+    for (; static_cast<size_t>(mark_.pos) < start; ++mark_.pos) {
+      const bool ends_line = text_[mark_.pos] == '\n';
+      mark_.line += ends_line;
+      mark_.column = ends_line ? 0 : mark_.column + 1;
+    }
+    read_ = stream_.rdbuf()->pubseekoff(0, std::ios::cur, std::ios::in);
+    return mark_;
+  }
+
+  const std::string& text_;
+  std::istringstream stream_;
+  TreeBuilder& builder_;
+  YAML::Mark mark_;
+  size_t read_ = 0;
+};
+
 // yaml-cpp scans to the end of an open bracket before its first event, at over 100 bytes a token.
 void refuse_runaway_brackets(std::string_view bytes, const std::string& file_name, Size limit) {
   constexpr int kWithRoomForComments = 1000;
@@ -178,12 +240,16 @@ std::string_view advice_on(const YAML::Exception& error, std::string_view text) 
 }  // namespace
 
 NodePtr parse_document(std::string bytes, const std::string& file_name, Size limit) {
-  std::string text = as_plain_yaml(std::move(bytes), file_name);
+  std::string text = as_plain_text(std::move(bytes), file_name);
+  TreeBuilder builder(file_name, limit);
+  if (nlohmann::json::accept(text) && text.find_first_of("{[") != std::string::npos) {
+    JsonEvents(text, builder).parse();
+    return builder.root();
+  }
   refuse_runaway_brackets(text, file_name, limit);
   // yaml-cpp lets a final newline close a quote.
   text.erase(text.find_last_not_of(" \t\n") + 1);
   std::istringstream stream(std::move(text));
-  TreeBuilder builder(file_name, limit);
   NodePtr root;
   try {
     YAML::Parser parser(stream);

@@ -3,7 +3,6 @@
 #include <iconv.h>
 
 #include <algorithm>
-#include <charconv>
 #include <optional>
 
 #include "support/error.hpp"
@@ -34,35 +33,13 @@ const char* wide_encoding(std::string_view bytes) {
   return bytes.starts_with("\xff\xfe") || bytes[1] == 0 ? "UTF-16LE" : nullptr;
 }
 
-// Of a `\uXXXX` at that place, or 0.
-unsigned escaped_unit(std::string_view json, size_t at) {
-  const std::string_view escape = json.substr(std::min(at, json.size()), 6);
-  unsigned unit = 0;
-  if (escape.starts_with("\\u")) std::from_chars(escape.begin() + 2, escape.end(), unit, 16);
-  return unit;
-}
-
-// JSON escapes an emoji as two halves, and YAML as `\UXXXXXXXX`.
-std::string with_pairs_joined(std::string_view json) {
-  std::string text;
-  for (size_t i = 0; i < json.size(); ++i) {
-    text += json[i];
-    if (json[i] != '\\') continue;
-    const unsigned high = escaped_unit(json, i) - 0xd800, low = escaped_unit(json, i + 6) - 0xdc00;
-    const bool is_pair = high < 0x400 && low < 0x400;
-    text += is_pair ? 'U' + hex(0x10000 + (high << 10 | low)).substr(8) : std::string(json.substr(i + 1, 1));
-    i += is_pair ? 11 : 1;
-  }
-  return text;
-}
-
 }  // namespace
 
 bool is_utf8(const std::string& text) {
   return std::ranges::all_of(text, [](unsigned char c) { return c < 0x80; }) || to_utf8(text, "UTF-8");
 }
 
-std::string as_plain_yaml(std::string bytes, const std::string& file_name) {
+std::string as_plain_text(std::string bytes, const std::string& file_name) {
   if (const char* encoding = wide_encoding(bytes)) {
     std::optional<std::string> converted = to_utf8(std::move(bytes), encoding);
     if (!converted) fail(file_name, ": the file is not text, or is damaged ", encoding, "; save it as UTF-8");
@@ -71,10 +48,7 @@ std::string as_plain_yaml(std::string bytes, const std::string& file_name) {
   if (bytes.find('\0') != std::string::npos) fail(file_name, ": the file is not text: it holds a NUL byte");
   if (bytes.starts_with("\xef\xbb\xbf")) bytes.erase(0, 3);
   // yaml-cpp does not end a line, or a comment, at a lone carriage return.
-  bytes = replace_all(replace_all(bytes, "\r\n", "\n"), "\r", "\n");
-  const size_t first = bytes.find_first_not_of(" \t\n");
-  const bool is_json = first != std::string::npos && (bytes[first] == '{' || bytes[first] == '[');
-  return is_json ? with_pairs_joined(bytes) : bytes;
+  return replace_all(replace_all(bytes, "\r\n", "\n"), "\r", "\n");
 }
 
 }  // namespace accy::generator

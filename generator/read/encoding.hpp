@@ -7,7 +7,7 @@ namespace accy::generator {
 
 bool is_utf8(const std::string& text);
 
-// A YAML or JSON file as yaml-cpp reads it rightly: UTF-8, with line feeds, and no escaped surrogate pairs.
-std::string as_plain_yaml(std::string bytes, const std::string& file_name);
+// As UTF-8 with line feeds, and no byte-order mark.
+std::string as_plain_text(std::string bytes, const std::string& file_name);
 
 }  // namespace accy::generator

@@ -97,7 +97,8 @@ ProcessResult run_process(std::vector<std::string> argv, const fs::path& folder,
   while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
   }
   if (pending_signal != 0) fail("interrupted");
-  result.status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+  if (WIFSIGNALED(status)) result.signal = WTERMSIG(status);
+  result.status = result.signal != 0 ? 128 + result.signal : WEXITSTATUS(status);
   return result;
 }
 

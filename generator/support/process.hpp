@@ -9,6 +9,7 @@ namespace accy::generator {
 
 struct ProcessResult {
   int status = 0;  // 128 + N if signal N ended it; 127 if it could not start
+  int signal = 0;  // that N, which a status above 128 alone does not prove
   std::string output;
   std::string errors;
 };

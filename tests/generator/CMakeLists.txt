@@ -1,11 +1,12 @@
-add_executable(generator_tests building.cpp cache.cpp cuda.cpp documents.cpp expressions.cpp headers.cpp instances.cpp reference.cpp
-  signatures.cpp sparse_parameters.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(generator_tests ${sources})
 target_link_libraries(generator_tests PRIVATE accy_test_support)
 target_compile_options(generator_tests PRIVATE -O0)
 target_compile_definitions(generator_tests PRIVATE "SOURCE_FOLDER=\"${PROJECT_SOURCE_DIR}\""
   "LOADER_LIBRARY=\"$<TARGET_FILE:accy_loader>\"")
 
-foreach(suite IN ITEMS reading building cache headers cuda)
+set(suites reading building cache inputs headers cuda)
+foreach(suite IN LISTS suites)
   if(suite STREQUAL "cuda" AND NOT ACCY_CUDA_ROOT)
     add_test(NAME generator.${suite} COMMAND sh -c "exit 77")
   else()
@@ -14,5 +15,9 @@ foreach(suite IN ITEMS reading building cache headers cuda)
   set_tests_properties(generator.${suite} PROPERTIES SKIP_RETURN_CODE 77
     ENVIRONMENT "ACCY_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache")
 endforeach()
-# The first links programs against the plain loader, and the second runs NVIDIA's compilers alone.
-set_tests_properties(generator.headers generator.cuda PROPERTIES LABELS slow)
+# A case in none of them would never run.
+list(JOIN suites "," listed)
+add_test(NAME generator.no_stray_cases COMMAND generator_tests --count "--test-suite-exclude=${listed}")
+set_tests_properties(generator.no_stray_cases PROPERTIES PASS_REGULAR_EXPRESSION "filters: 0\n")
+# These link programs against the plain loader, or spend their time in compilers.
+set_tests_properties(generator.headers generator.inputs generator.cuda PROPERTIES LABELS slow)

@@ -58,6 +58,16 @@ TEST_CASE("JSON's escapes give the characters that they stand for") {
   check_refused(R"({"a": "\ud83d"})", {"m.yaml:1:", "not valid"});
 }
 
+TEST_CASE("all valid JSON is read, with its places") {
+  const std::string long_key(2000, 'k'), brackets(2000, '[');
+  CHECK(parsed("{\"a\"\n:\t1e2,\r\n\"" + long_key + "\"\n\n:[true,null,-0.5,\"" + brackets + "\x7f\"]}") ==
+        "(a=1e2 " + long_key + "=(true () -0.5 " + brackets + "\x7f))");
+  const NodePtr root = parse_document("{\"a\":[10,{}] ,\n  \"b\"\n: 2}", "m.json");
+  CHECK(concat(root->members[0].second->items[1]->place) == "m.json:1:10");
+  CHECK(concat(root->members[1].first->place) == "m.json:2:3");
+  CHECK(concat(root->members[1].second->place) == "m.json:3:3");
+}
+
 TEST_CASE("scalars follow YAML 1.2") {
   CHECK(parse_integer("0128") == 128);
   CHECK(parse_integer("010") == 10);

@@ -179,6 +179,14 @@ cpu:)"));
   CHECK(entry.kernels->steps[2]->name == "pass<4>");
 }
 
+TEST_CASE("any zero fills a buffer of halves") {
+  for (const std::string zero : {"0", "0.0", "1 - 1"}) {
+    const schema::EntryT entry = entry_of(
+        "", with(with(kScaleFamily, "out: dtype", "out: f16"), "cpu:", "  - {fill: y, value: " + zero + "}\ncpu:"));
+    CHECK(entry.kernels->steps.back()->operands.at(1).type() == ACCY_U8);
+  }
+}
+
 TEST_CASE("a faulty family file is named with its line") {
   const std::vector<std::array<std::string, 3>> faults{
       {"summary:", "sumary:", "family.yaml:2:1: in a family file, unknown key 'sumary'; did you mean 'summary'?"},
@@ -197,6 +205,8 @@ TEST_CASE("a faulty family file is named with its line") {
       {"{threads}>", "{threads}>; int evil", "is not a C++ name"},
       {"- kernel:", "- kernl:", "did you mean 'kernel'?"},
       {"cpu:", "  - fill: x\ncpu:", "x is an `in` buffer"},
+      {"cpu:", "  - {for: {i: n}, steps: [{fill: y}]}\ncpu:", "`n` is known only at run time"},
+      {"cpu:", "  - {for: {i: [0, sm_count]}, steps: [{fill: y}]}\ncpu:", "`sm_count` is known only at run time"},
       {"cpu:", "  - family: demo.scale\ncpu:", "deeper than the limit"},
       {"cpu:", "  - {family: demo.scale, args: [y]}\ncpu:", "takes 4 arguments, not 1"},
       {"cpu:", "defines: {A: \"1\\n#include <x>\"}\ncpu:", "one line"},

@@ -24,7 +24,67 @@ __global__ void )" + name + R"((T* y, const T* x, int n, T a) {
   }
 }
 
+struct Reading {
+  std::string buffer, parameter;
+  bool fits;
+};
+
+// One build tries them all, and its errors tell which were refused.
+void check_kinds(const std::string& architecture, const std::string& keys) {
+  const std::vector<Reading> readings{{"f32", "float4", true},
+                                      {"f32", "Floats", true},
+                                      {"f32", "Padded", true},
+                                      {"f32", "Complex", true},
+                                      {"f32", "Row", true},
+                                      {"f32x2", "float4", true},
+                                      {"i32", "uint2", true},
+                                      {"f16", "__half2", true},
+                                      {"f16", "Halves", true},
+                                      {"u8", "uchar4", true},
+                                      {"bool", "unsigned char", true},
+                                      {"i32", "float4", false},
+                                      {"f32", "int4", false},
+                                      {"f32", "double2", false},
+                                      {"i32", "short4", false},
+                                      {"u8", "uint4", false},
+                                      {"f16", "__nv_bfloat162", false},
+                                      {"u16", "__half2", false},
+                                      {"i16", "__half", false},
+                                      {"f32", "Mixed", false},
+                                      {"i32", "Floats", false},
+                                      {"i32", "Padded", false},
+                                      {"i32", "Complex", false},
+                                      {"i32", "Row", false},
+                                      {"i32x2", "float4", false},
+                                      {"u8", "bool", false}};
+  std::string family = "family: demo.scale\nsource: scale.cu\n" + keys + "\narguments:\n", steps = "steps:\n";
+  std::string source = R"(#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+struct Floats { float2 pair; float more[2]; };
+struct alignas(16) Padded { float a, b, c; };
+struct Mixed { float a, b, c; int d; };
+struct Complex { __device__ Complex(float, float); float re, im; };
+struct Halves { __half items[8]; };
+using Row = float[4];
+)";
+  for (size_t i = 0; i < readings.size(); ++i) {
+    family += concat("  - {name: b", i, ", in: ", readings[i].buffer, ", shape: [8], align: 16}\n");
+    steps += concat("  - {kernel: read", i, ", args: [b", i, "], grid: 1, block: 1}\n");
+    source += concat("__global__ void read", i, "(const ", readings[i].parameter, "*) {}\n");
+  }
+  const Project project;
+  project.write("own/scale/family.yaml", family + steps);
+  project.write("own/scale/scale.cu", source);
+  const std::string errors = project.accy(Project::build_command({"--arch", architecture})).errors;
+  for (size_t i = 0; i < readings.size(); ++i) {
+    const bool is_refused = errors.find(concat("parameter of read", i, " differs")) != std::string::npos;
+    CHECK_MESSAGE(is_refused != readings[i].fits, readings[i].buffer, " as ", readings[i].parameter, ": ", errors);
+  }
+}
+
 TEST_SUITE("building") {
+  TEST_CASE("a buffer is read only as its own kind of value") { check_kinds("emulator", ""); }
+
   TEST_CASE("a family's macros and names do not break the code around it") {
     check_survives_names("emulator", "nvrtc");
   }
@@ -37,6 +97,8 @@ __constant__ double wide[2];
 __constant__ float* pointer;
 __constant__ float table[2][2];
 __global__ void by_reference(const int& n) {}
+__constant__ int4 wholes[2];
+__global__ void vectors(int2*) {}
 __global__ void doubles(double*) {}
 __global__ void pairs(Pair*) {})");
     const auto add_steps = [&](const std::string& steps) {
@@ -47,10 +109,13 @@ cpu:)"));
     add_steps(R"(  - {kernel: by_reference, args: [n], grid: 1, block: 1}
   - {kernel: doubles, args: [floats], grid: 1, block: 1}
   - {kernel: pairs, args: [y], grid: 1, block: 1}
+  - {kernel: vectors, args: [floats], grid: 1, block: 1}
+  - {copy: x, to: wholes}
   - {copy: x, to: wide}
   - {copy: x, to: pointer})");
     project.build_fails({"parameter of by_reference differs", "parameter of doubles differs",
-                         "parameter of pairs differs", "wide is not a variable that holds",
+                         "parameter of pairs differs", "parameter of vectors differs",
+                         "wholes is not a variable that holds", "wide is not a variable that holds",
                          "pointer is not a variable that holds"});
     add_steps(R"(  - {kernel: doubles, args: [bytes], grid: 1, block: 1}
   - {kernel: pairs, args: [floats], grid: 1, block: 1}
@@ -60,6 +125,10 @@ cpu:)"));
 }
 
 TEST_SUITE("cuda") {
+  TEST_CASE("CUDA's compilers tell kinds of value apart") {
+    for (const char* keys : {"compiler: nvrtc", "compiler: nvcc", "options: [-std=c++14]"}) check_kinds("sm_90", keys);
+  }
+
   TEST_CASE("a family's macros and names do not break CUDA's compilers") {
     for (const char* compiler : {"nvrtc", "nvcc"}) check_survives_names("sm_90,emulator", compiler);
   }

@@ -2,6 +2,12 @@
 // includes nothing.
 #pragma once
 
+#ifdef __CUDACC_RTC__
+#define ACCY_OFFSET_OF(Struct, field) __INTADDR__(&((Struct*)0)->field)
+#else
+#define ACCY_OFFSET_OF(Struct, field) __builtin_offsetof(Struct, field)
+#endif
+
 namespace accy {
 namespace layout {
 

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <vector>
+
+#include "support/files.hpp"
+
+namespace accy::generator {
+
+// Files and folders of this machine, under the names by which a job sees them. A job runs in an empty folder with a
+// symbolic link for each, so no real path reaches a command line, a cache key or the compiled code.
+class Links {
+ public:
+  std::string add(const fs::path& path);
+  void create_in(const fs::path& folder) const;
+  // Puts the real paths into a file's name or a compiler's messages.
+  std::string resolve(std::string text) const;
+
+ private:
+  static std::string name_of(size_t index);
+
+  std::vector<fs::path> paths_;
+};
+
+}  // namespace accy::generator

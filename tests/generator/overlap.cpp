@@ -1,0 +1,87 @@
+// An `overlap` step that would race fails the build.
+#include "project.hpp"
+
+namespace accy::generator {
+namespace {
+
+TEST_SUITE_BEGIN("cuda");
+
+const std::string kSource = R"(#include <accy/memory.cuh>
+#define WAIT accy::wait_for_previous_kernel()
+__device__ float total;
+__global__ void produce(float* out, const float* in) { out[threadIdx.x] = in[threadIdx.x]; }
+__global__ void sum(float*, const float* in) { atomicAdd(&total, *in); }
+__global__ void hasty(float* out, const float* in) { *out = *in; }
+__global__ void plain(float* out, const float* in) { WAIT; *out = in[threadIdx.x]; }
+__global__ void restricted(float* __restrict__ out, const float* __restrict__ in) { WAIT; *out = in[threadIdx.x]; }
+__global__ void cached_total(float* out, const float*) { WAIT; *out = __ldg(&total); }
+__noinline__ __device__ float fetch(const float* in) { WAIT; return __ldg(in + threadIdx.x); }
+__global__ void through_call(float* out, const float* in) { *out = fetch(in); }
+)";
+
+std::string step(const std::string& kernel, const std::string& args, const std::string& more = "") {
+  return concat("  - {kernel: ", kernel, ", args: [", args, "], grid: 1, block: 32", more, "}\n");
+}
+std::string overlapping(const std::string& kernel, const std::string& args) {
+  return step(kernel, args, ", overlap: true");
+}
+
+// Returns the errors.
+std::string build_steps(const std::string& steps, const std::string& architectures = "sm_90") {
+  const Project project;
+  project.write("own/scale/scale.cu", kSource);
+  project.write("own/scale/family.yaml", R"yaml(family: demo.scale
+arguments:
+  - {name: y, out: f32, shape: [32]}
+  - {name: x, in: f32, shape: [32]}
+  - {name: z, inout: f32, shape: [32], may_alias: [same]}
+  - {name: same, in: f32, shape: [32]}
+  - {name: odd, scalar: bool}
+scratch: [{name: t, type: f32, shape: [32]}]
+source: scale.cu
+steps:
+)yaml" + steps);
+  const ProcessResult result = project.accy(Project::build_command({"--arch", architectures}));
+  return result.status == 0 ? "" : result.errors;
+}
+
+TEST_CASE("an overlapping kernel must wait") {
+  const std::string steps = step("produce", "t, x") + overlapping("hasty", "y, t");
+  for (const char* architectures : {"sm_90", "sm_80,compute_100"})
+    check_mentions(build_steps(steps, architectures),
+                   {"family.yaml:12:", "hasty", "never waits", "wait_for_previous_kernel"});
+  // The documented wait compiles for old GPUs too.
+  CHECK(build_steps(step("produce", "t, x") + overlapping("plain", "y, t"), "sm_75,sm_90") == "");
+}
+
+TEST_CASE("it may not read as constant what an unfinished kernel writes") {
+  const std::string produce = step("produce", "t, x");
+  for (const std::string& steps : {
+           produce + overlapping("restricted", "y, t"),
+           produce + overlapping("through_call", "y, t"),
+           produce + overlapping("restricted", R"(y, "odd ? t : x")"),
+           produce + overlapping("plain", "z, x") + overlapping("restricted", "y, t"),
+           produce + step("produce", "z, x", ", when: odd") + overlapping("restricted", "y, t"),
+           step("produce", "z, x") + overlapping("restricted", "y, same"),
+           step("sum", "t, x") + overlapping("cached_total", "y, x"),
+       }) {
+    CAPTURE(steps);
+    check_mentions(build_steps(steps), {"as read-only memory", "may still be writing"});
+  }
+  for (const std::string& steps : {
+           produce + overlapping("restricted", "y, x"),
+           produce + overlapping("through_call", "y, x"),
+           step("produce", "t, z") + overlapping("restricted", "y, z"),
+           produce + step("produce", "z, x") + overlapping("restricted", "y, t"),
+           step("produce", R"("odd ? t : z", x)") + overlapping("restricted", R"(y, "odd ? z : t")"),
+           step("produce", "t, x", ", when: odd") + step("restricted", "y, t", ", overlap: true, when: '!odd'"),
+       }) {
+    CAPTURE(steps);
+    CHECK(build_steps(steps) == "");
+  }
+}
+
+TEST_SUITE_END();
+
+}  // namespace
+}  // namespace accy::generator
