@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(accy VERSION 0.1.0 DESCRIPTION "Ahead-of-time GPU kernel generator with a tiny loader" LANGUAGES C CXX)
+project(accy VERSION 0.2.0 DESCRIPTION "Ahead-of-time GPU kernel generator with a tiny loader" LANGUAGES C CXX)
 
 # A project that brings its own accy program, as a cross build must, needs only the loader from here.
 set(needs_generator ON)

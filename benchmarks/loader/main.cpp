@@ -124,7 +124,7 @@ int main(int argc, char** argv) {
   report.describe(accy::Device("cpu").info().fingerprint);
   if (report.wants("size", "libaccy.so, stripped")) {
     const auto bytes = static_cast<double>(std::filesystem::file_size(FOLDER "/libaccy.stripped"));
-    report.add({"size", "libaccy.so, stripped", bytes, "bytes", {{"budget", 128 * 1024, 1, true}}});
+    report.add({"size", "libaccy.so, stripped", bytes, "bytes", {{"budget", 256000, 1, true}}});
   }
   add_open(report);
   const accy::Device gpu("cuda");

@@ -49,8 +49,7 @@ std::vector<std::string> layout_checks(const std::string& cpp_name, uint32_t siz
   std::vector<std::string> lines{
       concat("static_assert(sizeof(", name, ") == ", size, " && alignof(", name, ") == ", alignment, ", \"", cpp_name,
              " has another size or alignment here than in the bundle, which takes it from its header alone\");"),
-      "#ifdef __GNUC__", "#pragma GCC diagnostic push", "#pragma GCC diagnostic ignored \"-Winvalid-offsetof\"",
-      "#endif"};
+      "ACCY_BEGIN_LAYOUT_CHECKS"};
   for (const schema::FieldT& field : fields) {
     if (!can_be_checked(field)) continue;
     const accy_type type = find_type(field.type).value_or(0);
@@ -58,7 +57,7 @@ std::vector<std::string> layout_checks(const std::string& cpp_name, uint32_t siz
                            "*>(nullptr)->", field.name, "), ACCY_OFFSET_OF(", name, ", ", field.name, "), ",
                            field.bit_offset / 8, ", ", kind_of(type), ", ", accy_type_size(type), ">;"));
   }
-  lines.insert(lines.end(), {"#ifdef __GNUC__", "#pragma GCC diagnostic pop", "#endif"});
+  lines.emplace_back("ACCY_END_LAYOUT_CHECKS");
   return lines;
 }
 

@@ -241,16 +241,10 @@ Given given_by(const std::vector<std::string>& values, const std::vector<std::st
 }
 
 void check_call_outputs(const Given& given, const std::vector<fs::path>& other_inputs,
-                        std::vector<fs::path> other_outputs) {
+                        const std::vector<fs::path>& other_outputs) {
   std::vector<fs::path> arrays, all = other_outputs;
   for (const auto& [name, file] : given.files) arrays.push_back(given.folder / given.values.at(name));
-  for (const auto& [name, path] : given.outputs) {
-    std::error_code missing;
-    const bool in_place =
-        given.files.contains(name) && fs::equivalent(path, given.folder / given.values.at(name), missing);
-    all.emplace_back(path);
-    if (!in_place) other_outputs.emplace_back(path);
-  }
+  for (const auto& [name, path] : given.outputs) all.emplace_back(path);
   check_outputs(all, other_inputs);
   check_outputs(other_outputs, arrays);
 }

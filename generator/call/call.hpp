@@ -22,10 +22,9 @@ struct Given {
 // From `name=value` words. A word of another form and a repeated name are wrong usage.
 Given given_by(const std::vector<std::string>& values, const std::vector<std::string>& outputs = {});
 
-// Refuses outputs that would replace each other or an input: an array that binding opened, or the command's own files.
-// A buffer may be saved over the file that it started from.
+// Refuses outputs that would replace each other or an input. Only `--out` may replace an array, as work in place does.
 void check_call_outputs(const Given& given, const std::vector<fs::path>& other_inputs,
-                        std::vector<fs::path> other_outputs = {});
+                        const std::vector<fs::path>& other_outputs = {});
 
 // Whether an array of NumPy's type can be the argument: its lanes for a vector, void for bf16, u8 for a struct.
 bool array_fits(const schema::ArgumentT& argument, accy_type array_type);

@@ -43,14 +43,15 @@ void check_outputs(const std::vector<fs::path>& outputs, const std::vector<fs::p
     const std::optional<Identity> identity = identity_of(output);
     if (!identity) continue;
     if (const auto [earlier, is_new] = written.emplace(*identity, output); !is_new) {
-      throw UsageError(concat("two outputs are one file: ", earlier->second.string(), " and ", output.string()));
+      fail("two outputs are one file: ", earlier->second.string(), " and ", output.string());
     }
   }
   for (const fs::path& input : inputs) {
     const std::optional<Identity> identity = identity_of(input);
     if (!identity || !written.contains(*identity)) continue;
-    throw UsageError(
-        concat("the output ", written.at(*identity).string(), " would replace the input ", input.string()));
+    fail(input.string(), " is an input, so ",
+         written.at(*identity) == input ? "it" : written.at(*identity).string() + ", which is the same file,",
+         " cannot be an output");
   }
 }
 

@@ -7,7 +7,7 @@
 
 namespace accy::generator {
 
-// It is wrong usage if an output is the same file as an input or as another output, by any path, symbolic link or hard
+// Fails if an output is the same file as an input or as another output, by any path, symbolic link or hard
 // link. Devices and pipes may be named any number of times. Call it before writing anything.
 void check_outputs(const std::vector<fs::path>& outputs, const std::vector<fs::path>& inputs);
 

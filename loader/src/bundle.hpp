@@ -62,6 +62,6 @@ struct accy_bundle : accy::loader::Counted {
   accy::loader::List<accy_entry> entries;
   accy::loader::List<accy::loader::ImageCache> images;
   mutable accy::loader::SelectorCache selectors;
-  // Held by a host launch that copies to an image's variables, until its last step has read them.
+  // Held by a launch that copies to an image's variables, until its last step has run or is queued.
   mutable accy::loader::Lock variables;
 };

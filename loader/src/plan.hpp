@@ -158,7 +158,7 @@ class Plan {
   const char* target;
   List<Step> steps;  // without those that never run on this device
   const accy_device* bound_to = nullptr;
-  Lock* variables = nullptr;  // set by a host device if the steps write an image's variables
+  Lock* variables = nullptr;  // set by the device if the steps write an image's variables
 
  private:
   struct Buffer {

@@ -94,7 +94,7 @@ TEST_CASE_FIXTURE(BundleFolder, "merged shards are the unsharded bundle") {
   refuses("merge 1.accy 4.accy 1.accy -o merged.accy", 1, {"shard 2/4", "missing, with 1 more"});
   build("kernels.yaml", "other.accy", "--shard 2/4");
   refuses("merge 1.accy other.accy 3.accy 4.accy -o merged.accy", 1, {"missing", "builds that differ"});
-  refuses("merge 1.accy 2.accy 3.accy 4.accy -o 1.accy", 2, {"would replace the input"});
+  refuses("merge 1.accy 2.accy 3.accy 4.accy -o 1.accy", 1, {"is an input"});
   check_mentions(ok("inspect 3.accy").output, {"shard 3 of 4"});
 
   const auto check_conflict = [&](const std::function<void(Contents&)>& change, const char* thing) {

@@ -89,7 +89,7 @@ TEST_SUITE("cuda") {
     const Project project;
     project.write("own/scale/family.yaml", kScaleFamily + "compiler: nvcc");
     project.write("own/scale/scale.cu", with(kScaleSource, "  if", "  asm volatile(\"nonsense;\");\n  if"));
-    project.build_fails({"for sm_90 failed:\n", "nonsense"}, kForHopper);
+    project.build_fails({"_90 failed:\n", "nonsense"}, kForHopper);
   }
 
   TEST_CASE("unlinked code fails the build") {

@@ -1,6 +1,6 @@
 # Each case works as a new user would, in a folder outside the source and build trees.
 string(REPLACE ";" "," architectures "${ACCY_TEST_ARCHITECTURES}")
-foreach(case IN ITEMS installed_ninja installed_make layout fetched cross prebuilt packages)
+foreach(case IN ITEMS installed_ninja installed_make layout embedded fetched cross prebuilt packages)
   add_test(NAME package.${case} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/check.sh" ${case} "${PROJECT_BINARY_DIR}")
   set_tests_properties(package.${case} PROPERTIES LABELS slow SKIP_RETURN_CODE 77
     ENVIRONMENT "ARCHITECTURES=${architectures}")

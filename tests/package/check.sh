@@ -55,6 +55,13 @@ check_reruns() {
   rebuilds_bundle || fail "missed a changed source"
   prints ": 4.0 4.0 0.0 0.0" out/tutorial
   ! rebuilds_bundle || fail "did not settle after a header was deleted"
+
+  sed -i '1i #if __has_include("new.h")\n#include "new.h"\n#endif' tutorial/kernels/saxpy/saxpy.cu
+  rebuilds_bundle || fail "missed a changed source"
+  sleep 0.05
+  echo "// found" >tutorial/kernels/saxpy/new.h
+  rebuilds_bundle || fail "missed a new header"
+  ! rebuilds_bundle || fail "did not settle after a new header"
 }
 
 installed_ninja() {
@@ -76,6 +83,21 @@ layout() {
     cmake --build out --config $configuration
     prints "1 3 1 3" out/$configuration/layout
   done
+}
+
+# A compiler cache sees only the preprocessed source, and not what the assembler includes.
+embedded() {
+  install_and_move
+  cmake -S c_app -B out -G Ninja -DCMAKE_PREFIX_PATH="$PWD/moved prefix"
+  preprocessed() {
+    cmake --build out >&2
+    "${CC:-cc}" -E out/gpu_accy/gpu.c
+  }
+  local before
+  before=$(preprocessed)
+  echo "name: other" >>c_app/kernels.yaml
+  [[ $(preprocessed) != "$before" ]] || fail "another bundle has the same source"
+  prints "31 62" out/c_app
 }
 
 # From a repository of the sources as they are now, committed or not.

@@ -1,7 +1,8 @@
 /* The accy loader: open a bundle, open a device, find or resolve an entry, load it, launch it.
  *
  * Handles may be shared between threads, and closed in any order: a kernel keeps its bundle and device alive.
- * Every close and unload accepts null. The library never prints, throws or exits. */
+ * Every close and unload accepts null. The library never prints, throws or exits.
+ * Close all handles of a GPU before cudaDeviceReset. */
 #ifndef ACCY_ACCY_H
 #define ACCY_ACCY_H
 
@@ -155,14 +156,14 @@ typedef struct accy_device_info {
 typedef struct accy_device_options {
   size_t size;
   accy_cpu_level max_cpu_level;   /* default: ACCY_CPU_LEVEL, else the best that the machine has */
-  const accy_thread_pool* pool;   /* copied; default: the loader's own, sized by the CPU affinity and ACCY_THREADS */
+  const accy_thread_pool* pool;   /* copied; default: the loader's own, sized by ACCY_THREADS, else the CPUs allowed */
   uint64_t emulator_seed;         /* shuffles threads and blocks; default: ACCY_EMULATOR_SEED, else in order */
   uint32_t emulator_sm_count;     /* default 4 */
   uint32_t emulator_shared_bytes; /* default 227 KiB */
 } accy_device_options;
 
-/* `name` is "auto", "cuda", "cuda:N", "cpu" or "emulator". "auto" takes a GPU only if `bundle` has code for it.
- * `bundle` and `options` may be null. */
+/* `name` is "auto", "cuda", "cuda:N", "cpu" or "emulator". "auto" takes a GPU only if `bundle` has code for it, and
+ * fails if the CPU has none either. `bundle` and `options` may be null. */
 ACCY_API accy_status accy_device_open(const char* name, const accy_bundle* bundle, const accy_device_options* options,
                                       accy_device** out);
 ACCY_API void accy_device_close(accy_device* device);
@@ -178,7 +179,7 @@ ACCY_API accy_status accy_free(accy_device* device, void* memory);
 ACCY_API accy_status accy_copy_to_device(accy_device* device, void* to, const void* from, size_t bytes, void* stream);
 ACCY_API accy_status accy_copy_to_host(accy_device* device, void* to, const void* from, size_t bytes, void* stream);
 ACCY_API accy_status accy_synchronize(accy_device* device, void* stream);
-/* Times the work that `queue` puts on the stream: with events on a GPU, else with the clock. */
+/* Times the work that `queue` puts on the stream: on a GPU the device's time, with a cold L2 cache. */
 ACCY_API accy_status accy_time(accy_device* device, void* stream, accy_status (*queue)(void* closure), void* closure,
                                double* out_nanoseconds);
 

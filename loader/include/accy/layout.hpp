@@ -8,6 +8,15 @@
 #define ACCY_OFFSET_OF(Struct, field) __builtin_offsetof(Struct, field)
 #endif
 
+// Compilers warn of an offset in a struct that has a base class or private members, although they all give it.
+#ifdef __CUDACC__
+#define ACCY_BEGIN_LAYOUT_CHECKS _Pragma("nv_diagnostic push") _Pragma("nv_diag_suppress 1427")
+#define ACCY_END_LAYOUT_CHECKS _Pragma("nv_diagnostic pop")
+#else
+#define ACCY_BEGIN_LAYOUT_CHECKS _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Winvalid-offsetof\"")
+#define ACCY_END_LAYOUT_CHECKS _Pragma("GCC diagnostic pop")
+#endif
+
 namespace accy {
 namespace layout {
 
