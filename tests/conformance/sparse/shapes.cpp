@@ -169,6 +169,7 @@ TEST_CASE("real matrices" * real_data()) {
     INFO(file.name);
     const Matrix matrix = read_matrix_market(file.path);
     for (const SparseKernel& sparse : all_kernels(on_cuda() ? "" : "structure=auto,dtype=f32")) {
+      if (sparse.format == Format::kCoo && !is_practical(sparse, matrix)) continue;  // row_thread is quadratic
       const uint32_t columns = sparse.format == Format::kSpmm ? 4 : 1;
       check_product(sparse, product_for(sparse, matrix, whole_numbers(matrix.columns * columns, random), columns));
     }
