@@ -1,6 +1,10 @@
 #include "bundle/struct_layout.hpp"
 
+#include <algorithm>
+#include <map>
+
 #include "support/error.hpp"
+#include "support/text.hpp"
 #include "support/types.hpp"
 
 namespace accy::generator {
@@ -14,10 +18,19 @@ std::string described(const std::vector<schema::FieldT>& fields, size_t index) {
                 ')');
 }
 
-// A bit-field has no offsetof, and a library's inner members have other names on the host than in CUDA.
+// The identifiers in "rows[3].length".
+std::vector<std::string> names_in(const schema::FieldT& field) {
+  std::vector<std::string> names = split(field.name, '.');
+  for (std::string& name : names) name = name.substr(0, name.find('['));
+  return names;
+}
+
+// A bit-field has no offsetof, and a library's reserved names differ between the host and CUDA.
 bool can_be_checked(const schema::FieldT& field) {
-  return field.type.find(':') == std::string::npos && !field.name.starts_with('_') &&
-         field.name.find("._") == std::string::npos;
+  const auto is_reserved = [](const std::string& name) {
+    return name.starts_with("__") || (name.starts_with('_') && std::isupper(static_cast<unsigned char>(name[1])) != 0);
+  };
+  return field.type.find(':') == std::string::npos && std::ranges::none_of(names_in(field), is_reserved);
 }
 
 // Applications often hold a half as its bits, so it has no kind.
@@ -50,12 +63,17 @@ std::vector<std::string> layout_checks(const std::string& cpp_name, uint32_t siz
       concat("static_assert(sizeof(", name, ") == ", size, " && alignof(", name, ") == ", alignment, ", \"", cpp_name,
              " has another size or alignment here than in the bundle, which takes it from its header alone\");"),
       "ACCY_BEGIN_LAYOUT_CHECKS"};
+  // Base classes may repeat a name, which then does not tell one member.
+  std::map<std::string, size_t> uses;
+  for (const schema::FieldT& field : fields) ++uses[field.name];
   for (const schema::FieldT& field : fields) {
-    if (!can_be_checked(field)) continue;
+    if (!can_be_checked(field) || uses.at(field.name) > 1) continue;
+    lines.push_back("#if !defined(" + join(names_in(field), ") && !defined(") + ')');
     const accy_type type = find_type(field.type).value_or(0);
     lines.push_back(concat("extern template struct ::accy::layout::Field<", name, ", decltype(static_cast<", name,
                            "*>(nullptr)->", field.name, "), ACCY_OFFSET_OF(", name, ", ", field.name, "), ",
                            field.bit_offset / 8, ", ", kind_of(type), ", ", accy_type_size(type), ">;"));
+    lines.emplace_back("#endif");
   }
   lines.emplace_back("ACCY_END_LAYOUT_CHECKS");
   return lines;

@@ -110,6 +110,11 @@ void compare_calls(const EntryT& before, const EntryT& after, Changes& changes) 
   if (before.version != after.version) {
     changes.add(true, target, concat("the family's version changed from ", before.version, " to ", after.version));
   }
+  if (before.inlined_versions != after.inlined_versions) {
+    changes.add(true, target,
+                concat("the versions of inlined families changed from [", join(before.inlined_versions, ", "), "] to [",
+                       join(after.inlined_versions, ", "), ']'));
+  }
   compare_defaults(before, after, changes);
   if (compare_structs(before, after, changes)) return;
   if (before.interface_hash != after.interface_hash) {

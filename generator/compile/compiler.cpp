@@ -14,6 +14,15 @@ fs::path cache_folder(const BuildOptions& options) {
   return options.cache_dir.empty() ? Cache::default_folder() : fs::path(options.cache_dir);
 }
 
+void refuse_difference(const Family& family, const StructType& type, const Layout& alone, const Layout& in_kernels) {
+  const std::string change = first_difference(alone.fields, in_kernels.fields);
+  if (change.empty()) return;
+  fail_at(type.place, type.cpp_name,
+          " differs between its header alone, as the application sees it, and the kernels of ", family.name, ": ",
+          change,
+          ". Keep `defines`, other macros and __CUDA_ARCH__ out of it, and declare one struct for each variant.");
+}
+
 // An entry goes with the module of its first image set. The shard also compiles any other module that the entry needs.
 std::set<const Entry*> entries_of(Shard shard, const std::vector<Module>& modules) {
   std::set<const Entry*> entries;
@@ -54,7 +63,15 @@ const HostBackend& Compiler::host() {
 }
 
 Layout Compiler::layout_of(const Family& family, const StructType& type) {
-  return layouts_.get(&type, [&] { return cuda_ ? cuda_->layout_of(family, type) : host().layout_of(family, type); });
+  return layouts_.get(&type, [&] {
+    if (!cuda_) return host().layout_of(family, type);
+    Layout layout = cuda_->layout_of(family, type);
+    // Only the host's compiler sees the header as the application does, with no __CUDA_ARCH__.
+    if (read_file(family.folder() / type.header).find("__CUDA_ARCH__") != std::string::npos) {
+      refuse_difference(family, type, host().layout_of(family, type), layout);
+    }
+    return layout;
+  });
 }
 
 void Compiler::check_has_code(const std::vector<Pending>& entries) const {
@@ -75,12 +92,7 @@ Work Compiler::compare_layouts(const Module& module) {
     for (const auto& [name, alone] : module.structs) {
       const StructType& type = module.family().types.at(name);
       const Layout here = cuda_ ? cuda_->layout_in(module, type) : backend->layout_in(module, type);
-      if (const std::string change = first_difference(alone->fields, here.fields); !change.empty()) {
-        fail_at(type.place, type.cpp_name,
-                " differs between its header alone, as the application sees it, and the kernels of ",
-                module.family().name, ": ", change,
-                ". Keep `defines`, other macros and __CUDA_ARCH__ out of it, and declare one struct for each variant.");
-      }
+      refuse_difference(module.family(), type, *alone, here);
     }
   };
   return {{compare}, [] {}};

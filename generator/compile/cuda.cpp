@@ -8,12 +8,9 @@
 namespace accy::generator {
 namespace {
 
-// With no device link, an `extern __device__` variable would quietly become a new one that holds zeros.
-constexpr const char* kRefuseExterns = "--diag-error=20044";
 // The seed keeps the process's id out of the names in anonymous namespaces.
-const std::vector<std::string> kNvrtcOptions{"-frandom-seed=1", "-Xptxas=-v", kRefuseExterns};
-const std::vector<std::string> kNvccOptions{"--expt-relaxed-constexpr", "-Wno-deprecated-gpu-targets", "-Xptxas=-v",
-                                            kRefuseExterns};
+const std::vector<std::string> kNvrtcOptions{"-frandom-seed=1", "-Xptxas=-v"};
+const std::vector<std::string> kNvccOptions{"--expt-relaxed-constexpr", "-Wno-deprecated-gpu-targets", "-Xptxas=-v"};
 constexpr int kFirstWithSizeMode = 12080;
 constexpr uint32_t kDriverForSizeMode = 12040;
 
@@ -33,6 +30,33 @@ std::string take_symbol(std::string& ptx, const std::string& marker) {
   std::string symbol = replace_all(replace_all(ptx.substr(value, end - value), "generic(", ""), ")", "");
   ptx.erase(start, end + 1 - start);
   return symbol;
+}
+
+// With no device link, an `extern __device__` variable quietly becomes a new one that holds zeros, with only a warning.
+// That does no harm if no code reads it, or if a step copies to it.
+void refuse_undefined_variables(const std::string& log, const std::string& ptx, const std::vector<std::string>& copied,
+                                const Links& links) {
+  constexpr std::string_view kBefore = "#20044-D: extern declaration of the entity ";
+  const std::vector<std::string> lines =
+      log.find(kBefore) != std::string::npos ? split(ptx, '\n') : std::vector<std::string>{};
+  for (const std::string& warning : split(log, '\n')) {
+    const size_t at = warning.find(kBefore);
+    if (at == std::string::npos) continue;
+    const std::string entity = split(warning.substr(at + kBefore.size()), ' ').at(0), name = split(entity, ':').back();
+    const std::string mangled = concat(name.size(), name, 'E');
+    const auto is_it = [&](const std::string& word) {
+      return word == name || (word.starts_with("_ZN") && word.ends_with(mangled));
+    };
+    const auto reads_it = [&](std::string line) {
+      std::ranges::replace_if(
+          line, [](unsigned char c) { return std::isalnum(c) == 0 && c != '_' && c != '%' && c != '.' && c != '\t'; },
+          ' ');
+      return line.starts_with('\t') && std::ranges::any_of(split(replace_all(line, "\t", " "), ' '), is_it);
+    };
+    if (std::ranges::none_of(lines, reads_it) || std::ranges::any_of(copied, is_it)) continue;
+    fail(links.resolve(warning.substr(0, warning.find(": warning"))), ": the kernels use ", entity,
+         ", which is declared `extern` and not defined. Nothing is linked to this source, so include the definition.");
+  }
 }
 
 // By symbol, from what `ptxas -v` prints.
@@ -79,6 +103,7 @@ CudaBackend::Compiled CudaBackend::compile(const Unit& unit, const std::string& 
          ": its `options` give an unlinked object, which no GPU can load. Remove -rdc, -dc or "
          "-dlto, and include the other sources in this one.");
   }
+  refuse_undefined_variables(compiled.log, compiled.ptx, compiled.symbols, unit.links);
   return compiled;
 }
 
@@ -114,7 +139,9 @@ Job CudaBackend::nvcc_job(const Unit& unit, const std::string& architecture, std
   // Through a link, because nvcc puts the path into a shell's command.
   job.arguments.push_back(
       concat("-ccbin=", job.links.add(nvcc.host.program.parent_path()), '/', nvcc.host.program.filename().string()));
-  for (const std::string& flag : nvcc.host.flags) job.arguments.push_back("-Xcompiler=" + flag);
+  for (const std::string& flag : nvcc.host.flags)
+    job.arguments.push_back("-Xcompiler=" + replace_all(flag, ",", "\\,"));
+  if (nvcc.host.version.starts_with("gcc")) job.arguments.emplace_back("-Xcompiler=-fno-canonical-system-headers");
   job.advice = concat("(nvcc's host compiler was ", nvcc.host.program.string(),
                       "; --host-compiler or CUDAHOSTCXX names another.)");
   return job;
@@ -133,7 +160,8 @@ CudaBackend::Compiled CudaBackend::compile_with_nvcc(const Unit& unit, const std
   for (size_t i = 0; i < unit.addresses.size(); ++i)
     source += concat("__device__ const void* ", marker(i), " = (const void*)", unit.addresses[i], ";\n");
   front.outputs = {"unit.ptx"};
-  Compiled compiled{.ptx = std::move(runner_.run(front).outputs["unit.ptx"])};
+  JobResult translated = runner_.run(front);
+  Compiled compiled{.ptx = std::move(translated.outputs["unit.ptx"]), .log = std::move(translated.log)};
   for (size_t i = 0; i < unit.addresses.size(); ++i) compiled.symbols.push_back(take_symbol(compiled.ptx, marker(i)));
 
   Job back = nvcc_job(unit, "sm_" + version, kNvccOptions);
@@ -145,7 +173,7 @@ CudaBackend::Compiled CudaBackend::compile_with_nvcc(const Unit& unit, const std
   back.outputs = {"unit.cubin"};
   JobResult assembled = runner_.run(back);
   compiled.cubin = std::move(assembled.outputs["unit.cubin"]);
-  compiled.log = std::move(assembled.log);
+  compiled.log += assembled.log;
   return compiled;
 }
 
@@ -225,7 +253,8 @@ Work CudaBackend::fatbin(const Module& module, OverlapCheck& overlaps) const {
 }
 
 Layout CudaBackend::probe(Unit unit, const Architecture& architecture) const {
-  if (std::ranges::count(unit.options, "-G") == 0) unit.options.emplace_back("-G");
+  unit.options = without_code_options(unit.options);
+  unit.options.insert(unit.options.end(), {"-G", "-w"});
   const std::string version = architecture.cuda_version();
   return read_layout(unit.family->needs_nvcc || !toolkit_.nvrtc
                          ? compile_with_nvcc(unit, version).cubin

@@ -94,8 +94,10 @@ HostBackend::HostBackend(HostCompiler compiler, Runner& runner, ImageSink& image
 
 Flags HostBackend::flags(const Flags& more) const {
   // GCC would call an initialiser for each `extern __shared__` array, and make symbols that keep an image loaded.
-  const Flags for_gcc =
-      compiler_.version.starts_with("gcc") ? Flags{"-fno-extern-tls-init", "-fno-gnu-unique"} : Flags{};
+  // It would also list a header by its real path, which hides a link that now leads elsewhere.
+  const Flags for_gcc = compiler_.version.starts_with("gcc")
+                            ? Flags{"-fno-extern-tls-init", "-fno-gnu-unique", "-fno-canonical-system-headers"}
+                            : Flags{};
   return kCommonFlags + for_gcc + more + compiler_.options;
 }
 

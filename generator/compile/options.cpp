@@ -41,7 +41,8 @@ class OptionReader {
       // Such as -Wl,-L,dir or -Xptxas=-a,-b.
       const bool passes_on =
           option.starts_with("-W") || option.starts_with("-X") || option.find("-options=") != std::string::npos;
-      const Words inner = passes_on ? split(replace_all(option, "=-", ",-"), ',') : Words{option};
+      const Words inner =
+          passes_on ? split(replace_all(replace_all(option, "=-", ",-"), "=@", ",@"), ',') : Words{option};
       words.insert(words.end(), inner.begin(), inner.end());
     }
     for (size_t i = 0; i < words.size(); ++i) read_word(words, i);
@@ -62,7 +63,9 @@ class OptionReader {
     if (word.starts_with("-D") || word.find("prefix-map") != std::string::npos) return;
     if (word.ends_with("=native")) inputs.unlistable = word;
     if (const std::string headers = value_of(kHeaderFolderOptions, words, index); !headers.empty()) {
+      // nvcc takes a list.
       inputs.header_folders.insert(headers);
+      for (const std::string& folder : split(headers, ',')) inputs.header_folders.insert(folder);
     } else if (const std::string libraries = value_of(kLibraryFolderOptions, words, index); !libraries.empty()) {
       inputs.library_folders.insert(libraries);
     } else if (const std::string files = value_of(kOptionsFileOptions, words, index); !files.empty()) {
@@ -137,6 +140,17 @@ NamedInputs inputs_named_by(const Words& options, const std::function<std::strin
   OptionReader reader(resolve);
   reader.read(options);
   return std::move(reader.inputs);
+}
+
+Words without_code_options(const Words& options) {
+  const Words with_value{"-Xptxas", "--ptxas-options", "-dopt", "--dopt", "-Werror", "--Werror", "--warning-as-error"};
+  const Words alone{"-G", "--device-debug", "-lineinfo", "--generate-line-info", "-w", "--disable-warnings"};
+  Words kept;
+  for (size_t i = 0; i < options.size(); ++i) {
+    const bool is_named = std::ranges::count(with_value, options[i]) + std::ranges::count(alone, options[i]) != 0;
+    if (!is_named && value_of(with_value, options, i).empty()) kept.push_back(options[i]);
+  }
+  return kept;
 }
 
 Words ptxas_options(const Words& words) {

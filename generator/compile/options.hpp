@@ -31,6 +31,9 @@ struct NamedInputs {
 NamedInputs inputs_named_by(const std::vector<std::string>& options,
                             const std::function<std::string(const std::string&)>& resolve);
 
+// Without a CUDA compiler's options for optimising, debugging and warnings, which can conflict with -G.
+std::vector<std::string> without_code_options(const std::vector<std::string>& options);
+
 // Of a CUDA compiler's options, those that it hands to ptxas.
 std::vector<std::string> ptxas_options(const std::vector<std::string>& words);
 

@@ -63,7 +63,8 @@ void OverlapCheck::check(const Use& use, const CodeOfSteps& code, const std::str
         refuse_if_written(parameter_name(earlier.symbol, theirs), use.passed[ours].text);
     }
     for (const std::string& memory : reads) {
-      if (other == own && !memory.starts_with(step.symbol)) refuse_if_written(memory, "the variable " + memory);
+      if (other == own && !memory.starts_with(step.symbol + "_param_"))
+        refuse_if_written(memory, "the variable " + memory);
     }
   }
 }

@@ -34,6 +34,15 @@ std::vector<std::string> words_of(std::string statement) {
   return split(replace_all(statement, "[ ", "["), ' ');
 }
 
+// Before a call, its arguments are stored to "param0" and so on. This gives them the names that the function reads.
+void name_arguments(const Instruction& call, std::vector<Instruction>& earlier) {
+  const std::string& function = call.operands.at(call.operands[0].starts_with("retval") ? 1 : 0);
+  for (auto it = earlier.rbegin(); it != earlier.rend() && !it->opcode.starts_with("call"); ++it) {
+    if (it->opcode.starts_with("st.param") && it->address.starts_with("param"))
+      it->address = function + "_param_" + it->address.substr(5);
+  }
+}
+
 void add_instructions(std::string_view body, size_t function, std::vector<Instruction>& instructions) {
   std::string code;
   for (const std::string& line : split(body, '\n')) {
@@ -51,7 +60,9 @@ void add_instructions(std::string_view body, size_t function, std::vector<Instru
         instruction.address = word.substr(1);
       }
     }
-    if (!instruction.operands.empty()) instructions.push_back(std::move(instruction));
+    if (instruction.operands.empty()) continue;
+    if (instruction.opcode.starts_with("call")) name_arguments(instruction, instructions);
+    instructions.push_back(std::move(instruction));
   }
 }
 
@@ -76,8 +87,10 @@ class PointerFlow {
   }
 
  private:
-  // Call arguments and local memory count as one register that all functions share.
-  static constexpr const char* kStack = "stack";
+  // A function's parameter counts as a register. So do all results of calls together, and all local memory.
+  static std::string storage_name(const Instruction& it) {
+    return has(it.opcode, ".local") ? "local" : has(it.address, "_param_") ? it.address : "result";
+  }
 
   static std::string register_name(const Instruction& it, const std::string& word) { return concat(it.function, word); }
 
@@ -93,7 +106,8 @@ class PointerFlow {
     const std::string operation = it.opcode.substr(0, it.opcode.find('.'));
     const auto operand = [&](size_t i) { return i < it.operands.size() ? memory_behind(it, it.operands[i]) : Names{}; };
     if (operation == "ld" && it.address.starts_with(parameters_)) return {it.address};
-    if (operation == "ld") return has(it.opcode, ".param") || has(it.opcode, ".local") ? pointees_[kStack] : Names{};
+    if (operation == "ld")
+      return has(it.opcode, ".param") || has(it.opcode, ".local") ? pointees_[storage_name(it)] : Names{};
     if (operation == "sub") {
       Names memory = operand(1);
       for (const std::string& name : operand(2)) memory.erase(name);
@@ -116,7 +130,7 @@ class PointerFlow {
     // A load or a store may move a vector of registers.
     for (const std::string& word : it.operands) {
       Names memory = is_store ? memory_behind(it, word) : memory_of_result(it);
-      Names& known = pointees_[is_store ? kStack : register_name(it, word)];
+      Names& known = pointees_[is_store ? storage_name(it) : register_name(it, word)];
       const size_t before = known.size();
       known.merge(memory);
       grew |= known.size() != before;

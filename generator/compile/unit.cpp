@@ -93,7 +93,7 @@ class UnitWriter {
 
   void check_layout(const StructType& type, const Layout& layout) {
     for (const std::string& line : layout_checks(type.cpp_name, layout.size, layout.alignment, layout.fields)) {
-      blame(type.place);
+      if (!line.starts_with('#')) blame(type.place);
       write(line, '\n');
     }
   }

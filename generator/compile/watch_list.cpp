@@ -1,7 +1,9 @@
 #include "compile/watch_list.hpp"
 
 #include <algorithm>
+#include <fstream>
 
+#include "compile/environment.hpp"
 #include "support/error.hpp"
 #include "support/hash.hpp"
 #include "support/text.hpp"
@@ -12,19 +14,29 @@ namespace {
 using Names = std::set<std::string>;
 constexpr size_t npos = std::string::npos;
 
-FileStates::Lookups find_lookups(const std::string& text) {
+// The name in <> or "" that starts at `at`; else empty.
+std::string header_name(const std::string& text, size_t at) {
+  const size_t start = text.find_first_not_of(" \t", at);
+  if (start == npos || (text[start] != '<' && text[start] != '"')) return {};
+  return text.substr(start + 1, text.find_first_of(">\"\n", start + 1) - start - 1);
+}
+
+FileStates::Lookups find_lookups(std::string_view source) {
+  const std::string text = replace_all(replace_all(source, "\\\r\n", ""), "\\\n", "");
   FileStates::Lookups lookups;
-  for (const char* word : {"__DATE__", "__TIME__", "__TIMESTAMP__", ".incbin", ".include \\\""}) {
+  for (const char* word : {"__DATE__", "__TIME__", "__TIMESTAMP__", ".incbin", ".include \"", ".include \\\""}) {
     if (text.find(word) != npos) lookups.unlistable = word;
   }
+  constexpr std::string_view kInclude = "#include";
+  for (size_t at = text.find(kInclude); at != npos; at = text.find(kInclude, at + 1))
+    lookups.included.push_back(header_name(text, at + kInclude.size()));
   // Libraries wrap it in macros such as LIB_HAS_INCLUDE.
   for (const std::string_view word : {"has_include", "HAS_INCLUDE"}) {
     for (size_t at = text.find(word); at != npos; at = text.find(word, at + 1)) {
       const size_t open = text.find_first_not_of("_nextNEXT \t", at + word.size());
       if (open == npos || text[open] != '(') continue;
-      const size_t start = std::min(text.find_first_not_of(" \t", open + 1), text.size());
-      if (text[start] == '<' || text[start] == '"') {
-        lookups.asked_for.push_back(text.substr(start + 1, text.find_first_of(">\"\n", start + 1) - start - 1));
+      if (const std::string name = header_name(text, open + 1); !name.empty()) {
+        lookups.asked_for.push_back(name);
         continue;
       }
       const size_t line = text.rfind('\n', at) + 1;
@@ -59,27 +71,55 @@ class Watcher {
     }
     if (!job.toolkit_headers.empty()) system_folders_.insert(job.toolkit_headers);
     search_folders_ = system_folders_;
+    for (const char* variable : {"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"}) {
+      Names users;
+      for (const std::string& folder : split(search_path(variable), ':')) add_folder(folder, users);
+      for (const std::string& folder : users) system_folders_.erase(folder);
+    }
     for (const std::string& folder : named.header_folders) add_folder(folder, search_folders_);
+    folders_ = search_folders_;
     list.paths = named.files;
     list.unlistable = named.unlistable;
+    add_own_text(find_lookups(join(named.words, "\n")), "an option");
+    for (const char* unit : {"unit.cu", "unit.cpp"}) {
+      if (job.inputs.contains(unit)) add_own_text(find_lookups(job.inputs.at(unit)), "a macro");
+    }
   }
 
   void add_headers(const Names& headers) {
     list.paths.insert(headers.begin(), headers.end());
-    Names folders = search_folders_, names;
     for (const std::string& header : headers) {
       const auto holds_it = [&](const std::string& folder) { return is_in(folder, header); };
       for (const std::string& folder : search_folders_) {
-        if (holds_it(folder)) names.insert(header.substr(folder.size() + 1));
+        if (holds_it(folder)) names_.insert(header.substr(folder.size() + 1));
       }
       const FileStates::Lookups lookups = files_.lookups(job_.links.resolve(header));
-      for (const std::string& name : lookups.asked_for) add_asked_for(name, folder_name(header));
-      if (std::ranges::any_of(system_folders_, holds_it)) continue;
-      // #include "name" looks beside the file first.
-      folders.insert(folder_name(header));
-      if (!lookups.unlistable.empty()) list.unlistable = concat(lookups.unlistable, " in ", job_.links.resolve(header));
+      if (std::ranges::any_of(system_folders_, holds_it)) {
+        asked_for_.insert(lookups.asked_for.begin(), lookups.asked_for.end());
+        continue;
+      }
+      // A name in quotes is looked up beside the file first.
+      folders_.insert(folder_name(header));
+      add_own_text(lookups, job_.links.resolve(header));
+      // A header that was read before, by another name, is not listed again.
+      for (const std::string& name : lookups.included) {
+        if (!name.empty() && !name.starts_with('/')) names_.insert(name);
+      }
     }
-    add_rivals(folders, names);
+    add_rivals(folders_, names_);
+    for (const std::string& name : asked_for_) {
+      for (const std::string& folder : folders_)
+        list.paths.insert(name.starts_with('/') ? name : first_missing(folder, name));
+    }
+  }
+
+  void add_linked(const Names& linked) {
+    list.paths.insert(linked.begin(), linked.end());
+    for (const std::string& file : linked) {
+      std::string magic(7, '\0');
+      std::ifstream(job_.links.resolve(file)).read(magic.data(), magic.size());
+      if (magic == "!<thin>") list.unlistable = "the thin archive " + file;
+    }
   }
 
   void add_rivals(const Names& folders, const Names& names) {
@@ -105,18 +145,18 @@ class Watcher {
     return path;
   }
 
-  void add_asked_for(const std::string& name, const std::string& own_folder) {
-    if (name.starts_with('/')) {
-      list.paths.insert(name);
-      return;
-    }
-    list.paths.insert(first_missing(own_folder, name));
-    for (const std::string& folder : search_folders_) list.paths.insert(first_missing(folder, name));
+  // The user's own code, as against the system's.
+  void add_own_text(const FileStates::Lookups& lookups, const std::string& where) {
+    asked_for_.insert(lookups.asked_for.begin(), lookups.asked_for.end());
+    if (!lookups.unlistable.empty()) list.unlistable = concat(lookups.unlistable, " in ", where);
   }
 
   const Job& job_;
   FileStates& files_;
   Names system_folders_, search_folders_;
+  Names folders_;  // those, and the folders of the user's files
+  Names names_;    // by which headers were found
+  Names asked_for_;
 };
 
 }  // namespace
@@ -145,7 +185,7 @@ WatchList watch_list(const Job& job, const NamedInputs& named, const Names& head
   Watcher watcher(job, named, files);
   watcher.add_headers(headers);
   if (!linked.empty()) {
-    watcher.list.paths.insert(linked.begin(), linked.end());
+    watcher.add_linked(linked);
     watcher.add_rivals(named.library_folders, named.libraries);
   }
   return std::move(watcher.list);

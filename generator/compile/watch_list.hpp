@@ -17,8 +17,9 @@ class FileStates {
   // A hash of a file's contents, kFolder, or empty if there is nothing.
   std::string state(const std::string& path);
 
-  // What a source file depends on beside the files that it includes.
+  // What a source file's own text says that it depends on.
   struct Lookups {
+    std::vector<std::string> included;
     std::vector<std::string> asked_for;  // by __has_include
     std::string unlistable;              // such as __DATE__; else empty
   };

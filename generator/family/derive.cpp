@@ -2,6 +2,7 @@
 
 #include "family/arguments.hpp"
 #include "family/identity.hpp"
+#include "family/inlining.hpp"
 #include "family/plan.hpp"
 #include "support/text.hpp"
 
@@ -47,6 +48,7 @@ DerivedEntry derive_entry(const Instance& instance, const DeriveContext& context
   schema::EntryT& entry = derived.entry.about;
   entry.family = family.name;
   entry.version = family.version;
+  entry.inlined_versions = inlined_versions(family, context.catalog);
   entry.summary = family.summary;
   entry.profile_name = split(family.name, '.').back();
   entry.only_on_request = family.only_on_request && call.scope.holds(family.only_on_request);

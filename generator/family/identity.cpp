@@ -109,7 +109,7 @@ uint64_t interface_hash(const Family& family, const std::vector<const Argument*>
 uint64_t contract_hash(const schema::EntryT& entry, bool with_statics) {
   Hash hash;
   hash.add(with_statics ? entry.operation_interface_hash : entry.interface_hash);
-  hash.add(entry.family).add(entry.version).add(operation_of(entry));
+  hash.add(entry.family).add(entry.version).add(operation_of(entry)).add(entry.inlined_versions);
   for (const auto& argument : entry.arguments) {
     if (argument->is_static && !with_statics) hash.add(argument->name).add(argument->min);
   }

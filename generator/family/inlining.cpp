@@ -153,7 +153,28 @@ class Binder {
   std::vector<const Argument*> wanted_;
 };
 
+void add_inlined(const std::vector<Step>& steps, Catalog& catalog, std::map<std::string, uint32_t>& versions) {
+  for (const Step& step : steps) {
+    if (const auto* repeat = std::get_if<Step::Repeat>(&step.action)) add_inlined(repeat->steps, catalog, versions);
+    const auto* call = std::get_if<Step::Inline>(&step.action);
+    // One that is missing is an error only where its step applies.
+    const Family* family = call != nullptr ? catalog.try_find(call->family) : nullptr;
+    if (family != nullptr && versions.emplace(family->name, family->version).second)
+      add_inlined(family->steps, catalog, versions);
+  }
+}
+
 }  // namespace
+
+std::vector<std::string> inlined_versions(const Family& family, Catalog& catalog) {
+  std::map<std::string, uint32_t> versions;
+  add_inlined(family.steps, catalog, versions);
+  std::vector<std::string> list;
+  for (const auto& [name, version] : versions) {
+    if (version > 1) list.push_back(concat(name, ' ', version));
+  }
+  return list;
+}
 
 void bind_arguments(FamilyCall& inner, const NamedValues& given, Id when, const Place& place, schema::EntryT& entry) {
   Binder(inner, given, when, place, entry).bind();

@@ -5,6 +5,9 @@
 
 namespace accy::generator {
 
+// For Entry.inlined_versions. It ignores conditions, so that interchangeable entries get the same list.
+std::vector<std::string> inlined_versions(const Family& family, Catalog& catalog);
+
 // Defines the arguments of `inner` as the values `given`, which come with their text. What can be settled at build
 // time fails the build at `place`. The rest joins the entry's requirements, to hold whenever `when` does, or tightens
 // the alignment and aliasing of the entry's own arguments.

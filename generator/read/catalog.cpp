@@ -67,9 +67,14 @@ void Catalog::add_folder(const fs::path& folder, const Place& place) {
   });
 }
 
+const Family* Catalog::try_find(const std::string& name) {
+  if (families_.contains(name)) return &families_.at(name);
+  const fs::path file = built_in_file(name);
+  return file.empty() ? nullptr : &add_file(file);
+}
+
 const Family& Catalog::find(const std::string& name, const Place& place) {
-  if (families_.contains(name)) return families_.at(name);
-  if (const fs::path file = built_in_file(name); !file.empty()) return add_file(file);
+  if (const Family* family = try_find(name)) return *family;
   std::vector<std::string> names;
   for (const auto& [known, family] : all()) names.push_back(known);
   fail_at(place, unknown("family", name, names));

@@ -12,6 +12,8 @@ class Catalog {
   void add_folder(const fs::path& folder, const Place& place);
 
   const Family& find(const std::string& name, const Place& place);
+  // Null if there is none.
+  const Family* try_find(const std::string& name);
   // By name.
   const std::map<std::string, Family>& all();
 

@@ -102,6 +102,17 @@ TEST_SUITE("building") {
     CHECK(std::vector(y, y + 4) == std::vector<float>{2, 3, 4, 0});
   }
 
+  TEST_CASE("an inlined family's version is part of its caller's contract") {
+    const InliningProject project;
+    project.build({"--header", "k.h"});
+    fs::rename(project / "kernels.accy", project / "old.accy");
+    const std::string header = project.read("k.h");
+    project.write("own/inner/family.yaml", kInner + "version: 2");
+    project.build({"--header", "k.h"});
+    CHECK((project.read("k.h") != header));
+    check_mentions(project.accy({"diff", "old.accy", "kernels.accy"}).output, {"break ", "[demo.inner 2]"});
+  }
+
   TEST_CASE("a step that could never keep the contract fails the build at its line") {
     for (const auto& [args, cause] : std::vector<std::pair<std::string, std::string>>{
              {"y, y, x, n, a", "y and x may not overlap in demo.inner"},

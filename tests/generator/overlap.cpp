@@ -16,6 +16,8 @@ __global__ void plain(float* out, const float* in) { WAIT; *out = in[threadIdx.x
 __global__ void restricted(float* __restrict__ out, const float* __restrict__ in) { WAIT; *out = in[threadIdx.x]; }
 __global__ void cached_total(float* out, const float*) { WAIT; *out = __ldg(&total); }
 __noinline__ __device__ float fetch(const float* in) { WAIT; return __ldg(in + threadIdx.x); }
+__noinline__ __device__ float dot(const float* a, const float* b) { return *a * __ldg(b); }
+__global__ void mixed(float* out, const float* a, const float* b) { WAIT; *out = dot(a, b); }
 __global__ void through_call(float* out, const float* in) { *out = fetch(in); }
 )";
 
@@ -59,6 +61,7 @@ TEST_CASE("it may not read as constant what an unfinished kernel writes") {
   for (const std::string& steps : {
            produce + overlapping("restricted", "y, t"),
            produce + overlapping("through_call", "y, t"),
+           produce + overlapping("mixed", "y, x, t"),
            produce + overlapping("restricted", R"(y, "odd ? t : x")"),
            produce + overlapping("plain", "z, x") + overlapping("restricted", "y, t"),
            produce + step("produce", "z, x", ", when: odd") + overlapping("restricted", "y, t"),
@@ -70,7 +73,7 @@ TEST_CASE("it may not read as constant what an unfinished kernel writes") {
   }
   for (const std::string& steps : {
            produce + overlapping("restricted", "y, x"),
-           produce + overlapping("through_call", "y, x"),
+           produce + overlapping("mixed", "y, t, x"),
            step("produce", "t, z") + overlapping("restricted", "y, z"),
            produce + step("produce", "z, x") + overlapping("restricted", "y, t"),
            step("produce", R"("odd ? t : z", x)") + overlapping("restricted", R"(y, "odd ? z : t")"),

@@ -56,7 +56,13 @@ void check_kinds(const std::string& architecture, const std::string& keys) {
                                       {"i32", "Complex", false},
                                       {"i32", "Row", false},
                                       {"i32x2", "float4", false},
-                                      {"u8", "bool", false}};
+                                      {"u8", "bool", false},
+                                      {"f16", "Pairs", true},
+                                      {"bf16", "Pairs", false},
+                                      {"f32", "Ray", true},
+                                      {"i32", "Ray", false},
+                                      {"f32", "Long", false},
+                                      {"f32", "Lax", false}};
   std::string family = "family: demo.scale\nsource: scale.cu\n" + keys + "\narguments:\n", steps = "steps:\n";
   std::string source = R"(#include <cuda_bf16.h>
 #include <cuda_fp16.h>
@@ -65,6 +71,11 @@ struct alignas(16) Padded { float a, b, c; };
 struct Mixed { float a, b, c; int d; };
 struct Complex { __device__ Complex(float, float); float re, im; };
 struct Halves { __half items[8]; };
+struct Pairs { __half2 items[4]; };
+struct Point { __device__ Point(float); float x, y, z; };
+struct Ray { Point origin; Complex phase; };
+struct Long { float values[256]; int ids[256]; };
+struct Lax { template <typename T> __device__ Lax(T, T); int a, b; };
 using Row = float[4];
 )";
   for (size_t i = 0; i < readings.size(); ++i) {

@@ -107,6 +107,24 @@ TEST_SUITE("inputs") {
     ValueProject(kOptional).check_change("own/scale/extra/local.h", "", "own/scale");
   }
 
+  TEST_CASE("a header that a macro asks for") {
+    const ValueProject project(with(kOptional, "__has_include(\"extra/local.h\")", "HAVE"), "",
+                               R"yaml(defines: {HAVE: '__has_include("extra/local.h")'})yaml");
+    project.check_change("own/scale/extra/local.h", "", "own/scale");
+  }
+
+  TEST_CASE("a system folder that is a link") {
+    ValueProject project("#include <value.h>");
+    project.environment = {"CPLUS_INCLUDE_PATH=the_current_one"};
+    project.write("1/value.h", kOne);
+    project.write("2/value.h", kTwo);
+    for (const int version : {1, 2}) {
+      fs::remove(project / "the_current_one");
+      fs::create_directory_symlink(concat(version), project / "the_current_one");
+      CHECK(project.value() == version);
+    }
+  }
+
   TEST_CASE("a new header that hides one of a relative CPATH") {
     ValueProject project("#include <value.h>");
     project.environment = {"CPATH=first:second"};

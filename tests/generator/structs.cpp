@@ -66,18 +66,27 @@ void check_macros_are_refused(const std::string& architecture) {
 
 TEST_SUITE("building") {
   TEST_CASE("a bundle records a struct's fields") { check_fields("emulator", ""); }
+  TEST_CASE("unusual fields pass their checks") {
+    StructProject(
+        "struct A { int n; };\nstruct Params : A { float n; volatile int v; char16_t c; wchar_t w; int N; };\n#define "
+        "N 4")
+        .build();
+  }
   TEST_CASE("a macro cannot change a struct") { check_macros_are_refused("emulator"); }
 }
 
 TEST_SUITE("cuda") {
   TEST_CASE("CUDA's compilers give the host compiler's fields") {
-    for (const char* keys : {"compiler: nvrtc", "compiler: nvcc"}) check_fields("sm_90", keys);
+    for (const char* keys : {"options: [-Xptxas=-O3, --dopt=on]", "compiler: nvcc\noptions: [-lineinfo]"})
+      check_fields("sm_90", keys);
   }
 
   TEST_CASE("neither a macro nor the architecture can change a struct on a GPU") {
     check_macros_are_refused("sm_90");
     StructProject("struct Params {\n#if __CUDA_ARCH__ >= 800\nint a;\n#else\nfloat a;\n#endif\n};")
         .build_fails({"its header alone"}, {"--arch", "sm_75,sm_90"});
+    StructProject("struct Params {\n#ifdef __CUDA_ARCH__\nint a : 4, b : 28;\n#else\nint b : 28, a : 4;\n#endif\n};")
+        .build_fails({"its header alone"}, {"--arch", "sm_90"});
   }
 }
 

@@ -49,7 +49,7 @@ TEST_SUITE("cuda") {
       return fs::remove(project / (wrapper + ".ran"));
     };
     CHECK(is_used({"--host-compiler", wrapper}, {"CXX=c++"}));
-    CHECK(is_used({}, {"CXX=env '" + wrapper + "' -w"}));
+    CHECK(is_used({}, {"CXX=env '" + wrapper + "' -Wl,-O1"}));
     CHECK_FALSE(is_used({}, {"CXX=" + wrapper, "CUDAHOSTCXX=c++"}));
   }
 
@@ -99,7 +99,9 @@ TEST_SUITE("cuda") {
       project.build_fails({"unlinked object"}, kForHopper);
       project.write("own/scale/family.yaml", concat(kScaleFamily, "compiler: ", compiler));
       project.write("own/common/offset.h", "extern __device__ int elsewhere;\n#define OFFSET elsewhere\n");
-      project.build_fails({"offset.h(1)", "elsewhere"}, kForHopper);
+      project.build_fails({"offset.h(1)", "use elsewhere"}, kForHopper);
+      project.write("own/common/offset.h", "extern __device__ int unused;\n#define OFFSET 1\n");
+      project.build(kForHopper);
     }
   }
 }

@@ -20,13 +20,17 @@
 namespace accy {
 namespace layout {
 
-// 'f', 'i' or 'u'. Bytes have none, because the sign of char depends on the processor.
+// 'f', 'i' or 'u'. Characters have none, because their sign depends on the processor.
 template <typename T>
 struct Kind {
   enum { kValue = 0 };
 };
 template <typename T>
 struct Kind<const T> : Kind<T> {};
+template <typename T>
+struct Kind<volatile T> : Kind<T> {};
+template <typename T>
+struct Kind<const volatile T> : Kind<T> {};
 // A name with a subscript has the type of a reference.
 template <typename T>
 struct Kind<T&> : Kind<T> {};
@@ -51,7 +55,9 @@ ACCY_KIND(unsigned long long, 'u')
 // It is used in explicit instantiations, which may name private members. A wanted kind or size of 0 fits any.
 template <typename Struct, typename Type, int Offset, int WantedOffset, int WantedKind, int WantedSize>
 struct Field {
-  static_assert(Offset == WantedOffset && (WantedKind == 0 || int{Kind<Type>::kValue} == WantedKind) &&
+  static_assert(Offset == WantedOffset &&
+                    (WantedKind == 0 || int{Kind<Type>::kValue} == WantedKind ||
+                     (WantedKind != 'f' && Kind<Type>::kValue == 0)) &&
                     (WantedSize == 0 || sizeof(Type) == WantedSize),
                 "a field of this struct has another type or place here than in the bundle, which takes the struct from "
                 "its header alone, with no macro defined");

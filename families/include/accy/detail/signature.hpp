@@ -63,6 +63,9 @@ struct Lanes {
 struct Anything {
   enum { kFits = true };
 };
+struct Nothing {
+  enum { kFits = false };
+};
 
 // Signedness is not compared: kernels often take an extent as `int`. But a bool holds only 0 and 1.
 template <typename Real, typename Given>
@@ -94,11 +97,14 @@ struct LaneOf<Lanes<T, Count>> {
   using Type = T;
 };
 
-// Converts to a value of one kind, and to nothing else. So braces around several of these initialise a struct only if
-// its members, through any nesting, or its constructor's parameters are all of that kind.
+template <typename T, typename Lane>
+struct IsLeafOf;
+
+// Converts to any one member that holds only values of one kind, and to nothing else. So braces around several of these
+// initialise a struct, through any nesting, only as far as its members are of that kind.
 template <typename Lane>
 struct Probe {
-  template <typename T, typename = typename Only<SameKind<T, Lane>::kFits>::Type>
+  template <typename T, typename = typename Only<IsLeafOf<T, Lane>::kFits>::Type>
   ACCY_SIGNATURE_DECLARATION operator T() const;
 };
 
@@ -136,26 +142,62 @@ struct TakesBraces {
 template <typename Real, typename... Probes>
 struct TakesBraces<Real, List<Probes...>, typename Only<sizeof(Real{Probes{}...}) != 0>::Type> : Anything {};
 
-// Whether a struct, vector or array is nothing but several values of the kind of `Lane`. Of a long one, the start is
-// asked.
-template <typename Real, typename Lane,
-          bool = (Traits<Real>::kIsAggregate && sizeof(Real) > sizeof(Lane) && sizeof(Real) % sizeof(Lane) == 0)>
-struct MadeOf {
-  enum { kFits = false };
+template <typename Real, typename Probes>
+struct TakesOneMore;
+template <typename Real, typename... Probes>
+struct TakesOneMore<Real, List<Probes...>> : TakesBraces<Real, List<Probes..., AnyValue>> {};
+
+// Whether `Count` probes or fewer fill the aggregate. It takes fewer if it has padding, or members such as __half2.
+template <typename Real, typename Lane, int Count, typename Probes = typename Repeat<Probe<Lane>, Count>::Type,
+          bool = TakesBraces<Real, Probes>::kFits>
+struct IsFilled : IsFilled<Real, Lane, (Count > 64 ? Count / 2 : Count - 1)> {};
+template <typename Real, typename Lane, int Count, typename Probes>
+struct IsFilled<Real, Lane, Count, Probes, true> {
+  enum { kFits = !TakesOneMore<Real, Probes>::kFits };
 };
 template <typename Real, typename Lane>
-struct MadeOf<Real, Lane, true> {
-  enum { kAll = sizeof(Real) / sizeof(Lane), kCount = kAll < 256 ? int(kAll) : 256 };
-  using One = Probe<Lane>;
+struct IsFilled<Real, Lane, 0, List<>, false> : Nothing {};
+
+// A class with constructors hides its members. It counts by its member x, or else by a constructor that takes one value
+// for each lane, and does not take just anything.
+template <typename Real, typename Lane, typename Inner = typename LaneOf<Real>::Type>
+struct ClassHolds : IsLeafOf<Inner, Lane> {};
+template <typename Real, typename Lane>
+struct ClassHolds<Real, Lane, Real> {
+  enum { kCount = sizeof(Real) / sizeof(Lane) <= 64 ? sizeof(Real) / sizeof(Lane) : 64 };
   enum {
-    // Three lanes and padding, as in an aligned float3.
-    kIsPadded = kAll == 4 && TakesBraces<Real, List<One, One, One>>::kFits &&
-                !TakesBraces<Real, List<One, One, One, AnyValue>>::kFits,
-    // The constructors of some vector classes take anything.
-    kLaneFits = Traits<typename LaneOf<Real>::Type>::kIsAggregate || SameKind<typename LaneOf<Real>::Type, Lane>::kFits,
-    kFits = kLaneFits && (TakesBraces<Real, typename Repeat<One, kCount>::Type>::kFits || kIsPadded),
+    kFits = TakesBraces<Real, typename Repeat<Probe<Lane>, kCount>::Type>::kFits &&
+            !TakesBraces<Real, typename Repeat<Nothing, kCount>::Type>::kFits
   };
 };
+
+enum Form { kPlain, kAggregate, kClass };
+template <typename Real, typename Lane>
+struct FormOf {
+  enum {
+    kIsSeveral = Traits<Real>::kIsAggregate && sizeof(Real) > sizeof(Lane) && sizeof(Real) % sizeof(Lane) == 0 &&
+                 sizeof(Real) / sizeof(Lane) <= 4096,
+    kValue = !kIsSeveral            ? kPlain
+             : __is_aggregate(Real) ? kAggregate
+                                    : kClass
+  };
+};
+
+// Whether a struct, vector or array is nothing but several values of the kind of `Lane`.
+template <typename Real, typename Lane, int = FormOf<Real, Lane>::kValue>
+struct MadeOf : Nothing {};
+template <typename Real, typename Lane>
+struct MadeOf<Real, Lane, kAggregate> : IsFilled<Real, Lane, sizeof(Real) / sizeof(Lane)> {};
+template <typename Real, typename Lane>
+struct MadeOf<Real, Lane, kClass> : ClassHolds<Real, Lane> {};
+
+// Braces look inside an aggregate by themselves.
+template <typename T, typename Lane, int = FormOf<T, Lane>::kValue>
+struct LeafByForm : SameKind<T, Lane> {};
+template <typename T, typename Lane>
+struct LeafByForm<T, Lane, kClass> : ClassHolds<T, Lane> {};
+template <typename T, typename Lane>
+struct IsLeafOf : LeafByForm<typename Traits<T>::Plain, Lane> {};
 
 template <typename Real, typename Given>
 struct Scalar : SameKind<Real, Given> {};
