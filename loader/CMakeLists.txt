@@ -3,7 +3,7 @@ find_path(ACCY_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 # What a launch or a checksum runs through. The rest runs once, and is optimised for size.
 set(hot src/call.cpp src/cuda/device.cpp src/host/pool.cpp src/kernel.cpp src/selector.cpp src/selector_cache.cpp
-  src/signature.cpp src/storage.cpp)
+  src/signature.cpp src/workspaces.cpp src/storage.cpp)
 set(cold src/bundle.cpp src/candidates.cpp src/cuda/driver.cpp src/cuda/module.cpp src/device.cpp src/error.cpp
   src/host/device.cpp src/host/library.cpp src/host/processor.cpp src/images.cpp src/plan.cpp src/program.cpp
   src/refusal.cpp src/sync.cpp src/text.cpp src/types.cpp src/validate.cpp src/verify.cpp

@@ -24,7 +24,11 @@ namespace accy::loader {
 
 // An image that a device has loaded.
 struct LoadedImage {
+  // Where a GPU may have its code queued, which is what unloading it must wait for.
+  enum Use : uint8_t { kOnDefaultStream = 1, kOnAnyStream = 2 };
+
   virtual ~LoadedImage() = default;
+  std::atomic<uint8_t> uses{0};
   const void* context = nullptr;  // the GPU's; null on the host
 };
 

@@ -194,6 +194,11 @@ Refusal Plan::admit_call(Frame& frame) const {
   return {};
 }
 
+void Plan::place_workspace(uint64_t address, Frame& frame) const {
+  frame.workspace.address = address;
+  lay_out_scratch(frame);
+}
+
 void Plan::check_workspace(uint64_t lent_bytes, const Frame& frame) const {
   const auto [address, needed] = frame.workspace;
   if (address == 0 || lent_bytes < needed) {

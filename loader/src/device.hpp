@@ -2,6 +2,7 @@
 #pragma once
 
 #include <mutex>
+#include <thread>
 
 #include "plan.hpp"
 
@@ -16,6 +17,17 @@ struct Work {
 
   // Fails as the work did.
   void operator()() const;
+};
+
+// The thread tells apart the streams that CU_STREAM_PER_THREAD stands for. The default stream's is empty.
+using StreamId = std::pair<const void*, std::thread::id>;
+
+// A point in a stream's work, which outlasts the stream.
+struct Fence {
+  virtual ~Fence() = default;
+  virtual void record(void* stream) = 0;
+  // Returns at once if it was never recorded.
+  virtual void wait() const = 0;
 };
 
 }  // namespace accy::loader
@@ -33,6 +45,11 @@ struct accy_device : accy::loader::Counted {
   virtual void synchronize(void* stream) = 0;
   // In nanoseconds.
   virtual double time(accy::loader::Work work, void* stream) = 0;
+
+  // A host device has only the default stream, which is never captured and needs no fence.
+  virtual accy::loader::StreamId identify(void* /*stream*/) const { return {}; }
+  virtual bool is_capturing(void* /*stream*/) const { return false; }
+  virtual std::unique_ptr<accy::loader::Fence> make_fence() const { return nullptr; }
 
   // Loads the image unless the bundle has it loaded, and gives the step its handle and limits.
   virtual void bind(accy::loader::Plan& plan, accy::loader::Step& step, uint32_t image) = 0;

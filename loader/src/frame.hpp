@@ -6,6 +6,7 @@
 
 #include <new>
 
+#include "float_mode.hpp"
 #include "operation.hpp"
 
 namespace accy::loader {
@@ -48,13 +49,15 @@ struct Frame {
   uint8_t steps[program::kMaxSteps];  // those that this call runs
 };
 
-// Calls `body` with a frame of that many slots, all unset. Validation holds the count to program::kMaxSlots.
+// Calls `body` with a frame of that many slots, all unset, and in the default floating-point mode.
+// Validation holds the count to program::kMaxSlots.
 template <typename Body>
 [[gnu::always_inline]] inline void with_frame(size_t slot_count, Body body) {
   void* memory = alloca(sizeof(Frame) + slot_count * (sizeof(int64_t) + sizeof(bool)));
   Frame& frame = *new (memory) Frame;
   auto* bits = reinterpret_cast<int64_t*>(&frame + 1);
   frame.slots = {bits, reinterpret_cast<bool*>(bits + slot_count)};
+  const ExactFloats exact;
   body(frame);
 }
 

@@ -92,12 +92,9 @@ uint32_t required_image(const accy_entry& entry, const accy_device_info& device,
   });
   const Text wanted = gpu ? format("sm_%u", device.compute_capability)
                           : format("%s", device.kind == ACCY_DEVICE_CPU ? "cpu" : "emulator");
-  fail(ACCY_ERROR_NO_CODE, "%s has no code for %s%s%s; rebuild the bundle with %s among its architectures%s%s",
+  fail(ACCY_ERROR_NO_CODE, "%s has no code for %s%s%s; rebuild the bundle with %s among its architectures%s",
        entry.target(), wanted.c_str(), present.empty() ? "" : ", only for ", present.c_str(), wanted.c_str(),
-       device.kind == ACCY_DEVICE_CPU ? ", from a family that has a `cpu` key" : "",
-       device.kind == ACCY_DEVICE_CPU && device.reason != nullptr && *device.reason != '\0'
-           ? format(". The GPU was not chosen: %s", device.reason).c_str()
-           : "");
+       device.kind == ACCY_DEVICE_CPU ? ", from a family that has a `cpu` key" : "");
 }
 
 }  // namespace accy::loader

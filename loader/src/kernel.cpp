@@ -5,11 +5,13 @@
 #include "error.hpp"
 #include "images.hpp"
 #include "selector.hpp"
+#include "workspaces.hpp"
 
 using namespace accy::loader;
 
 struct accy_kernel {
-  accy_kernel(const accy_bundle& source, accy_device& target) : bundle(retained(source)), device(retained(target)) {}
+  accy_kernel(const accy_bundle& source, accy_device& target)
+      : bundle(retained(source)), device(retained(target)), workspaces(target) {}
 
   void bind(Plan& plan, uint64_t expected_hash) {
     const accy_entry& entry = plan.entry();
@@ -56,15 +58,35 @@ struct accy_kernel {
   std::unique_ptr<Plan> single;
   std::unique_ptr<Selector> selector;
   size_t slot_count = 0;
+  mutable Workspaces workspaces;
 };
+
+namespace {
+
+// Makes a kernel, which `load` gives its plans.
+template <typename Load>
+accy_kernel* make_kernel(const accy_bundle& bundle, accy_device& device, Load load) {
+  const ExactFloats exact;
+  auto kernel = std::make_unique<accy_kernel>(bundle, device);
+  try {
+    load(*kernel);
+  } catch (const Failure& failure) {
+    const accy_device_info& info = device.info;
+    if (failure.status != ACCY_ERROR_NO_CODE || info.kind != ACCY_DEVICE_CPU || *info.reason == '\0') throw;
+    fail(failure.status, "%s. The GPU was not chosen: %s", accy_last_error(), info.reason);
+  }
+  return kernel.release();
+}
+
+}  // namespace
 
 accy_status accy_kernel_load(const accy_entry* entry, accy_device* device, uint64_t interface_hash, accy_kernel** out) {
   return guarded([&] {
     output(out);
-    auto kernel = std::make_unique<accy_kernel>(*required(entry, "entry").bundle, required(device, "device"));
-    kernel->single = std::make_unique<Plan>(*entry, device->info, Statics::Bound);
-    kernel->bind(*kernel->single, interface_hash);
-    *out = kernel.release();
+    *out = make_kernel(*required(entry, "entry").bundle, required(device, "device"), [&](accy_kernel& kernel) {
+      kernel.single = std::make_unique<Plan>(*entry, device->info, Statics::Bound);
+      kernel.bind(*kernel.single, interface_hash);
+    });
   });
 }
 
@@ -72,11 +94,12 @@ accy_status accy_kernel_load_family(const accy_bundle* bundle, accy_device* devi
                                     const char* parameters, uint64_t interface_hash, accy_kernel** out) {
   return guarded([&] {
     output(out);
-    auto kernel = std::make_unique<accy_kernel>(required(bundle, "bundle"), required(device, "device"));
-    kernel->selector = std::make_unique<Selector>(*bundle, bundle->tuning.newest(), device->info,
-                                                  &required(family, "family"), parameters != nullptr ? parameters : "");
-    for (Selector::Candidate& candidate : kernel->selector->candidates()) kernel->bind(candidate.plan, interface_hash);
-    *out = kernel.release();
+    *out = make_kernel(required(bundle, "bundle"), required(device, "device"), [&](accy_kernel& kernel) {
+      kernel.selector =
+          std::make_unique<Selector>(*bundle, bundle->tuning.newest(), device->info, &required(family, "family"),
+                                     parameters != nullptr ? parameters : "");
+      for (Selector::Candidate& candidate : kernel.selector->candidates()) kernel.bind(candidate.plan, interface_hash);
+    });
   });
 }
 
@@ -120,11 +143,26 @@ accy_status accy_launch(const accy_kernel* kernel, const accy_arg* args, size_t 
   });
 }
 
+accy_status accy_launch_on(const accy_kernel* kernel, const accy_arg* args, size_t arg_count, void* stream) {
+  return guarded([&] {
+    with_frame(required(kernel, "kernel").slot_count, [&](Frame& frame) {
+      const Plan& plan = kernel->prepare({args, arg_count}, frame);
+      if (frame.workspace.bytes != 0) return kernel->workspaces.run(plan, frame, stream);
+      kernel->device->run(plan, frame, {}, stream);
+    });
+  });
+}
+
+accy_status accy_kernel_reserve(const accy_kernel* kernel, size_t workspace_bytes) {
+  return guarded([&] { required(kernel, "kernel").workspaces.reserve(workspace_bytes); });
+}
+
 void* accy_kernel_native_handle(const accy_kernel* kernel, size_t step) {
   if (kernel == nullptr || kernel->selector != nullptr || kernel->device->info.kind != ACCY_DEVICE_CUDA) return nullptr;
   const Plan& plan = *kernel->single;
   const auto& declared = items(plan.entry().about().kernels()->steps());
   if (step >= declared.size()) return nullptr;
+  plan.note_use(LoadedImage::kOnAnyStream);  // the caller may launch it
   for (const Step& it : plan.steps) {
     if (it.about == declared[step] && it.kind == accy::schema::StepKind::Kernel) return it.handle;
   }

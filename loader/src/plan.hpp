@@ -150,6 +150,15 @@ class Plan {
   // For a call that needs one. It comes last, so that a caller who grows its workspace on this error never does so for
   // a call that is wrong anyway.
   void check_workspace(uint64_t lent_bytes, const Frame& frame) const;
+  // Moves the scratch buffers of an admitted call to a workspace that is known to suit it.
+  void place_workspace(uint64_t address, Frame& frame) const;
+
+  // Tells the images of the steps how they are used. Only the first use of each kind writes anything.
+  void note_use(LoadedImage::Use use) const {
+    for (LoadedImage* image : images) {
+      if ((image->uses.load(std::memory_order_relaxed) & use) == 0) image->uses |= use;
+    }
+  }
 
   // `frame` is as the refusal left it.
   Reason reason_for(Refusal refusal, const Frame& frame) const;
@@ -158,7 +167,8 @@ class Plan {
   const char* target;
   List<Step> steps;  // without those that never run on this device
   const accy_device* bound_to = nullptr;
-  Lock* variables = nullptr;  // set by the device if the steps write an image's variables
+  std::vector<LoadedImage*> images;  // set by a GPU
+  Lock* variables = nullptr;         // set by the device if the steps write an image's variables
 
  private:
   struct Buffer {

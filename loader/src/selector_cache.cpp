@@ -68,6 +68,7 @@ Reference<const CachedSelector> SelectorCache::find_or_make(const accy_bundle& b
       if (way != nullptr && way->question.tied() == question.tied()) return retained(*way);
     }
   }
+  const ExactFloats exact;
   Reference<const CachedSelector> made(new CachedSelector(bundle, device, question));
   const std::lock_guard guard(lock_);
   set.ways[set.oldest++ % set.ways.size()] = retained(*made);

@@ -5,6 +5,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <ctime>
+
 namespace accy::loader {
 namespace {
 
@@ -14,13 +16,20 @@ std::atomic<uint32_t> generation{1};
 pthread_rwlock_t fork_lock = PTHREAD_RWLOCK_INITIALIZER;
 std::atomic<uint32_t> waiting_forks{0};
 
+thread_local bool holds_fork_lock = false;
+
+// It gives up after a second: this thread may be in a library's constructor, and so hold the dynamic linker's lock,
+// which the loading thread then waits for.
 void before_fork() {
   ++waiting_forks;
-  pthread_rwlock_wrlock(&fork_lock);
+  timespec deadline{};
+  clock_gettime(CLOCK_REALTIME, &deadline);
+  ++deadline.tv_sec;
+  holds_fork_lock = pthread_rwlock_timedwrlock(&fork_lock, &deadline) == 0;
 }
 
 void after_fork_in_parent() {
-  pthread_rwlock_unlock(&fork_lock);
+  if (holds_fork_lock) pthread_rwlock_unlock(&fork_lock);
   --waiting_forks;
 }
 

@@ -27,8 +27,8 @@ class Lock {
   std::atomic<uint32_t> waiters_{0};
 };
 
-// Makes a fork on another thread wait until this is destroyed. For dlopen and dlclose: a child that is forked in the
-// middle of either gets a dynamic linker that is locked or half updated.
+// Makes a fork on another thread wait until this is destroyed, for up to a second. For dlopen and dlclose: a child that
+// is forked in the middle of either gets a dynamic linker that is locked or half updated.
 class DelayForks {
  public:
   DelayForks();

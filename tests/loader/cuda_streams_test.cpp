@@ -95,10 +95,44 @@ TEST_CASE_FIXTURE(Streams, "a workspace that is outgrown during a capture stays 
   CHECK(driver.launches.size() == 4);
 }
 
+TEST_CASE_FIXTURE(Streams, "a graph's workspace outlasts later calls that need more, and what stays is bounded") {
+  const Kernel kernel = load_pipeline();
+  for (uint32_t n = 100; n <= 1000; n += 10) {
+    one.capturing = true;
+    kernel.launch_on(&one, y, x, n - 5, 1.0);
+    one.capturing = false;
+    kernel.launch_on(&one, y, x, n, 1.0);
+  }
+  CHECK(driver.allocations.size() <= 16);
+  driver.finish();
+  driver.launches.clear();
+  for (const auto& node : one.graph) node();
+  for (size_t i = 0; i < driver.launches.size(); i += 2) {
+    CUdeviceptr scratch = 0;
+    std::memcpy(&scratch, driver.launches[i].parameters.at(0).data(), sizeof scratch);
+    CHECK(driver.allocations.contains(scratch));
+  }
+}
+
+TEST_CASE_FIXTURE(Streams, "streams without end take a bounded number of workspaces, and never one that is in use") {
+  const Kernel kernel = load_pipeline();
+  std::vector<stand_in::Stream> streams(200, one);
+  std::map<std::string, const stand_in::Stream*> last_user;
+  for (stand_in::Stream& stream : streams) {
+    const auto* previous = std::exchange(last_user[workspace_on(kernel, &stream, 10)], &stream);
+    if (previous != nullptr) CHECK(driver.queues.at({one.gpu, previous, {}}).pending.empty());
+  }
+  CHECK(driver.allocations.size() == 24);
+
+  // A graph cannot take turns.
+  one.capturing = true;
+  kernel.launch_on(&one, y, x, 10U, 1.0);
+  CHECK(driver.allocations.size() == 25);
+}
+
 TEST_CASE_FIXTURE(Streams, "each launch sees the value that it copied, however late and on whichever stream it runs") {
   const Kernel kernel = load_copier();
   for (int64_t i = 0; i < 200; ++i) kernel.launch_on(&one, Value{i, i + 1, i + 2});
-  CHECK(count_calls("cuStreamWaitEvent") == 0);
   driver.finish();
   CHECK(saw_own_value == 200);
 
@@ -107,6 +141,21 @@ TEST_CASE_FIXTURE(Streams, "each launch sees the value that it copied, however l
   kernel.launch_on(&other, Value{2, 2, 2});
   kernel.device().synchronize(&other);
   CHECK(saw_own_value == 202);
+}
+
+TEST_CASE_FIXTURE(
+    Streams, "a copy follows that of a destroyed stream with the same handle, and of the default stream at no cost") {
+  const Kernel kernel = load_copier();
+  for (int64_t i = 0; i < 2; ++i) kernel(Value{i, i, i});
+  CHECK(count_calls("cuStreamWaitEvent") == 0);
+  kernel.launch_on(&one, Value{3, 3, 3});
+  // The old stream's work goes on, under no handle.
+  auto destroyed = driver.queues.extract({one.gpu, &one, {}});
+  std::get<const void*>(destroyed.key()) = &destroyed;
+  driver.queues.insert(std::move(destroyed));
+  kernel.launch_on(&one, Value{4, 4, 4});
+  kernel.device().synchronize(&one);
+  CHECK(saw_own_value == 4);
 }
 
 TEST_CASE_FIXTURE(Streams, "a default stream is refused under another context of the same GPU") {
@@ -139,6 +188,20 @@ TEST_CASE_FIXTURE(Streams, "a module is unloaded after its work, and not at the 
   load(saxpy(), Device("cuda"));
   CHECK(finished == 3);
   CHECK(driver.modules.empty());
+}
+
+TEST_CASE_FIXTURE(Streams, "unloading waits only where the code may be queued") {
+  driver.other_thread_captures = true;
+  load(saxpy(), Device("cuda"));
+  CHECK(count_calls("cuStreamSynchronize") == 0);
+  load(saxpy(), Device("cuda"))(y, x, 1U, 1.0F);
+  CHECK(count_calls("cuStreamSynchronize") == 1);
+  CHECK(count_calls("cuCtxSynchronize") == 0);
+  CHECK(driver.modules.empty());
+
+  driver.other_thread_captures = false;
+  load(saxpy(), Device("cuda")).native_handle();
+  CHECK(count_calls("cuCtxSynchronize") == 1);
 }
 
 TEST_CASE_FIXTURE(Streams, "timing leaves out the host's queueing, and starts with L2 flushed") {

@@ -110,6 +110,20 @@ TEST_CASE_FIXTURE(StandIn, "auto fails with the GPU's reason if the CPU can run 
   check_fails(ACCY_ERROR_NO_DEVICE, {"there is no GPU"}, [&] { return Device("auto", gpu_only); });
 }
 
+TEST_CASE_FIXTURE(StandIn, "loading tells why the GPU was not chosen, and a described device's reason is never read") {
+  driver.init_result = CUDA_ERROR_NO_DEVICE;
+  const Bundle gpu_only = open_bytes(pack({saxpy()}, {fatbin()}));
+  const Device fallback("auto");
+  const std::vector<std::string> phrases{"no code for cpu", "The GPU was not chosen", "there is no GPU"};
+  check_fails(ACCY_ERROR_NO_CODE, phrases, [&] { return Kernel(gpu_only.entry(0), fallback); });
+  check_fails(ACCY_ERROR_NO_CODE, phrases, [&] { return Kernel(gpu_only, fallback, "demo.family"); });
+
+  accy_device_info described = fallback.info();
+  described.reason = reinterpret_cast<const char*>(1);
+  CHECK(!gpu_only.entry(0).runs_on(described));
+  check_fails(ACCY_ERROR_NO_CODE, {"no code"}, [&] { gpu_only.resolve(described, "demo.family", "", {{"n", 1}}); });
+}
+
 TEST_CASE_FIXTURE(StandIn, "a GPU is opened, loaded, launched on and timed from a small stack") {
   on_small_stack([&] {
     const Kernel kernel = load_pipeline();

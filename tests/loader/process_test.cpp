@@ -11,6 +11,7 @@
 
 #include "fixture.hpp"
 #include "small_stack.hpp"
+#include "sync.hpp"
 
 namespace accy::test {
 namespace {
@@ -38,6 +39,32 @@ TEST_CASE("host code runs in the default floating-point mode, and the caller kee
   saxpy_works(kernel);
   CHECK(std::fegetround() == FE_UPWARD);
   std::fesetround(FE_TONEAREST);
+}
+
+TEST_CASE("a call is checked in the default floating-point mode") {
+  EntryDraft entry = saxpy();
+  const SlotIndex third = entry.apply(Op::FloatDivide, entry.real(1), entry.real(3));  // folded at load
+  entry.require(entry.apply(Op::FloatEqual, third, entry.real(1.0 / 3)), "1 / 3 is rounded to nearest", 0);
+  entry.require(entry.apply(Op::FloatLess, entry.real(0), entry["a"]), "a > 0", 0);
+  const SlotIndex twice = entry.apply(Op::RoundToF32, entry.apply(Op::FloatAdd, entry["a"], entry["a"]), entry["a"]);
+  entry.require(entry.apply(Op::Finite, twice, twice), "2 * a is finite", 0);
+  const Bundle bundle = bundle_of({entry});
+  const Device cpu("cpu");
+  const OnHostCall nothing([](const HostCall&) {});
+  CHECK(succeeds_in_child([&] {
+    std::fesetround(FE_UPWARD);
+    feenableexcept(FE_OVERFLOW);
+#if defined(__x86_64__)
+    __builtin_ia32_ldmxcsr(__builtin_ia32_stmxcsr() | 0x8040);  // flush to zero, and read subnormals as zero
+#endif
+    const Kernel kernel(bundle, cpu, "demo.family");
+    const auto launch = [&](float a) {
+      const accy_arg args[] = {to_arg(Span<float>()), to_arg(Span<float>()), to_arg(0U), to_arg(a)};
+      return accy_launch_on(kernel.get(), args, 4, nullptr);
+    };
+    bundle.resolve(cpu.info(), "demo.family", "", {{"n", 1}, {"a", 1e-40}});
+    return launch(1e-40F) == ACCY_OK && launch(3e38F) == ACCY_ERROR_REQUIREMENT && std::fegetround() == FE_UPWARD;
+  }));
 }
 
 TEST_CASE("every task runs in the default floating-point mode, and the application's threads keep their own") {
@@ -146,6 +173,21 @@ TEST_CASE("a child that is forked while other threads load and close can load" *
     });
   }
   for (int child = 0; child < 100; ++child) REQUIRE(succeeds_in_child(loads));
+}
+
+// As when a plug-in's constructor forks, and so holds the dynamic linker's lock that the loading thread needs.
+TEST_CASE("a fork goes ahead if a loading thread cannot finish before it") {
+  CHECK(succeeds_in_child([] {
+    std::atomic<bool> loading = false, forked = false;
+    const std::jthread blocked([&] {
+      const loader::DelayForks forks;
+      for (loading = true; !forked;) usleep(1000);
+    });
+    while (!loading) usleep(100);
+    const bool child_loads = succeeds_in_child([] { return saxpy_works(load(saxpy(), Device("cpu"))); });
+    forked = true;
+    return child_loads && saxpy_works(load(saxpy(), Device("cpu")));
+  }));
 }
 
 TEST_CASE("a kernel loads after the main thread has ended") {

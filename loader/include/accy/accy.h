@@ -112,6 +112,8 @@ typedef struct accy_entry accy_entry; /* lives as long as its bundle */
 ACCY_API accy_status accy_bundle_open(const char* path, accy_bundle** out);
 /* `data` needs no alignment, and must outlive the bundle and its kernels. */
 ACCY_API accy_status accy_bundle_open_memory(const void* data, size_t size, accy_bundle** out);
+/* Once its kernels are unloaded too, this waits for the GPU code that was launched: for the default stream if it ran
+ * only there, else for the whole context. That last wait ends any thread's capture of a non-blocking stream. */
 ACCY_API void accy_bundle_close(accy_bundle* bundle);
 /* Returns `bundle`, which then takes one more close. */
 ACCY_API accy_bundle* accy_bundle_retain(accy_bundle* bundle);
@@ -230,6 +232,12 @@ ACCY_API accy_status accy_kernel_workspace_size(const accy_kernel* kernel, const
  * The workspace is device memory, aligned to 256 bytes, that serves one launch at a time and may hold anything. */
 ACCY_API accy_status accy_launch(const accy_kernel* kernel, const accy_arg* args, size_t arg_count, void* workspace,
                                  size_t workspace_bytes, void* stream);
+/* As accy_launch, with a workspace that the kernel owns. It may allocate, and wait for earlier launches.
+ * Streams are told apart by their handles, so let a stream's launches end before you destroy it. A workspace that a
+ * graph has captured lasts as long as the kernel, and is shared by all graphs and launches on that stream handle. */
+ACCY_API accy_status accy_launch_on(const accy_kernel* kernel, const accy_arg* args, size_t arg_count, void* stream);
+/* Makes this the least size of the workspaces that the kernel owns, and allocates one for the next stream. */
+ACCY_API accy_status accy_kernel_reserve(const accy_kernel* kernel, size_t workspace_bytes);
 /* The CUfunction of a step of an entry loaded on a GPU; else null. */
 ACCY_API void* accy_kernel_native_handle(const accy_kernel* kernel, size_t step);
 

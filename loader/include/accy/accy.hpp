@@ -11,7 +11,6 @@
 #include <accy/accy.h>
 
 #include <accy/types.hpp>
-#include <accy/workspaces.hpp>
 #include <exception>
 #include <initializer_list>
 #include <memory>
@@ -331,14 +330,12 @@ class Kernel : public detail::Owner<accy_kernel, accy_kernel_unload> {
   Kernel() = default;
   Kernel(Entry entry, Device device, uint64_t interface_hash = 0) : device_(std::move(device)) {
     check(accy_kernel_load(entry.get(), device_.get(), interface_hash, &handle_));
-    workspaces_ = std::make_unique<detail::Workspaces>(device_.get());
   }
   // A family's interchangeable entries, resolved at each call. `parameters` is like "dtype=f64".
   Kernel(const Bundle& bundle, Device device, detail::Text family, detail::Text parameters = "",
          uint64_t interface_hash = 0)
       : device_(std::move(device)) {
     check(accy_kernel_load_family(bundle.get(), device_.get(), family.data, parameters.data, interface_hash, &handle_));
-    workspaces_ = std::make_unique<detail::Workspaces>(device_.get());
   }
 
   // Launches on the default stream.
@@ -347,17 +344,17 @@ class Kernel : public detail::Owner<accy_kernel, accy_kernel_unload> {
     launch_on(nullptr, arguments...);
   }
 
-  // Launches with a workspace that the kernel keeps for the stream. Growing that waits for the stream and allocates.
+  // Launches with a workspace that the kernel owns, as accy_launch_on does.
   template <typename... Arguments>
   void launch_on(void* stream, Arguments&&... arguments) const {
-    const auto call = [&](Args args) { return workspaces().launch(get(), args.data, args.size, stream); };
+    const auto call = [&](Args args) { return accy_launch_on(get(), args.data, args.size, stream); };
     check(with_args(call, arguments...));
   }
 
-  // Sizes the kernel's workspaces for such a call, so that no smaller one frees a workspace that a graph has captured.
+  // Allocates the workspace for such a call ahead of it, as accy_kernel_reserve does.
   template <typename... Arguments>
   void reserve(Arguments&&... arguments) const {
-    check(workspaces().reserve(workspace_size(arguments...)));
+    check(accy_kernel_reserve(get(), workspace_size(arguments...)));
   }
 
   template <typename... Arguments>
@@ -399,13 +396,7 @@ class Kernel : public detail::Owner<accy_kernel, accy_kernel_unload> {
     }
   }
 
-  detail::Workspaces& workspaces() const {
-    if (!workspaces_) throw Error(ACCY_ERROR_USAGE, "'kernel' is null");
-    return *workspaces_;
-  }
-
   Device device_;
-  std::unique_ptr<detail::Workspaces> workspaces_;
 };
 
 }  // namespace accy

@@ -116,6 +116,37 @@ class Queue {
   const char* target_;
 };
 
+class EventFence : public Fence {
+ public:
+  explicit EventFence(const Context& context) : context_(context) {
+    const Current current(context_);
+    event_.emplace(context_.driver, Event::kUntimed);
+  }
+  ~EventFence() override {
+    guarded([&] {
+      const Current current(context_);
+      event_.reset();
+    });
+  }
+
+  void record(void* stream) override {
+    const Current current(context_, stream);
+    event_->record(stream);
+    recorded_ = true;
+  }
+
+  void wait() const override {
+    if (!recorded_) return;
+    const OutsideCapture scope(context_);
+    event_->wait();
+  }
+
+ private:
+  const Context& context_;
+  std::optional<Event> event_;
+  bool recorded_ = false;
+};
+
 class CudaDevice : public accy_device {
  public:
   [[gnu::cold]] explicit CudaDevice(int ordinal) {
@@ -181,11 +212,25 @@ class CudaDevice : public accy_device {
     return timer_->time(work, stream);
   }
 
+  StreamId identify(void* stream) const override {
+    if (is_legacy(stream)) return {};
+    return {stream, is_per_thread(stream) ? std::this_thread::get_id() : std::thread::id()};
+  }
+
+  bool is_capturing(void* stream) const override {
+    if (is_legacy(stream)) return false;
+    const Current current(*context_, stream);
+    return driver_.is_capturing(stream);
+  }
+
+  std::unique_ptr<Fence> make_fence() const override { return std::make_unique<EventFence>(*context_); }
+
   [[gnu::cold]] void bind(Plan& plan, Step& step, uint32_t image) override {
     const accy_bundle& bundle = *plan.entry().bundle;
     const OutsideCapture scope(*context_);
-    const Module& module = loaded_image<Module>(bundle, image, context_->handle,
-                                                [&] { return std::make_unique<Module>(*context_, bundle, image); });
+    Module& module = loaded_image<Module>(bundle, image, context_->handle,
+                                          [&] { return std::make_unique<Module>(*context_, bundle, image); });
+    if (std::ranges::count(plan.images, &module) == 0) plan.images.push_back(&module);
     if (step.kind != StepKind::Copy) return module.bind(step, info);
     plan.variables = &bundle.variables;
     const std::lock_guard lock(bundle.variables);
@@ -202,6 +247,7 @@ class CudaDevice : public accy_device {
 
   void run(const Plan& plan, Frame& frame, Workspace, void* stream) override {
     const Current current(*context_, stream);
+    plan.note_use(is_legacy(stream) ? LoadedImage::kOnDefaultStream : LoadedImage::kOnAnyStream);
     plan.variables != nullptr ? queue_in_turn(plan, frame, stream) : queue_steps(plan, frame, stream, false);
   }
 

@@ -16,6 +16,7 @@ constexpr Result kCaptureUnsupported = 900, kCaptureImplicit = 906;
 
 // Null, CU_STREAM_LEGACY and CU_STREAM_PER_THREAD stand for streams of whichever context is current.
 inline bool is_default(Handle stream) { return reinterpret_cast<uintptr_t>(stream) <= 2; }
+inline bool is_legacy(Handle stream) { return reinterpret_cast<uintptr_t>(stream) <= 1; }
 inline bool is_per_thread(Handle stream) { return reinterpret_cast<uintptr_t>(stream) == 2; }
 
 enum DeviceAttribute : int { kSmCount = 16, kL2Bytes = 38, kMajor = 75, kMinor = 76, kMaxSharedOptIn = 97 };

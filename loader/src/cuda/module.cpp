@@ -13,19 +13,24 @@ struct Module::Loaded {
   Bytes image;      // the driver does not say when it is done with these
   Handle handle = nullptr;
   std::optional<Variables> variables{};
+  uint8_t uses = 0;
   Loaded* next = nullptr;  // among those that are left to unload
 };
 
-// The driver does not promise to wait for a module's kernels. Their streams may be gone by now, so this waits for the
-// whole context, which would end a capture. If the context cannot be entered, the driver is shutting down.
+// The driver does not promise to wait for a module's kernels. Streams other than the default one may be gone by now, so
+// for them this waits for the whole context, which would end a capture. If the context cannot be entered, the driver
+// is shutting down.
 bool Module::Loaded::unload() {
   bool capturing = false;
   guarded([&] {
     const Driver& driver = context.driver;
     const OutsideCapture scope(context);
-    int status = 0;
-    capturing = driver.cuStreamIsCapturing(nullptr, &status) == kCaptureImplicit ||
-                driver.cuCtxSynchronize() == kCaptureUnsupported;
+    if (uses != 0) {
+      int status = 0;
+      capturing = driver.cuStreamIsCapturing(nullptr, &status) == kCaptureImplicit ||
+                  (uses == kOnDefaultStream ? driver.cuStreamSynchronize(nullptr) : driver.cuCtxSynchronize()) ==
+                      kCaptureUnsupported;
+    }
     if (capturing) return;
     variables.reset();
     driver.cuModuleUnload(handle);
@@ -42,6 +47,7 @@ Module::Module(const Context& owner, const accy_bundle& bundle, uint32_t image)
 // A module that cannot be unloaded now goes with the next one.
 Module::~Module() {
   static std::atomic<Loaded*> left_over{nullptr};
+  loaded_->uses = uses;
   loaded_->next = left_over.exchange(nullptr);
   for (Loaded* next = loaded_.release(); next != nullptr;) {
     Loaded* module = std::exchange(next, next->next);

@@ -15,7 +15,8 @@ Variables::Variables(const Driver& driver) : driver_(driver), last_use_(driver, 
 }
 
 void Variables::begin_use(Handle stream) const {
-  if (!last_stream_ || (*last_stream_ == stream && !is_per_thread(stream))) return;
+  // Any other handle may now stand for a new stream, while the one that had it still runs.
+  if (!last_stream_ || (is_legacy(*last_stream_) && is_legacy(stream))) return;
   driver_.check(driver_.cuStreamWaitEvent(stream, last_use_.handle(), 0), "order two streams");
 }
 

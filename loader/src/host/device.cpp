@@ -10,7 +10,7 @@
 #include <optional>
 
 #include "error.hpp"
-#include "host/float_mode.hpp"
+#include "float_mode.hpp"
 #include "host/library.hpp"
 #include "host/pool.hpp"
 #include "host/processor.hpp"

@@ -9,7 +9,7 @@
 #include <cerrno>
 
 #include "error.hpp"
-#include "host/float_mode.hpp"
+#include "float_mode.hpp"
 
 namespace accy::loader {
 namespace {

@@ -5,7 +5,7 @@
 #include <csignal>
 #include <mutex>
 
-#include "host/float_mode.hpp"
+#include "float_mode.hpp"
 
 namespace accy::loader {
 namespace {

@@ -152,6 +152,7 @@ Function& function_at(CUfunction handle) {
 void launch(const CUlaunchConfig& config, CUfunction handle, void** parameters, void** extra) {
   const Function& function = function_at(handle);
   const Kernel& kernel = driver().kernels.at(function.symbol);
+  function.module->launched = true;
   Launch it{function.symbol,
             current(),
             handle,
@@ -320,8 +321,9 @@ CUresult cuModuleUnload(CUmodule handle) {
   return call(__func__, kContext | kNoCapture | kReleases, [&] {
     const Module& module = module_at(handle);
     require(std::memcmp(module.image, module.bytes.data(), module.bytes.size()) == 0, "the image did not last");
+    const bool may_be_in_use = module.launched || !module.variables.empty();
     for (const auto& [name, queue] : driver().queues) {
-      require(std::get<Gpu*>(name) != current() || queue.pending.empty(), "under running work");
+      require(!may_be_in_use || std::get<Gpu*>(name) != current() || queue.pending.empty(), "under running work");
     }
     driver().modules.remove_if([&](const Module& it) { return &it == &module; });
   });

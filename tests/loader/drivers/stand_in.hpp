@@ -62,6 +62,7 @@ struct Module {
   std::string bytes;
   std::map<std::string, Function> functions;
   std::map<std::string, std::string> variables;
+  bool launched = false;
 };
 
 // What was queued on one stream. Times are milliseconds on the stand-in's own clock.
