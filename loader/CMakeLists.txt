@@ -1,23 +1,26 @@
 find_package(Threads REQUIRED)
 find_path(ACCY_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
-# What a launch or a checksum runs through. The rest runs once, and is optimised for size.
-set(hot src/call.cpp src/cuda/device.cpp src/host/pool.cpp src/kernel.cpp src/selector.cpp src/selector_cache.cpp
-  src/signature.cpp src/workspaces.cpp src/storage.cpp)
-set(cold src/bundle.cpp src/candidates.cpp src/cuda/driver.cpp src/cuda/module.cpp src/device.cpp src/error.cpp
-  src/host/device.cpp src/host/library.cpp src/host/processor.cpp src/images.cpp src/plan.cpp src/program.cpp
-  src/refusal.cpp src/sync.cpp src/text.cpp src/types.cpp src/validate.cpp src/verify.cpp
-  src/cuda/timer.cpp src/cuda/variables.cpp src/host/cpu_allowance.cpp)
-set_source_files_properties(${cold} PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release,RelWithDebInfo>:-Os;-fno-omit-frame-pointer>")
-set_source_files_properties(${hot} PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O2>")
-
-add_library(accy_loader_objects OBJECT ${hot} ${cold})
+# Each group includes only from itself and those before it.
+add_library(accy_loader_objects OBJECT
+  src/base/error.cpp src/base/processor.cpp src/base/sync.cpp src/base/text.cpp
+  src/types.cpp
+  src/bundle/architecture.cpp src/bundle/bundle.cpp src/bundle/storage.cpp src/bundle/validate.cpp
+    src/bundle/verify.cpp
+  src/images.cpp
+  src/launch/device.cpp src/launch/plan.cpp src/launch/plan_check.cpp src/launch/program.cpp src/launch/refusal.cpp
+    src/launch/signature.cpp src/launch/workspaces.cpp
+  src/resolve/candidates.cpp src/resolve/explanation.cpp src/resolve/selector.cpp src/resolve/selector_cache.cpp
+  src/cuda/device.cpp src/cuda/driver.cpp src/cuda/module.cpp src/cuda/timer.cpp src/cuda/variables.cpp
+  src/host/cpu_allowance.cpp src/host/device.cpp src/host/library.cpp src/host/pool.cpp
+  src/api/device.cpp src/api/kernel.cpp)
 set_target_properties(accy_loader_objects PROPERTIES
   POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 target_include_directories(accy_loader_objects PRIVATE include src)
 target_include_directories(accy_loader_objects SYSTEM PRIVATE "${ACCY_XXHASH_INCLUDE_DIR}")
 target_compile_definitions(accy_loader_objects PRIVATE ACCY_VERSION="${PROJECT_VERSION}")
-target_compile_options(accy_loader_objects PRIVATE -ffunction-sections -fdata-sections)
+# With -O3 the library is larger, and a launch no faster.
+target_compile_options(accy_loader_objects PRIVATE -ffunction-sections -fdata-sections "$<$<CONFIG:Release>:-O2>")
 target_link_libraries(accy_loader_objects PRIVATE accy_schema)
 
 add_library(accy_loader STATIC $<TARGET_OBJECTS:accy_loader_objects>)
@@ -34,9 +37,8 @@ endforeach()
 target_link_libraries(accy_loader INTERFACE "$<$<LINK_LANGUAGE:C>:stdc++>" "$<$<LINK_LANGUAGE:C>:m>")
 
 # nodelete: a device that is still open at dlclose has threads that run this library's code.
-# noseparate-code: no padding to whole pages between the segments.
 set(version_script "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 target_link_options(accy_loader_shared PRIVATE
-  "LINKER:--version-script=${version_script}" LINKER:--gc-sections LINKER:-z,noseparate-code LINKER:-z,nodelete)
+  "LINKER:--version-script=${version_script}" LINKER:--gc-sections LINKER:-z,nodelete)
 set_target_properties(accy_loader_shared PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} LINK_DEPENDS "${version_script}")

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <cstring>
 
-#include "error.hpp"
+#include "base/error.hpp"
 
 namespace accy::loader {
 namespace {
@@ -25,9 +25,9 @@ uint64_t to_16_bits(double value, int fraction_bits) {
 
 }  // namespace
 
-Text name_of(accy_type type) {
-  static constexpr char kNames[][5] = {"bool", "i8",  "i16", "i32",  "i64", "u8", "u16",
-                                       "u32",  "u64", "f16", "bf16", "f32", "f64"};
+std::string name_of(accy_type type) {
+  static constexpr const char* kNames[] = {"bool", "i8",  "i16", "i32",  "i64", "u8", "u16",
+                                           "u32",  "u64", "f16", "bf16", "f32", "f64"};
   if (accy_type_size(type) == 0) return format("the unknown type %u", type);
   if (element_type(type) == ACCY_OPAQUE) return format("a %u-byte struct", type >> 8);
   return format(is_by_address(type) ? "%sx%u" : "%s", kNames[element_type(type) - ACCY_BOOL], type >> 8);

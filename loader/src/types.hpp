@@ -3,7 +3,7 @@
 
 #include <accy/accy.h>
 
-#include "text.hpp"
+#include <string>
 
 namespace accy::loader {
 
@@ -14,7 +14,7 @@ constexpr bool is_real(accy_type type) { return type == ACCY_F32 || type == ACCY
 // Vectors and structs.
 constexpr bool is_by_address(accy_type type) { return type > 0xff; }
 
-Text name_of(accy_type type);
+std::string name_of(accy_type type);
 
 // A slot's value as a scalar of `type`, in the low bytes. Floats are rounded to nearest even.
 uint64_t convert(int64_t slot, accy_type type);

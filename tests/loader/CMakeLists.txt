@@ -35,6 +35,10 @@ add_test(NAME loader_shared_library COMMAND "${CMAKE_COMMAND}" "-DNM=${CMAKE_NM}
   "-DLIBRARY=$<TARGET_FILE:accy_loader_shared>" "-DHEADER=${PROJECT_SOURCE_DIR}/loader/include/accy/accy.h"
   -P "${CMAKE_CURRENT_SOURCE_DIR}/shared_library.cmake")
 
+add_test(NAME loader_size COMMAND sh "${CMAKE_CURRENT_SOURCE_DIR}/size.sh" "$<CONFIG>" "${CMAKE_STRIP}"
+  "$<TARGET_FILE:accy_loader_shared>" "${CMAKE_CURRENT_BINARY_DIR}/libaccy.stripped")
+set_tests_properties(loader_size PROPERTIES SKIP_RETURN_CODE 77)
+
 add_executable(loader_open_device open_device.c)
 set_target_properties(loader_open_device PROPERTIES LINKER_LANGUAGE C)
 target_link_libraries(loader_open_device PRIVATE accy::loader)

@@ -9,9 +9,9 @@
 #include <fstream>
 #include <thread>
 
+#include "base/sync.hpp"
 #include "fixture.hpp"
 #include "small_stack.hpp"
-#include "sync.hpp"
 
 namespace accy::test {
 namespace {

@@ -1,12 +1,11 @@
-// A GPU, through the driver API.
-#include "../device.hpp"
+#include "cuda/device.hpp"
 
 #include <optional>
 
+#include "base/error.hpp"
 #include "cuda/module.hpp"
 #include "cuda/timer.hpp"
 #include "cuda/variables.hpp"
-#include "error.hpp"
 #include "images.hpp"
 
 namespace accy::loader {
@@ -149,7 +148,7 @@ class EventFence : public Fence {
 
 class CudaDevice : public accy_device {
  public:
-  [[gnu::cold]] explicit CudaDevice(int ordinal) {
+  explicit CudaDevice(int ordinal) {
     constexpr const char* kQuery = "query the GPU";
     int count = 0;
     driver_.check(driver_.cuDeviceGetCount(&count), "count the GPUs");
@@ -170,13 +169,13 @@ class CudaDevice : public accy_device {
     set_text(format("cuda:%d", ordinal), format("%s, sm_%u, %u SMs", model, info.compute_capability, info.sm_count));
   }
 
-  [[gnu::cold]] void start() override { timer_.emplace(context_.emplace(driver_, device_), info.l2_bytes); }
+  void start() override { timer_.emplace(context_.emplace(driver_, device_), info.l2_bytes); }
 
   void check_system(const accy_entry& entry, const schema::Image& image) const override {
     driver_.require_version(oldest_driver(image, info.compute_capability), entry.target());
   }
 
-  [[gnu::cold]] void* allocate(size_t bytes) override {
+  void* allocate(size_t bytes) override {
     const OutsideCapture scope(*context_);
     Address address = 0;
     if (const Result result = driver_.cuMemAlloc_v2(&address, bytes)) {
@@ -185,7 +184,7 @@ class CudaDevice : public accy_device {
     return reinterpret_cast<void*>(address);
   }
 
-  [[gnu::cold]] void free(void* memory) override {
+  void free(void* memory) override {
     const OutsideCapture scope(*context_);
     driver_.check(driver_.cuMemFree_v2(reinterpret_cast<Address>(memory)), "free memory");
   }
@@ -225,7 +224,7 @@ class CudaDevice : public accy_device {
 
   std::unique_ptr<Fence> make_fence() const override { return std::make_unique<EventFence>(*context_); }
 
-  [[gnu::cold]] void bind(Plan& plan, Step& step, uint32_t image) override {
+  void bind(Plan& plan, Step& step, uint32_t image) override {
     const accy_bundle& bundle = *plan.entry().bundle;
     const OutsideCapture scope(*context_);
     Module& module = loaded_image<Module>(bundle, image, context_->handle,
@@ -268,7 +267,7 @@ class CudaDevice : public accy_device {
   }
 
   // Launches that write variables take turns: threads while they queue, and streams on the GPU.
-  [[gnu::noinline]] void queue_in_turn(const Plan& plan, Frame& frame, Handle stream) const {
+  void queue_in_turn(const Plan& plan, Frame& frame, Handle stream) const {
     const std::lock_guard lock(*plan.variables);
     if (driver_.is_capturing(stream)) return queue_steps(plan, frame, stream, true);
     const OutsideCapture scope(*context_);  // staging a value may wait for an earlier copy

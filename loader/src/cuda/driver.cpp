@@ -2,8 +2,8 @@
 
 #include <dlfcn.h>
 
-#include "error.hpp"
-#include "sync.hpp"
+#include "base/error.hpp"
+#include "base/sync.hpp"
 
 namespace accy::loader::cuda {
 namespace {
@@ -17,36 +17,59 @@ struct Diagnosis {
 
 Diagnosis diagnose(Result result) {
   switch (result) {
-    case 2: return {ACCY_ERROR_OUT_OF_MEMORY, "; the GPU is out of memory"};
-    case 3: return {ACCY_ERROR_DRIVER, "; a process forked after its parent used CUDA can use only the cpu device"};
-    case 34:
+    case kOutOfMemory: return {ACCY_ERROR_OUT_OF_MEMORY, "; the GPU is out of memory"};
+    case kNotInitialized:
+      return {ACCY_ERROR_DRIVER, "; a process forked after its parent used CUDA can use only the cpu device"};
+    case kStubLibrary:
       return {ACCY_ERROR_NO_DRIVER,
               "; libcuda.so.1 is the toolkit's stub, so take its folder out of LD_LIBRARY_PATH, and install the NVIDIA "
               "driver"};
-    case 100: return {ACCY_ERROR_NO_DEVICE, "; there is no GPU, or CUDA_VISIBLE_DEVICES hides it"};
-    case 209: return {ACCY_ERROR_NO_CODE, "; rebuild the bundle with this GPU among its architectures"};
-    case 221:
-    case 223: return {ACCY_ERROR_NO_CODE, "; this driver cannot compile PTX, so rebuild the bundle for this GPU"};
-    case 222: return {ACCY_ERROR_NO_DRIVER, "; the PTX is too new, so upgrade the driver or rebuild for this GPU"};
-    case 400: return {ACCY_ERROR_DRIVER, "; check that the stream belongs to this GPU"};
-    case 500: return {ACCY_ERROR_BAD_BUNDLE, "; the image lacks that symbol"};
-    case 701:
-    case 720: return {ACCY_ERROR_DEVICE_LIMIT, "; the launch needs more than this GPU has"};
-    case 803:
-    case 804: return {ACCY_ERROR_NO_DRIVER, "; libcuda.so.1 and the kernel module differ, so reinstall or reboot"};
+    case kNoDevice: return {ACCY_ERROR_NO_DEVICE, "; there is no GPU, or CUDA_VISIBLE_DEVICES hides it"};
+    case kNoBinaryForGpu: return {ACCY_ERROR_NO_CODE, "; rebuild the bundle with this GPU among its architectures"};
+    case kJitCompilerNotFound:
+    case kJitCompilationDisabled:
+      return {ACCY_ERROR_NO_CODE, "; this driver cannot compile PTX, so rebuild the bundle for this GPU"};
+    case kUnsupportedPtxVersion:
+      return {ACCY_ERROR_NO_DRIVER, "; the PTX is too new, so upgrade the driver or rebuild for this GPU"};
+    case kInvalidHandle: return {ACCY_ERROR_DRIVER, "; check that the stream belongs to this GPU"};
+    case kNotFound: return {ACCY_ERROR_BAD_BUNDLE, "; the image lacks that symbol"};
+    case kLaunchOutOfResources:
+    case kCooperativeLaunchTooLarge: return {ACCY_ERROR_DEVICE_LIMIT, "; the launch needs more than this GPU has"};
+    case kSystemDriverMismatch:
+    case kCompatNotSupportedOnDevice:
+      return {ACCY_ERROR_NO_DRIVER, "; libcuda.so.1 and the kernel module differ, so reinstall or reboot"};
     case kCaptureImplicit:
       return {ACCY_ERROR_USAGE, "; the default stream cannot be used while a blocking stream is captured in a graph"};
-    default: break;
+    case kContained:
+    case kIllegalAddress:
+    case kLaunchTimeout:
+    case kAssert:
+    case kHardwareStackError:
+    case kIllegalInstruction:
+    case kMisalignedAddress:
+    case kInvalidAddressSpace:
+    case kInvalidPc:
+    case kLaunchFailed:
+    case kTensorMemoryLeak:
+    case kMpsClientTerminated:
+    case kExternalDevice:
+      return {ACCY_ERROR_DRIVER, "; earlier GPU work faulted, and the process must restart to use CUDA"};
+    default: return {ACCY_ERROR_DRIVER, ""};
   }
-  const bool sticky = result == 226 || result == 700 || result == 702 || result == 710 ||
-                      (result >= 714 && result <= 721) || result == 810 || result == 911;
-  return {ACCY_ERROR_DRIVER, sticky ? "; earlier GPU work faulted, and the process must restart to use CUDA" : ""};
 }
 
 // Never closed: the driver starts threads, and others may be using it.
 void* open_library() {
   const DelayForks forks;
   return dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
+}
+
+void* find_call(void* library, const char* symbol) {
+  void* function = dlsym(library, symbol);
+  if (function == nullptr) {
+    fail(ACCY_ERROR_NO_DRIVER, "the CUDA driver is too old: it lacks %s; upgrade the NVIDIA driver", symbol);
+  }
+  return function;
 }
 
 }  // namespace
@@ -56,20 +79,9 @@ Driver::Driver() {
   if (library == nullptr) {
     fail(ACCY_ERROR_NO_DRIVER, "no CUDA driver (%s); install the NVIDIA driver, or use the cpu device", dlerror());
   }
-#define ACCY_NAME(name, ...) #name "\0"
-#define ACCY_OFFSET(name, ...) offsetof(Driver, name),
-  const char* symbol = ACCY_CUDA_CALLS(ACCY_NAME);
-  static constexpr uint16_t kOffsets[] = {ACCY_CUDA_CALLS(ACCY_OFFSET)};
-#undef ACCY_NAME
-#undef ACCY_OFFSET
-  for (const uint16_t offset : kOffsets) {
-    void* function = dlsym(library, symbol);
-    if (function == nullptr) {
-      fail(ACCY_ERROR_NO_DRIVER, "the CUDA driver is too old: it lacks %s; upgrade the NVIDIA driver", symbol);
-    }
-    __builtin_memcpy(reinterpret_cast<char*>(this) + offset, &function, sizeof function);
-    symbol += __builtin_strlen(symbol) + 1;
-  }
+#define ACCY_FIND(name, ...) name = reinterpret_cast<decltype(name)>(find_call(library, #name));
+  ACCY_CUDA_CALLS(ACCY_FIND)
+#undef ACCY_FIND
   check(cuInit(0), "initialise CUDA");
   check(cuDriverGetVersion(&version), "get the driver's version");
   require_version(kOldestDriver, "accy");

@@ -11,8 +11,38 @@ using Result = int;
 using Handle = void*;  // a context, module, function, stream or event
 using Address = uint64_t;
 
-// The errors for waiting for a context that has a capture, and for using the legacy stream beside a blocking one's.
-constexpr Result kCaptureUnsupported = 900, kCaptureImplicit = 906;
+// The values of CUresult that the loader tells apart.
+enum ErrorCode : Result {
+  kOutOfMemory = 2,
+  kNotInitialized = 3,
+  kStubLibrary = 34,
+  kNoDevice = 100,
+  kNoBinaryForGpu = 209,
+  kJitCompilerNotFound = 221,
+  kUnsupportedPtxVersion = 222,
+  kJitCompilationDisabled = 223,
+  kContained = 226,
+  kInvalidHandle = 400,
+  kNotFound = 500,
+  kIllegalAddress = 700,
+  kLaunchOutOfResources = 701,
+  kLaunchTimeout = 702,
+  kAssert = 710,
+  kHardwareStackError = 714,
+  kIllegalInstruction = 715,
+  kMisalignedAddress = 716,
+  kInvalidAddressSpace = 717,
+  kInvalidPc = 718,
+  kLaunchFailed = 719,
+  kCooperativeLaunchTooLarge = 720,
+  kTensorMemoryLeak = 721,
+  kSystemDriverMismatch = 803,
+  kCompatNotSupportedOnDevice = 804,
+  kMpsClientTerminated = 810,
+  kCaptureUnsupported = 900,  // waiting for a context that has a capture
+  kCaptureImplicit = 906,     // using the legacy stream beside a blocking stream's capture
+  kExternalDevice = 911,
+};
 
 // Null, CU_STREAM_LEGACY and CU_STREAM_PER_THREAD stand for streams of whichever context is current.
 inline bool is_default(Handle stream) { return reinterpret_cast<uintptr_t>(stream) <= 2; }

@@ -1,7 +1,7 @@
 #include "cuda/module.hpp"
 
+#include "base/error.hpp"
 #include "cuda/variables.hpp"
-#include "error.hpp"
 
 namespace accy::loader::cuda {
 

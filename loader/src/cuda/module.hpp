@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cuda/driver.hpp"
-#include "plan.hpp"
+#include "launch/plan.hpp"
 
 namespace accy::loader::cuda {
 

@@ -4,7 +4,7 @@
 #include <chrono>
 #include <cmath>
 
-#include "error.hpp"
+#include "base/error.hpp"
 
 namespace accy::loader::cuda {
 namespace {

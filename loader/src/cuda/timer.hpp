@@ -6,7 +6,7 @@
 #pragma once
 
 #include "cuda/driver.hpp"
-#include "device.hpp"
+#include "launch/device.hpp"
 
 namespace accy::loader::cuda {
 

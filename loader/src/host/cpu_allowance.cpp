@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-#include "storage.hpp"
+#include "base/descriptor.hpp"
 
 namespace accy::loader {
 namespace {

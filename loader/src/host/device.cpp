@@ -1,5 +1,4 @@
-// The two devices that run shared objects: `cpu` and `emulator`.
-#include "../device.hpp"
+#include "host/device.hpp"
 
 #include <gnu/libc-version.h>
 #include <sys/mman.h>
@@ -9,11 +8,11 @@
 #include <chrono>
 #include <optional>
 
-#include "error.hpp"
-#include "float_mode.hpp"
+#include "base/error.hpp"
+#include "base/float_mode.hpp"
+#include "base/processor.hpp"
 #include "host/library.hpp"
 #include "host/pool.hpp"
-#include "host/processor.hpp"
 
 namespace accy::loader {
 namespace {
@@ -95,22 +94,23 @@ class HostDevice : public accy_device {
     }
     // CUDA source sees an sm_90 GPU. On `cpu` it has one multiprocessor for each thread.
     info = {kind, std::min(best_cpu_level(), max_cpu_level(options)), pool_.threads, 90, 227 * 1024, pool_.threads};
-    Text processor = format("%s, %s, %u threads", processor_model().c_str(), level_name(info.cpu_level), pool_.threads);
+    std::string processor =
+        format("%s, %s, %u threads", processor_model().c_str(), level_name(info.cpu_level), pool_.threads);
     // The emulator's is the same on every machine. Many Arm systems do not report theirs.
     const long l2_bytes = kind == ACCY_DEVICE_CPU ? sysconf(_SC_LEVEL2_CACHE_SIZE) : 0;
     info.l2_bytes = l2_bytes > 0 ? l2_bytes : 1 << 20;
     if (kind == ACCY_DEVICE_CPU) {
-      set_text(format("cpu"), std::move(processor));
+      set_text("cpu", std::move(processor));
       return;
     }
     info.sm_count = options.emulator_sm_count != 0 ? options.emulator_sm_count : 4;
     if (options.emulator_shared_bytes != 0) info.max_shared_bytes = options.emulator_shared_bytes;
     seed_ = options.emulator_seed != 0 ? options.emulator_seed : environment_number("ACCY_EMULATOR_SEED", UINT64_MAX);
-    set_text(format("emulator"), format("emulator with %u SMs on %s", info.sm_count, processor.c_str()));
+    set_text("emulator", format("emulator with %u SMs on %s", info.sm_count, processor.c_str()));
   }
 
   void check_system(const accy_entry& entry, const schema::Image& image) const override {
-    const Text needed = format("%u.%u", image.min_glibc() / 100, image.min_glibc() % 100);
+    const std::string needed = format("%u.%u", image.min_glibc() / 100, image.min_glibc() % 100);
     if (strverscmp(gnu_get_libc_version(), needed.c_str()) < 0) {
       fail(ACCY_ERROR_NO_CODE, "%s needs glibc %s, but this system has %s; build the bundle on an older system",
            entry.target(), needed.c_str(), gnu_get_libc_version());

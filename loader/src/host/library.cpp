@@ -8,8 +8,8 @@
 
 #include <cerrno>
 
-#include "error.hpp"
-#include "float_mode.hpp"
+#include "base/error.hpp"
+#include "base/float_mode.hpp"
 
 namespace accy::loader {
 namespace {
@@ -18,7 +18,7 @@ void check(bool done, const char* image) {
   if (!done) fail(ACCY_ERROR_IO, "cannot put image %s into a memory file: %m", image);
 }
 
-bool leads_to(const Text& path, const Descriptor& file) {
+bool leads_to(const std::string& path, const Descriptor& file) {
   struct stat named {};
   struct stat opened {};
   return stat(path.c_str(), &named) == 0 && fstat(file.get(), &opened) == 0 && named.st_dev == opened.st_dev &&
@@ -48,7 +48,7 @@ Library::Library(const accy_bundle& bundle, uint32_t image) {
   fail(ACCY_ERROR_IO, "cannot load image %s: host code is loaded through /proc, which is missing here; mount it", name);
 }
 
-bool Library::open_through(const Text& folder, const char* name) {
+bool Library::open_through(const std::string& folder, const char* name) {
   const auto path = [&] { return format("%s/%d", folder.c_str(), file_.get()); };
   if (!leads_to(path(), file_)) return false;
   const DelayForks forks;

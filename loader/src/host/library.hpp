@@ -1,7 +1,7 @@
 // A host image, loaded from memory.
 #pragma once
 
-#include "bundle.hpp"
+#include "bundle/bundle.hpp"
 
 namespace accy::loader {
 
@@ -14,7 +14,7 @@ class Library : public LoadedImage {
 
  private:
   // Loads the file through `folder`, which lists descriptors. False if the file is not there.
-  bool open_through(const Text& folder, const char* name);
+  bool open_through(const std::string& folder, const char* name);
 
   Descriptor file_;  // stays open, so that no other image is given its path
   void* handle_ = nullptr;

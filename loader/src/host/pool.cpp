@@ -5,7 +5,7 @@
 #include <csignal>
 #include <mutex>
 
-#include "float_mode.hpp"
+#include "base/float_mode.hpp"
 
 namespace accy::loader {
 namespace {
@@ -23,16 +23,15 @@ void relax() {
 
 }  // namespace
 
-[[gnu::cold]] Pool::Pool(uint32_t threads, const CpuAllowance& allowance)
+Pool::Pool(uint32_t threads, const CpuAllowance& allowance)
     : affinity_(allowance.affinity), threads_(threads != 0 ? threads : allowance.processors) {
   // Else a spinning thread takes the processor, or the quota, from the one that it waits for.
   spins_ = threads_ <= allowance.processors && !allowance.under_quota;
-  workers_ = List<Worker>(threads_ - 1);
-  shares_ = List<Share>(threads_);
-  while (shares_.size() < threads_) shares_.emplace_back();
+  workers_.reserve(threads_ - 1);  // each thread has the address of its own
+  shares_ = std::vector<Share>(threads_);
 }
 
-[[gnu::cold]] Pool::~Pool() {
+Pool::~Pool() {
   if (generation_ != process_generation()) return;
   stopping_ = true;
   ++job_number_;
@@ -61,9 +60,9 @@ bool Pool::spin_until(Done done) const {
 }
 
 // Also in the child of a fork, which has none of its parent's workers but all of their state.
-[[gnu::cold]] void Pool::start_workers() {
+void Pool::start_workers() {
   generation_ = process_generation();
-  workers_.shrink_to(0);
+  workers_.clear();
   sleepers_ = inside_ = 0;
 
   // The application's signals belong to its own threads. Faults and profiling do not.
@@ -78,9 +77,9 @@ bool Pool::spin_until(Done done) const {
     return nullptr;
   };
   for (uint32_t number = 1; number < threads_; ++number) {
-    Worker& worker = workers_.push_back({this, number, {}});
+    Worker& worker = workers_.emplace_back(Worker{this, number, {}});
     if (pthread_create(&worker.thread, nullptr, main, &worker) != 0) {
-      workers_.shrink_to(number - 1);  // fewer threads do the same work
+      workers_.pop_back();  // fewer threads do the same work
       break;
     }
     // The thread that happens to call first may be pinned.
@@ -89,7 +88,7 @@ bool Pool::spin_until(Done done) const {
   pthread_sigmask(SIG_SETMASK, &previous, nullptr);
 }
 
-[[gnu::noinline]] void Pool::claim_tasks(uint32_t worker) {
+void Pool::claim_tasks(uint32_t worker) {
   const accy_task task = task_;
   void* const closure = closure_;
   const uint32_t share_count = share_count_;

@@ -4,9 +4,10 @@
 #include <accy/host_abi.h>
 #include <pthread.h>
 
+#include <vector>
+
+#include "base/sync.hpp"
 #include "host/cpu_allowance.hpp"
-#include "list.hpp"
-#include "sync.hpp"
 
 namespace accy::loader {
 
@@ -47,12 +48,12 @@ class Pool {
   cpu_set_t affinity_;
   uint32_t threads_;
   bool spins_;
-  List<Worker> workers_;
-  List<Share> shares_;
+  std::vector<Worker> workers_;
+  std::vector<Share> shares_;
   uint32_t generation_ = 0;  // of the process that the workers run in
   Lock busy_;
 
-  // One line hands a job to the workers.
+  // All that hands a job to the workers lies in one cache line.
   alignas(kCacheLine) std::atomic<uint32_t> job_number_{0};
   std::atomic<uint32_t> sleepers_{0};
   std::atomic<bool> stopping_{false};

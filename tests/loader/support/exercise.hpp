@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "bundle.hpp"
+#include "bundle/bundle.hpp"
 
 namespace accy::test {
 

@@ -1,0 +1,74 @@
+// Accounts for every byte of a bundle.
+#include <algorithm>
+#include <numeric>
+#include <set>
+#include <string_view>
+
+#include "base/error.hpp"
+#include "bundle/bundle.hpp"
+#include "container.hpp"
+
+namespace accy::loader {
+namespace {
+
+void verify_padding(const Storage& storage, uint64_t begin, uint64_t end) {
+  if (end < begin || end > container::aligned(begin)) {
+    storage.fail_damaged(format("its parts overlap or leave a gap at byte %" PRIu64, std::min(begin, end)));
+  }
+  std::array<uint8_t, container::kAlignment> padding{};
+  storage.read(begin, end - begin, padding.data());
+  if (padding != decltype(padding){}) {
+    storage.fail_damaged(format("the padding after byte %" PRIu64 " is not zero", begin));
+  }
+}
+
+void verify_entries(const accy_bundle& bundle) {
+  std::vector<bool> used(bundle.images.size());
+  for (size_t i = 0; i < bundle.entries.size(); ++i) {
+    const schema::EntryRecord& record = *bundle.entry(i).record;
+    for (uint32_t number = 0; number < image_set_count(record); ++number) {
+      const ImageSet set = image_set(record, number);
+      if (set.cuda >= 0) used[set.cuda] = true;
+      if (set.emulator >= 0) used[set.emulator] = true;
+      for (const uint32_t image : set.cpu) used[image] = true;
+    }
+  }
+  for (size_t i = 0; i < bundle.images.size(); ++i) {
+    if (!used[i]) bundle.storage.fail_damaged(format("no entry uses image %s", text(bundle.image(i).name())));
+  }
+}
+
+void verify_image_names(const accy_bundle& bundle) {
+  std::set<std::string_view> names;
+  for (const auto* image : items(bundle.root->images())) {
+    const char* name = text(image->name());
+    if (!names.insert(name).second) bundle.storage.fail_damaged(format("two images are named %s", name));
+  }
+}
+
+void verify_image_bytes(const accy_bundle& bundle) {
+  std::vector<uint32_t> order(bundle.images.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](uint32_t index) { return bundle.image(index).offset(); });
+  uint64_t end = bundle.metadata_end;
+  for (const uint32_t index : order) {
+    const uint64_t begin = bundle.images_start + bundle.image(index).offset();
+    verify_padding(bundle.storage, end, begin);
+    bundle.read_image(index);
+    end = begin + bundle.image(index).size();
+  }
+  verify_padding(bundle.storage, end, bundle.storage.size());
+}
+
+}  // namespace
+}  // namespace accy::loader
+
+accy_status accy_bundle_verify(const accy_bundle* bundle) {
+  using namespace accy::loader;
+  return guarded([&] {
+    required(bundle, "bundle").storage.read_metadata();  // it may have changed since it was opened
+    verify_entries(*bundle);
+    verify_image_names(*bundle);
+    verify_image_bytes(*bundle);
+  });
+}

@@ -1,0 +1,87 @@
+// What each kind of device provides. cuda/ and host/ hold the two.
+#pragma once
+
+#include <mutex>
+#include <thread>
+
+#include "launch/plan.hpp"
+
+namespace accy::loader {
+
+enum class Direction : bool { ToDevice, ToHost };
+
+// The caller's work, for a device to time.
+struct Work {
+  accy_status (*queue)(void* closure);
+  void* closure;
+
+  // Fails as the work did.
+  void operator()() const;
+};
+
+// The thread tells apart the streams that CU_STREAM_PER_THREAD stands for. The default stream's is empty.
+using StreamId = std::pair<const void*, std::thread::id>;
+
+// A point in a stream's work, which outlasts the stream.
+struct Fence {
+  virtual ~Fence() = default;
+  virtual void record(void* stream) = 0;
+  // Returns at once if it was never recorded.
+  virtual void wait() const = 0;
+};
+
+}  // namespace accy::loader
+
+struct accy_device : accy::loader::Counted {
+  // Acquires what describing the device did not need. Precedes every call below.
+  virtual void start() {}
+  // Fails if the driver or the C library is older than the image needs.
+  virtual void check_system(const accy_entry& entry, const accy::schema::Image& image) const = 0;
+
+  // Sizes are never 0, and pointers never null.
+  virtual void* allocate(size_t bytes) = 0;
+  virtual void free(void* memory) = 0;
+  virtual void copy(void* to, const void* from, size_t bytes, accy::loader::Direction direction, void* stream) = 0;
+  virtual void synchronize(void* stream) = 0;
+  // In nanoseconds.
+  virtual double time(accy::loader::Work work, void* stream) = 0;
+
+  // A host device has only the default stream, which is never captured and needs no fence.
+  virtual accy::loader::StreamId identify(void* /*stream*/) const { return {}; }
+  virtual bool is_capturing(void* /*stream*/) const { return false; }
+  virtual std::unique_ptr<accy::loader::Fence> make_fence() const { return nullptr; }
+
+  // Loads the image unless the bundle has it loaded, and gives the step its handle and limits.
+  virtual void bind(accy::loader::Plan& plan, accy::loader::Step& step, uint32_t image) = 0;
+  // The most blocks of a bound kernel that can run at once, as those of a cooperative launch must.
+  virtual uint64_t resident_blocks(const accy::loader::Step&, uint32_t /*threads*/, uint64_t /*shared_bytes*/) const {
+    return UINT64_MAX;
+  }
+  // Runs a call that the plan has prepared.
+  virtual void run(const accy::loader::Plan& plan, accy::loader::Frame& frame, accy::loader::Workspace used,
+                   void* stream) = 0;
+
+  void set_text(std::string name, std::string fingerprint);
+  void set_reason(std::string reason);
+
+  accy_device_info info{};
+
+ private:
+  std::string name_, fingerprint_, reason_;
+};
+
+namespace accy::loader {
+
+// The bundle's image as loaded into `context`, by `load` if it is not yet.
+template <typename Image, typename Load>
+Image& loaded_image(const accy_bundle& bundle, uint32_t index, const void* context, Load load) {
+  ImageCache& cache = bundle.images[index];
+  const std::lock_guard loading(cache.loading);
+  const auto* found = cache.loaded.find([&](const auto& image) { return image->context == context; });
+  if (found != nullptr) return static_cast<Image&>(**found);
+  std::unique_ptr<Image> image = load();
+  image->context = context;
+  return static_cast<Image&>(*cache.loaded.add(std::move(image)));
+}
+
+}  // namespace accy::loader

@@ -1,0 +1,184 @@
+#include "launch/plan.hpp"
+
+#include "base/error.hpp"
+#include "facts.hpp"
+#include "images.hpp"
+#include "launch/device.hpp"
+
+namespace accy::loader {
+namespace {
+
+using schema::Source;
+using schema::StepKind;
+
+Step::Slots need_all(const flatbuffers::Vector<uint16_t>& slots, Specializer& specializer) {
+  return {specializer.need(slots[0]), specializer.need(slots[1]), specializer.need(slots[2])};
+}
+
+// What ptxas reported of the code that the GPU would run. There is nothing for PTX.
+const schema::Usage* usage_on(const accy_device_info& gpu, const accy_entry& entry, const schema::Step& step) {
+  const schema::Image& image = entry.bundle->image(required_image(entry, gpu, step.image_set()));
+  const Architecture code = code_for_gpu(image, gpu.compute_capability);
+  for (const auto* usage : items(step.usage())) {
+    if (parse_architecture(text(image.architectures()->Get(usage->architecture()))) == code) return usage;
+  }
+  return nullptr;
+}
+
+// The threads that a multiprocessor has registers for. Each of its four partitions has 16,384, and a thread takes them
+// in eights.
+uint32_t threads_with(uint32_t registers) {
+  const uint64_t per_warp = 32 * ((std::max<uint64_t>(registers, 1) + 7) & -uint64_t{8});
+  return 4 * 32 * (16384 / per_warp);
+}
+
+}  // namespace
+
+Plan::Plan(const accy_entry& entry, const accy_device_info& device, Statics statics)
+    : Plan(entry, facts_for(entry, device), statics, Specializer(entry.about(), facts_for(entry, device), statics)) {}
+
+Plan::Plan(const accy_entry& entry, const accy_device_info& facts, Statics statics, Specializer specializer)
+    : target(entry.target()),
+      signature_(entry, statics, specializer),
+      about_(facts.kind == ACCY_DEVICE_CPU && entry.about().native() != nullptr ? entry.about().native()
+                                                                                : entry.about().kernels()),
+      slot_count_(specializer.slot_count()),
+      argument_count_(items(entry.about().arguments()).size()),
+      max_cluster_blocks_(facts.compute_capability >= 90 ? 8 : 1) {
+  add_buffers(statics, specializer);
+  for (const auto* buffer : items(about_->scratch())) scratch_.push_back(specializer.need(buffer->bytes()));
+  for (const auto* step : items(about_->steps())) add_step(*step, statics, specializer);
+  program_ = specializer.take_program();
+}
+
+void Plan::add_buffers(Statics statics, Specializer& specializer) {
+  uint8_t position = 0;
+  for (uint32_t i = 0; i < argument_count_; ++i) {
+    const schema::Argument& it = *entry().about().arguments()->Get(i);
+    if (is_buffer(it)) {
+      const auto argument = static_cast<uint8_t>(i);
+      for (const Buffer& earlier : buffers_) {
+        const bool may_alias = (it.may_alias() >> earlier.argument & 1) != 0;
+        if (earlier.written) {
+          pairs_.push_back({earlier.argument, argument, may_alias});
+        } else if (is_written(it)) {
+          pairs_.push_back({argument, earlier.argument, may_alias});
+        }
+      }
+      const auto& shape = items(it.shape());
+      for (const uint16_t slot : shape) specializer.need(slot);
+      buffers_.push_back({{shape.data(), shape.size()},
+                          it.type(),
+                          static_cast<uint32_t>(accy_type_size(it.type())),
+                          it.alignment() - 1,
+                          argument,
+                          position,
+                          is_written(it),
+                          it.optional()});
+    }
+    position += !it.is_static() || statics == Statics::Passed;
+  }
+}
+
+void Plan::add_step(const schema::Step& about, Statics statics, Specializer& specializer) {
+  if (const int64_t* when = specializer.constant(about.when()); when != nullptr && *when == 0) return;
+  Step& step = steps.emplace_back(Step{.kind = about.kind(), .when = specializer.need(about.when()), .about = &about});
+  const auto& operands = *about.operands();
+  uint32_t count = operands.size();
+  if (step.kind == StepKind::Fill || step.kind == StepKind::Copy)
+    step.count = specializer.need(operands[--count]->index());
+  for (uint32_t i = 0; i < count; ++i) add_operand(step, *operands[i], statics, specializer);
+  if (step.kind != StepKind::Kernel) return;
+  step.grid = need_all(*about.grid(), specializer);
+  step.block = need_all(*about.block(), specializer);
+  step.clustered = items(about.cluster()).size() != 0;
+  if (step.clustered) step.cluster = need_all(*about.cluster(), specializer);
+  step.shared_bytes = specializer.need(about.shared_bytes());
+  step.cooperative = about.cooperative();
+}
+
+void Plan::add_operand(Step& step, const schema::Operand& about, Statics statics, Specializer& specializer) const {
+  uint16_t slot = about.index();
+  accy_type type = about.type();
+  if (about.source() == Source::Argument) {
+    const schema::Argument& scalar = *entry().about().arguments()->Get(about.index());
+    type = scalar.type();
+    slot = argument_slot(about.index());
+    if (!scalar.is_static() || statics == Statics::Passed) {
+      step.operands.push_back({is_by_address(type) ? Operand::ByAddress : Operand::InFrame, slot,
+                               Frame::range_offset(about.index()), type});
+      return;
+    }
+  }
+
+  const int64_t* constant = specializer.constant(slot);
+  const bool buffer = about.source() == Source::Buffer;
+  const bool proven = constant != nullptr && (!buffer || is_buffer_number(*constant));
+  const bool passed = step.kind == StepKind::Kernel || step.kind == StepKind::Call;
+  if (buffer && proven && passed) {
+    step.operands.push_back({Operand::InFrame, slot, Frame::range_offset(*constant), type});
+    return;
+  }
+  if (!buffer && is_by_address(type)) {
+    // A fill sets every lane of a vector, or every byte of a struct. No other step can make one from a slot.
+    if (step.kind != StepKind::Fill) {
+      fail(ACCY_ERROR_BAD_BUNDLE, "%s: '%s' is passed a number as %s", target, step.name(), name_of(type).c_str());
+    }
+    step.repeats = type >> 8;
+    type = element_type(type) == ACCY_OPAQUE ? accy_type{ACCY_U8} : element_type(type);
+  }
+  const bool same_bits = (is_integral(type) && type != ACCY_BOOL) || type == ACCY_F64;
+  const auto kind = buffer ? Operand::Chosen : same_bits ? Operand::InFrame : Operand::Converted;
+  step.operands.push_back({kind, specializer.need(slot), Frame::slot_offset(slot), type});
+  if (!proven) step.unproven.push_back(step.operands.back());
+}
+
+void Plan::estimate_limits(const accy_device_info& device) {
+  const auto note_fact = [&](schema::Fact fact) {
+    lacks_facts_ = lacks_facts_ || program::fact_value(fact, device) == 0;
+  };
+  for (unsigned fact = 0; fact < program::kFactCount; ++fact) note_fact(static_cast<schema::Fact>(fact));
+  for (const auto* later : items(entry().about().program()->facts())) note_fact(later->fact());
+  const bool is_gpu = device.kind == ACCY_DEVICE_CUDA;
+  if (is_gpu) described_sm_count_ = device.sm_count;
+  for (Step& step : steps) {
+    if (step.kind != StepKind::Kernel) continue;
+    step.max_bytes = device.max_shared_bytes;
+    if (const schema::Usage* usage = is_gpu ? usage_on(device, entry(), *step.about) : nullptr) {
+      step.max_bytes -= std::min(usage->shared_bytes(), device.max_shared_bytes);
+      step.max_threads = std::min(step.max_threads, threads_with(usage->registers()));
+    }
+  }
+}
+
+uint64_t Plan::resident_blocks(const Step& step, const Frame& frame) const {
+  const uint64_t threads = Sizes(step.block, frame).volume(), shared = size_in(frame.slots[step.shared_bytes]);
+  if (bound_to != nullptr) return bound_to->resident_blocks(step, threads, shared);
+  if (described_sm_count_ == 0) return UINT64_MAX;
+  // No multiprocessor holds more blocks or threads, or 1 KiB more of shared memory than one block may have.
+  constexpr uint64_t kMostBlocks = 32, kMostThreads = 2048;
+  return described_sm_count_ *
+         std::min({kMostBlocks, kMostThreads / threads, (step.max_bytes + 1024) / std::max<uint64_t>(shared, 1)});
+}
+
+bool Plan::takes_the_addresses_of(const Plan& other) const {
+  const auto is_as_loose = [](const Buffer& own, const Buffer& others) {
+    return own.alignment_mask <= others.alignment_mask;
+  };
+  const auto aliases_as_freely = [](const Pair& own, const Pair& others) { return own.may_alias || !others.may_alias; };
+  return std::ranges::equal(buffers_, other.buffers_, is_as_loose) &&
+         std::ranges::equal(pairs_, other.pairs_, aliases_as_freely);
+}
+
+bool Plan::is_buffer_number(int64_t number) const {
+  if (number >= 0 && number < argument_count_) return is_buffer(*entry().about().arguments()->Get(number));
+  return number >= -1 && number < static_cast<int64_t>(argument_count_ + scratch_.size());
+}
+
+const char* Plan::buffer_name(int64_t number) const {
+  if (number < 0) return "null";
+  return text(number < argument_count_ ? entry().about().arguments()->Get(number)->name()
+                                       : about_->scratch()->Get(number - argument_count_)->name());
+}
+
+}  // namespace accy::loader

@@ -1,0 +1,57 @@
+#include "launch/program.hpp"
+
+#include "facts.hpp"
+
+namespace accy::loader {
+
+Specializer::Specializer(const schema::Entry& entry, const accy_device_info& device, Statics statics) {
+  const auto add = [&](int64_t value, bool known) { slots_.push_back({{value, true}, known}); };
+  for (unsigned fact = 0; fact < program::kFactCount; ++fact) {
+    add(program::fact_value(static_cast<schema::Fact>(fact), device), true);
+  }
+  for (const auto* argument : items(entry.arguments())) {
+    if (is_buffer(*argument)) {
+      add(1, !argument->optional());
+    } else {
+      add(argument->min(), argument->is_static() && statics == Statics::Bound);
+    }
+  }
+  for (const int64_t value : *entry.program()->constants()) add(value, true);
+  for (const auto* later : items(entry.program()->facts())) {
+    slots_[later->slot()].value.bits = program::fact_value(later->fact(), device);
+  }
+  for (const auto* instruction : *entry.program()->code()) fold(*instruction);
+}
+
+void Specializer::fold(const schema::Instruction& instruction) {
+  using schema::Op;
+  Program::Instruction it{instruction.op(), instruction.a(), instruction.b(), instruction.c()};
+  // A settled condition leaves one operand unread, which then need not be computed.
+  if (const int64_t* condition = constant(it.a)) {
+    if (it.op == Op::Select) it.b = it.c = *condition != 0 ? it.b : it.c;
+    if (it.op == (*condition != 0 ? Op::Or : Op::And)) it.b = it.c = it.a;
+  }
+  const State &a = slots_[it.a], &b = slots_[it.b], &c = slots_[it.c];
+  const bool known = a.known && b.known && c.known;
+  if (!known) it.result = slots_.size();
+  slots_.push_back({program::apply(it.op, a.value, b.value, c.value), known, false, false, it});
+}
+
+Program Specializer::take_program() {
+  for (size_t slot = slots_.size(); slot-- > 0;) {
+    const Program::Instruction& it = slots_[slot].instruction;
+    if (!slots_[slot].needed || it.result == 0) continue;
+    for (const uint16_t operand : {it.a, it.b, it.c}) need(operand);
+  }
+  Program program;
+  for (size_t slot = 0; slot < slots_.size(); ++slot) {
+    State& state = slots_[slot];
+    if (!state.needed || state.taken) continue;
+    state.taken = true;
+    if (state.known) program.constants_.push_back({state.value.bits, state.value.valid, static_cast<uint16_t>(slot)});
+    if (state.instruction.result != 0) program.code_.push_back(state.instruction);
+  }
+  return program;
+}
+
+}  // namespace accy::loader
