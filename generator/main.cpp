@@ -11,6 +11,7 @@
 #include "commands/build.hpp"
 #include "commands/bundle_tools.hpp"
 #include "commands/launching.hpp"
+#include "compile/nvrtc.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 

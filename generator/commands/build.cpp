@@ -1,11 +1,11 @@
-// `accy build`: read, expand, check, compile, pack.
+// `accy build`: read, derive, compile, attach, pack.
 #include "commands/build.hpp"
 
 #include <iostream>
 #include <list>
 
 #include "bundle/typed_header.hpp"
-#include "compile/compiler.hpp"
+#include "compile/attach.hpp"
 #include "compile/depfile.hpp"
 #include "family/entries.hpp"
 #include "support/hash.hpp"
@@ -52,33 +52,35 @@ void describe(const std::vector<Manifest>& manifests, const Architectures& archi
   contents.family_folders.assign(folders.begin(), folders.end());
 }
 
-// Moves the entries into the contents, and lists those that --winners-only keeps.
-std::vector<Pending> add_entries(const BuildOptions& options, std::vector<DerivedEntry>& derived, Contents& contents) {
-  std::vector<std::string> targets;
+// Moves the entries into the contents, and returns their code.
+std::vector<EntryCode> add_entries(std::vector<DerivedEntry> derived, Contents& contents) {
+  std::vector<EntryCode> code;
   for (DerivedEntry& each : derived) {
-    contents.entries[targets.emplace_back(each.entry.about.target)] = std::move(each.entry);
+    contents.entries[each.code.target] = std::move(each.entry);
+    code.push_back(std::move(each.code));
   }
-  if (options.winners_only) keep_winners(contents);
-  std::vector<Pending> pending;
-  for (size_t i = 0; i < derived.size(); ++i) {
-    if (contents.entries.contains(targets[i])) pending.push_back({&contents.entries.at(targets[i]), &derived[i]});
+  return code;
+}
+
+std::set<fs::path> family_files(const std::vector<EntryCode>& code) {
+  std::set<fs::path> files;
+  for (const EntryCode& entry : code) {
+    for (const Family* family : entry.families) files.insert(family->file);
   }
-  return pending;
+  return files;
 }
 
 // The same for all shards of a build, so it is taken before they part.
 uint64_t build_hash(const Contents& contents) { return Hash().add(pack(contents)).value(); }
 
 Dependencies dependencies_of(const BuildOptions& options, const std::vector<Manifest>& manifests,
-                             const std::vector<DerivedEntry>& derived, Runner& runner) {
+                             const std::set<fs::path>& families, Runner& runner) {
   Dependencies dependencies = runner.dependencies();
   std::set<fs::path>& files = dependencies.files;
   files.insert(own_program());
   for (const Manifest& manifest : manifests) files.insert(manifest.file);
   if (!options.tuning.empty()) files.insert(options.tuning);
-  for (const DerivedEntry& each : derived) {
-    for (const Family* family : each.families) files.insert(family->file);
-  }
+  files.insert(families.begin(), families.end());
   return dependencies;
 }
 
@@ -122,14 +124,17 @@ void build(const BuildOptions& options) {
 
   const DeferredInterrupts interrupts;
   const Architectures architectures = choose_architectures(options, manifests);
-  Compiler compiler(options, architectures, contents, problems);
+  Compiler compiler(options, architectures, problems);
   Catalog catalog;
   const DeriveContext context{
       catalog, [&](const Family& family, const StructType& type) { return compiler.layout_of(family, type); }};
   std::vector<DerivedEntry> derived = derive_entries(manifests, context, problems);
   problems.fail_if_any();
   describe(manifests, architectures, contents);
-  const std::vector<Pending> pending = add_entries(options, derived, contents);
+  std::vector<EntryCode> code = add_entries(std::move(derived), contents);
+  const std::set<fs::path> families = family_files(code);
+  if (options.winners_only) keep_winners(contents);
+  std::erase_if(code, [&](const EntryCode& entry) { return !contents.entries.contains(entry.target); });
 
   // Headers come first: they cover all shards, and a bad name should not wait for the compilers.
   std::vector<std::pair<fs::path, std::string>> outputs;
@@ -138,8 +143,8 @@ void build(const BuildOptions& options) {
         path, typed_header(contents, options.name_space, path.ends_with(".h") ? Language::C : Language::Cpp));
   }
   if (shard.count > 1) contents.shard.emplace(build_hash(contents), shard.index + 1, shard.count);
-  compiler.compile(pending, shard);
-  const Dependencies dependencies = dependencies_of(options, manifests, derived, compiler.runner());
+  attach_code(compiler.compile(code, shard), architectures, contents);
+  const Dependencies dependencies = dependencies_of(options, manifests, families, compiler.runner());
   if (!options.depfile.empty()) outputs.emplace_back(options.depfile, depfile_text(options.output, dependencies));
   const size_t bytes = outputs.emplace_back(options.output, pack(contents)).second.size();
   write_outputs(outputs, dependencies.files);

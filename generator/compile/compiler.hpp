@@ -1,11 +1,22 @@
-// The compile stage of a build: gives entries their images.
+// The compile stage of a build. It reads the entries' code, and changes nothing.
 #pragma once
 
-#include "commands/build.hpp"
 #include "compile/cuda.hpp"
 #include "compile/host.hpp"
+#include "support/once.hpp"
 
 namespace accy::generator {
+
+// An empty string or list means that the option was not given.
+struct CompileOptions {
+  unsigned jobs = 0;                      // -j; 0 for one per processor
+  std::string cache_dir;                  // --cache-dir
+  bool no_cache = false;                  // --no-cache
+  std::string cuda_root;                  // --cuda-root
+  std::string host_compiler;              // --host-compiler
+  std::vector<std::string> host_options;  // --host-option=X, repeatable
+  bool verbose = false;                   // -v: names each unit that is compiled
+};
 
 // Part `index` of `count`, from 0.
 struct Shard {
@@ -13,36 +24,36 @@ struct Shard {
   size_t count = 1;
 };
 
-// An entry of the bundle, and what must be compiled for it.
-struct Pending {
-  Entry* entry;
-  const DerivedEntry* derived;
+struct Compilation {
+  std::vector<const EntryCode*> entries;  // those of the shard
+  std::vector<Module> kernel_modules, native_modules;
+  std::vector<CompiledModule> results;  // of the modules that those entries need
 };
 
 class Compiler {
  public:
   // Finds the tools that the architectures need.
-  Compiler(const BuildOptions& options, const Architectures& architectures, Contents& contents, Problems& problems);
+  Compiler(const CompileOptions& options, const Architectures& architectures, Problems& problems);
 
+  // Deriving asks this, before anything else is compiled, because expressions can read a struct's size.
   Layout layout_of(const Family& family, const StructType& type);
 
-  // Removes the entries of other shards from the contents.
-  void compile(const std::vector<Pending>& entries, Shard shard);
+  // The entries come in the order of their targets.
+  Compilation compile(const std::vector<EntryCode>& entries, Shard shard);
 
   Runner& runner() { return runner_; }
 
  private:
   const HostBackend& host();
-  void check_has_code(const std::vector<Pending>& entries) const;
-  Work compare_layouts(const Module& module);
+  void check_has_code(const std::vector<EntryCode>& entries) const;
+  // Adds a part that fails if a struct means something else to the module's kernels.
+  void compare_layouts(const Module& module, Work& work);
 
-  const BuildOptions& options_;
-  Contents& contents_;
+  const CompileOptions& options_;
   bool wants_cpu_;
   bool wants_emulator_;
   Cache cache_;
   Runner runner_;
-  ImageSink images_;
   std::optional<CudaBackend> cuda_;
   std::optional<HostBackend> host_;
   Once<const StructType*, Layout> layouts_;

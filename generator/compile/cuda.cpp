@@ -4,6 +4,8 @@
 #include "compile/nvrtc.hpp"
 #include "compile/object_file.hpp"
 #include "compile/options.hpp"
+#include "compile/overlap.hpp"
+#include "support/text.hpp"
 
 namespace accy::generator {
 namespace {
@@ -80,11 +82,10 @@ std::map<std::string, schema::Usage> read_usage(const std::string& log, uint32_t
 }  // namespace
 
 CudaBackend::CudaBackend(CudaToolkit toolkit, const std::string& host_compiler, const Architectures& architectures,
-                         Runner& runner, ImageSink& images)
+                         Runner& runner)
     : toolkit_(std::move(toolkit)),
       nvcc_(std::async(std::launch::deferred, &CudaToolkit::nvcc, toolkit_, host_compiler)),
-      runner_(runner),
-      images_(images) {
+      runner_(runner) {
   for (const auto& [architecture, place] : architectures) {
     if (architecture.is_cuda()) architectures_.push_back(architecture);
   }
@@ -108,7 +109,6 @@ CudaBackend::Compiled CudaBackend::compile(const Unit& unit, const std::string& 
 }
 
 CudaBackend::Compiled CudaBackend::compile_with_nvrtc(Unit unit, const std::string& version, const Tool& nvrtc) const {
-  images_.credit("nvrtc", toolkit_.version, kNvrtcOptions);
   // NVRTC always optimises, and rejects the option.
   std::erase_if(unit.options, [](const std::string& option) { return option == "-O2" || option == "-O3"; });
   const std::string headers = unit.links.add(toolkit_.include_folder);
@@ -125,7 +125,7 @@ CudaBackend::Compiled CudaBackend::compile_with_nvrtc(Unit unit, const std::stri
       unit.family->file.string());
   JobResult result = runner_.run(job);
   return {std::move(result.outputs[nvrtc::kCubin]), std::move(result.outputs[nvrtc::kPtx]), std::move(result.log),
-          split(result.outputs[nvrtc::kSymbols], '\n')};
+          split(result.outputs[nvrtc::kSymbols], '\n'), tool_record("nvrtc", toolkit_.version, kNvrtcOptions)};
 }
 
 Job CudaBackend::nvcc_job(const Unit& unit, const std::string& architecture, std::vector<std::string> arguments) const {
@@ -149,7 +149,6 @@ Job CudaBackend::nvcc_job(const Unit& unit, const std::string& architecture, std
 
 // nvcc has no way to ask for a name's symbol. A variable that holds its address makes it compile, and shows in the PTX.
 CudaBackend::Compiled CudaBackend::compile_with_nvcc(const Unit& unit, const std::string& version) const {
-  images_.credit("nvcc", toolkit_.version, kNvccOptions);
   const auto marker = [](size_t index) { return concat("accy_address_", index); };
   Job front = nvcc_job(unit, "compute_" + version, with_standard(kNvccOptions, unit));
   front.arguments.insert(front.arguments.end(), {"-arch=compute_" + version, "-ptx", "unit.cu", "-o", "unit.ptx", "-MD",
@@ -161,7 +160,7 @@ CudaBackend::Compiled CudaBackend::compile_with_nvcc(const Unit& unit, const std
     source += concat("__device__ const void* ", marker(i), " = (const void*)", unit.addresses[i], ";\n");
   front.outputs = {"unit.ptx"};
   JobResult translated = runner_.run(front);
-  Compiled compiled{.ptx = std::move(translated.outputs["unit.ptx"]), .log = std::move(translated.log)};
+  Compiled compiled{.ptx = std::move(translated.outputs["unit.ptx"]), .log = std::move(translated.log), .tool = tool_record("nvcc", toolkit_.version, kNvccOptions)};
   for (size_t i = 0; i < unit.addresses.size(); ++i) compiled.symbols.push_back(take_symbol(compiled.ptx, marker(i)));
 
   Job back = nvcc_job(unit, "sm_" + version, kNvccOptions);
@@ -177,7 +176,8 @@ CudaBackend::Compiled CudaBackend::compile_with_nvcc(const Unit& unit, const std
   return compiled;
 }
 
-void CudaBackend::describe_steps(const Module& module, const ByVersion& by_version) const {
+std::map<std::string, Symbol> CudaBackend::symbols_of(const Module& module, const ByVersion& by_version) const {
+  std::map<std::string, Symbol> found;
   const std::vector<std::string>& symbols = by_version.begin()->second.symbols;
   for (uint32_t index = 0; index < architectures_.size(); ++index) {
     const Compiled& compiled = by_version.at(architectures_[index].cuda_version());
@@ -188,19 +188,18 @@ void CudaBackend::describe_steps(const Module& module, const ByVersion& by_versi
     auto symbol = symbols.begin();
     for (const auto& [name, uses] : module.uses) {
       // nvcc also gives the address of a __device__ function, or of a kernel that is only declared.
-      if (uses[0]->step->kind == schema::StepKind::Kernel && !usage.contains(*symbol)) {
+      if (uses[0]->kind == schema::StepKind::Kernel && !usage.contains(*symbol)) {
         fail_at(uses[0]->place, name, " is not a __global__ function with a body");
       }
-      for (const Use* use : uses) {
-        use->step->symbol = *symbol;
-        if (is_cubin && usage.contains(*symbol)) use->step->usage.push_back(usage.at(*symbol));
-      }
+      found[name].name = *symbol;
+      if (is_cubin && usage.contains(*symbol)) found[name].usage.push_back(usage.at(*symbol));
       ++symbol;
     }
   }
+  return found;
 }
 
-Image CudaBackend::join_images(const Unit& unit, ByVersion& by_version) const {
+Image CudaBackend::join_images(const Unit& unit, ByVersion& by_version, std::vector<schema::ToolT>& tools) const {
   Image image;
   image.about.kind = schema::ImageKind::Fatbin;
   image.about.min_driver = toolkit_.release / 1000 * 1000;
@@ -209,7 +208,7 @@ Image CudaBackend::join_images(const Unit& unit, ByVersion& by_version) const {
     job.arguments.emplace_back("--compress-mode=size");
     image.about.min_driver = std::max(image.about.min_driver, kDriverForSizeMode);
   }
-  images_.credit("fatbinary", toolkit_.version, job.arguments);
+  tools.push_back(tool_record("fatbinary", toolkit_.version, job.arguments));
   // The driver needs them when it assembles the PTX: without a limit on registers, a large block may not launch.
   const auto resolve = [&](const std::string& name) { return unit.links.resolve(name); };
   if (const auto options = ptxas_options(inputs_named_by(unit.options, resolve).words); !options.empty())
@@ -230,7 +229,7 @@ Image CudaBackend::join_images(const Unit& unit, ByVersion& by_version) const {
   return image;
 }
 
-Work CudaBackend::fatbin(const Module& module, OverlapCheck& overlaps) const {
+Work CudaBackend::fatbin(const Module& module) const {
   const auto unit = std::make_shared<const Unit>(module_unit(module, Dialect::Cuda));
   const auto by_version = std::make_shared<ByVersion>();
   Work work;
@@ -241,13 +240,16 @@ Work CudaBackend::fatbin(const Module& module, OverlapCheck& overlaps) const {
     const auto [slot, is_new] = by_version->try_emplace(architecture.cuda_version());
     if (is_new) work.parts.emplace_back([=, this, slot = slot] { slot->second = compile(*unit, slot->first); });
   }
-  work.finish = [=, this, &module, &overlaps] {
-    describe_steps(module, *by_version);
+  work.finish = [=, this, &module] {
+    CompiledModule result{&module, CompiledModule::Kind::Fatbin, {}, symbols_of(module, *by_version), {by_version->begin()->second.tool}};
+    const bool keeps_ptx = std::ranges::any_of(module.members, [](const Member& member) { return member.entry->has_overlap(); });
     for (const Architecture& architecture : architectures_) {
-      overlaps.add_code(module, architecture, by_version->at(architecture.cuda_version()).ptx);
+      const std::string version = architecture.cuda_version();
+      if (keeps_ptx && architecture.capability >= kFirstCapabilityWithOverlap && !result.ptx.contains(version))
+        result.ptx[version] = std::make_unique<const PtxModule>(by_version->at(version).ptx);
     }
-    const std::string name = images_.add(module.family().name, join_images(*unit, *by_version));
-    for (const Member& member : module.members) member.images->cuda_image = name;
+    result.images.push_back(named_image(module.family().name, join_images(*unit, *by_version, result.tools)));
+    return result;
   };
   return work;
 }

@@ -2,8 +2,6 @@
 
 #include <future>
 
-#include "compile/images.hpp"
-#include "compile/overlap.hpp"
 #include "compile/runner.hpp"
 #include "compile/toolchain.hpp"
 #include "compile/unit.hpp"
@@ -15,11 +13,9 @@ namespace accy::generator {
 class CudaBackend {
  public:
   // `host_compiler` is for nvcc, and may be empty.
-  CudaBackend(CudaToolkit toolkit, const std::string& host_compiler, const Architectures& architectures, Runner& runner,
-              ImageSink& images);
+  CudaBackend(CudaToolkit toolkit, const std::string& host_compiler, const Architectures& architectures, Runner& runner);
 
-  // When it is done, the module's entries have their image, symbols and register counts.
-  Work fatbin(const Module& module, OverlapCheck& overlaps) const;
+  Work fatbin(const Module& module) const;
   // Of the struct's header alone, and as the module's kernels see it.
   Layout layout_of(const Family& family, const StructType& type) const;
   Layout layout_in(const Module& module, const StructType& type) const;
@@ -28,6 +24,7 @@ class CudaBackend {
   struct Compiled {
     std::string cubin, ptx, log;
     std::vector<std::string> symbols;  // of Unit::addresses
+    schema::ToolT tool;
   };
   using ByVersion = std::map<std::string, Compiled>;  // "90a" serves both sm_90a and compute_90a
 
@@ -36,14 +33,13 @@ class CudaBackend {
   Compiled compile_with_nvrtc(Unit unit, const std::string& version, const Tool& nvrtc) const;
   Compiled compile_with_nvcc(const Unit& unit, const std::string& version) const;
   Job nvcc_job(const Unit& unit, const std::string& architecture, std::vector<std::string> arguments) const;
-  void describe_steps(const Module& module, const ByVersion& by_version) const;
-  Image join_images(const Unit& unit, ByVersion& by_version) const;
+  std::map<std::string, Symbol> symbols_of(const Module& module, const ByVersion& by_version) const;
+  Image join_images(const Unit& unit, ByVersion& by_version, std::vector<schema::ToolT>& tools) const;
 
   CudaToolkit toolkit_;
   std::shared_future<Nvcc> nvcc_;  // found at first use, since NVRTC needs no host compiler
   std::vector<Architecture> architectures_;
   Runner& runner_;
-  ImageSink& images_;
 };
 
 }  // namespace accy::generator

@@ -3,6 +3,7 @@
 #include "compile/debug_info.hpp"
 #include "compile/object_file.hpp"
 #include "support/resources.hpp"
+#include "support/text.hpp"
 
 namespace accy::generator {
 namespace {
@@ -81,16 +82,10 @@ Flags dynamic_shared_aliases(const std::string& object) {
   return aliases;
 }
 
-void name_host_symbols(const Module& module) {
-  for (const auto& [name, uses] : module.uses) {
-    for (const Use* use : uses) use->step->host_symbol = host_symbol(name);
-  }
-}
-
 }  // namespace
 
-HostBackend::HostBackend(HostCompiler compiler, Runner& runner, ImageSink& images)
-    : compiler_(std::move(compiler)), runner_(runner), images_(images) {}
+HostBackend::HostBackend(HostCompiler compiler, Runner& runner)
+    : compiler_(std::move(compiler)), runner_(runner) {}
 
 Flags HostBackend::flags(const Flags& more) const {
   // GCC would call an initialiser for each `extern __shared__` array, and make symbols that keep an image loaded.
@@ -116,8 +111,7 @@ Flags HostBackend::link_flags() const {
   return std::ranges::any_of(compiler_.options, sanitizes) ? always : always + Flags{"-s", "-Wl,-z,defs"};
 }
 
-std::string HostBackend::add_image(const std::string& stem, schema::CpuLevel level, Job& link) const {
-  images_.credit("c++", compiler_.version, kCommonFlags);
+Image HostBackend::link_image(const std::string& stem, schema::CpuLevel level, Job& link) const {
   link.outputs = {"unit.so"};
   Image image{{}, std::move(runner_.run(link).outputs["unit.so"])};
   if (!is_linked(image.bytes)) fail(link.description, " gave an unlinked object; remove options such as -c or -r");
@@ -125,13 +119,19 @@ std::string HostBackend::add_image(const std::string& stem, schema::CpuLevel lev
   image.about.machine = compiler_.machine;
   image.about.level = level;
   image.about.min_glibc = oldest_glibc(image.bytes);
-  return images_.add(stem, std::move(image));
+  return named_image(stem, std::move(image));
+}
+
+CompiledModule HostBackend::result(const Module& module, CompiledModule::Kind kind, std::vector<Image> images) const {
+  CompiledModule compiled{&module, kind, std::move(images), {}, {tool_record("c++", compiler_.version, kCommonFlags)}};
+  for (const auto& [name, uses] : module.uses) compiled.symbols[name] = {host_symbol(name)};
+  return compiled;
 }
 
 Work HostBackend::native(const Module& module) const {
   const std::vector<Level>& levels = compiler_.machine == "x86_64" ? kX86Levels : kOtherLevels;
   const auto unit = std::make_shared<const Unit>(module_unit(module, Dialect::Native));
-  const auto names = std::make_shared<std::vector<std::string>>(levels.size());
+  const auto images = std::make_shared<std::vector<Image>>(levels.size());
   Work work;
   for (size_t index = 0; index < levels.size(); ++index) {
     work.parts.emplace_back([=, this, &level = levels[index]] {
@@ -141,13 +141,10 @@ Work HostBackend::native(const Module& module) const {
       job.listing_arguments = flags(common + Flags{"-M"}) + unit->options;
       job.inputs["unit.cpp"] = concat(unit->text, "#ifdef HWY_STATIC_TARGET\nstatic_assert(", level.highway_check,
                                       ", \"Highway did not pick the target of this level\");\n#endif\n");
-      (*names)[index] = add_image(concat(unit->family->name, '-', level.name), level.level, job);
+      (*images)[index] = link_image(concat(unit->family->name, '-', level.name), level.level, job);
     });
   }
-  work.finish = [=, &module] {
-    name_host_symbols(module);
-    for (const Member& member : module.members) member.images->cpu_images = *names;
-  };
+  work.finish = [=, this, &module] { return result(module, CompiledModule::Kind::Native, std::move(*images)); };
   return work;
 }
 
@@ -186,7 +183,7 @@ const NamedBytes& HostBackend::emulator_runtime() const {
   return runtime_ = std::move(objects);
 }
 
-Work HostBackend::emulated(const Module& module, bool for_emulator) const {
+Work HostBackend::emulated(const Module& module) const {
   const auto object = std::make_shared<std::string>();
   Work work;
   work.parts.emplace_back([=, this, &module] { *object = emulator_object(module_unit(module, Dialect::Emulator)); });
@@ -198,12 +195,7 @@ Work HostBackend::emulated(const Module& module, bool for_emulator) const {
     for (const auto& [name, bytes] : job.inputs) job.arguments.push_back(name);
     job.arguments =
         job.arguments + dynamic_shared_aliases(*object) + Flags{compiler_.library_flag("boost_context"), "-pthread"};
-    const std::string name = add_image(module.family().name + "-emulator", schema::CpuLevel::Baseline, job);
-    name_host_symbols(module);
-    for (const Member& member : module.members) {
-      if (for_emulator) member.images->emulator_image = name;
-      if (member.runs_on_cpu) member.images->cpu_images = {name};
-    }
+    return result(module, CompiledModule::Kind::Emulated, {link_image(module.family().name + "-emulator", schema::CpuLevel::Baseline, job)});
   };
   return work;
 }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "compile/images.hpp"
 #include "compile/runner.hpp"
 #include "compile/toolchain.hpp"
 #include "compile/unit.hpp"
@@ -11,11 +10,10 @@ namespace accy::generator {
 // Makes shared objects: of native code, and of CUDA source on the emulator.
 class HostBackend {
  public:
-  HostBackend(HostCompiler compiler, Runner& runner, ImageSink& images);
+  HostBackend(HostCompiler compiler, Runner& runner);
 
-  // When these are done, the module's entries have their images and symbols.
   Work native(const Module& module) const;
-  Work emulated(const Module& module, bool for_emulator) const;
+  Work emulated(const Module& module) const;
 
   // Of the struct's header alone, and as the module's emulated kernels see it.
   Layout layout_of(const Family& family, const StructType& type) const;
@@ -27,11 +25,11 @@ class HostBackend {
   std::string emulator_object(const Unit& unit, const std::vector<std::string>& more_flags = {}) const;
   Layout probe(const Unit& unit) const;
   const NamedBytes& emulator_runtime() const;
-  std::string add_image(const std::string& stem, schema::CpuLevel level, Job& link) const;
+  Image link_image(const std::string& stem, schema::CpuLevel level, Job& link) const;
+  CompiledModule result(const Module& module, CompiledModule::Kind kind, std::vector<Image> images) const;
 
   HostCompiler compiler_;
   Runner& runner_;
-  ImageSink& images_;
   mutable std::mutex runtime_mutex_;
   mutable NamedBytes runtime_;
 };

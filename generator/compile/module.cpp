@@ -25,7 +25,7 @@ std::vector<Module> group_into_modules(const std::vector<Member>& members) {
     const Code* code = member.code;
     const auto [slot, is_first] = newest.try_emplace(key_of(code->recipe));
     const Module* open = is_first ? nullptr : &modules[slot->second];
-    const auto is_new = [&](const Use& use) { return !open->uses.contains(use.step->name); };
+    const auto is_new = [&](const Use& use) { return !open->uses.contains(use.name); };
     if (open == nullptr || (open->uses.size() >= kKernelsPerModule && std::ranges::any_of(code->uses, is_new))) {
       slot->second = modules.size();
       modules.push_back({code->recipe});
@@ -33,7 +33,7 @@ std::vector<Module> group_into_modules(const std::vector<Member>& members) {
     Module& module = modules[slot->second];
     module.members.push_back(member);
     for (const auto& [name, layout] : code->structs) module.structs.emplace(name, &layout);
-    for (const Use& use : code->uses) module.uses[use.step->name].push_back(&use);
+    for (const Use& use : code->uses) module.uses[use.name].push_back(&use);
   }
   return modules;
 }

@@ -1,17 +1,15 @@
 // Groups entries' code into the sets that are compiled together.
 #pragma once
 
-#include "bundle/contents.hpp"
 #include "family/code.hpp"
 
 namespace accy::generator {
 
-// Some of an entry's code, and where the names of its images go.
+// The part of an entry's code that becomes one of its image sets.
 struct Member {
-  const Entry* entry;
+  const EntryCode* entry;
   const Code* code;
-  ImageSet* images;
-  bool runs_on_cpu = false;  // the entry's own family has `cpu: emulated`
+  size_t image_set = 0;
 };
 
 // A kernel's machine code can depend on its siblings, so modules are fixed before -j, the cache or --shard applies.

@@ -6,7 +6,6 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
-#include "commands/build.hpp"
 #include "compile/depfile.hpp"
 #include "compile/job.hpp"
 #include "support/error.hpp"

@@ -2,6 +2,16 @@
 // folder, shares no lock with other jobs, and returns its memory. It reads and writes these files, and kDependencyFile.
 #pragma once
 
+#include <string>
+#include <vector>
+
+namespace accy::generator {
+
+// Returns the exit status.
+int run_nvrtc(const std::vector<std::string>& arguments);
+
+}  // namespace accy::generator
+
 namespace accy::generator::nvrtc {
 
 inline constexpr const char* kSource = "unit.cu";

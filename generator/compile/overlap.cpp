@@ -1,70 +1,80 @@
 #include "compile/overlap.hpp"
 
+#include "support/once.hpp"
+
 namespace accy::generator {
+namespace {
 
-OverlapCheck::OverlapCheck(const std::vector<Member>& members) {
-  for (const Member& member : members) {
-    for (const Use& use : member.code->uses) {
-      if (!use.step->overlap) continue;
-      overlapping_.push_back(&use);
-      involved_.insert(use.step);
-      for (const Predecessor& predecessor : use.predecessors) involved_.insert(predecessor.step);
+// A step's kernel, in the PTX for one GPU.
+struct Kernel {
+  const Use* use;
+  const PtxModule* ptx;
+  std::string symbol;
+
+  std::pair<const PtxModule*, std::string> key() const { return {ptx, symbol}; }
+};
+
+class OverlapCheck {
+ public:
+  // `kernels` holds all of one entry's, by their step.
+  void check(const Kernel& kernel, const std::map<size_t, Kernel>& kernels, const std::string& version) {
+    const Use& use = *kernel.use;
+    const Names& reads = constant_reads_.get(kernel.key(), [&] {
+      if (!kernel.ptx->waits_for_previous_kernel(kernel.symbol)) {
+        fail_at(use.place, use.name, " has `overlap`, but on sm_", version, " it never waits for the kernel before it. ",
+                "Call accy::wait_for_previous_kernel(), of <accy/memory.cuh>, before it touches global memory.");
+      }
+      return kernel.ptx->memory_read_as_constant(kernel.symbol);
+    });
+    for (const Predecessor& predecessor : use.predecessors) {
+      const Kernel& earlier = kernels.at(predecessor.step);
+      for (const auto& [theirs, ours] : predecessor.shared_buffers) {
+        if (reads.contains(parameter_name(kernel.symbol, ours)))
+          refuse_if_written(use, use.passed[ours].text, earlier, parameter_name(earlier.symbol, theirs));
+      }
+      for (const std::string& memory : reads) {
+        const bool is_shared_variable = earlier.ptx == kernel.ptx && !memory.starts_with(kernel.symbol + "_param_");
+        if (is_shared_variable) refuse_if_written(use, "the variable " + memory, earlier, memory);
+      }
     }
   }
-}
 
-void OverlapCheck::add_code(const Module& module, const Architecture& architecture, const std::string& ptx) {
-  constexpr int kFirstWithOverlap = 90;
-  if (architecture.capability < kFirstWithOverlap) return;
-  std::shared_ptr<const PtxModule> code;
-  for (const auto& [name, uses] : module.uses) {
-    for (const Use* use : uses) {
-      if (!involved_.contains(use->step)) continue;
-      if (!code) code = std::make_shared<const PtxModule>(ptx);
-      const std::lock_guard lock(mutex_);
-      by_version_[architecture.cuda_version()][use->step] = code;
-    }
+ private:
+  using Names = std::set<std::string>;
+
+  void refuse_if_written(const Use& reader, const std::string& text, const Kernel& writer, const std::string& memory) {
+    if (!writes_.get(writer.key(), [&] { return writer.ptx->memory_written(writer.symbol); }).contains(memory)) return;
+    fail_at(reader.place, reader.name, " has `overlap`, and reads ", text, " as read-only memory, which ", writer.use->name,
+            " may still be writing: the compiler can move such a read above the wait. ",
+            "Read it through a pointer that is not `const __restrict__`, and without __ldg.");
   }
-}
 
-void OverlapCheck::run() {
-  for (const auto& [version, code] : by_version_) {
-    for (const Use* use : overlapping_) {
-      if (code.contains(use->step)) check(*use, code, version);
-    }
+  // Many entries share a kernel.
+  Once<std::pair<const PtxModule*, std::string>, Names> constant_reads_, writes_;
+};
+
+}  // namespace
+
+void check_overlaps(const std::vector<const EntryCode*>& entries, const std::vector<CompiledModule>& compiled) {
+  std::map<const Code*, const CompiledModule*> fatbins;
+  for (const CompiledModule& each : compiled) {
+    if (each.ptx.empty()) continue;
+    for (const Member& member : each.module->members) fatbins[member.code] = &each;
   }
-}
-
-void OverlapCheck::check(const Use& use, const CodeOfSteps& code, const std::string& version) {
-  const schema::StepT& step = *use.step;
-  const PtxModule* own = code.at(&step).get();
-  const std::set<std::string>& reads = constant_reads_.get({own, step.symbol}, [&] {
-    if (!own->waits_for_previous_kernel(step.symbol)) {
-      fail_at(use.place, step.name, " has `overlap`, but on sm_", version, " it never waits for the kernel before it. ",
-              "Call accy::wait_for_previous_kernel(), of <accy/memory.cuh>, before it touches global memory.");
+  OverlapCheck overlaps;
+  for (const EntryCode* entry : entries) {
+    if (fatbins.empty() || !entry->has_overlap()) continue;
+    std::map<std::string, std::map<size_t, Kernel>> by_version;
+    for (const Code& code : entry->kernels) {
+      const CompiledModule& fatbin = *fatbins.at(&code);
+      for (const auto& [version, ptx] : fatbin.ptx) {
+        for (const Use& use : code.uses) by_version[version][use.step] = {&use, ptx.get(), fatbin.symbols.at(use.name).name};
+      }
     }
-    return own->memory_read_as_constant(step.symbol);
-  });
-  if (reads.empty()) return;
-
-  for (const Predecessor& predecessor : use.predecessors) {
-    const schema::StepT& earlier = *predecessor.step;
-    if (!code.contains(&earlier)) continue;  // the entry is another shard's
-    const PtxModule* other = code.at(&earlier).get();
-    const auto refuse_if_written = [&](const std::string& memory, const std::string& text) {
-      if (!writes_.get({other, earlier.symbol}, [&] { return other->memory_written(earlier.symbol); }).contains(memory))
-        return;
-      fail_at(use.place, step.name, " has `overlap`, and reads ", text, " as read-only memory, which ", earlier.name,
-              " may still be writing: the compiler can move such a read above the wait. ",
-              "Read it through a pointer that is not `const __restrict__`, and without __ldg.");
-    };
-    for (const auto& [theirs, ours] : predecessor.shared_buffers) {
-      if (reads.contains(parameter_name(step.symbol, ours)))
-        refuse_if_written(parameter_name(earlier.symbol, theirs), use.passed[ours].text);
-    }
-    for (const std::string& memory : reads) {
-      if (other == own && !memory.starts_with(step.symbol + "_param_"))
-        refuse_if_written(memory, "the variable " + memory);
+    for (const auto& [version, kernels] : by_version) {
+      for (const auto& [step, kernel] : kernels) {
+        if (kernel.use->overlap) overlaps.check(kernel, kernels, version);
+      }
     }
   }
 }

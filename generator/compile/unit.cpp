@@ -34,10 +34,10 @@ std::string type_of_function(const std::string& name) {
   return concat("decltype(accy::signature::function(&", qualified(name), "))");
 }
 
-std::string address_of(const schema::StepT& step) {
-  const std::string address = '&' + qualified(step.name);
-  return step.kind == schema::StepKind::Copy ? address
-                                             : concat("static_cast<", type_of_function(step.name), ">(", address, ')');
+std::string address_of(const Use& use) {
+  const std::string address = '&' + qualified(use.name);
+  return use.kind == schema::StepKind::Copy ? address
+                                             : concat("static_cast<", type_of_function(use.name), ">(", address, ')');
 }
 
 class UnitWriter {
@@ -128,8 +128,8 @@ class UnitWriter {
   }
 
   void check(const Use& use) {
-    const std::string& name = use.step->name;
-    if (use.step->kind == schema::StepKind::Copy) {
+    const std::string& name = use.name;
+    if (use.kind == schema::StepKind::Copy) {
       const auto& [is_pointer, type, text] = use.passed[0];
       assert_once(use, concat("accy::signature::Variable<decltype(", qualified(name), "), ", spelled(type), ">::kFits"),
                   concat("the step copies ", text, " (", described(type), "), but ", name,
@@ -157,11 +157,11 @@ class UnitWriter {
   }
 
   void export_function(const Use& use) {
-    const std::string address = address_of(*use.step);
+    const std::string address = address_of(use);
     blame(use.place);
-    write("extern \"C\" __attribute__((__visibility__(\"default\"))) int ", host_symbol(use.step->name),
+    write("extern \"C\" __attribute__((__visibility__(\"default\"))) int ", host_symbol(use.name),
           "(const accy_host_call* accy_call) { return ");
-    switch (use.step->kind) {
+    switch (use.kind) {
       case schema::StepKind::Call: write("accy::cpu::call_native(", address, ", *accy_call)"); break;
       case schema::StepKind::Copy:
         write("accy::emulator::copy_to_symbol((void*)", address, ", sizeof(*", address, "), *accy_call)");
@@ -221,7 +221,7 @@ Unit module_unit(const Module& module, Dialect dialect) {
   for (const auto& [name, uses] : module.uses) {
     for (const Use* use : uses) writer.check(*use);
     if (dialect != Dialect::Cuda) writer.export_function(*uses[0]);
-    addresses.push_back(address_of(*uses[0]->step));
+    addresses.push_back(address_of(*uses[0]));
   }
   Unit unit = std::move(writer).finish();
   unit.addresses = std::move(addresses);

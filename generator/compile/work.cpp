@@ -13,7 +13,7 @@
 
 namespace accy::generator {
 
-void run_work(std::vector<Work> work, unsigned threads) {
+std::vector<CompiledModule> run_work(std::vector<Work> work, unsigned threads) {
   std::vector<std::pair<size_t, size_t>> parts;
   std::vector<std::atomic<size_t>> unfinished(work.size());
   for (size_t piece = 0; piece < work.size(); ++piece) {
@@ -21,6 +21,7 @@ void run_work(std::vector<Work> work, unsigned threads) {
     for (size_t part = 0; part < work[piece].parts.size(); ++part) parts.emplace_back(piece, part);
   }
 
+  std::vector<CompiledModule> results(work.size());
   const bool shows_progress = isatty(STDERR_FILENO) != 0;
   std::vector<std::exception_ptr> failures(parts.size());
   std::atomic<size_t> next = 0, done = 0;
@@ -29,7 +30,7 @@ void run_work(std::vector<Work> work, unsigned threads) {
       const auto [piece, part] = parts[index];
       try {
         work[piece].parts[part]();
-        if (--unfinished[piece] == 0) std::exchange(work[piece], {}).finish();
+        if (--unfinished[piece] == 0) results[piece] = std::exchange(work[piece], {}).finish();
         // The cursor returns to the start of the line, so that any message overwrites the count.
         if (shows_progress) std::cerr << concat("\033[K[", ++done, '/', parts.size(), "]\r");
       } catch (...) {
@@ -48,6 +49,7 @@ void run_work(std::vector<Work> work, unsigned threads) {
   for (const std::exception_ptr& failure : failures) {
     if (failure) std::rethrow_exception(failure);
   }
+  return results;
 }
 
 }  // namespace accy::generator

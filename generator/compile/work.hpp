@@ -3,16 +3,18 @@
 #include <functional>
 #include <vector>
 
+#include "compile/compiled_module.hpp"
+
 namespace accy::generator {
 
-// The making of one image: parts that may run at once, then a last step that joins them.
+// The compiling of one module: parts that may run at once, then a last step that joins them.
 struct Work {
   std::vector<std::function<void()>> parts;
-  std::function<void()> finish;
+  std::function<CompiledModule()> finish;
 };
 
-// Frees each piece of work as it ends, so that memory holds only those in progress. After a failure it starts no more
+// The results come in the order of the work. Frees each piece of work as it ends, so that memory holds only those in progress. After a failure it starts no more
 // parts, and rethrows the earliest. Shows progress on a terminal.
-void run_work(std::vector<Work> work, unsigned threads);
+std::vector<CompiledModule> run_work(std::vector<Work> work, unsigned threads);
 
 }  // namespace accy::generator

@@ -21,16 +21,19 @@ struct Passed {
 
 // A kernel that may still be running when an `overlap` step starts.
 struct Predecessor {
-  const schema::StepT* step;
+  size_t step;  // its index in the plan
   // Parameters that may be one writable buffer: the predecessor's, then the step's own.
   std::vector<std::pair<size_t, size_t>> shared_buffers;
 };
 
 // A kernel, variable or native function that a step uses.
 struct Use {
-  schema::StepT* step = nullptr;  // in the entry; compiling fills in its symbols
+  size_t step = 0;  // its index in the plan
+  schema::StepKind kind{};
+  std::string name;
   std::vector<Passed> passed;
   Place place;
+  bool overlap = false;
   std::vector<Predecessor> predecessors;
 };
 
@@ -48,6 +51,17 @@ struct Code {
   Recipe recipe;
   std::vector<Use> uses;
   std::map<std::string, Layout> structs;  // that the uses pass, by the name in the family file
+};
+
+struct EntryCode {
+  std::string target;
+  std::vector<const Family*> families;  // the entry's own, then those that it inlines
+  std::vector<Code> kernels;            // by image set
+  std::optional<Code> native;
+
+  bool has_overlap() const {
+    return std::ranges::any_of(kernels, [](const Code& code) { return std::ranges::any_of(code.uses, &Use::overlap); });
+  }
 };
 
 }  // namespace accy::generator

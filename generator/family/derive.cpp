@@ -56,8 +56,9 @@ DerivedEntry derive_entry(const Instance& instance, const DeriveContext& context
   add_requirements(call, graph.constant(1), entry);
   name_entry(instance, call.scope, entry);
   fingerprint_entry(family, present_arguments(call), entry);
+  derived.code.target = entry.target;
   derive_kernel_plan(call, context, derived);
-  if (family.native) derived.native = derive_native_plan(call, *family.native, context, entry);
+  if (family.native) derived.code.native = derive_native_plan(call, *family.native, context, entry);
   try {
     graph.finish(entry);
   } catch (const Failure& too_large) {

@@ -16,9 +16,7 @@ struct DeriveContext {
 
 struct DerivedEntry {
   Entry entry;
-  std::vector<const Family*> families;  // its own, then those that it inlines
-  std::vector<Code> kernels;            // by image set
-  std::optional<Code> native;
+  EntryCode code;
 };
 
 // Gives nothing for a candidate of `tune` that the family does not allow.

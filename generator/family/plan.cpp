@@ -38,7 +38,7 @@ class PlanBuilder {
 
   void kernels(FamilyCall call, DerivedEntry& derived) && {
     add_family(call, graph_.constant(1));
-    for (const Code& code : codes_) derived.families.push_back(code.recipe.family);
+    for (const Code& code : codes_) derived.code.families.push_back(code.recipe.family);
     // A source that no step uses is not compiled, unless the entry would then have no image to tell its devices by.
     const auto is_unused = [](const Code& code) { return code.uses.empty(); };
     if (std::ranges::all_of(codes_, is_unused)) {
@@ -47,10 +47,10 @@ class PlanBuilder {
       std::erase_if(codes_, is_unused);
     }
     for (size_t set = 0; set < codes_.size(); ++set) {
-      for (const Use& use : codes_[set].uses) use.step->image_set = set;
+      for (const Use& use : codes_[set].uses) plan_.steps[use.step]->image_set = set;
     }
     derived.entry.more_images.resize(codes_.size() - 1);
-    derived.kernels = std::move(codes_);
+    derived.code.kernels = std::move(codes_);
   }
 
   Code native(FamilyCall call, const NativeFunction& function) && {
@@ -186,7 +186,7 @@ class PlanBuilder {
     if (step.name.empty() || !std::ranges::all_of(step.name, belongs))
       fail_at(name.place, '`', step.name, "` is not a C++ name");
     Code& code = codes_[current_code_];
-    Use& use = code.uses.emplace_back(Use{&step, {}, name.place});
+    Use& use = code.uses.emplace_back(Use{plan_.steps.size() - 1, step.kind, step.name, {}, name.place});
     for (const auto& [text, value] : values) {
       step.operands.push_back(operand(value));
       use.passed.push_back({value.kind == Kind::Buffer, value.type, text});
@@ -226,6 +226,7 @@ class PlanBuilder {
     step.cooperative = kernel.cooperative;
     step.overlap = kernel.overlap;
     Use& use = add_use(call, step, kernel.name, arguments_for(call, kernel.args));
+    use.overlap = step.overlap;
     if (step.overlap) use.predecessors = find_predecessors(graph_, entry_, plan_);
   }
 

@@ -30,7 +30,7 @@ std::vector<Predecessor> find_predecessors(const Graph& graph, const schema::Ent
     const schema::StepT& earlier = *plan.steps[index];
     if (graph.implies(step.when, earlier.when, false)) continue;
     if (earlier.kind == schema::StepKind::Kernel) {
-      Predecessor& predecessor = predecessors.emplace_back(Predecessor{&earlier});
+      Predecessor& predecessor = predecessors.emplace_back(Predecessor{index});
       for (size_t i = 0; i < earlier.operands.size(); ++i) {
         for (size_t j = 0; j < step.operands.size(); ++j) {
           if (may_share(graph, entry, earlier.operands[i], step.operands[j]))

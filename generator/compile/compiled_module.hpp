@@ -1,0 +1,34 @@
+// What a back end makes of a module.
+#pragma once
+
+#include <memory>
+
+#include "bundle/contents.hpp"
+#include "compile/module.hpp"
+#include "compile/ptx_accesses.hpp"
+
+namespace accy::generator {
+
+struct Symbol {
+  std::string name;
+  std::vector<schema::Usage> usage;  // of a kernel, on each GPU
+};
+
+struct CompiledModule {
+  enum class Kind { Fatbin, Emulated, Native };
+
+  const Module* module = nullptr;
+  Kind kind{};
+  std::vector<Image> images;              // one, or one for each CPU level
+  std::map<std::string, Symbol> symbols;  // by the name of a use
+  std::vector<schema::ToolT> tools;
+  // By CUDA version, such as "90". It is kept only if check_overlaps() needs it.
+  std::map<std::string, std::unique_ptr<const PtxModule>> ptx;
+};
+
+// Names the image. The name ends in a hash of the bytes, so bundles that share a name share the image.
+Image named_image(const std::string& stem, Image image);
+
+schema::ToolT tool_record(const std::string& name, const std::string& version, const std::vector<std::string>& options);
+
+}  // namespace accy::generator
