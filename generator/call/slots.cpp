@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "expression/operators.hpp"
 #include "facts.hpp"
 #include "operation.hpp"
 #include "support/error.hpp"
@@ -14,54 +15,24 @@ namespace {
 using program::kFactCount;
 using schema::Op;
 
-constexpr int kChoice = 1, kUnary = 12, kFunction = 13;  // precedences, with C's binary operators in between
-
 struct Notation {
-  const char* symbol;
+  std::string_view symbol;
   int precedence;
   bool is_binary = true;
 };
 
 Notation notation(Op op) {
+  if (const Operator* it = find_operator(op)) return {it->spelling, it->precedence};
   switch (op) {
-    case Op::Select: return {"?", kChoice};
-    case Op::Or: return {"||", 2};
-    case Op::And: return {"&&", 3};
-    case Op::BitOr: return {"|", 4};
-    case Op::BitXor: return {"^", 5};
-    case Op::BitAnd: return {"&", 6};
-    case Op::Equal:
-    case Op::FloatEqual: return {"==", 7};
-    case Op::Less:
-    case Op::FloatLess: return {"<", 8};
-    case Op::LessEqual:
-    case Op::FloatLessEqual: return {"<=", 8};
-    case Op::ShiftLeft: return {"<<", 9};
-    case Op::ShiftRight: return {">>", 9};
-    case Op::Add:
-    case Op::FloatAdd: return {"+", 10};
-    case Op::Subtract:
-    case Op::FloatSubtract: return {"-", 10};
-    case Op::Multiply:
-    case Op::FloatMultiply: return {"*", 11};
-    case Op::Divide:
-    case Op::FloatDivide: return {"/", 11};
-    case Op::Remainder: return {"%", 11};
-    case Op::Not: return {"!", kUnary, false};
-    case Op::CeilDiv: return {"ceil_div", kFunction};
-    case Op::Min:
-    case Op::FloatMin: return {"min", kFunction};
-    case Op::Max:
-    case Op::FloatMax: return {"max", kFunction};
-    case Op::NextPow2: return {"next_pow2", kFunction, false};
-    case Op::BitWidth: return {"bit_width", kFunction, false};
-    case Op::Finite: return {"finite", kFunction, false};
-    case Op::RoundToF32: return {"f32", kFunction, false};
-    case Op::ToFloat: return {"f64", kFunction, false};
-    case Op::ToInteger:
-    case Op::InRange: break;
+    case Op::Select: return {"?", kChoicePrecedence};
+    case Op::Not: return {"!", kUnaryPrecedence, false};
+    case Op::NextPow2: return {"next_pow2", kFunctionPrecedence, false};
+    case Op::BitWidth: return {"bit_width", kFunctionPrecedence, false};
+    case Op::Finite: return {"finite", kFunctionPrecedence, false};
+    case Op::RoundToF32: return {"f32", kFunctionPrecedence, false};
+    case Op::ToFloat: return {"f64", kFunctionPrecedence, false};
+    default: return {"i64", kFunctionPrecedence, false};
   }
-  return {"i64", kFunction, false};
 }
 
 bool takes_reals(Op op) { return op >= Op::FloatAdd && op <= Op::ToInteger && op != Op::ToFloat; }
@@ -124,7 +95,7 @@ unsigned Slots::simplified(unsigned slot) const {
 
 std::string Slots::text(unsigned slot) const {
   std::string text;
-  print(slot, false, kChoice, text);
+  print(slot, false, kChoicePrecedence, text);
   return text;
 }
 
@@ -147,21 +118,21 @@ void Slots::print(unsigned slot, bool is_real, int outer_precedence, std::string
   const auto [symbol, precedence, is_binary] = notation(code->op());
   const bool reals = takes_reals(code->op());
   if (precedence < outer_precedence) add("(");
-  if (precedence == kChoice) {
-    print(code->a(), false, kChoice + 1, text);
+  if (precedence == kChoicePrecedence) {
+    print(code->a(), false, kChoicePrecedence + 1, text);
     add(" ? ");
-    print(code->b(), is_real, kChoice + 1, text);
+    print(code->b(), is_real, kChoicePrecedence + 1, text);
     add(" : ");
-    print(code->c(), is_real, kChoice, text);
-  } else if (precedence == kUnary) {
+    print(code->c(), is_real, kChoicePrecedence, text);
+  } else if (precedence == kUnaryPrecedence) {
     add(symbol);
-    print(code->a(), false, kUnary, text);
-  } else if (precedence == kFunction) {
+    print(code->a(), false, kUnaryPrecedence, text);
+  } else if (precedence == kFunctionPrecedence) {
     add(concat(symbol, '('));
-    print(code->a(), reals, kChoice, text);
+    print(code->a(), reals, kChoicePrecedence, text);
     if (is_binary) {
       add(", ");
-      print(code->b(), reals, kChoice, text);
+      print(code->b(), reals, kChoicePrecedence, text);
     }
     add(")");
   } else {

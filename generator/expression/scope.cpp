@@ -1,5 +1,6 @@
 #include "expression/scope.hpp"
 
+#include "expression/operators.hpp"
 #include "facts.hpp"
 #include "read/fields.hpp"
 #include "read/limits.hpp"
@@ -36,25 +37,6 @@ std::optional<schema::Fact> find_fact(const std::string& name) {
   if (found == program::kFactNames.end()) return std::nullopt;
   return static_cast<schema::Fact>(found - program::kFactNames.begin());
 }
-
-struct Arithmetic {
-  Op on_integers;
-  std::optional<Op> on_floats;
-};
-
-const std::map<std::string, Arithmetic> kArithmetic{{"+", {Op::Add, Op::FloatAdd}},
-                                                    {"-", {Op::Subtract, Op::FloatSubtract}},
-                                                    {"*", {Op::Multiply, Op::FloatMultiply}},
-                                                    {"/", {Op::Divide, Op::FloatDivide}},
-                                                    {"min", {Op::Min, Op::FloatMin}},
-                                                    {"max", {Op::Max, Op::FloatMax}},
-                                                    {"%", {Op::Remainder}},
-                                                    {"ceil_div", {Op::CeilDiv}},
-                                                    {"<<", {Op::ShiftLeft}},
-                                                    {">>", {Op::ShiftRight}},
-                                                    {"&", {Op::BitAnd}},
-                                                    {"|", {Op::BitOr}},
-                                                    {"^", {Op::BitXor}}};
 
 const std::vector<std::string> kFunctions{"ceil_div",  "min",    "max",    "next_pow2",
                                           "bit_width", "sizeof", "finite", "present"};
@@ -237,7 +219,7 @@ Value Scope::operate(const Term& term) {
     return computed(Kind::Bool, graph_->apply(name == "||" ? Op::Or : Op::And, left.id, right));
   }
   const Value right = evaluate(term.operands[1]);
-  return kArithmetic.contains(name) ? arithmetic(name, left, right) : compare(name, left, right);
+  return find_operator(name)->is_comparison() ? compare(name, left, right) : arithmetic(name, left, right);
 }
 
 Value Scope::choose(const Term& term) {
@@ -272,7 +254,7 @@ Value Scope::choose_buffer(Graph::Id condition, const Value& first, const Value&
 Value Scope::call(const Term& term) {
   const std::string& name = term.text;
   Value first = evaluate(term.operands[0]);
-  if (kArithmetic.contains(name)) {
+  if (find_operator(name) != nullptr) {
     if (term.operands.size() < 2 || (name == "ceil_div" && term.operands.size() > 2)) misuse(name, " takes two values");
     for (size_t i = 1; i < term.operands.size(); ++i) first = arithmetic(name, first, evaluate(term.operands[i]));
     return first;
@@ -306,11 +288,11 @@ bool Scope::promote(Value& left, Value& right, const std::string& operation) {
 }
 
 Value Scope::arithmetic(const std::string& name, Value left, Value right) {
-  const Arithmetic& ops = kArithmetic.at(name);
-  if (!promote(left, right, "'" + name + "'"))
-    return computed(Kind::Integer, graph_->apply(ops.on_integers, left.id, right.id));
-  if (!ops.on_floats) misuse("'", name, "' needs integers");
-  return computed(Kind::Float, graph_->apply(*ops.on_floats, left.id, right.id));
+  const Operator& it = *find_operator(name);
+  const bool floats = promote(left, right, "'" + name + "'");
+  const std::optional<Op> op = floats ? it.on_floats : it.on_integers;
+  if (!op) misuse("'", name, "' needs integers");
+  return computed(floats ? Kind::Float : Kind::Integer, graph_->apply(*op, left.id, right.id));
 }
 
 Value Scope::compare(const std::string& name, Value left, Value right) {

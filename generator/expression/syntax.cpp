@@ -1,5 +1,6 @@
 #include "expression/syntax.hpp"
 
+#include "expression/operators.hpp"
 #include <algorithm>
 #include <array>
 #include <cctype>
@@ -9,31 +10,6 @@
 
 namespace accy::generator {
 namespace {
-
-struct Binary {
-  std::string_view spelling;
-  int precedence;
-};
-
-// Longer spellings come before their prefixes.
-constexpr std::array<Binary, 18> kBinaries{{{"||", 1},
-                                            {"&&", 2},
-                                            {"==", 6},
-                                            {"!=", 6},
-                                            {"<=", 7},
-                                            {">=", 7},
-                                            {"<<", 8},
-                                            {">>", 8},
-                                            {"|", 3},
-                                            {"^", 4},
-                                            {"&", 5},
-                                            {"<", 7},
-                                            {">", 7},
-                                            {"+", 9},
-                                            {"-", 9},
-                                            {"*", 10},
-                                            {"/", 10},
-                                            {"%", 10}}};
 
 bool is_word_character(unsigned char c) { return std::isalnum(c) != 0 || c == '_'; }
 
@@ -72,8 +48,8 @@ class Parser {
     while (true) {
       skip_space();
       const auto* next =
-          std::ranges::find_if(kBinaries, [&](const Binary& op) { return rest_.starts_with(op.spelling); });
-      if (next == kBinaries.end() || next->precedence < lowest_precedence) return left;
+          std::ranges::find_if(kOperators, [&](const Operator& op) { return !op.is_function() && rest_.starts_with(op.spelling); });
+      if (next == kOperators.end() || next->precedence < lowest_precedence) return left;
       take(next->spelling);
       Term right = binary(next->precedence + 1);
       left = applied(next->spelling, std::move(left), std::move(right));

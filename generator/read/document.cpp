@@ -16,6 +16,8 @@ namespace {
 
 using limits::Size;
 
+constexpr const char* kQuotedTag = "!";  // as yaml-cpp marks a scalar in quotes
+
 class TreeBuilder final : public YAML::EventHandler {
  public:
   TreeBuilder(const std::string& file_name, Size limit)
@@ -41,6 +43,7 @@ class TreeBuilder final : public YAML::EventHandler {
       fail_at(place_of(mark), "this value is not Unicode text; save the file as UTF-8");
     }
     open_.back().node.text = text;
+    open_.back().node.is_quoted = tag == kQuotedTag;
     count({0, text.size()}, place_of(mark));
     close();
   }
@@ -171,7 +174,7 @@ class JsonEvents final : public nlohmann::json_sax<nlohmann::json> {
   bool number_integer(int64_t value) override { return scalar(std::to_string(value)); }
   bool number_unsigned(uint64_t value) override { return scalar(std::to_string(value)); }
   bool number_float(double, const std::string& text) override { return scalar(text); }
-  bool string(std::string& text) override { return scalar(text); }
+  bool string(std::string& text) override { return scalar(text, kQuotedTag); }
   bool key(std::string& text) override { return scalar(text); }
   bool start_object(size_t) override {
     builder_.OnMapStart(next_mark(), "", YAML::NullAnchor, {});
@@ -190,17 +193,21 @@ class JsonEvents final : public nlohmann::json_sax<nlohmann::json> {
     return true;
   }
   bool binary(binary_t&) override { return false; }
-  bool parse_error(size_t, const std::string&, const nlohmann::json::exception&) override { return false; }
+  bool parse_error(size_t, const std::string&, const nlohmann::json::exception& error) override {
+    constexpr size_t kLongest = 300;  // it quotes the token
+    const std::string_view text = error.what();
+    fail_at(builder_.place_of(next_mark()), "not valid JSON: ", text.substr(text.find(' ') + 1, kLongest));
+  }
 
  private:
-  bool scalar(const std::string& text) {
-    builder_.OnScalar(next_mark(), "", YAML::NullAnchor, text);
+  bool scalar(const std::string& text, const char* tag = "") {
+    builder_.OnScalar(next_mark(), tag, YAML::NullAnchor, text);
     return true;
   }
 
   // The parser tells no places, but a value starts at the first token after what it had read before.
   YAML::Mark next_mark() {
-    const size_t start = text_.find_first_not_of(" \t\n,:]}", read_);
+    const size_t start = std::min(text_.find_first_not_of(" \t\n,:]}", read_), text_.size());
     for (; static_cast<size_t>(mark_.pos) < start; ++mark_.pos) {
       const bool ends_line = text_[mark_.pos] == '\n';
       mark_.line += ends_line;
@@ -267,6 +274,13 @@ NodePtr parse_document(std::string bytes, const std::string& file_name, Size lim
   }
   if (!root) fail_at(builder.place_of({}), "the file is empty");
   return root;
+}
+
+NodePtr parse_json(std::string bytes, const std::string& file_name, Size limit) {
+  const std::string text = as_plain_text(std::move(bytes), file_name);
+  TreeBuilder builder(file_name, limit);
+  JsonEvents(text, builder).parse();
+  return builder.root();
 }
 
 NodePtr read_document(const fs::path& path, Size limit) {

@@ -38,9 +38,12 @@ struct Node {
   std::string text;
   std::vector<NodePtr> items;
   std::vector<std::pair<NodePtr, NodePtr>> members;  // keys are scalars, and distinct
+  bool is_quoted = false;
 };
 
 NodePtr parse_document(std::string bytes, const std::string& file_name, limits::Size limit = limits::kManifest);
+// Takes nothing but JSON.
+NodePtr parse_json(std::string bytes, const std::string& file_name, limits::Size limit);
 NodePtr read_document(const fs::path& path, limits::Size limit = limits::kManifest);
 
 }  // namespace accy::generator

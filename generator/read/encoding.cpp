@@ -23,16 +23,6 @@ std::optional<std::string> to_utf8(std::string text, const char* encoding) {
   return in_left == 0 ? std::optional(std::move(converted)) : std::nullopt;
 }
 
-// As YAML 1.2 tells it: by a byte-order mark, or by the zeros around a first character that is ASCII. Null for UTF-8.
-const char* wide_encoding(std::string_view bytes) {
-  using namespace std::string_view_literals;
-  if (bytes.size() < 4) return nullptr;
-  if (bytes.starts_with("\0\0"sv)) return "UTF-32BE";
-  if (bytes.substr(2, 2) == "\0\0"sv) return "UTF-32LE";
-  if (bytes.starts_with("\xfe\xff") || bytes[0] == 0) return "UTF-16BE";
-  return bytes.starts_with("\xff\xfe") || bytes[1] == 0 ? "UTF-16LE" : nullptr;
-}
-
 }  // namespace
 
 bool is_utf8(const std::string& text) {
@@ -40,12 +30,13 @@ bool is_utf8(const std::string& text) {
 }
 
 std::string as_plain_text(std::string bytes, const std::string& file_name) {
-  if (const char* encoding = wide_encoding(bytes)) {
-    std::optional<std::string> converted = to_utf8(std::move(bytes), encoding);
-    if (!converted) fail(file_name, ": the file is not text, or is damaged ", encoding, "; save it as UTF-8");
+  // iconv takes the byte order from the mark, and drops it.
+  if (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff")) {
+    std::optional<std::string> converted = to_utf8(std::move(bytes), "UTF-16");
+    if (!converted) fail(file_name, ": the file is not text, or is damaged UTF-16; save it as UTF-8");
     bytes = std::move(*converted);
   }
-  if (bytes.find('\0') != std::string::npos) fail(file_name, ": the file is not text: it holds a NUL byte");
+  if (bytes.find('\0') != std::string::npos) fail(file_name, ": the file holds a NUL byte, so it is not UTF-8 text; save it as UTF-8");
   if (bytes.starts_with("\xef\xbb\xbf")) bytes.erase(0, 3);
   // yaml-cpp does not end a line, or a comment, at a lone carriage return.
   return replace_all(replace_all(bytes, "\r\n", "\n"), "\r", "\n");

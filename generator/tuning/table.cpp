@@ -6,9 +6,9 @@
 
 #include <charconv>
 #include <nlohmann/json.hpp>
-#include <set>
 
-#include "support/error.hpp"
+#include "read/encoding.hpp"
+#include "read/fields.hpp"
 #include "support/process.hpp"
 #include "support/text.hpp"
 
@@ -19,141 +19,79 @@ using Json = nlohmann::ordered_json;
 
 constexpr int64_t kFormatVersion = 1;
 constexpr uint64_t kMaxBytes = 16 << 20;
-constexpr size_t kMaxDepth = 16;
-constexpr size_t kMaxKeys = 256;  // of one object
-constexpr size_t kMaxValues = 1 << 20;
+constexpr size_t kMaxKeys = 256;  // of one object: rewriting a table takes time with their square
+constexpr limits::Size kMaxSize{1 << 21, kMaxBytes};  // keys count as values
 
-// A first pass, for what nlohmann_json would accept silently or crash on later.
-class Screen : public nlohmann::json_sax<Json> {
- public:
-  bool null() override { return add_value(); }
-  bool boolean(bool) override { return add_value(); }
-  bool number_integer(int64_t) override { return add_value(); }
-  bool number_unsigned(uint64_t) override { return add_value(); }
-  bool number_float(double, const std::string&) override { return add_value(); }
-  bool string(std::string&) override { return add_value(); }
-  bool binary(binary_t&) override { return add_value(); }
-  bool start_object(size_t) override { return enter(); }
-  bool start_array(size_t) override { return enter(); }
-  bool end_object() override { return leave(); }
-  bool end_array() override { return leave(); }
+// Null if it is missing or null.
+NodePtr optional_member(const Node& object, const std::string& key) {
+  if (object.kind != Node::Kind::Map) fail_at(object.place, "this must be an object");
+  const NodePtr value = find_member(object, key);
+  return value && value->kind != Node::Kind::Null ? value : nullptr;
+}
 
-  bool key(std::string& name) override {
-    if (open_.size() == 1) in_records_ = name == "records";
-    if (!open_.back().keys.insert(name).second) refuse(concat("the key '", name, "' is repeated"));
-    if (open_.back().keys.size() > kMaxKeys) refuse(concat("an object has more than ", kMaxKeys, " keys"));
-    return true;
-  }
+const Node& member(const Node& object, const std::string& key) {
+  const NodePtr value = optional_member(object, key);
+  if (!value) fail_at(object.place, "this object has no '", key, "'");
+  return *value;
+}
 
-  bool parse_error(size_t, const std::string&, const Json::exception& error) override {
-    constexpr size_t kLongest = 300;  // it quotes the token
-    const std::string_view text = error.what();
-    refuse(text.substr(text.find(' ') + 1, kLongest));
-  }
+// JSON tells a number from text, as a manifest does not.
+const Node& scalar(const Node& object, const std::string& key, bool is_text) {
+  const Node& value = member(object, key);
+  if (value.kind != Node::Kind::Scalar || value.is_quoted != is_text) fail_at(value.place, "'", key, "' must be ", is_text ? "text" : "a number");
+  return value;
+}
 
- private:
-  struct Container {
-    std::set<std::string> keys;
-    size_t values = 0;
-  };
+const std::string& text(const Node& object, const std::string& key) { return scalar(object, key, true).text; }
 
-  bool add_value() {
-    if (!open_.empty()) ++open_.back().values;
-    if (++values_ > kMaxValues) refuse(concat("the table holds more than ", kMaxValues, " values"));
-    return true;
-  }
+int64_t integer(const Node& object, const std::string& key, int64_t min, int64_t max) {
+  const Node& value = scalar(object, key, false);
+  const int64_t number = integer_of(value, "'" + key + "'");
+  if (number < min || number > max) fail_at(value.place, "'", key, "' must be an integer from ", min, " to ", max);
+  return number;
+}
 
-  bool enter() {
-    add_value();
-    if (open_.size() == kMaxDepth) refuse(concat("values nest more than ", kMaxDepth, " deep"));
-    open_.emplace_back();
-    return true;
-  }
+double duration(const Node& object, const std::string& key) {
+  const Node& value = scalar(object, key, false);
+  const double nanoseconds = float_of(value, "'" + key + "'");
+  if (nanoseconds < 0) fail_at(value.place, "'", key, "' must not be negative");
+  return nanoseconds;
+}
 
-  bool leave() {
-    open_.pop_back();
-    return true;
-  }
+uint64_t fingerprint(const Node& key) {
+  const Node& value = scalar(key, "family_fingerprint", true);
+  const char* end = value.text.data() + value.text.size();
+  uint64_t bits = 0;
+  if (value.text.size() != 16 || std::from_chars(value.text.data(), end, bits, 16).ptr != end)
+    fail_at(value.place, "'family_fingerprint' must be 16 hex digits");
+  return bits;
+}
 
-  [[noreturn]] void refuse(std::string_view cause) const {
-    if (!in_records_ || open_.size() < 2) fail(cause);
-    fail("record ", open_[1].values + (open_.size() == 2), ": ", cause);
-  }
+void check_key_counts(const Node& node) {
+  if (node.members.size() > kMaxKeys) fail_at(node.place, "an object has more than ", kMaxKeys, " keys");
+  for (const NodePtr& item : node.items) check_key_counts(*item);
+  for (const auto& [key, value] : node.members) check_key_counts(*value);
+}
 
-  std::vector<Container> open_;
-  size_t values_ = 0;
-  bool in_records_ = false;
-};
-
-// A value with the name that errors give it.
-struct Field {
-  const Json& value;
-  std::string name;
-
-  void expect(bool holds, std::string_view kind) const {
-    if (holds) return;
-    const bool is_short = value.is_primitive() && value.dump().size() < 100;
-    fail(name, " must be ", kind, ", not ", is_short ? value.dump() : concat("this ", value.type_name()));
-  }
-
-  const Json& object() const {
-    expect(value.is_object(), "an object");
-    return value;
-  }
-
-  bool has(const std::string& key) const { return object().contains(key) && !value.at(key).is_null(); }
-
-  Field operator[](const std::string& key) const {
-    if (!object().contains(key)) fail(name, " has no '", key, "'");
-    return {value.at(key), concat('\'', key, '\'')};
-  }
-
-  std::string text() const {
-    expect(value.is_string() && value.get<std::string>().find('\0') == std::string::npos, "text");
-    return value.get<std::string>();
-  }
-
-  int64_t integer(int64_t min, int64_t max) const {
-    const bool is_i64 = value.is_number_unsigned() ? value.get<uint64_t>() <= INT64_MAX : value.is_number_integer();
-    if (!is_i64 || value.get<int64_t>() < min || value.get<int64_t>() > max) {
-      expect(false, concat("an integer from ", min, " to ", max));
-    }
-    return value.get<int64_t>();
-  }
-
-  double duration() const {
-    expect(value.is_number() && value.get<double>() >= 0, "a number that is not negative");
-    return value.get<double>();
-  }
-
-  uint64_t fingerprint() const {
-    const std::string digits = text();
-    const char* end = digits.data() + digits.size();
-    uint64_t bits = 0;
-    expect(digits.size() == 16 && std::from_chars(digits.data(), end, bits, 16).ptr == end, "16 hex digits");
-    return bits;
-  }
-};
-
-schema::TuningRecordT from_json(const Field& given) {
+schema::TuningRecordT read_record(const Node& given) {
   schema::TuningRecordT record;
-  const Field key = given["key"];
-  record.device = key["device"].text();
-  record.family = key["family"].text();
-  record.family_fingerprint = key["family_fingerprint"].fingerprint();
-  record.version = key["version"].integer(0, UINT32_MAX);
-  record.operation = key["operation"].text();
-  const Field extents = key["extents"];
-  for (const auto& item : extents.object().items()) {
-    extents.expect(is_identifier(item.key()), "keyed by the names of scalars");
+  const Node& key = member(given, "key");
+  record.device = text(key, "device");
+  record.family = text(key, "family");
+  record.family_fingerprint = fingerprint(key);
+  record.version = integer(key, "version", 0, UINT32_MAX);
+  record.operation = text(key, "operation");
+  const Node& extents = member(key, "extents");
+  if (extents.kind != Node::Kind::Map) fail_at(extents.place, "'extents' must be an object");
+  for (const auto& [name, value] : extents.members) {
     auto& extent = record.extents.emplace_back(std::make_unique<schema::ExtentT>());
-    extent->name = item.key();
-    extent->value = extents[item.key()].integer(INT64_MIN, INT64_MAX);
+    extent->name = identifier_of(*name, "an extent's name");
+    extent->value = integer(extents, extent->name, INT64_MIN, INT64_MAX);
   }
-  record.target = given["target"].text();
-  record.winner_median_ns = given["winner_median_ns"].duration();
-  if (given.has("runner_up_median_ns")) record.runner_up_median_ns = given["runner_up_median_ns"].duration();
-  record.sample_count = given["sample_count"].integer(1, UINT32_MAX);
+  record.target = text(given, "target");
+  record.winner_median_ns = duration(given, "winner_median_ns");
+  if (optional_member(given, "runner_up_median_ns")) record.runner_up_median_ns = duration(given, "runner_up_median_ns");
+  record.sample_count = integer(given, "sample_count", 1, UINT32_MAX);
   return record;
 }
 
@@ -175,40 +113,35 @@ Json to_json(const schema::TuningRecordT& record) {
   return json;
 }
 
-// The JSON is kept so that adding a record leaves people's own fields in place.
-struct Table {
-  Json json;
+std::vector<schema::TuningRecordT> read_records(std::string_view bytes, const std::string& name) {
+  const NodePtr root = parse_json(std::string(bytes), name, kMaxSize);
+  check_key_counts(*root);
+  const int64_t version = optional_member(*root, "version") ? integer(*root, "version", 1, INT64_MAX) : 1;
+  if (version > kFormatVersion)
+    fail(name, ": its format version, ", version, ", is newer than this accy reads (", kFormatVersion, "); update accy");
+  const Node& list = member(*root, "records");
+  if (list.kind != Node::Kind::List) fail_at(list.place, "'records' must be a list");
   std::vector<schema::TuningRecordT> records;
-};
-
-Table parse(std::string_view text, const std::string& name) try {
-  if (text.find('\0') != std::string_view::npos) fail("a tuning table is JSON, but this holds a NUL byte");
-  Screen screen;
-  Json::sax_parse(text, &screen);
-  Table table{Json::parse(text)};
-  const Field root{table.json, "the table"};
-  if (const int64_t version = root.has("version") ? root["version"].integer(1, INT64_MAX) : 1;
-      version > kFormatVersion) {
-    fail("its format version, ", version, ", is newer than this accy reads (", kFormatVersion, "); update accy");
-  }
-  const Field records = root["records"];
-  records.expect(records.value.is_array(), "a list");
-  for (const Json& record : records.value) {
+  for (const NodePtr& item : list.items) {
     try {
-      table.records.push_back(from_json({record, "it"}));
+      records.push_back(read_record(*item));
     } catch (const Failure& error) {
-      const size_t index = table.records.size();
-      fail("record ", index + 1, " (records[", index, "]): ", error.what());
+      fail(name, ": record ", records.size() + 1, " (records[", records.size(), "]), at ", error.what());
     }
   }
-  return table;
-} catch (const Failure& error) {
-  fail(name, ": ", error.what());
+  return records;
 }
 
+// The JSON is kept so that adding a record leaves people's own fields in place.
+struct Table {
+  std::vector<schema::TuningRecordT> records;
+  Json json;
+};
+
 Table read_or_start(const fs::path& path) {
-  const std::string text = fs::is_regular_file(path) ? read_file(path, kMaxBytes) : "";
-  return parse(text.empty() ? concat(R"({"version": )", kFormatVersion, R"(, "records": []})") : text, path);
+  std::string bytes = fs::is_regular_file(path) ? read_file(path, kMaxBytes) : "";
+  if (bytes.empty()) bytes = concat(R"({"version": )", kFormatVersion, R"(, "records": []})");
+  return {read_records(bytes, path), Json::parse(as_plain_text(bytes, path))};
 }
 
 // Locks the table's folder, because the table itself is replaced. The lock ends with the process at the latest.
@@ -231,10 +164,10 @@ class TableLock {
 
 }  // namespace
 
-std::vector<schema::TuningRecordT> parse_tuning_table(std::string_view text, const std::string& name) {
+std::vector<schema::TuningRecordT> parse_tuning_table(std::string_view bytes, const std::string& name) {
   std::vector<schema::TuningRecordT> records;
   std::map<std::string, size_t> places;
-  for (Table table = parse(text, name); schema::TuningRecordT & record : table.records) {
+  for (schema::TuningRecordT& record : read_records(bytes, name)) {
     const auto [place, is_new] = places.emplace(key_text(record), records.size());
     (is_new ? records.emplace_back() : records[place->second]) = std::move(record);
   }

@@ -8,8 +8,8 @@
 
 namespace accy::generator {
 
-// Of records with one key, the last is kept. An error starts with `name`, and says which record is at fault.
-std::vector<schema::TuningRecordT> parse_tuning_table(std::string_view text, const std::string& name);
+// Of records with one key, the last is kept. An error starts with `name`, and gives the line at fault.
+std::vector<schema::TuningRecordT> parse_tuning_table(std::string_view bytes, const std::string& name);
 std::vector<schema::TuningRecordT> read_tuning_table(const fs::path& path);
 
 // Equal for records of one device, family, version, operation and extents.

@@ -38,19 +38,23 @@ TEST_CASE("table: an error names the record") {
                                    {": 30", ": -1", "'sample_count'"},
                                    {": 2,", ": 4294967296,", "'version'"},
                                    {"800", "\"800\"", "'winner_median_ns'"},
-                                   {"800", "1e999", "overflow"},
                                    {"0ff", "0fg", "hex digits"},
-                                   {"\"t\"", "\"t\\u0000\"", "'target'"},
-                                   {"\"t\"", "\"\xff\"", "UTF-8"},
                                    {"\"target\"", "\"winner\"", "no 'target'"},
-                                   {"\"m\"", "\"n\"", "'n' is repeated"},
-                                   {": 30", ": 30,", "line 5"},
-                                   {": 30", ": " + std::string(200000, '['), "nest"},
                                    {kRecord, "7", "must be an object"}};
   for (const Words& change : changes) {
     const std::string table = table_of(replace_all(kRecord, change[0], change[1]));
     CHECK_THROWS_WITH_AS(parse(table), Contains("t.json: record 2"), Failure);
     CHECK_THROWS_WITH(parse(table), Contains(change[2].c_str()));
+  }
+  // What is not sound JSON has a line, but no record yet.
+  for (const Words& change : std::vector<Words>{{"800", "1e999", "t.json:4:", "overflow"},
+      {"\"t\"", "\"t\\u0000\"", "t.json:4:", "not Unicode text"},
+      {"\"t\"", "\"\xff\"", "t.json:4:", "UTF-8"},
+      {"\"m\"", "\"n\"", "t.json:4:", "repeated key 'n'"},
+      {": 30", ": 30,", "t.json:5:", "line 5"},
+      {": 30", ": " + std::string(200000, '['), "t.json:5:", "nest"}}) {
+    const std::string table = table_of(replace_all(kRecord, change[0], change[1]));
+    for (const size_t part : {2, 3}) CHECK_THROWS_WITH_AS(parse(table), Contains(change[part].c_str()), Failure);
   }
   CHECK_THROWS_WITH(parse("[]"), Contains("must be an object"));
   CHECK_THROWS_WITH(parse(R"({"records": {}})"), Contains("must be a list"));

@@ -39,7 +39,6 @@ TEST_CASE("a file means the same however it was saved") {
            "\xef\xbb\xbf" + clean,
            as_utf16(wide, false),
            as_utf16(wide, true),
-           as_utf16(wide, false).substr(2),
            "%YAML 1.2\n---\n" + clean + "...\n",
            "---\n" + clean + "---\n",
            "# caf\xe9\n" + clean + "\n\n# end",
@@ -89,6 +88,7 @@ TEST_CASE("what yaml-cpp would let through is an error with its place") {
   check_refused("a: \"open\n", {"m.yaml:1:", "not valid"});
   check_refused(as_utf16(u"a: \"open\n", false), {"m.yaml:1:", "not valid"});
   check_refused(as_utf16(u"a: 1", false) + 'x', {"damaged UTF-16"});
+  check_refused(as_utf16(u"a: 1", false).substr(2), {"save it as UTF-8"});
   check_refused(std::string("a: 1\n\0b: 2", 10), {"NUL"});
   check_refused(",", {"m.yaml:1:1", "unexpected"});
   check_refused("# nothing\n", {"empty"});
