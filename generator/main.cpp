@@ -11,9 +11,9 @@
 #include "commands/build.hpp"
 #include "commands/bundle_tools.hpp"
 #include "commands/launching.hpp"
-#include "compile/nvrtc.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
+#include "toolchain/nvrtc.hpp"
 
 namespace accy::generator {
 namespace {

@@ -42,15 +42,15 @@ ImageSet name_images(const Table& table, const schema::BundleT& bundle) {
 
 std::unique_ptr<schema::EntryRecordT> pack_entry(const Entry& entry, const ImageNumbers& images) {
   auto record = std::make_unique<schema::EntryRecordT>();
-  record->target = entry.about.target;
-  record->family = entry.about.family;
-  record->operation = operation_of(entry.about);
+  record->target = entry.metadata.target;
+  record->family = entry.metadata.family;
+  record->operation = operation_of(entry.metadata);
   number_images(entry, images, *record);
   for (const ImageSet& set : entry.more_images) {
     number_images(set, images, *record->more_images.emplace_back(std::make_unique<schema::ImageSetT>()));
   }
   FlatBufferBuilder builder;
-  builder.Finish(schema::Entry::Pack(builder, &entry.about));
+  builder.Finish(schema::Entry::Pack(builder, &entry.metadata));
   record->entry.assign(builder.GetBufferPointer(), builder.GetBufferPointer() + builder.GetSize());
   return record;
 }
@@ -103,7 +103,7 @@ std::string pack(const Contents& contents) {
   uint64_t end = 0;
   for (const auto& [name, number] : numbers) {
     const Image& image = contents.images.at(name);
-    schema::ImageT& placed = *bundle.images.emplace_back(std::make_unique<schema::ImageT>(image.about));
+    schema::ImageT& placed = *bundle.images.emplace_back(std::make_unique<schema::ImageT>(image.metadata));
     placed.offset = container::aligned(end);
     placed.size = image.bytes.size();
     placed.checksum = container::checksum(image.bytes.data(), image.bytes.size());
@@ -149,7 +149,7 @@ Contents read_bundle(const fs::path& path) {
   if (bundle.shard) contents.shard = *bundle.shard;
   for (const auto& record : bundle.entries) {
     Entry& entry = contents.entries[record->target];
-    flatbuffers::GetRoot<schema::Entry>(record->entry.data())->UnPackTo(&entry.about);
+    flatbuffers::GetRoot<schema::Entry>(record->entry.data())->UnPackTo(&entry.metadata);
     entry.image_set(0) = name_images(*record, bundle);
     for (const auto& set : record->more_images) entry.more_images.push_back(name_images(*set, bundle));
   }

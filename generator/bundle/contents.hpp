@@ -12,7 +12,7 @@
 namespace accy::generator {
 
 struct Image {
-  schema::ImageT about;  // packing sets the offset, size and checksum
+  schema::ImageT metadata;  // packing sets the offset, size and checksum
   std::string bytes;
 };
 
@@ -25,7 +25,7 @@ struct ImageSet {
 
 // It is its own first image set.
 struct Entry : ImageSet {
-  schema::EntryT about;
+  schema::EntryT metadata;
   std::vector<ImageSet> more_images;
 
   // By a step's `image_set`.

@@ -77,9 +77,9 @@ std::vector<Function> functions_of(const Contents& contents) {
   std::set<std::pair<std::string, std::string>> operations;
   std::map<std::string, size_t> resolvers;
   for (const auto& [target, entry] : contents.entries) {
-    functions.push_back({entry.about.entry_name, &entry.about, false});
-    if (!operations.emplace(entry.about.family, operation_of(entry.about)).second) continue;
-    functions.push_back({resolver_name(entry.about, false), &entry.about, true});
+    functions.push_back({entry.metadata.entry_name, &entry.metadata, false});
+    if (!operations.emplace(entry.metadata.family, operation_of(entry.metadata)).second) continue;
+    functions.push_back({resolver_name(entry.metadata, false), &entry.metadata, true});
     ++resolvers[functions.back().name];
   }
   // A default, or whether a parameter applies, can follow a tunable one. Several operations then have only defaults.

@@ -1,7 +1,7 @@
 #include <iostream>
 
-#include "call/ready_call.hpp"
 #include "commands/launching.hpp"
+#include "commands/ready_call.hpp"
 #include "report/json.hpp"
 #include "tuning/race.hpp"
 

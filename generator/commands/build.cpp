@@ -6,12 +6,13 @@
 
 #include "bundle/typed_header.hpp"
 #include "compile/attach.hpp"
-#include "compile/depfile.hpp"
-#include "family/entries.hpp"
+#include "derive/entries.hpp"
 #include "support/hash.hpp"
 #include "support/outputs.hpp"
 #include "support/process.hpp"
 #include "support/resources.hpp"
+#include "support/text.hpp"
+#include "toolchain/depfile.hpp"
 #include "tuning/table.hpp"
 
 namespace accy::generator {
@@ -30,7 +31,8 @@ Shard parse_shard(const std::string& text) {
 Architectures choose_architectures(const BuildOptions& options, const std::vector<Manifest>& manifests) {
   Architectures architectures;
   try {
-    for (const std::string& name : options.architectures) architectures.emplace(Architecture::parse(name, {}), Place{});
+    for (const std::string& name : options.architectures)
+      architectures.emplace(Architecture::parse(name, {}), SourceLocation{});
   } catch (const Failure& failure) {
     throw UsageError(failure.what());
   }

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "call/devices.hpp"
+#include "run/devices.hpp"
 
 namespace accy::generator {
 

@@ -2,12 +2,12 @@
 #include <iostream>
 #include <set>
 
+#include "bundle/admission.hpp"
 #include "bundle/step_hashes.hpp"
 #include "bundle/struct_layout.hpp"
-#include "call/choice.hpp"
-#include "call/limits.hpp"
 #include "commands/bundle_tools.hpp"
 #include "report/text.hpp"
+#include "run/select_entry.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 #include "tuning/table.hpp"
@@ -33,10 +33,10 @@ std::set<std::string> devices_of(const OpenBundle& bundle, const Entry& entry) {
   std::set<std::string> devices;
   for (const std::string& name : gpu_names()) {
     const DeviceDescription gpu{name};
-    if (!bundle.handle.find(entry.about.target).runs_on(DescribedDevice(gpu).info())) continue;
+    if (!bundle.handle.find(entry.metadata.target).runs_on(DescribedDevice(gpu).info())) continue;
     devices.insert(name == gpu_names().back() ? "future GPUs (PTX)" : name);
   }
-  const auto machine = [&](const std::string& image) { return bundle.contents.images.at(image).about.machine; };
+  const auto machine = [&](const std::string& image) { return bundle.contents.images.at(image).metadata.machine; };
   for (const std::string& image : entry.cpu_images) devices.insert("cpu on " + machine(image));
   if (!entry.emulator_image.empty()) devices.insert("emulator on " + machine(entry.emulator_image));
   return devices;
@@ -44,7 +44,7 @@ std::set<std::string> devices_of(const OpenBundle& bundle, const Entry& entry) {
 
 std::vector<uint64_t> checksums_of(const Contents& contents, const Entry& entry) {
   std::vector<uint64_t> checksums;
-  for (const std::string& name : entry.image_names()) checksums.push_back(contents.images.at(name).about.checksum);
+  for (const std::string& name : entry.image_names()) checksums.push_back(contents.images.at(name).metadata.checksum);
   return checksums;
 }
 
@@ -146,7 +146,7 @@ void compare_steps(const EntryT& before, const EntryT& after, bool same_images, 
 
 void compare_code(const OpenBundle& old_bundle, const Entry& before, const OpenBundle& new_bundle, const Entry& after,
                   Changes& changes) {
-  const std::string& target = after.about.target;
+  const std::string& target = after.metadata.target;
   const std::set<std::string> devices_before = devices_of(old_bundle, before),
                               devices_after = devices_of(new_bundle, after);
   const auto lost = without(devices_before, devices_after), gained = without(devices_after, devices_before);
@@ -154,9 +154,9 @@ void compare_code(const OpenBundle& old_bundle, const Entry& before, const OpenB
   if (!gained.empty()) changes.add(false, target, "gained code for " + join(gained, ", "));
   const bool same_images = checksums_of(old_bundle.contents, before) == checksums_of(new_bundle.contents, after);
   if (devices_before == devices_after && !same_images) changes.add(false, target, "its images changed");
-  if (before.about.interface_hash == after.about.interface_hash &&
-      parameters_text(before.about) == parameters_text(after.about))
-    compare_steps(before.about, after.about, same_images, changes);
+  if (before.metadata.interface_hash == after.metadata.interface_hash &&
+      parameters_text(before.metadata) == parameters_text(after.metadata))
+    compare_steps(before.metadata, after.metadata, same_images, changes);
 }
 
 std::set<std::string> winners_of(const Contents& contents) {
@@ -176,7 +176,7 @@ void diff(const DiffOptions& options) {
     if (later == after.entries.end()) {
       changes.add(true, target, "removed");
     } else {
-      compare_calls(entry.about, later->second.about, changes);
+      compare_calls(entry.metadata, later->second.metadata, changes);
       compare_code(old_bundle, entry, new_bundle, later->second, changes);
     }
   }

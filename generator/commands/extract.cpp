@@ -20,7 +20,7 @@ void extract(const ConvertOptions& options) {
   const Contents contents = read_bundle(options.input);
   std::map<std::string, const Image*> files;
   for (const auto& [name, image] : contents.images) {
-    if (!files.emplace(file_name_of(image.about), &image).second) fail("two images have the file name of ", name);
+    if (!files.emplace(file_name_of(image.metadata), &image).second) fail("two images have the file name of ", name);
   }
   for (const auto& [name, image] : files) check_outputs({fs::path(options.output) / name}, {options.input});
   std::error_code error;

@@ -3,7 +3,7 @@
 #include <iostream>
 
 #include "commands/build.hpp"
-#include "read/catalog.hpp"
+#include "model/catalog.hpp"
 #include "support/text.hpp"
 
 namespace accy::generator {

@@ -1,41 +1,43 @@
 #include <algorithm>
 #include <iostream>
 
-#include "call/choice.hpp"
 #include "commands/bundle_tools.hpp"
 #include "report/json.hpp"
 #include "report/manifest.hpp"
 #include "report/text.hpp"
+#include "run/select_entry.hpp"
 
 namespace accy::generator {
 namespace {
 
 // An entry with no scalars left to give has one launch, so that is shown.
-Derived derive_unasked(const OpenBundle& bundle, const Entry& entry, const accy_device_info& device) {
-  const Known known = always_known(entry.about);
+LaunchPreview preview_unasked(const OpenBundle& bundle, const Entry& entry, const accy_device_info& device) {
+  const KnownScalars known = always_known(entry.metadata);
   const bool is_fixed = std::ranges::all_of(known, [](const auto& value) { return value.has_value(); });
-  return derive(entry, known, bundle.facts_for(entry.about, device), is_fixed);
+  return preview_launches(entry, known, bundle.facts_for(entry.metadata, device), is_fixed);
 }
 
-std::vector<Derived> select(const OpenBundle& bundle, const InspectOptions& options, const accy_device_info& device) {
+std::vector<LaunchPreview> select(const OpenBundle& bundle, const InspectOptions& options,
+                                  const accy_device_info& device) {
   const auto& entries = bundle.contents.entries;
-  std::vector<Derived> selected;
+  std::vector<LaunchPreview> selected;
   if (options.target.empty()) {
-    for (const auto& [target, entry] : entries) selected.push_back(derive_unasked(bundle, entry, device));
+    for (const auto& [target, entry] : entries) selected.push_back(preview_unasked(bundle, entry, device));
     return selected;
   }
-  Given given = given_by(options.arguments);
+  GivenArguments given = given_by(options.arguments);
   Candidates candidates = find_candidates(bundle.contents, options.target, given);
   if (given.values.empty()) {
     for (const auto* entry : candidates.entries) {
-      selected.push_back(derive_unasked(bundle, entries.at(entry->target), device));
+      selected.push_back(preview_unasked(bundle, entries.at(entry->target), device));
     }
   } else {
     // Resolving needs code for the device, but deriving does not: with none, the default entry is shown.
     const auto has_code = [&](const auto* entry) { return bundle.handle.find(entry->target).runs_on(device); };
     candidates.is_family = candidates.is_family && std::ranges::any_of(candidates.entries, has_code);
-    const Call call = choose_call(bundle, candidates, given, device, options.explain);
-    selected.push_back(derive(entries.at(call.entry->target), call.known, bundle.facts_for(*call.entry, device), true));
+    const BoundCall call = choose_call(bundle, candidates, given, device, options.explain);
+    selected.push_back(
+        preview_launches(entries.at(call.entry->target), call.known, bundle.facts_for(*call.entry, device), true));
   }
   return selected;
 }
@@ -45,7 +47,7 @@ std::vector<Derived> select(const OpenBundle& bundle, const InspectOptions& opti
 void inspect(const InspectOptions& options) {
   const DescribedDevice device(options.device);
   const OpenBundle bundle(options.bundle);
-  const std::vector<Derived> selected = select(bundle, options, device.info());
+  const std::vector<LaunchPreview> selected = select(bundle, options, device.info());
   if (options.manifest) {
     std::cout << manifest_text(bundle.contents, selected);
   } else if (options.json) {
@@ -53,8 +55,8 @@ void inspect(const InspectOptions& options) {
   } else if (options.target.empty()) {
     std::cout << bundle_text(bundle.contents, selected);
   } else {
-    for (const Derived& derived : selected) {
-      std::cout << (&derived == selected.data() ? "" : "\n") << entry_text(bundle.contents, derived);
+    for (const LaunchPreview& preview : selected) {
+      std::cout << (&preview == selected.data() ? "" : "\n") << entry_text(bundle.contents, preview);
     }
   }
 }

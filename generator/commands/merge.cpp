@@ -38,13 +38,13 @@ class Merger {
       if (is_new("the tool " + name, concat(tool.version, ' ', tool.options), true)) merged_.tools[name] = tool;
     }
     for (auto& [target, entry] : part.entries) {
-      is_new("the target with the entry name " + entry.about.entry_name, target, true);
+      is_new("the target with the entry name " + entry.metadata.entry_name, target, true);
       const std::string images = join(entry.image_names(), " ");
-      if (is_new("the entry " + target, packed(entry.about) + images)) merged_.entries[target] = std::move(entry);
+      if (is_new("the entry " + target, packed(entry.metadata) + images)) merged_.entries[target] = std::move(entry);
     }
     for (auto& [name, image] : part.images) {
-      image.about.offset = 0;
-      if (is_new("the image " + name, packed(image.about))) merged_.images[name] = std::move(image);
+      image.metadata.offset = 0;
+      if (is_new("the image " + name, packed(image.metadata))) merged_.images[name] = std::move(image);
     }
     for (const schema::TuningRecordT& record : part.tuning) {
       if (is_new("the winner of " + key_text(record), record.target, true)) merged_.tuning.push_back(record);

@@ -1,5 +1,5 @@
-#include "call/ready_call.hpp"
 #include "commands/launching.hpp"
+#include "commands/ready_call.hpp"
 
 namespace accy::generator {
 

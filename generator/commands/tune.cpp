@@ -5,13 +5,13 @@
 #include <iomanip>
 #include <iostream>
 
-#include "call/choice.hpp"
-#include "call/devices.hpp"
-#include "call/elements.hpp"
-#include "call/limits.hpp"
-#include "call/staged_call.hpp"
+#include "bundle/admission.hpp"
 #include "commands/launching.hpp"
+#include "npy/elements.hpp"
 #include "report/text.hpp"
+#include "run/devices.hpp"
+#include "run/select_entry.hpp"
+#include "run/staged_call.hpp"
 #include "support/error.hpp"
 #include "support/outputs.hpp"
 #include "support/text.hpp"
@@ -39,7 +39,7 @@ struct Runner {
 // One workload's candidates.
 class Contest {
  public:
-  Contest(const Call& call, const Device& device, uint32_t alignment, const TuneOptions& options)
+  Contest(const BoundCall& call, const Device& device, uint32_t alignment, const TuneOptions& options)
       : call_(call), device_(device), options_(options), staged_(call, device, alignment) {
     staged_.remember(Access::Out);
   }
@@ -113,7 +113,7 @@ class Contest {
          difference, " (if that is allowed, see --tolerance and --ignore)");
   }
 
-  const Call& call_;
+  const BoundCall& call_;
   const Device& device_;
   const TuneOptions& options_;
   StagedCall staged_;
@@ -122,7 +122,7 @@ class Contest {
   std::map<size_t, HostMemory> references_;
 };
 
-schema::TuningRecordT record_for(const Call& call, const Device& device) {
+schema::TuningRecordT record_for(const BoundCall& call, const Device& device) {
   const schema::EntryT& entry = *call.entry;
   schema::TuningRecordT record;
   record.device = device.info().fingerprint;
@@ -152,7 +152,7 @@ void print_ranking(const std::vector<Runner>& ranking) {
 }
 
 // A target stands for all the entries that can replace it.
-Candidates interchangeable(const Contents& contents, const std::string& name, Given& given) {
+Candidates interchangeable(const Contents& contents, const std::string& name, GivenArguments& given) {
   Candidates candidates = find_candidates(contents, name, given);
   if (!candidates.is_family) {
     const schema::EntryT& named = *candidates.entries[0];
@@ -171,10 +171,10 @@ uint32_t strictest_alignment(const Candidates& candidates) {
   return alignment;
 }
 
-void tune_one(const OpenBundle& bundle, const Device& device, const std::string& name, Given given,
+void tune_one(const OpenBundle& bundle, const Device& device, const std::string& name, GivenArguments given,
               const TuneOptions& options) {
   const Candidates candidates = interchangeable(bundle.contents, name, given);
-  const Call call = bind_any(bundle, candidates, given, device.info());
+  const BoundCall call = bind_any(bundle, candidates, given, device.info());
   check_call_outputs(given, {options.bundle}, {options.table});
   Contest contest(call, device, strictest_alignment(candidates), options);
   schema::TuningRecordT record = record_for(call, device);
@@ -196,7 +196,7 @@ void tune_one(const OpenBundle& bundle, const Device& device, const std::string&
 
 void tune(const TuneOptions& options) {
   if (options.target.empty() == options.workloads.empty()) throw UsageError("tune takes either TARGET or --workloads");
-  Given given = given_by(options.arguments, options.outputs);
+  GivenArguments given = given_by(options.arguments, options.outputs);
   const std::vector<Workload> workloads =
       options.workloads.empty() ? std::vector<Workload>() : read_workloads(options.workloads);
   check_outputs({options.table}, {options.bundle, options.workloads});

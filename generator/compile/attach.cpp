@@ -17,13 +17,15 @@ void attach_symbols(const CompiledModule& compiled, const Code& code, schema::En
   }
 }
 
-void attach_images(const CompiledModule& compiled, const Member& member, const Architectures& architectures, Entry& entry) {
+void attach_images(const CompiledModule& compiled, const Member& member, const Architectures& architectures,
+                   Entry& entry) {
   ImageSet& set = entry.image_set(member.image_set);
   std::vector<std::string> names;
   names.reserve(compiled.images.size());
-  for (const Image& image : compiled.images) names.push_back(image.about.name);
+  for (const Image& image : compiled.images) names.push_back(image.metadata.name);
   const bool is_emulated = compiled.kind == Kind::Emulated;
-  const bool emulates_cpu = member.entry->families[0]->cpu_is_emulated && architectures.contains({Architecture::Kind::Cpu});
+  const bool emulates_cpu =
+      member.entry->families[0]->cpu_is_emulated && architectures.contains({Architecture::Kind::Cpu});
   const bool wants_emulator = architectures.contains({Architecture::Kind::Emulator});
   // A module can be emulated for another of its members alone.
   if (is_emulated && !emulates_cpu && !wants_emulator) return;
@@ -31,7 +33,7 @@ void attach_images(const CompiledModule& compiled, const Member& member, const A
   if (compiled.kind == Kind::Fatbin) set.cuda_image = names[0];
   if (is_emulated && wants_emulator) set.emulator_image = names[0];
   if (compiled.kind == Kind::Native || (is_emulated && emulates_cpu)) set.cpu_images = names;
-  attach_symbols(compiled, *member.code, entry.about);
+  attach_symbols(compiled, *member.code, entry.metadata);
 }
 
 }  // namespace
@@ -49,7 +51,7 @@ void attach_code(Compilation compilation, const Architectures& architectures, Co
     }
     for (const schema::ToolT& tool : compiled.tools) contents.tools[tool.name] = tool;
     for (Image& image : compiled.images) {
-      const std::string name = image.about.name;
+      const std::string name = image.metadata.name;
       contents.images[name] = std::move(image);
     }
   }

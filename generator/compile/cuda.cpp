@@ -1,11 +1,11 @@
 #include "compile/cuda.hpp"
 
 #include "compile/debug_info.hpp"
-#include "compile/nvrtc.hpp"
 #include "compile/object_file.hpp"
-#include "compile/options.hpp"
 #include "compile/overlap.hpp"
 #include "support/text.hpp"
+#include "toolchain/nvrtc.hpp"
+#include "toolchain/options.hpp"
 
 namespace accy::generator {
 namespace {
@@ -160,7 +160,9 @@ CudaBackend::Compiled CudaBackend::compile_with_nvcc(const Unit& unit, const std
     source += concat("__device__ const void* ", marker(i), " = (const void*)", unit.addresses[i], ";\n");
   front.outputs = {"unit.ptx"};
   JobResult translated = runner_.run(front);
-  Compiled compiled{.ptx = std::move(translated.outputs["unit.ptx"]), .log = std::move(translated.log), .tool = tool_record("nvcc", toolkit_.version, kNvccOptions)};
+  Compiled compiled{.ptx = std::move(translated.outputs["unit.ptx"]),
+                    .log = std::move(translated.log),
+                    .tool = tool_record("nvcc", toolkit_.version, kNvccOptions)};
   for (size_t i = 0; i < unit.addresses.size(); ++i) compiled.symbols.push_back(take_symbol(compiled.ptx, marker(i)));
 
   Job back = nvcc_job(unit, "sm_" + version, kNvccOptions);
@@ -201,12 +203,12 @@ std::map<std::string, Symbol> CudaBackend::symbols_of(const Module& module, cons
 
 Image CudaBackend::join_images(const Unit& unit, ByVersion& by_version, std::vector<schema::ToolT>& tools) const {
   Image image;
-  image.about.kind = schema::ImageKind::Fatbin;
-  image.about.min_driver = toolkit_.release / 1000 * 1000;
+  image.metadata.kind = schema::ImageKind::Fatbin;
+  image.metadata.min_driver = toolkit_.release / 1000 * 1000;
   Job job{concat("packing ", unit.family->name), &toolkit_.fatbinary, {"-64", "--compress-all"}};
   if (toolkit_.release >= kFirstWithSizeMode) {
     job.arguments.emplace_back("--compress-mode=size");
-    image.about.min_driver = std::max(image.about.min_driver, kDriverForSizeMode);
+    image.metadata.min_driver = std::max(image.metadata.min_driver, kDriverForSizeMode);
   }
   tools.push_back(tool_record("fatbinary", toolkit_.version, job.arguments));
   // The driver needs them when it assembles the PTX: without a limit on registers, a large block may not launch.
@@ -220,8 +222,8 @@ Image CudaBackend::join_images(const Unit& unit, ByVersion& by_version, std::vec
     job.inputs[file] = std::move(is_cubin ? compiled.cubin : compiled.ptx);
     job.arguments.push_back(
         concat("--image3=kind=", is_cubin ? "elf" : "ptx", ",sm=", architecture.cuda_version(), ",file=", file));
-    image.about.architectures.push_back(architecture.name());
-    if (!is_cubin) image.about.min_ptx_driver = toolkit_.release;
+    image.metadata.architectures.push_back(architecture.name());
+    if (!is_cubin) image.metadata.min_ptx_driver = toolkit_.release;
   }
   job.arguments.emplace_back("--create=unit.fatbin");
   job.outputs = {"unit.fatbin"};
@@ -241,8 +243,10 @@ Work CudaBackend::fatbin(const Module& module) const {
     if (is_new) work.parts.emplace_back([=, this, slot = slot] { slot->second = compile(*unit, slot->first); });
   }
   work.finish = [=, this, &module] {
-    CompiledModule result{&module, CompiledModule::Kind::Fatbin, {}, symbols_of(module, *by_version), {by_version->begin()->second.tool}};
-    const bool keeps_ptx = std::ranges::any_of(module.members, [](const Member& member) { return member.entry->has_overlap(); });
+    CompiledModule result{
+        &module, CompiledModule::Kind::Fatbin, {}, symbols_of(module, *by_version), {by_version->begin()->second.tool}};
+    const bool keeps_ptx =
+        std::ranges::any_of(module.members, [](const Member& member) { return member.entry->has_overlap(); });
     for (const Architecture& architecture : architectures_) {
       const std::string version = architecture.cuda_version();
       if (keeps_ptx && architecture.capability >= kFirstCapabilityWithOverlap && !result.ptx.contains(version))

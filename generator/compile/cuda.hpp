@@ -2,10 +2,10 @@
 
 #include <future>
 
-#include "compile/runner.hpp"
-#include "compile/toolchain.hpp"
 #include "compile/unit.hpp"
 #include "compile/work.hpp"
+#include "toolchain/runner.hpp"
+#include "toolchain/toolchain.hpp"
 
 namespace accy::generator {
 
@@ -13,7 +13,8 @@ namespace accy::generator {
 class CudaBackend {
  public:
   // `host_compiler` is for nvcc, and may be empty.
-  CudaBackend(CudaToolkit toolkit, const std::string& host_compiler, const Architectures& architectures, Runner& runner);
+  CudaBackend(CudaToolkit toolkit, const std::string& host_compiler, const Architectures& architectures,
+              Runner& runner);
 
   Work fatbin(const Module& module) const;
   // Of the struct's header alone, and as the module's kernels see it.

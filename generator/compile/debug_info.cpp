@@ -6,7 +6,7 @@
 
 #include <memory>
 
-#include "read/limits.hpp"
+#include "document/limits.hpp"
 #include "support/text.hpp"
 
 namespace accy::generator {

@@ -1,7 +1,7 @@
 // Reads a struct's layout from DWARF, which is the one place where every compiler lists members by name.
 #pragma once
 
-#include "family/code.hpp"
+#include "derive/code.hpp"
 
 namespace accy::generator {
 

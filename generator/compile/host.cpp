@@ -84,8 +84,7 @@ Flags dynamic_shared_aliases(const std::string& object) {
 
 }  // namespace
 
-HostBackend::HostBackend(HostCompiler compiler, Runner& runner)
-    : compiler_(std::move(compiler)), runner_(runner) {}
+HostBackend::HostBackend(HostCompiler compiler, Runner& runner) : compiler_(std::move(compiler)), runner_(runner) {}
 
 Flags HostBackend::flags(const Flags& more) const {
   // GCC would call an initialiser for each `extern __shared__` array, and make symbols that keep an image loaded.
@@ -115,10 +114,10 @@ Image HostBackend::link_image(const std::string& stem, schema::CpuLevel level, J
   link.outputs = {"unit.so"};
   Image image{{}, std::move(runner_.run(link).outputs["unit.so"])};
   if (!is_linked(image.bytes)) fail(link.description, " gave an unlinked object; remove options such as -c or -r");
-  image.about.kind = schema::ImageKind::SharedObject;
-  image.about.machine = compiler_.machine;
-  image.about.level = level;
-  image.about.min_glibc = oldest_glibc(image.bytes);
+  image.metadata.kind = schema::ImageKind::SharedObject;
+  image.metadata.machine = compiler_.machine;
+  image.metadata.level = level;
+  image.metadata.min_glibc = oldest_glibc(image.bytes);
   return named_image(stem, std::move(image));
 }
 
@@ -195,7 +194,8 @@ Work HostBackend::emulated(const Module& module) const {
     for (const auto& [name, bytes] : job.inputs) job.arguments.push_back(name);
     job.arguments =
         job.arguments + dynamic_shared_aliases(*object) + Flags{compiler_.library_flag("boost_context"), "-pthread"};
-    return result(module, CompiledModule::Kind::Emulated, {link_image(module.family().name + "-emulator", schema::CpuLevel::Baseline, job)});
+    return result(module, CompiledModule::Kind::Emulated,
+                  {link_image(module.family().name + "-emulator", schema::CpuLevel::Baseline, job)});
   };
   return work;
 }

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "compile/runner.hpp"
-#include "compile/toolchain.hpp"
 #include "compile/unit.hpp"
 #include "compile/work.hpp"
+#include "toolchain/runner.hpp"
+#include "toolchain/toolchain.hpp"
 
 namespace accy::generator {
 

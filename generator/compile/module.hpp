@@ -1,7 +1,7 @@
 // Groups entries' code into the sets that are compiled together.
 #pragma once
 
-#include "family/code.hpp"
+#include "derive/code.hpp"
 
 namespace accy::generator {
 

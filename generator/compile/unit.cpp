@@ -3,11 +3,11 @@
 #include <array>
 
 #include "bundle/struct_layout.hpp"
-#include "compile/options.hpp"
 #include "support/hash.hpp"
 #include "support/resources.hpp"
 #include "support/text.hpp"
 #include "support/types.hpp"
+#include "toolchain/options.hpp"
 
 namespace accy::generator {
 namespace {
@@ -37,7 +37,7 @@ std::string type_of_function(const std::string& name) {
 std::string address_of(const Use& use) {
   const std::string address = '&' + qualified(use.name);
   return use.kind == schema::StepKind::Copy ? address
-                                             : concat("static_cast<", type_of_function(use.name), ">(", address, ')');
+                                            : concat("static_cast<", type_of_function(use.name), ">(", address, ')');
 }
 
 class UnitWriter {
@@ -53,7 +53,9 @@ class UnitWriter {
   }
 
   // The compiler reports errors in the next line at that line of the family file.
-  void blame(const Place& place) { write("#line ", place.line, " \"", unit_.links.add(unit_.family->file), "\"\n"); }
+  void blame(const SourceLocation& place) {
+    write("#line ", place.line, " \"", unit_.links.add(unit_.family->file), "\"\n");
+  }
 
   void include(const fs::path& file) {
     const Family& family = *unit_.family;

@@ -1,9 +1,9 @@
 // The source file that the generator writes around a family's own.
 #pragma once
 
-#include "compile/job.hpp"
 #include "compile/module.hpp"
-#include "family/derive.hpp"
+#include "derive/derive.hpp"
+#include "toolchain/job.hpp"
 
 namespace accy::generator {
 

@@ -1,9 +1,9 @@
 #include "expression/scope.hpp"
 
+#include "document/fields.hpp"
+#include "document/limits.hpp"
 #include "expression/operators.hpp"
 #include "facts.hpp"
-#include "read/fields.hpp"
-#include "read/limits.hpp"
 #include "support/text.hpp"
 #include "support/types.hpp"
 
@@ -62,12 +62,12 @@ Value word(const std::string& text) { return {Kind::Word, 0, text}; }
 
 std::set<std::string> Vocabulary::names_in(const Expression& expression) const {
   std::set<std::string> names;
-  std::vector<const Term*> unread{&expression.root};
+  std::vector<const AstNode*> unread{&expression.root};
   while (!unread.empty()) {
-    const Term& term = *unread.back();
+    const AstNode& term = *unread.back();
     unread.pop_back();
-    for (const Term& operand : term.operands) unread.push_back(&operand);
-    const bool is_named = term.kind == Term::Kind::Name || term.kind == Term::Kind::Call;
+    for (const AstNode& operand : term.operands) unread.push_back(&operand);
+    const bool is_named = term.kind == AstNode::Kind::Name || term.kind == AstNode::Kind::Call;
     if (is_named && names.insert(term.text).second && lets.contains(term.text))
       unread.push_back(&lets.at(term.text).root);
   }
@@ -169,15 +169,15 @@ std::string Scope::expand(const Pattern& pattern, const std::function<std::strin
   return text;
 }
 
-Value Scope::evaluate(const Term& term) {
-  if (term.kind == Term::Kind::Word) return word(term.text);
-  if (term.kind == Term::Kind::Integer || term.kind == Term::Kind::Float) return literal(term.text);
+Value Scope::evaluate(const AstNode& term) {
+  if (term.kind == AstNode::Kind::Word) return word(term.text);
+  if (term.kind == AstNode::Kind::Integer || term.kind == AstNode::Kind::Float) return literal(term.text);
   // A chain of `let`s is deeper than any one of its expressions.
   if (++depth_ > 2 * limits::kExpressionDepth)
     misuse("`let`s nest deeper than the limit of ", 2 * limits::kExpressionDepth);
-  Value value = term.kind == Term::Kind::Name   ? lookup(term.text)
-                : term.kind == Term::Kind::Call ? call(term)
-                                                : operate(term);
+  Value value = term.kind == AstNode::Kind::Name   ? lookup(term.text)
+                : term.kind == AstNode::Kind::Call ? call(term)
+                                                   : operate(term);
   --depth_;
   return value;
 }
@@ -206,7 +206,7 @@ Value Scope::lookup(const std::string& name) {
   misuse("the name '", name, "' is not defined here", suggestion(name, names));
 }
 
-Value Scope::operate(const Term& term) {
+Value Scope::operate(const AstNode& term) {
   const std::string& name = term.text;
   if (name == "?:") return choose(term);
   const Value left = evaluate(term.operands[0]);
@@ -222,7 +222,7 @@ Value Scope::operate(const Term& term) {
   return find_operator(name)->is_comparison() ? compare(name, left, right) : arithmetic(name, left, right);
 }
 
-Value Scope::choose(const Term& term) {
+Value Scope::choose(const AstNode& term) {
   const Graph::Id condition = require(Kind::Bool, evaluate(term.operands[0]), "'?'").id;
   if (const auto decided = graph_->known(condition)) return evaluate(term.operands[*decided != 0 ? 1 : 2]);
   Value first = evaluate(term.operands[1]), second = evaluate(term.operands[2]);
@@ -251,7 +251,7 @@ Value Scope::choose_buffer(Graph::Id condition, const Value& first, const Value&
   return chosen;
 }
 
-Value Scope::call(const Term& term) {
+Value Scope::call(const AstNode& term) {
   const std::string& name = term.text;
   Value first = evaluate(term.operands[0]);
   if (find_operator(name) != nullptr) {

@@ -81,12 +81,12 @@ class Scope {
   std::optional<Type> type_named(const std::string& word) const;
 
  private:
-  Value evaluate(const Term& term);
+  Value evaluate(const AstNode& term);
   Value lookup(const std::string& name);
-  Value operate(const Term& term);
-  Value choose(const Term& term);
+  Value operate(const AstNode& term);
+  Value choose(const AstNode& term);
   Value choose_buffer(Graph::Id condition, const Value& first, const Value& second);
-  Value call(const Term& term);
+  Value call(const AstNode& term);
   Value arithmetic(const std::string& name, Value left, Value right);
   Value compare(const std::string& name, Value left, Value right);
   Value cast(const Value& value, const Type& type);

@@ -1,12 +1,12 @@
 #include "expression/syntax.hpp"
 
-#include "expression/operators.hpp"
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include "expression/operators.hpp"
 
-#include "read/fields.hpp"
-#include "read/limits.hpp"
+#include "document/fields.hpp"
+#include "document/limits.hpp"
 
 namespace accy::generator {
 namespace {
@@ -15,10 +15,10 @@ bool is_word_character(unsigned char c) { return std::isalnum(c) != 0 || c == '_
 
 class Parser {
  public:
-  Parser(const std::string& text, const Place& place) : text_(text), rest_(text), place_(place) {}
+  Parser(const std::string& text, const SourceLocation& place) : text_(text), rest_(text), place_(place) {}
 
-  Term whole() {
-    Term term = conditional();
+  AstNode whole() {
+    AstNode term = conditional();
     if (!skip_space().empty()) expected("an operator");
     return term;
   }
@@ -34,52 +34,52 @@ class Parser {
     Parser& parser_;
   };
 
-  Term conditional() {
+  AstNode conditional() {
     const Descent descent(*this);
-    Term condition = binary(1);
+    AstNode condition = binary(1);
     if (!take("?")) return condition;
-    Term chosen = conditional();
+    AstNode chosen = conditional();
     if (!take(":")) expected("':'");
     return applied("?:", std::move(condition), std::move(chosen), conditional());
   }
 
-  Term binary(int lowest_precedence) {
-    Term left = unary();
+  AstNode binary(int lowest_precedence) {
+    AstNode left = unary();
     while (true) {
       skip_space();
-      const auto* next =
-          std::ranges::find_if(kOperators, [&](const Operator& op) { return !op.is_function() && rest_.starts_with(op.spelling); });
+      const auto* next = std::ranges::find_if(
+          kOperators, [&](const Operator& op) { return !op.is_function() && rest_.starts_with(op.spelling); });
       if (next == kOperators.end() || next->precedence < lowest_precedence) return left;
       take(next->spelling);
-      Term right = binary(next->precedence + 1);
+      AstNode right = binary(next->precedence + 1);
       left = applied(next->spelling, std::move(left), std::move(right));
     }
   }
 
-  Term unary() {
+  AstNode unary() {
     const bool negated = take("-");
     if (!negated && !take("!")) return primary();
     const Descent descent(*this);
     return applied(negated ? "negate" : "!", unary());
   }
 
-  Term primary() {
+  AstNode primary() {
     if (take("(")) {
-      Term inner = conditional();
+      AstNode inner = conditional();
       if (!take(")")) expected("')'");
       return inner;
     }
     if (take("'") || take("\"")) {
       const char quote = rest_.data()[-1];
-      Term word{Term::Kind::Word, take_word()};
+      AstNode word{AstNode::Kind::Word, take_word()};
       if (word.text.empty() || !take({&quote, 1})) expected("a word and its closing quote");
       return word;
     }
     if (!rest_.empty() && (std::isdigit(static_cast<unsigned char>(rest_[0])) != 0 || rest_[0] == '.')) return number();
-    Term name{Term::Kind::Name, take_word()};
+    AstNode name{AstNode::Kind::Name, take_word()};
     if (name.text.empty()) expected("a value");
     if (!take("(")) return name;
-    name.kind = Term::Kind::Call;
+    name.kind = AstNode::Kind::Call;
     do {
       adopt(name, conditional());
     } while (take(","));
@@ -87,7 +87,7 @@ class Parser {
     return name;
   }
 
-  Term number() {
+  AstNode number() {
     const bool is_hex = rest_.starts_with("0x");
     std::string digits = take_word();
     if (take_adjacent('.')) digits += '.' + take_word();
@@ -95,19 +95,19 @@ class Parser {
       if (take_adjacent('-')) digits += '-' + take_word();
       if (take_adjacent('+')) digits += take_word();
     }
-    if (parse_integer(digits)) return {Term::Kind::Integer, digits};
-    if (digits.find_first_of(".eE") != std::string::npos && parse_float(digits)) return {Term::Kind::Float, digits};
+    if (parse_integer(digits)) return {AstNode::Kind::Integer, digits};
+    if (digits.find_first_of(".eE") != std::string::npos && parse_float(digits)) return {AstNode::Kind::Float, digits};
     fail_at(place_, "in `", text_, "`, '", digits, "' is not a number that fits 64 bits");
   }
 
   template <typename... Operands>
-  Term applied(std::string_view spelling, Operands... operands) {
-    Term term{Term::Kind::Operator, std::string(spelling)};
+  AstNode applied(std::string_view spelling, Operands... operands) {
+    AstNode term{AstNode::Kind::Operator, std::string(spelling)};
     (adopt(term, std::move(operands)), ...);
     return term;
   }
 
-  void adopt(Term& parent, Term operand) const {
+  void adopt(AstNode& parent, AstNode operand) const {
     parent.depth = std::max(parent.depth, operand.depth + 1);
     check_depth(parent.depth);
     parent.operands.push_back(std::move(operand));
@@ -146,11 +146,11 @@ class Parser {
 
   const std::string& text_;
   std::string_view rest_;
-  const Place& place_;
+  const SourceLocation& place_;
   size_t descents_ = 0;
 };
 
-void check_length(const std::string& text, const Place& place) {
+void check_length(const std::string& text, const SourceLocation& place) {
   if (text.size() > limits::kExpressionBytes) {
     fail_at(place, "the expression is longer than the limit of ", limits::kExpressionBytes, " bytes");
   }
@@ -158,12 +158,12 @@ void check_length(const std::string& text, const Place& place) {
 
 }  // namespace
 
-Expression parse_expression(const std::string& text, const Place& place) {
+Expression parse_expression(const std::string& text, const SourceLocation& place) {
   check_length(text, place);
   return {Parser(text, place).whole(), text, place};
 }
 
-Pattern parse_pattern(const std::string& text, const Place& place) {
+Pattern parse_pattern(const std::string& text, const SourceLocation& place) {
   check_length(text, place);
   Pattern pattern{.place = place};
   size_t start = 0;

@@ -5,33 +5,33 @@
 #include <string>
 #include <vector>
 
-#include "read/document.hpp"
+#include "document/document.hpp"
 
 namespace accy::generator {
 
-struct Term {
+struct AstNode {
   enum class Kind { Integer, Float, Word, Name, Operator, Call };
 
   Kind kind = Kind::Integer;
   std::string text;  // an operator is spelled as in C, but for "?:" and "negate"
-  std::vector<Term> operands;
+  std::vector<AstNode> operands;
   size_t depth = 1;
 };
 
 struct Expression {
-  Term root;
+  AstNode root;
   std::string text;
-  Place place;
+  SourceLocation place;
 };
 
 // Text with {expressions} in it. There is one more literal than there are holes.
 struct Pattern {
   std::vector<std::string> literals;
   std::vector<Expression> holes;
-  Place place;
+  SourceLocation place;
 };
 
-Expression parse_expression(const std::string& text, const Place& place);
-Pattern parse_pattern(const std::string& text, const Place& place);
+Expression parse_expression(const std::string& text, const SourceLocation& place);
+Pattern parse_pattern(const std::string& text, const SourceLocation& place);
 
 }  // namespace accy::generator

@@ -3,8 +3,8 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "document/fields.hpp"
 #include "operation.hpp"
-#include "read/fields.hpp"
 #include "support/text.hpp"
 #include "support/types.hpp"
 
@@ -38,7 +38,7 @@ Json scalar_json(accy_type type, int64_t bits) {
   return is_float(type) ? Json(program::as_float(bits)) : type == ACCY_BOOL ? Json(bits != 0) : Json(bits);
 }
 
-Json argument_json(const schema::ArgumentT& argument, const Slots& slots) {
+Json argument_json(const schema::ArgumentT& argument, const PartialProgram& slots) {
   Json json;
   json["name"] = argument.name;
   json["access"] = access_name(argument.access);
@@ -58,24 +58,24 @@ Json argument_json(const schema::ArgumentT& argument, const Slots& slots) {
   return json;
 }
 
-Json step_json(const Contents& contents, const Entry& entry, const DerivedStep& derived) {
-  const schema::StepT& step = *derived.step;
+Json step_json(const Contents& contents, const Entry& entry, const StepPreview& preview) {
+  const schema::StepT& step = *preview.step;
   Json json;
   json["kind"] = kind_name(step.kind);
-  if (!derived.when.empty()) json["when"] = derived.when;
+  if (!preview.when.empty()) json["when"] = preview.when;
   if (step.kind != StepKind::Fill) {
     json["name"] = step.name;
     json["symbol"] = step.symbol.empty() ? step.host_symbol : step.symbol;
   }
   if (step.kind == StepKind::Fill || step.kind == StepKind::Copy) {
-    json["buffer"] = derived.buffer;
-    json[step.kind == StepKind::Fill ? "count" : "bytes"] = quantity_json(derived.count);
+    json["buffer"] = preview.buffer;
+    json[step.kind == StepKind::Fill ? "count" : "bytes"] = quantity_json(preview.count);
   }
   if (step.kind != StepKind::Kernel) return json;
-  json["grid"] = dimensions_json(derived.grid);
-  json["block"] = dimensions_json(derived.block);
-  if (!derived.cluster.empty()) json["cluster"] = dimensions_json(derived.cluster);
-  json["shared_bytes"] = quantity_json(derived.shared_bytes);
+  json["grid"] = dimensions_json(preview.grid);
+  json["block"] = dimensions_json(preview.block);
+  if (!preview.cluster.empty()) json["cluster"] = dimensions_json(preview.cluster);
+  json["shared_bytes"] = quantity_json(preview.shared_bytes);
   json["cooperative"] = step.cooperative;
   Json& usages = json["usage"] = Json::object();
   for (const auto& [architecture, usage] : usage_of(contents, entry, step)) {
@@ -89,7 +89,7 @@ Json step_json(const Contents& contents, const Entry& entry, const DerivedStep& 
 }
 
 void add_call(const schema::EntryT& entry, Json& json) {
-  const Slots slots(entry, always_known(entry), nullptr);
+  const PartialProgram slots(entry, always_known(entry), nullptr);
   Json arguments = Json::array(), dimensions = Json::array(), statics = Json::object();
   std::set<std::string> dtypes;
   size_t scalar_count = 0;
@@ -123,8 +123,8 @@ void add_call(const schema::EntryT& entry, Json& json) {
   json["static"] = std::move(statics);
 }
 
-Json entry_json(const Contents& contents, const Derived& derived) {
-  const schema::EntryT& entry = derived.entry->about;
+Json entry_json(const Contents& contents, const LaunchPreview& preview) {
+  const schema::EntryT& entry = preview.entry->metadata;
   Json json;
   json["target"] = entry.target;
   json["entry_name"] = entry.entry_name;
@@ -136,11 +136,11 @@ Json entry_json(const Contents& contents, const Derived& derived) {
   Json& requirements = json["requirements"] = Json::array();
   for (const auto& requirement : entry.requirements) requirements.push_back(requirement->text);
   Json& scratch = json["scratch_bytes"] = Json::object();
-  for (const auto& [name, bytes] : derived.scratch) scratch[name] = quantity_json(bytes);
+  for (const auto& [name, bytes] : preview.scratch) scratch[name] = quantity_json(bytes);
   Json& steps = json["steps"] = Json::array();
-  for (const DerivedStep& step : derived.steps) steps.push_back(step_json(contents, *derived.entry, step));
-  for (const auto& [name, expression] : derived.terms) json["terms"][name] = expression;
-  json["images"] = derived.entry->image_names();
+  for (const StepPreview& step : preview.steps) steps.push_back(step_json(contents, *preview.entry, step));
+  for (const auto& [name, expression] : preview.terms) json["terms"][name] = expression;
+  json["images"] = preview.entry->image_names();
   return json;
 }
 
@@ -161,7 +161,7 @@ Json image_json(const schema::ImageT& image) {
 
 }  // namespace
 
-std::string bundle_json(const Contents& contents, const std::vector<Derived>& entries) {
+std::string bundle_json(const Contents& contents, const std::vector<LaunchPreview>& entries) {
   Json json;
   json["name"] = contents.name;
   json["architectures"] = contents.architectures;
@@ -176,9 +176,9 @@ std::string bundle_json(const Contents& contents, const std::vector<Derived>& en
   if (contents.shard) json["shard"] = {{"number", contents.shard->number()}, {"count", contents.shard->count()}};
   json["tuning_record_count"] = contents.tuning.size();
   Json& images = json["images"] = Json::array();
-  for (const auto& [name, image] : contents.images) images.push_back(image_json(image.about));
+  for (const auto& [name, image] : contents.images) images.push_back(image_json(image.metadata));
   Json& list = json["entries"] = Json::array();
-  for (const Derived& derived : entries) list.push_back(entry_json(contents, derived));
+  for (const LaunchPreview& preview : entries) list.push_back(entry_json(contents, preview));
   return dump(json) + '\n';
 }
 

@@ -45,11 +45,11 @@ std::string instance_text(const schema::EntryT& entry) {
 
 }  // namespace
 
-std::string manifest_text(const Contents& contents, const std::vector<Derived>& entries) {
+std::string manifest_text(const Contents& contents, const std::vector<LaunchPreview>& entries) {
   std::string text = concat("name: ", word(contents.name), "\narchitectures: ", list(contents.architectures), '\n');
   if (!contents.family_folders.empty()) text += concat("families: ", list(contents.family_folders), '\n');
   text += entries.empty() ? "instances: []\n" : "instances:\n";
-  for (const Derived& derived : entries) text += instance_text(derived.entry->about);
+  for (const LaunchPreview& preview : entries) text += instance_text(preview.entry->metadata);
   return text;
 }
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "call/call.hpp"
-#include "call/limits.hpp"
+#include "bundle/admission.hpp"
+#include "run/bind.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -40,15 +40,15 @@ std::vector<std::string> entry_row(const Contents& contents, const Entry& entry)
   if (!entry.cpu_images.empty()) devices.emplace_back("cpu");
   if (!entry.emulator_image.empty()) devices.emplace_back("emulator");
   uint32_t registers = 0, shared = 0, spills = 0;
-  for (const auto& step : entry.about.kernels->steps) {
+  for (const auto& step : entry.metadata.kernels->steps) {
     for (const auto& [architecture, usage] : usage_of(contents, entry, *step)) {
       registers = std::max(registers, usage.registers());
       shared = std::max(shared, usage.shared_bytes());
       spills = std::max(spills, usage.spill_bytes());
     }
   }
-  if (registers == 0) return {entry.about.target, join(devices, " "), "-", "-", "-"};
-  return {entry.about.target, join(devices, " "), concat(registers), concat(shared), concat(spills)};
+  if (registers == 0) return {entry.metadata.target, join(devices, " "), "-", "-", "-"};
+  return {entry.metadata.target, join(devices, " "), concat(registers), concat(shared), concat(spills)};
 }
 
 std::vector<std::string> argument_row(const schema::EntryT& entry, const schema::ArgumentT& argument) {
@@ -64,20 +64,20 @@ std::vector<std::string> argument_row(const schema::EntryT& entry, const schema:
   return {argument.name, access_name(argument.access), type_text(entry, argument), join(notes, ", ")};
 }
 
-void add_step_rows(const Contents& contents, const Entry& entry, const DerivedStep& derived, Rows& rows) {
-  const schema::StepT& step = *derived.step;
+void add_step_rows(const Contents& contents, const Entry& entry, const StepPreview& preview, Rows& rows) {
+  const schema::StepT& step = *preview.step;
   std::string title = step.name;
-  if (step.kind == StepKind::Fill) title = concat(derived.buffer, ", ", quantity_text(derived.count), " elements");
+  if (step.kind == StepKind::Fill) title = concat(preview.buffer, ", ", quantity_text(preview.count), " elements");
   if (step.kind == StepKind::Copy) {
-    title = concat(derived.buffer, " to ", step.name, ", ", quantity_text(derived.count), " bytes");
+    title = concat(preview.buffer, " to ", step.name, ", ", quantity_text(preview.count), " bytes");
   }
   rows.push_back({kind_name(step.kind), title});
-  if (!derived.when.empty()) rows.push_back({"", "when " + derived.when});
+  if (!preview.when.empty()) rows.push_back({"", "when " + preview.when});
   if (step.kind != StepKind::Kernel) return;
 
-  std::string launch = concat("grid ", dimensions_text(derived.grid), ", block ", dimensions_text(derived.block));
-  if (!derived.cluster.empty()) launch += ", cluster " + dimensions_text(derived.cluster);
-  if (derived.shared_bytes != Quantity(0)) launch += ", dynamic shared bytes " + quantity_text(derived.shared_bytes);
+  std::string launch = concat("grid ", dimensions_text(preview.grid), ", block ", dimensions_text(preview.block));
+  if (!preview.cluster.empty()) launch += ", cluster " + dimensions_text(preview.cluster);
+  if (preview.shared_bytes != Quantity(0)) launch += ", dynamic shared bytes " + quantity_text(preview.shared_bytes);
   rows.push_back({"", concat(launch, step.cooperative ? ", cooperative" : "", step.overlap ? ", overlaps" : "")});
   for (const auto& [architecture, usage] : usage_of(contents, entry, step)) {
     rows.push_back({"", concat(architecture, ": ", usage.registers(), " registers; bytes: ", usage.shared_bytes(),
@@ -128,15 +128,15 @@ std::string needs_text(const Contents& contents) {
   return concat(driver.empty() ? "no driver" : "a driver for CUDA " + driver, glibc.empty() ? "" : ", glibc " + glibc);
 }
 
-std::string bundle_text(const Contents& contents, const std::vector<Derived>& entries) {
+std::string bundle_text(const Contents& contents, const std::vector<LaunchPreview>& entries) {
   Rows tools, images, entry_rows{{"target", "devices", "registers", "shared bytes", "spilled bytes"}};
   uint64_t bytes = 0;
   for (const auto& [name, tool] : contents.tools) tools.push_back({name, concat(tool.version, "  ", tool.options)});
   for (const auto& [name, image] : contents.images) {
-    images.push_back(image_row(image.about));
-    bytes += image.about.size;
+    images.push_back(image_row(image.metadata));
+    bytes += image.metadata.size;
   }
-  for (const Derived& derived : entries) entry_rows.push_back(entry_row(contents, *derived.entry));
+  for (const LaunchPreview& preview : entries) entry_rows.push_back(entry_row(contents, *preview.entry));
   return concat(contents.name, ": ", count_text(entries.size(), "entry", "entries"), ", ",
                 count_text(images.size(), "image"), " of ", bytes, " bytes in all, ",
                 count_text(contents.tuning.size(), "tuning record"),
@@ -146,23 +146,23 @@ std::string bundle_text(const Contents& contents, const std::vector<Derived>& en
                 section("entries", entries.empty() ? Rows() : entry_rows, ""));
 }
 
-std::string entry_text(const Contents& contents, const Derived& derived) {
-  const Entry& entry = *derived.entry;
-  const schema::EntryT& about = entry.about;
+std::string entry_text(const Contents& contents, const LaunchPreview& preview) {
+  const Entry& entry = *preview.entry;
+  const schema::EntryT& metadata = entry.metadata;
   Rows arguments, requirements, scratch, steps, terms, images;
-  for (const auto& argument : about.arguments) arguments.push_back(argument_row(about, *argument));
-  for (const auto& requirement : about.requirements) requirements.push_back({requirement->text});
-  for (const auto& [name, bytes] : derived.scratch) scratch.push_back({name, quantity_text(bytes)});
-  for (const DerivedStep& step : derived.steps) add_step_rows(contents, entry, step, steps);
-  for (const auto& [name, expression] : derived.terms) terms.push_back({name, expression});
+  for (const auto& argument : metadata.arguments) arguments.push_back(argument_row(metadata, *argument));
+  for (const auto& requirement : metadata.requirements) requirements.push_back({requirement->text});
+  for (const auto& [name, bytes] : preview.scratch) scratch.push_back({name, quantity_text(bytes)});
+  for (const StepPreview& step : preview.steps) add_step_rows(contents, entry, step, steps);
+  for (const auto& [name, expression] : preview.terms) terms.push_back({name, expression});
   if (steps.empty()) steps.push_back({"none"});
-  for (const std::string& name : entry.image_names()) images.push_back(image_row(contents.images.at(name).about));
-  const Rows facts{
-      {"family:", concat(about.family, ", version ", about.version, about.summary.empty() ? "" : ": ", about.summary)},
-      {"entry name:", about.entry_name},
-      {"parameters:", parameters_text(about)},
-      {"profile:", concat(about.profile_name, ", fingerprint ", hex(about.shape_fingerprint))}};
-  return concat(about.target, '\n', table_text(facts, "  "), section("arguments", arguments, "  "),
+  for (const std::string& name : entry.image_names()) images.push_back(image_row(contents.images.at(name).metadata));
+  const Rows facts{{"family:", concat(metadata.family, ", version ", metadata.version,
+                                      metadata.summary.empty() ? "" : ": ", metadata.summary)},
+                   {"entry name:", metadata.entry_name},
+                   {"parameters:", parameters_text(metadata)},
+                   {"profile:", concat(metadata.profile_name, ", fingerprint ", hex(metadata.shape_fingerprint))}};
+  return concat(metadata.target, '\n', table_text(facts, "  "), section("arguments", arguments, "  "),
                 section("requires", requirements, "  "), section("scratch bytes", scratch, "  "),
                 section("steps", steps, "  "), section("where", terms, "  "), section("images", images, "  "));
 }

@@ -1,7 +1,7 @@
 // Reports for people.
 #pragma once
 
-#include "report/derived.hpp"
+#include "report/launch_preview.hpp"
 
 namespace accy::generator {
 
@@ -20,7 +20,7 @@ std::string signature_text(const schema::EntryT& entry);
 std::string needs_text(const Contents& contents);
 
 // One line for each entry and image.
-std::string bundle_text(const Contents& contents, const std::vector<Derived>& entries);
-std::string entry_text(const Contents& contents, const Derived& derived);
+std::string bundle_text(const Contents& contents, const std::vector<LaunchPreview>& entries);
+std::string entry_text(const Contents& contents, const LaunchPreview& preview);
 
 }  // namespace accy::generator

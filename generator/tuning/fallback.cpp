@@ -3,34 +3,34 @@
 #include <algorithm>
 #include <set>
 
-#include "call/devices.hpp"
-#include "call/limits.hpp"
+#include "bundle/admission.hpp"
+#include "run/devices.hpp"
 #include "support/types.hpp"
 
 namespace accy::generator {
 namespace {
 
 // Calls of every size that memory can hold: the integer scalars grow together, and then each alone.
-std::vector<Known> sample_calls(const schema::EntryT& entry) {
+std::vector<KnownScalars> sample_calls(const schema::EntryT& entry) {
   constexpr int64_t kLargest = int64_t{1} << 36;
   std::vector<size_t> integers;
   for (size_t i = 0; i < entry.arguments.size(); ++i) {
     const schema::ArgumentT& argument = *entry.arguments[i];
     if (argument.access == schema::Access::Scalar && is_integer(argument.type)) integers.push_back(i);
   }
-  const auto set = [&](Known& call, size_t index, int64_t size) {
+  const auto set = [&](KnownScalars& call, size_t index, int64_t size) {
     const schema::ArgumentT& scalar = *entry.arguments[index];
     const bool is_limited = scalar.bounded || scalar.is_static;
     call[index] = is_limited ? std::clamp(size, scalar.min, scalar.max)
                              : std::min<int64_t>(size, integer_range(scalar.type).second);
   };
-  Known smallest = always_known(entry);
+  KnownScalars smallest = always_known(entry);
   for (const size_t index : integers) set(smallest, index, 1);
-  std::set<Known> calls{smallest};
+  std::set<KnownScalars> calls{smallest};
   for (int64_t size = 4; size <= kLargest; size *= 4) {
-    Known together = smallest;
+    KnownScalars together = smallest;
     for (const size_t index : integers) {
-      Known alone = smallest;
+      KnownScalars alone = smallest;
       set(alone, index, size);
       set(together, index, size);
       calls.insert(alone);
@@ -53,12 +53,12 @@ PreferredEntry::PreferredEntry(const schema::EntryT& entry) : entry_(&entry), co
   constexpr int64_t kSureThreads = 256;
   // The GPU with the least shared memory and no clusters, and one with the most.
   static const std::array<DeviceDescription, 2> kGpus{{{"sm_75", 14}, {"sm_90"}}};
-  const std::vector<Known> calls = sample_calls(entry);
+  const std::vector<KnownScalars> calls = sample_calls(entry);
   for (const DeviceDescription& description : kGpus) {
     const accy_device_info gpu = DescribedDevice(description).info();
     const int64_t cluster = gpu.compute_capability >= 90 ? 8 : 1;
     const Demand sure{kSureThreads, gpu.max_shared_bytes, INT32_MAX, 65535, 65535, cluster, gpu.sm_count};
-    for (const Known& call : calls) {
+    for (const KnownScalars& call : calls) {
       Demand demand = demand_of(entry, call, gpu);
       std::ranges::transform(demand, sure, demand.begin(),
                              [](int64_t asked, int64_t fits) { return asked > fits ? asked : 0; });
@@ -78,9 +78,9 @@ bool PreferredEntry::covers(const schema::EntryT& other) const {
          std::ranges::none_of(risks_, asks_less);
 }
 
-PreferredEntry::Demand PreferredEntry::demand_of(const schema::EntryT& entry, const Known& call,
+PreferredEntry::Demand PreferredEntry::demand_of(const schema::EntryT& entry, const KnownScalars& call,
                                                  const accy_device_info& gpu) {
-  const Slots slots(entry, call, &gpu);
+  const PartialProgram slots(entry, call, &gpu);
   // A size that overflows fits nowhere. Nothing can be said of one that waits for a float or an optional buffer.
   const auto size = [&](uint16_t slot) { return slots.value(slot).value_or(slots.is_open(slot) ? 1 : INT64_MAX); };
   const auto volume = [&](const std::vector<uint16_t>& sizes) {

@@ -4,7 +4,7 @@
 #include <array>
 #include <map>
 
-#include "call/slots.hpp"
+#include "bundle/partial_program.hpp"
 
 namespace accy::generator {
 
@@ -20,12 +20,12 @@ class PreferredEntry {
   // Threads per block, dynamic shared bytes, the grid's three sizes, blocks per cluster, and cooperative blocks.
   using Demand = std::array<int64_t, 7>;
   struct Risk {
-    Known call;
+    KnownScalars call;
     accy_device_info gpu;
     Demand demand;  // 0 for what is sure to fit
   };
 
-  static Demand demand_of(const schema::EntryT& entry, const Known& call, const accy_device_info& gpu);
+  static Demand demand_of(const schema::EntryT& entry, const KnownScalars& call, const accy_device_info& gpu);
 
   const schema::EntryT* entry_;
   std::map<std::string, std::string> conditions_;

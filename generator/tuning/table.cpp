@@ -7,8 +7,8 @@
 #include <charconv>
 #include <nlohmann/json.hpp>
 
-#include "read/encoding.hpp"
-#include "read/fields.hpp"
+#include "document/encoding.hpp"
+#include "document/fields.hpp"
 #include "support/process.hpp"
 #include "support/text.hpp"
 
@@ -19,7 +19,7 @@ using Json = nlohmann::ordered_json;
 
 constexpr int64_t kFormatVersion = 1;
 constexpr uint64_t kMaxBytes = 16 << 20;
-constexpr size_t kMaxKeys = 256;  // of one object: rewriting a table takes time with their square
+constexpr size_t kMaxKeys = 256;                      // of one object: rewriting a table takes time with their square
 constexpr limits::Size kMaxSize{1 << 21, kMaxBytes};  // keys count as values
 
 // Null if it is missing or null.
@@ -38,7 +38,8 @@ const Node& member(const Node& object, const std::string& key) {
 // JSON tells a number from text, as a manifest does not.
 const Node& scalar(const Node& object, const std::string& key, bool is_text) {
   const Node& value = member(object, key);
-  if (value.kind != Node::Kind::Scalar || value.is_quoted != is_text) fail_at(value.place, "'", key, "' must be ", is_text ? "text" : "a number");
+  if (value.kind != Node::Kind::Scalar || value.is_quoted != is_text)
+    fail_at(value.place, "'", key, "' must be ", is_text ? "text" : "a number");
   return value;
 }
 
@@ -90,7 +91,8 @@ schema::TuningRecordT read_record(const Node& given) {
   }
   record.target = text(given, "target");
   record.winner_median_ns = duration(given, "winner_median_ns");
-  if (optional_member(given, "runner_up_median_ns")) record.runner_up_median_ns = duration(given, "runner_up_median_ns");
+  if (optional_member(given, "runner_up_median_ns"))
+    record.runner_up_median_ns = duration(given, "runner_up_median_ns");
   record.sample_count = integer(given, "sample_count", 1, UINT32_MAX);
   return record;
 }
@@ -118,7 +120,8 @@ std::vector<schema::TuningRecordT> read_records(std::string_view bytes, const st
   check_key_counts(*root);
   const int64_t version = optional_member(*root, "version") ? integer(*root, "version", 1, INT64_MAX) : 1;
   if (version > kFormatVersion)
-    fail(name, ": its format version, ", version, ", is newer than this accy reads (", kFormatVersion, "); update accy");
+    fail(name, ": its format version, ", version, ", is newer than this accy reads (", kFormatVersion,
+         "); update accy");
   const Node& list = member(*root, "records");
   if (list.kind != Node::Kind::List) fail_at(list.place, "'records' must be a list");
   std::vector<schema::TuningRecordT> records;

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <set>
 
-#include "call/limits.hpp"
+#include "bundle/admission.hpp"
 #include "support/error.hpp"
 #include "tuning/fallback.hpp"
 #include "tuning/table.hpp"
@@ -12,7 +12,7 @@ namespace {
 bool is_live(const schema::TuningRecordT& record, const Contents& contents) {
   const auto named = contents.entries.find(record.target);
   if (named == contents.entries.end()) return false;
-  const schema::EntryT& entry = named->second.about;
+  const schema::EntryT& entry = named->second.metadata;
   return entry.family == record.family && entry.version == record.version &&
          entry.family_fingerprint == record.family_fingerprint && operation_of(entry) == record.operation;
 }
@@ -32,7 +32,7 @@ void keep_winners(Contents& contents) {
     if (is_live(record, contents)) kept.insert(record.target);
   }
   std::map<std::string, std::vector<const schema::EntryT*>> contests;
-  for (const auto& [target, entry] : contents.entries) contests[contest_of(entry.about)].push_back(&entry.about);
+  for (const auto& [target, entry] : contents.entries) contests[contest_of(entry.metadata)].push_back(&entry.metadata);
   for (auto& [contest, entries] : contests) {
     std::ranges::stable_sort(entries, {}, [](const schema::EntryT* entry) {
       return std::pair(entry->only_on_request, entry->default_distance);

@@ -1,6 +1,6 @@
 #include "tuning/workloads.hpp"
 
-#include "read/fields.hpp"
+#include "document/fields.hpp"
 
 namespace accy::generator {
 

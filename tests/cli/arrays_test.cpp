@@ -3,9 +3,9 @@
 #include <cmath>
 #include <numeric>
 
-#include "call/elements.hpp"
-#include "call/npy.hpp"
 #include "fixture.hpp"
+#include "npy/elements.hpp"
+#include "npy/npy.hpp"
 #include "support/error.hpp"
 
 namespace accy::generator {

@@ -46,7 +46,7 @@ TEST_CASE_FIXTURE(BundleFolder, "extract writes each image, inside its folder") 
   refuses("extract kernels.accy -o x.npy", 1, {"x.npy"});
   write_changed(*this, [](Contents& changed) {
     Image& copy = changed.images["../escape"] = changed.images.begin()->second;
-    copy.about.name = changed.entries["test.rows"].emulator_image = "../escape";
+    copy.metadata.name = changed.entries["test.rows"].emulator_image = "../escape";
   });
   refuses("extract changed.accy -o a", 1, {"changed.accy", "name"});
   CHECK_FALSE(fs::exists(path() / "escape.so"));
@@ -102,7 +102,7 @@ TEST_CASE_FIXTURE(BundleFolder, "merged shards are the unsharded bundle") {
     refuses("merge kernels.accy changed.accy -o merged.accy", 1, {"kernels.accy and changed.accy", thing});
     CHECK((read("merged.accy") == read("whole.accy")));
   };
-  check_conflict([](Contents& changed) { ++changed.entries["test.rows"].about.version; }, "entry test.rows");
+  check_conflict([](Contents& changed) { ++changed.entries["test.rows"].metadata.version; }, "entry test.rows");
   check_conflict([](Contents& changed) { changed.images.begin()->second.bytes += '!'; }, "image");
   check_conflict([](Contents& changed) { changed.tools.begin()->second.version = "0.1"; }, "against 0.1");
   check_conflict([](Contents& changed) { changed.architectures.pop_back(); }, "architectures");

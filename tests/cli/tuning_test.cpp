@@ -33,14 +33,11 @@ TEST_CASE("table: each part of the key tells records apart, and the last of a ke
 }
 
 TEST_CASE("table: an error names the record") {
-  const std::vector<Words> changes{{": 5", ": 1.9", "'n' must be an integer"},
-                                   {": 5", ": 9223372036854775808", "'n' must be an integer"},
-                                   {": 30", ": -1", "'sample_count'"},
-                                   {": 2,", ": 4294967296,", "'version'"},
-                                   {"800", "\"800\"", "'winner_median_ns'"},
-                                   {"0ff", "0fg", "hex digits"},
-                                   {"\"target\"", "\"winner\"", "no 'target'"},
-                                   {kRecord, "7", "must be an object"}};
+  const std::vector<Words> changes{
+      {": 5", ": 1.9", "'n' must be an integer"},  {": 5", ": 9223372036854775808", "'n' must be an integer"},
+      {": 30", ": -1", "'sample_count'"},          {": 2,", ": 4294967296,", "'version'"},
+      {"800", "\"800\"", "'winner_median_ns'"},    {"0ff", "0fg", "hex digits"},
+      {"\"target\"", "\"winner\"", "no 'target'"}, {kRecord, "7", "must be an object"}};
   for (const Words& change : changes) {
     const std::string table = table_of(replace_all(kRecord, change[0], change[1]));
     CHECK_THROWS_WITH_AS(parse(table), Contains("t.json: record 2"), Failure);
@@ -48,11 +45,11 @@ TEST_CASE("table: an error names the record") {
   }
   // What is not sound JSON has a line, but no record yet.
   for (const Words& change : std::vector<Words>{{"800", "1e999", "t.json:4:", "overflow"},
-      {"\"t\"", "\"t\\u0000\"", "t.json:4:", "not Unicode text"},
-      {"\"t\"", "\"\xff\"", "t.json:4:", "UTF-8"},
-      {"\"m\"", "\"n\"", "t.json:4:", "repeated key 'n'"},
-      {": 30", ": 30,", "t.json:5:", "line 5"},
-      {": 30", ": " + std::string(200000, '['), "t.json:5:", "nest"}}) {
+                                                {"\"t\"", "\"t\\u0000\"", "t.json:4:", "not Unicode text"},
+                                                {"\"t\"", "\"\xff\"", "t.json:4:", "UTF-8"},
+                                                {"\"m\"", "\"n\"", "t.json:4:", "repeated key 'n'"},
+                                                {": 30", ": 30,", "t.json:5:", "line 5"},
+                                                {": 30", ": " + std::string(200000, '['), "t.json:5:", "nest"}}) {
     const std::string table = table_of(replace_all(kRecord, change[0], change[1]));
     for (const size_t part : {2, 3}) CHECK_THROWS_WITH_AS(parse(table), Contains(change[part].c_str()), Failure);
   }
@@ -147,9 +144,9 @@ TEST_CASE_FIXTURE(BundleFolder, "winners: a stale record keeps nothing, and a de
   contents.tuning.at(0).target = "test.axpy_plus_64_f32";
   ++contents.tuning[0].version;
   // Only this one limits n.
-  contents.entries.at("test.axpy_minus_64_f32").about.default_distance = 0;
-  contents.entries.at("test.axpy_minus_32_f32").about.default_distance = 1;
-  contents.entries.at("test.axpy_minus_16_f32").about.default_distance = 2;
+  contents.entries.at("test.axpy_minus_64_f32").metadata.default_distance = 0;
+  contents.entries.at("test.axpy_minus_32_f32").metadata.default_distance = 1;
+  contents.entries.at("test.axpy_minus_16_f32").metadata.default_distance = 2;
   keep_winners(contents);
   CHECK_FALSE(contents.entries.contains("test.axpy_plus_64_f32"));
   CHECK((contents.entries.contains("test.axpy_minus_64_f32") && contents.entries.contains("test.axpy_minus_32_f32")));

@@ -1,8 +1,8 @@
 // Each line of the input is an expression, and can name those of the first lines as a, b and c.
 #include <cstdint>
 
+#include "document/fields.hpp"
 #include "expression/scope.hpp"
-#include "read/fields.hpp"
 #include "support/text.hpp"
 
 using namespace accy::generator;

@@ -1,8 +1,8 @@
 // Reads the input as a manifest and as a family file, and derives what it can.
 #include <cstdint>
 
-#include "family/entries.hpp"
-#include "read/family_file.hpp"
+#include "derive/entries.hpp"
+#include "model/family_file.hpp"
 
 using namespace accy::generator;
 

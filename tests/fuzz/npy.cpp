@@ -1,4 +1,4 @@
-#include "call/npy.hpp"
+#include "npy/npy.hpp"
 
 #include <cstdlib>
 

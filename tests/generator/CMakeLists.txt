@@ -15,6 +15,8 @@ foreach(suite IN LISTS suites)
   set_tests_properties(generator.${suite} PROPERTIES SKIP_RETURN_CODE 77
     ENVIRONMENT "ACCY_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache")
 endforeach()
+add_test(NAME generator.layers COMMAND "${CMAKE_COMMAND}" "-DGENERATOR=${PROJECT_SOURCE_DIR}/generator"
+  -P "${CMAKE_CURRENT_SOURCE_DIR}/layers.cmake")
 # A case in none of them would never run.
 list(JOIN suites "," listed)
 add_test(NAME generator.no_stray_cases COMMAND generator_tests --count "--test-suite-exclude=${listed}")

@@ -3,8 +3,8 @@
 #include <array>
 #include <csignal>
 
-#include "compile/depfile.hpp"
 #include "scale.hpp"
+#include "toolchain/depfile.hpp"
 
 namespace accy::generator {
 namespace {

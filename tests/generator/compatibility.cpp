@@ -44,7 +44,7 @@ TEST_CASE("a changed meaning is not compatible") {
   };
   build_with("go", "go");
   fs::rename(project / "kernels.accy", project / "old.accy");
-  const uint64_t hash = read_bundle(project / "old.accy").entries.at("go").about.contract_hash;
+  const uint64_t hash = read_bundle(project / "old.accy").entries.at("go").metadata.contract_hash;
 
   for (const Change& change : std::vector<Change>{
            {"scale, shift", "shift, scale", "scale (f32 at byte 0) became shift (f32 at byte 0)", true, true},

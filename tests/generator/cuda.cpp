@@ -2,8 +2,8 @@
 #include <set>
 
 #include "bundle/contents.hpp"
-#include "compile/depfile.hpp"
 #include "scale.hpp"
+#include "toolchain/depfile.hpp"
 
 namespace accy::generator {
 namespace {
@@ -20,11 +20,11 @@ TEST_CASE("the default architectures make one fatbin, with symbols and register 
   const Entry& entry = contents.entries.at("demo.scale_64_f32");
   CHECK(entry.cuda_image == contents.entries.at("demo.scale_128_f32").cuda_image);
   const Image& image = contents.images.at(entry.cuda_image);
-  CHECK(image.about.architectures == Words{"sm_75", "sm_80", "sm_90", "sm_100", "sm_120", "compute_75"});
+  CHECK(image.metadata.architectures == Words{"sm_75", "sm_80", "sm_90", "sm_100", "sm_120", "compute_75"});
   CHECK(image.bytes.starts_with("\x50\xed\x55\xba"));
   CHECK(image.bytes.find(".entry") == std::string::npos);  // compressed
   CHECK(image.bytes.size() < 8000);
-  const schema::StepT& step = *entry.about.kernels->steps.at(0);
+  const schema::StepT& step = *entry.metadata.kernels->steps.at(0);
   CHECK(step.symbol == "_Z5scaleIfLi64EEvPT_PKS0_iS0_");
   REQUIRE(step.usage.size() == 5);
   for (const schema::Usage& usage : step.usage) CHECK(usage.registers() >= 4);

@@ -1,7 +1,7 @@
-#include "compile/depfile.hpp"
+#include "document/fields.hpp"
+#include "document/limits.hpp"
 #include "failure.hpp"
-#include "read/fields.hpp"
-#include "read/limits.hpp"
+#include "toolchain/depfile.hpp"
 
 namespace accy::generator {
 namespace {

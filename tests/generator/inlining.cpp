@@ -136,7 +136,7 @@ TEST_SUITE("cuda") {
     project.build(for_hopper);
     const Contents alone = read_bundle(project / "kernels.accy");
     const Entry& outer = inlined.entries.at("demo.outer");
-    const std::string& image = outer.image_set(outer.about.kernels->steps.back()->image_set).cuda_image;
+    const std::string& image = outer.image_set(outer.metadata.kernels->steps.back()->image_set).cuda_image;
     CHECK((inlined.images.at(image).bytes == alone.images.begin()->second.bytes));
   }
 

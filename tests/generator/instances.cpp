@@ -1,6 +1,6 @@
 // From manifests and family files to entries, with no compiler.
+#include "derive/entries.hpp"
 #include "failure.hpp"
-#include "family/entries.hpp"
 #include "project.hpp"
 
 namespace accy::generator {
@@ -19,7 +19,7 @@ std::vector<schema::EntryT> entries_of(const std::string& instances, const std::
   problems.fail_if_any();
   std::vector<schema::EntryT> entries;
   entries.reserve(derived.size());
-  for (DerivedEntry& each : derived) entries.push_back(std::move(each.entry.about));
+  for (DerivedEntry& each : derived) entries.push_back(std::move(each.entry.metadata));
   return entries;
 }
 

@@ -1,7 +1,7 @@
 // What repeats the generator's knowledge outside it.
 #include <set>
 
-#include "read/forms.hpp"
+#include "model/schemas.hpp"
 #include "run_accy.hpp"
 
 namespace accy::generator {
@@ -32,17 +32,17 @@ void collect_properties(const Node& schema, KeySets& found) {
   }
 }
 
-void check_schema(const std::string& file, const std::vector<Form>& forms) {
+void check_schema(const std::string& file, const std::vector<MapSchema>& schemas) {
   KeySets described, read;
   collect_properties(*read_document(SOURCE_FOLDER "/schemas/" + file), described);
-  for (const Form& form : forms) read.insert(key_set(form.keys));
+  for (const MapSchema& form : schemas) read.insert(key_set(form.keys));
   CHECK(join({described.begin(), described.end()}, "\n") == join({read.begin(), read.end()}, "\n"));
 }
 
 TEST_CASE("the JSON Schemas have the keys that the readers take" * doctest::test_suite("reading")) {
-  using namespace forms;
+  using namespace schemas;
   check_schema("manifest.schema.json", {kManifest, kInstance, kProfile});
-  Form argument = kBuffer;
+  MapSchema argument = kBuffer;
   argument.keys.insert(argument.keys.end(), kScalar.keys.begin(), kScalar.keys.end());
   check_schema("family.schema.json", {kFamily, kTarget, kType, kParameter, argument, kRequirement, kScratch, kCpu,
                                       kKernelStep, kFillStep, kCopyStep, kRepeatStep, kInlineStep});

@@ -2,8 +2,8 @@
 #include <accy/accy.hpp>
 #include <algorithm>
 
-#include "compile/depfile.hpp"
 #include "project.hpp"
+#include "toolchain/depfile.hpp"
 
 namespace accy::generator {
 namespace {

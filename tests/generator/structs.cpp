@@ -44,7 +44,7 @@ void check_fields(const std::string& architecture, const std::string& keys) {
   CHECK(project.build({"--arch", architecture}).find("warning") == std::string::npos);
   const Contents contents = read_bundle(project / "kernels.accy");
   Words fields;
-  for (const auto& field : contents.entries.at("demo.scale").about.structs.at(0)->fields) {
+  for (const auto& field : contents.entries.at("demo.scale").metadata.structs.at(0)->fields) {
     fields.push_back(concat(field->name, ' ', field->type, " @", field->bit_offset));
   }
   CHECK(join(fields, "; ") ==

@@ -1,8 +1,8 @@
 // The tools that the user chose are the ones that run, on files as people save them.
-#include "compile/toolchain.hpp"
+#include "toolchain/toolchain.hpp"
 #include "bundle/contents.hpp"
-#include "compile/options.hpp"
 #include "scale.hpp"
+#include "toolchain/options.hpp"
 
 namespace accy::generator {
 namespace {
@@ -82,7 +82,7 @@ TEST_SUITE("cuda") {
     const Contents contents = read_bundle(project / "kernels.accy");
     const Image& image = contents.images.begin()->second;
     CHECK(image.bytes.find("--maxrregcount=64 -dlcm=cg") != std::string::npos);
-    CHECK(image.about.min_ptx_driver == CudaToolkit::find({}).release);
+    CHECK(image.metadata.min_ptx_driver == CudaToolkit::find({}).release);
   }
 
   TEST_CASE("an error of ptxas is not a signal") {

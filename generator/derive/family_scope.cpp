@@ -1,0 +1,63 @@
+#include "derive/family_scope.hpp"
+
+#include "support/hash.hpp"
+
+namespace accy::generator {
+
+using schema::Op;
+
+FamilyScope open_family(const Family& family, const std::vector<Setting>& settings, Graph& graph,
+                        const DeriveContext& context) {
+  const auto find_struct = [&family, &context](const std::string& name) -> std::optional<Type> {
+    const auto found = family.types.find(name);
+    if (found == family.types.end()) return std::nullopt;
+    const Layout layout = context.layout_of(family, found->second);
+    Hash hash;
+    for (const schema::FieldT& field : layout.fields) hash.add(field.name).add(field.type).add(field.bit_offset);
+    return Type{ACCY_STRUCT(layout.size), layout.alignment, name, found->second.cpp_name, hash.value()};
+  };
+  FamilyScope call{&family, Scope(graph, family.vocabulary, find_struct)};
+  define_parameters(call.scope, family, settings);
+  return call;
+}
+
+std::vector<const Argument*> present_arguments(FamilyScope& call) {
+  std::vector<const Argument*> present;
+  for (const Argument& argument : call.family->arguments) {
+    if (!call.scope.holds(argument.when)) continue;
+    if (std::ranges::count(present, argument.name, &Argument::name) != 0) {
+      fail_at(argument.place, "two arguments named ", argument.name, " apply at once");
+    }
+    present.push_back(&argument);
+  }
+  return present;
+}
+
+Graph::Id element_count(Scope& scope, const std::vector<Expression>& shape) {
+  Graph::Id count = scope.graph().constant(1);
+  for (const Expression& dimension : shape) count = scope.graph().apply(Op::Multiply, count, scope.integer(dimension));
+  return count;
+}
+
+void add_requirement(Graph& graph, Graph::Id when, Graph::Id condition, UnmetRequirement unmet, schema::EntryT& entry) {
+  if (graph.known(condition) == 0) throw UnmetRequirement(std::move(unmet));
+  const Graph::Id slot = graph.apply(Op::Or, graph.apply(Op::Not, when), condition);
+  const auto is_same = [&](const auto& earlier) { return earlier->slot == slot; };
+  if (graph.known(slot) || std::ranges::any_of(entry.requirements, is_same)) return;
+  schema::RequirementT& requirement = *entry.requirements.emplace_back(std::make_unique<schema::RequirementT>());
+  requirement.slot = slot;
+  requirement.text = unmet.message;
+  requirement.arguments = graph.arguments_of(condition);
+}
+
+void add_requirements(FamilyScope& call, Graph::Id when, schema::EntryT& entry) {
+  for (const auto& [check, message] : call.family->requirements) {
+    const Graph::Id condition = call.scope.condition(check);
+    if (call.scope.graph().known(condition) == 1) continue;
+    std::string text = message.empty() ? check.text : concat(check.text, " (", message, ')');
+    if (call.family->name != entry.family) text += concat(" in ", call.family->name);
+    add_requirement(call.scope.graph(), when, condition, {text, call.family->vocabulary.names_in(check)}, entry);
+  }
+}
+
+}  // namespace accy::generator

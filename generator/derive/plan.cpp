@@ -1,0 +1,333 @@
+#include "derive/plan.hpp"
+
+#include "derive/inlining.hpp"
+#include "derive/predecessors.hpp"
+#include "document/limits.hpp"
+#include "support/text.hpp"
+#include "support/types.hpp"
+
+namespace accy::generator {
+namespace {
+
+using schema::Op;
+using schema::Source;
+using schema::StepKind;
+using Kind = Value::Kind;
+using Id = Graph::Id;
+
+// The same on every GPU.
+constexpr std::array<int64_t, 3> kLargestBlock{1024, 1024, 64};
+constexpr int64_t kMostThreads = 1024;
+constexpr uint32_t kScratchAlignment = 256;
+// Bounds the work on repeats that add no step.
+constexpr size_t kMostVisits = 100 * program::kMaxSteps;
+
+std::string spell_cuda(const std::string& word) {
+  const std::optional<accy_type> type = find_type(word);
+  return type ? cuda_type_name(*type) : word;
+}
+
+std::string spell_native(const std::string& word) {
+  return word == "f16" || word == "bf16" ? "accy::" + word : spell_cuda(word);
+}
+
+class PlanBuilder {
+ public:
+  PlanBuilder(Graph& graph, const DeriveContext& context, schema::EntryT& entry, schema::PlanT& plan)
+      : graph_(graph), context_(context), entry_(entry), plan_(plan) {}
+
+  void kernels(FamilyScope call, DerivedEntry& derived) && {
+    add_family(call, graph_.constant(1));
+    for (const Code& code : codes_) derived.code.families.push_back(code.recipe.family);
+    // A source that no step uses is not compiled, unless the entry would then have no image to tell its devices by.
+    const auto is_unused = [](const Code& code) { return code.uses.empty(); };
+    if (std::ranges::all_of(codes_, is_unused)) {
+      codes_.resize(1);
+    } else {
+      std::erase_if(codes_, is_unused);
+    }
+    for (size_t set = 0; set < codes_.size(); ++set) {
+      for (const Use& use : codes_[set].uses) plan_.steps[use.step]->image_set = set;
+    }
+    derived.entry.more_images.resize(codes_.size() - 1);
+    derived.code.kernels = std::move(codes_);
+  }
+
+  Code native(FamilyScope call, const NativeFunction& function) && {
+    spell_ = spell_native;
+    const Id always = graph_.constant(1);
+    open_code(call, function.options);
+    add_scratch(call, function.scratch, always);
+    schema::StepT& step = add_step(StepKind::Call, always, function.name.place);
+    add_use(call, step, function.name, arguments_for(call, function.args));
+    return std::move(codes_[0]);
+  }
+
+ private:
+  std::string expand(FamilyScope& call, const Pattern& pattern) const {
+    return call.scope.expand(pattern, [&](const std::string& word) {
+      return call.family->types.contains(word) ? call.family->types.at(word).cpp_name : spell_(word);
+    });
+  }
+
+  // Each family is compiled with its own source, macros and options alone, so a caller cannot change what it does.
+  void open_code(FamilyScope& call, const std::vector<Pattern>& options) {
+    Recipe recipe{call.family};
+    for (const auto& [name, pattern] : call.family->defines) {
+      const std::string& value = recipe.defines.emplace_back(name, expand(call, pattern)).second;
+      if (value.find_first_of("\r\n") != std::string::npos || value.ends_with('\\'))
+        fail_at(pattern.place, "the macro ", name, " must fit on one line");
+    }
+    for (const Pattern& pattern : options) {
+      const std::string option = expand(call, pattern);
+      if (option == "-I" || option == "-D") fail_at(pattern.place, "join ", option, " to its value");
+      recipe.options.push_back(option);
+    }
+    current_code_ = std::ranges::find(codes_, recipe, &Code::recipe) - codes_.begin();
+    if (current_code_ == codes_.size()) codes_.push_back({std::move(recipe)});
+  }
+
+  void add_family(FamilyScope& call, Id when) {
+    const size_t callers_code = current_code_;
+    open_code(call, call.family->options);
+    add_scratch(call, call.family->scratch, when);
+    add_steps(call, call.family->steps, when);
+    current_code_ = callers_code;
+  }
+
+  Id narrowed(FamilyScope& call, Id when, const Condition& condition) {
+    return condition ? graph_.apply(Op::And, when, call.scope.condition(*condition)) : when;
+  }
+
+  void add_scratch(FamilyScope& call, const std::vector<Scratch>& list, Id outer) {
+    for (const Scratch& scratch : list) {
+      const Id when = narrowed(call, outer, scratch.when);
+      if (graph_.known(when) == 0) {
+        call.scope.define(scratch.name, call.scope.null_buffer());
+        continue;
+      }
+      if (plan_.scratch.size() == program::kMaxArguments) {
+        fail_at(scratch.type.place, "the scratch buffers pass the limit of ", program::kMaxArguments);
+      }
+      Type type = call.scope.type(scratch.type);
+      type.alignment = kScratchAlignment;
+      type.is_scratch = true;
+      // Plain bytes fit any pointer.
+      Value buffer{Kind::Buffer,
+                   graph_.constant(entry_.arguments.size() + plan_.scratch.size()),
+                   {},
+                   type.id == ACCY_U8 ? Type{} : type};
+      buffer.length = graph_.apply(Op::Select, when, element_count(call.scope, scratch.shape), graph_.constant(0));
+      buffer.present = graph_.constant(1);
+      call.scope.define(scratch.name, buffer);
+      schema::ScratchT& out = *plan_.scratch.emplace_back(std::make_unique<schema::ScratchT>());
+      out.name = scratch.name;
+      out.bytes = bytes_of(buffer.length, type.id);
+    }
+  }
+
+  static accy_type element_type(const Value& buffer) {
+    return buffer.type.id != 0 ? buffer.type.id : accy_type{ACCY_U8};
+  }
+  Id bytes_of(Id count, accy_type type) {
+    return graph_.apply(Op::Multiply, count, graph_.constant(accy_type_size(type)));
+  }
+
+  void add_steps(FamilyScope& call, const std::vector<Step>& steps, Id outer) {
+    for (const Step& step : steps) {
+      if (++visits_ > kMostVisits) fail_at(step.place, "the steps pass the limit of ", program::kMaxSteps);
+      const Id when = narrowed(call, outer, step.when);
+      if (graph_.known(when) != 0)
+        std::visit([&](const auto& action) { add(call, action, when, step.place); }, step.action);
+    }
+  }
+
+  schema::StepT& add_step(StepKind kind, Id when, const SourceLocation& place) {
+    if (plan_.steps.size() == program::kMaxSteps) fail_at(place, "the steps pass the limit of ", program::kMaxSteps);
+    schema::StepT& step = *plan_.steps.emplace_back(std::make_unique<schema::StepT>());
+    step.kind = kind;
+    step.when = when;
+    step.shared_bytes = graph_.constant(0);
+    return step;
+  }
+
+  Value passable(FamilyScope& call, const Expression& expression) {
+    const Value value = call.scope.evaluate(expression);
+    if (value.kind == Kind::Word)
+      fail_at(expression.place, '`', expression.text, "` is a word, which a step cannot pass");
+    return value.kind == Kind::Buffer ? value : call.scope.converted(expression, value.type);
+  }
+
+  NamedValues arguments_for(FamilyScope& call, const CallArguments& args) {
+    if (!args) return call.arguments;
+    if (args->size() > program::kMaxArguments)
+      fail_at(args->back().place, "args pass the limit of ", program::kMaxArguments);
+    NamedValues values;
+    for (const Expression& expression : *args) {
+      const bool instance_lacks_it =
+          std::ranges::count(call.family->arguments, expression.text, &Argument::name) != 0 &&
+          std::ranges::count(call.arguments, expression.text, &NamedValues::value_type::first) == 0;
+      if (!instance_lacks_it) values.emplace_back(expression.text, passable(call, expression));
+    }
+    return values;
+  }
+
+  static schema::Operand operand(const Value& value) {
+    if (value.kind == Kind::Buffer) return {Source::Buffer, value.id, value.type.id};
+    return value.argument ? schema::Operand(Source::Argument, *value.argument, value.type.id)
+                          : schema::Operand(Source::Value, value.id, value.type.id);
+  }
+
+  Use& add_use(FamilyScope& call, schema::StepT& step, const Pattern& name, const NamedValues& values) {
+    step.name = expand(call, name);
+    const auto belongs = [](unsigned char c) {
+      return std::isalnum(c) != 0 || std::string_view("_:<>,.()+- ").find(c) != std::string::npos;
+    };
+    if (step.name.empty() || !std::ranges::all_of(step.name, belongs))
+      fail_at(name.place, '`', step.name, "` is not a C++ name");
+    Code& code = codes_[current_code_];
+    Use& use = code.uses.emplace_back(Use{plan_.steps.size() - 1, step.kind, step.name, {}, name.place});
+    for (const auto& [text, value] : values) {
+      step.operands.push_back(operand(value));
+      use.passed.push_back({value.kind == Kind::Buffer, value.type, text});
+      if (!is_struct(value.type.id)) continue;
+      const std::string& type = value.type.struct_name;
+      code.structs.try_emplace(type, context_.layout_of(*call.family, call.family->types.at(type)));
+    }
+    return use;
+  }
+
+  std::vector<Id> dimensions(FamilyScope& call, const std::vector<Expression>& list) {
+    std::vector<Id> ids(list.empty() ? 0 : 3, graph_.constant(1));
+    for (size_t i = 0; i < list.size(); ++i) ids[i] = call.scope.integer(list[i]);
+    return ids;
+  }
+
+  void check_block(const FamilyScope& call, const Step::Kernel& kernel, const std::vector<Id>& block) const {
+    int64_t threads = 1;
+    std::set<std::string> names;
+    for (size_t i = 0; i < kernel.block.size(); ++i) {
+      const int64_t size = graph_.known(block[i]).value_or(1);
+      names.merge(call.family->vocabulary.names_in(kernel.block[i]));
+      if (size < 1 || size > kLargestBlock.at(i) || (threads *= size) > kMostThreads) {
+        throw UnmetRequirement{
+            concat("a block of 1 to ", kMostThreads, " threads, at most ", kLargestBlock[2], " of them in z"), names};
+      }
+    }
+  }
+
+  void add(FamilyScope& call, const Step::Kernel& kernel, Id when, const SourceLocation& place) {
+    schema::StepT& step = add_step(StepKind::Kernel, when, place);
+    step.grid = dimensions(call, kernel.grid);
+    step.block = dimensions(call, kernel.block);
+    step.cluster = dimensions(call, kernel.cluster);
+    check_block(call, kernel, step.block);
+    if (kernel.shared_bytes) step.shared_bytes = call.scope.integer(*kernel.shared_bytes);
+    step.cooperative = kernel.cooperative;
+    step.overlap = kernel.overlap;
+    Use& use = add_use(call, step, kernel.name, arguments_for(call, kernel.args));
+    use.overlap = step.overlap;
+    if (step.overlap) use.predecessors = find_predecessors(graph_, entry_, plan_);
+  }
+
+  static bool is_zero(Scope& scope, const std::optional<Expression>& expression) {
+    if (!expression) return true;
+    const Value value = scope.evaluate(*expression);
+    return (value.kind == Kind::Integer || value.kind == Kind::Float) && scope.graph().known(value.id) == 0;
+  }
+
+  // A fill or a copy skips a buffer that is absent.
+  void add(FamilyScope& call, const Step::Fill& fill, Id when, const SourceLocation& place) {
+    const Value target = call.scope.expect(Kind::Buffer, fill.buffer);
+    if (!target.is_writable) fail_at(fill.buffer.place, fill.buffer.text, " is an `in` buffer, so it cannot be filled");
+    when = graph_.apply(Op::And, when, target.present);
+    if (graph_.known(when) == 0) return;
+    const accy_type type = element_type(target);
+    Id count = fill.count ? call.scope.integer(*fill.count) : target.length;
+    // The loader compares the count with the entry's own shape, which may be longer.
+    if (inlining_depth_ > 0 && count != target.length) {
+      add_requirement(graph_, when, graph_.apply(Op::LessEqual, count, target.length),
+                      {concat("a fill within the shape of ", fill.buffer.text, " in ", call.family->name)}, entry_);
+    }
+    Value value{Kind::Integer, graph_.constant(0), {}, {type}};
+    if (!is_zero(call.scope, fill.value)) {
+      if (lanes_of(type) != 0) fail_at(place, "a buffer of ", type_name(type), " can be filled only with 0");
+      if (fill.value) value = call.scope.converted(*fill.value, value.type);
+    } else if (lanes_of(type) != 0 || type == ACCY_F16 || type == ACCY_BF16) {
+      // No expression has these types, but their zero is all zero bytes.
+      count = bytes_of(count, type);
+      value.type = {ACCY_U8};
+    }
+    add_step(StepKind::Fill, when, place).operands = {
+        operand(target), operand(value), {Source::Value, count, ACCY_U64}};
+  }
+
+  void add(FamilyScope& call, const Step::Copy& copy, Id when, const SourceLocation& place) {
+    const Value source = passable(call, copy.source);
+    const bool is_buffer = source.kind == Kind::Buffer;
+    if (is_buffer) when = graph_.apply(Op::And, when, source.present);
+    if (graph_.known(when) == 0) return;
+    schema::StepT& step = add_step(StepKind::Copy, when, place);
+    add_use(call, step, copy.symbol, {{copy.source.text, source}});
+    step.operands.emplace_back(
+        Source::Value, bytes_of(is_buffer ? source.length : graph_.constant(1), element_type(source)), ACCY_U64);
+  }
+
+  void add(FamilyScope& call, const Step::Repeat& repeat, Id when, const SourceLocation& place) {
+    if (repeat.values.size() > program::kMaxSteps) fail_at(place, "the steps pass the limit of ", program::kMaxSteps);
+    for (const Expression& expression : repeat.values) {
+      const Value value = call.scope.evaluate(expression);
+      if (value.kind != Kind::Word && value.kind != Kind::Buffer && !graph_.known(value.id)) {
+        fail_at(expression.place, "`for` repeats its steps once for each listed value, at build time, but `",
+                expression.text,
+                "` is known only at run time. List the values, and guard the steps with `when: ", repeat.name, " < ",
+                expression.text, '`');
+      }
+      FamilyScope round = call;
+      round.scope.define(repeat.name, value);
+      add_steps(round, repeat.steps, when);
+    }
+  }
+
+  void add(FamilyScope& outer, const Step::Inline& step, Id when, const SourceLocation& place) {
+    if (++inlining_depth_ > limits::kInliningDepth)
+      fail_at(place, "families inline each other deeper than the limit of ", limits::kInliningDepth);
+    const Family& family = context_.catalog.find(step.family, place);
+    std::map<std::string, Setting> given;
+    for (const auto& [key, pattern] : step.parameters) {
+      given[key->text].value =
+          family.parameter(*key).accept({Node::Kind::Scalar, pattern.place, outer.scope.expand(pattern)});
+    }
+    FamilyScope inner = open_family(family, settle_parameters(family, given, place), graph_, context_);
+    bind_arguments(inner, arguments_for(outer, step.args), when, place, entry_);
+    add_requirements(inner, when, entry_);
+    add_family(inner, when);
+    --inlining_depth_;
+  }
+
+  Graph& graph_;
+  const DeriveContext& context_;
+  schema::EntryT& entry_;
+  schema::PlanT& plan_;
+  std::string (*spell_)(const std::string&) = spell_cuda;
+  std::vector<Code> codes_;
+  size_t current_code_ = 0;
+  size_t inlining_depth_ = 0;
+  size_t visits_ = 0;
+};
+
+}  // namespace
+
+void derive_kernel_plan(const FamilyScope& call, const DeriveContext& context, DerivedEntry& derived) {
+  schema::EntryT& entry = derived.entry.metadata;
+  entry.kernels = std::make_unique<schema::PlanT>();
+  PlanBuilder(call.scope.graph(), context, entry, *entry.kernels).kernels(call, derived);
+}
+
+Code derive_native_plan(const FamilyScope& call, const NativeFunction& function, const DeriveContext& context,
+                        schema::EntryT& entry) {
+  entry.native = std::make_unique<schema::PlanT>();
+  return PlanBuilder(call.scope.graph(), context, entry, *entry.native).native(call, function);
+}
+
+}  // namespace accy::generator

@@ -1,0 +1,88 @@
+#include "model/catalog.hpp"
+
+#include "document/fields.hpp"
+#include "model/family_file.hpp"
+#include "support/resources.hpp"
+#include "support/text.hpp"
+
+namespace accy::generator {
+namespace {
+
+// A built-in family lies where its name says, so a build reads only those that it uses.
+fs::path built_in_file(const std::string& name) {
+  if (!is_dotted_name(name)) return {};
+  const fs::path file = resource_folder() / "families" / replace_all(name, ".", "/") / "family.yaml";
+  std::error_code ignored;
+  return fs::exists(file, ignored) ? file : fs::path();
+}
+
+std::set<fs::path> family_files(const fs::path& folder) {
+  const std::string root = fs::canonical(folder) / "";
+  std::set<fs::path> files, entered;
+  fs::recursive_directory_iterator walk(
+      folder, fs::directory_options::skip_permission_denied | fs::directory_options::follow_directory_symlink);
+  for (const fs::directory_entry& item : walk) {
+    const std::string name = item.path().filename();
+    std::error_code ignored;
+    // Hidden folders and build trees hold copies.
+    if (name.starts_with('.') || fs::exists(item.path() / "CMakeCache.txt", ignored)) {
+      walk.disable_recursion_pending();
+    } else if (item.is_symlink(ignored) && item.is_directory(ignored)) {
+      // A link may lead in a circle, to a folder that the walk reaches anyway, or up to all that is around it.
+      const std::string real = fs::canonical(item) / "";
+      if (real.starts_with(root) || root.starts_with(real) || !entered.insert(real).second)
+        walk.disable_recursion_pending();
+    } else if (item.is_symlink(ignored)) {
+      walk.disable_recursion_pending();  // a loop of links cannot even be asked whether it is a folder
+    }
+    if (name == "family.yaml" || name == "family.yml" || name == "family.json") files.insert(item.path());
+  }
+  return files;
+}
+
+}  // namespace
+
+const Family& Catalog::add(Family family) {
+  const std::string name = family.name;
+  const fs::path rival = families_.contains(name) ? families_.at(name).file : built_in_file(name);
+  if (!rival.empty() && !fs::equivalent(rival, family.file)) {
+    fail("two families are named ", name, ": ", family.file.string(), " and ", rival.string());
+  }
+  return families_[name] = std::move(family);
+}
+
+const Family& Catalog::add_file(const fs::path& file) {
+  return *by_file_.get(fs::weakly_canonical(file),
+                       [&] { return &add(read_family(read_document(file, limits::kFamily), file)); });
+}
+
+void Catalog::add_folder(const fs::path& folder, const SourceLocation& place) {
+  std::error_code ignored;
+  if (!fs::is_directory(folder, ignored)) fail_at(place, "there is no folder ", folder.string());
+  folders_.get(fs::canonical(folder), [&] {
+    Problems problems;
+    for (const fs::path& file : family_files(folder)) problems.attempt([&] { add_file(file); });
+    problems.fail_if_any();
+    return true;
+  });
+}
+
+const Family* Catalog::try_find(const std::string& name) {
+  if (families_.contains(name)) return &families_.at(name);
+  const fs::path file = built_in_file(name);
+  return file.empty() ? nullptr : &add_file(file);
+}
+
+const Family& Catalog::find(const std::string& name, const SourceLocation& place) {
+  if (const Family* family = try_find(name)) return *family;
+  std::vector<std::string> names;
+  for (const auto& [known, family] : all()) names.push_back(known);
+  fail_at(place, unknown("family", name, names));
+}
+
+const std::map<std::string, Family>& Catalog::all() {
+  add_folder(resource_folder() / "families", {});
+  return families_;
+}
+
+}  // namespace accy::generator

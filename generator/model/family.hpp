@@ -1,0 +1,150 @@
+// A family file, read and checked for form. docs/family-file.md describes each key.
+#pragma once
+
+#include <optional>
+#include <variant>
+
+#include "expression/scope.hpp"
+
+namespace accy::generator {
+
+using Condition = std::optional<Expression>;  // absent means always
+
+struct Parameter {
+  enum class Kind { Integer, Float, Boolean, Word };
+
+  std::string name;
+  std::string summary;
+  Kind kind = Kind::Integer;
+  std::vector<std::string> values;  // empty for any of its kind
+  std::optional<Pattern> default_value;
+  std::optional<int64_t> min, max;
+  std::vector<std::string> candidates;
+  bool tunable = false;  // it has candidates, and no argument depends on it
+  Condition when;
+
+  // The value in its one spelling. Fails if it is not allowed.
+  std::string accept(const Node& value) const;
+  std::string allowed() const;
+};
+
+struct Argument {
+  std::string name;
+  std::string summary;
+  SourceLocation place;
+  schema::Access access = schema::Access::Scalar;
+  Expression type;
+  std::vector<Expression> shape;
+  std::optional<Expression> min, max, align;
+  std::string axis;
+  Condition when;
+  bool optional = false;
+  std::vector<std::string> may_alias;
+};
+
+struct Requirement {
+  Expression check;
+  std::string message;
+};
+
+struct Scratch {
+  std::string name;
+  Expression type;
+  std::vector<Expression> shape;
+  Condition when;
+};
+
+struct StructType {
+  std::string cpp_name;
+  fs::path header;  // relative to the family's folder
+  SourceLocation place;
+};
+
+using CallArguments = std::optional<std::vector<Expression>>;  // absent means the family's own
+
+struct Step {
+  struct Kernel {
+    Pattern name;
+    CallArguments args;
+    std::vector<Expression> grid, block, cluster;
+    std::optional<Expression> shared_bytes;
+    bool cooperative = false;
+    bool overlap = false;
+  };
+  struct Fill {
+    Expression buffer;
+    std::optional<Expression> value, count;
+  };
+  struct Copy {
+    Expression source;
+    Pattern symbol;
+  };
+  struct Repeat {
+    std::string name;
+    std::vector<Expression> values;
+    std::vector<Step> steps;
+  };
+  struct Inline {
+    std::string family;
+    std::vector<std::pair<NodePtr, Pattern>> parameters;
+    CallArguments args;
+  };
+
+  SourceLocation place;
+  Condition when;
+  std::variant<Kernel, Fill, Copy, Repeat, Inline> action;
+};
+
+struct NativeFunction {
+  fs::path source;  // relative to the family's folder
+  Pattern name;
+  CallArguments args;
+  std::vector<Scratch> scratch;
+  std::vector<Pattern> options;
+};
+
+struct TargetRule {
+  Condition when;
+  Pattern pattern;
+};
+
+struct Family {
+  fs::path file;
+  std::string name;
+  uint32_t version = 1;
+  std::string summary;
+  std::string description;
+  std::vector<TargetRule> targets;
+  std::vector<Parameter> parameters;
+  std::vector<Argument> arguments;
+  std::map<std::string, StructType> types;
+  Vocabulary vocabulary;
+  std::vector<Requirement> requirements;
+  std::vector<Expression> tune_requirements;
+  std::optional<Expression> only_on_request;
+  std::vector<Scratch> scratch;
+  std::vector<Step> steps;
+
+  fs::path source;  // relative to the family's folder, as are `includes`
+  bool needs_nvcc = false;
+  std::vector<std::pair<std::string, Pattern>> defines;
+  std::vector<fs::path> includes;
+  std::vector<Pattern> options;
+  bool cpu_is_emulated = false;
+  std::optional<NativeFunction> native;
+
+  fs::path folder() const { return folder_of(file); }
+  // These fail at `key` if there is none of its name.
+  const Parameter& parameter(const Node& key) const;
+  const Argument& scalar(const Node& key) const;
+};
+
+template <typename Named>
+std::vector<std::string> names_of(const std::vector<Named>& list) {
+  std::vector<std::string> names;
+  names.reserve(list.size());
+  for (const Named& item : list) names.push_back(item.name);
+  return names;
+}
+
+}  // namespace accy::generator

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "model/family.hpp"
+
+namespace accy::generator {
+
+// Fails with all of the file's errors. `file` is where `document` was read.
+Family read_family(const NodePtr& document, const fs::path& file);
+
+}  // namespace accy::generator

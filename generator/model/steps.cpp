@@ -1,0 +1,103 @@
+#include "model/steps.hpp"
+
+#include "model/expressions.hpp"
+#include "model/schemas.hpp"
+#include "support/text.hpp"
+
+namespace accy::generator {
+namespace {
+
+using Action = decltype(Step::action);
+
+std::vector<Expression> read_dimensions(const NodePtr& node, std::string_view key) {
+  std::vector<Expression> dimensions = list_of(node, expression_of);
+  if (node && (dimensions.empty() || dimensions.size() > 3)) {
+    fail_at(node->place, key, " has ", dimensions.size(), " dimensions (allowed: 1 to 3)");
+  }
+  return dimensions;
+}
+
+Action read_kernel(const Fields& fields, Problems&) {
+  return Step::Kernel{pattern_of(fields.get("kernel")),
+                      read_call_arguments(fields),
+                      read_dimensions(fields.get("grid"), "grid"),
+                      read_dimensions(fields.get("block"), "block"),
+                      read_dimensions(fields.find("cluster"), "cluster"),
+                      optional_expression(fields.find("shared_bytes")),
+                      fields.flag("cooperative"),
+                      fields.flag("overlap")};
+}
+
+Action read_fill(const Fields& fields, Problems&) {
+  return Step::Fill{expression_of(fields.get("fill")), optional_expression(fields.find("value")),
+                    optional_expression(fields.find("count"))};
+}
+
+Action read_copy(const Fields& fields, Problems&) {
+  return Step::Copy{expression_of(fields.get("copy")), pattern_of(fields.get("to"))};
+}
+
+Action read_repeat(const Fields& fields, Problems& problems) {
+  const NodePtr loop = fields.get("for");
+  const auto variables = members_of(loop, "for");
+  if (variables.size() != 1) fail_at(loop->place, "for takes one name and its values, as in {pass: [0, 1]}");
+  return Step::Repeat{identifier_of(*variables[0].first, "a name"), list_of(variables[0].second, expression_of),
+                      read_steps(fields.get("steps"), problems)};
+}
+
+Action read_inline(const Fields& fields, Problems&) {
+  Step::Inline step{fields.text("family"), {}, read_call_arguments(fields)};
+  for (const auto& [key, value] : members_of(fields.find("parameters"), "parameters")) {
+    step.parameters.emplace_back(key, pattern_of(value));
+  }
+  return step;
+}
+
+struct StepReader {
+  const MapSchema& form;
+  Action (*read)(const Fields&, Problems&);
+};
+
+const std::vector<StepReader> kStepReaders{{schemas::kKernelStep, read_kernel},
+                                           {schemas::kFillStep, read_fill},
+                                           {schemas::kCopyStep, read_copy},
+                                           {schemas::kRepeatStep, read_repeat},
+                                           {schemas::kInlineStep, read_inline}};
+
+Step read_step(const NodePtr& node, Problems& problems) {
+  std::vector<std::string> kinds;
+  for (const auto& [form, read] : kStepReaders) {
+    const NodePtr subject = find_member(*node, kinds.emplace_back(form.keys[0]));
+    if (!subject) continue;
+    if (subject->kind != Node::Kind::Scalar && read != read_repeat) {
+      fail_at(subject->place, kinds.back(), " takes one name", form.hint());
+    }
+    const Fields fields(node, form, problems);
+    return {node->place, optional_expression(fields.find("when")), read(fields, problems)};
+  }
+  const auto members = members_of(node, "a step");
+  fail_at(node->place, unknown("kind of step", members.empty() ? "" : members[0].first->text, kinds));
+}
+
+}  // namespace
+
+std::vector<Step> read_steps(const NodePtr& list, Problems& problems) {
+  std::vector<Step> steps;
+  for (const NodePtr& node : items_of(list)) problems.attempt([&] { steps.push_back(read_step(node, problems)); });
+  return steps;
+}
+
+std::vector<Scratch> read_scratch(const NodePtr& list, Problems& problems) {
+  return list_of(list, [&](const NodePtr& node) {
+    const Fields fields(node, schemas::kScratch, problems);
+    return Scratch{identifier_of(*fields.get("name"), "a name"), expression_of(fields.get("type")),
+                   list_of(fields.get("shape"), expression_of), optional_expression(fields.find("when"))};
+  });
+}
+
+CallArguments read_call_arguments(const Fields& fields) {
+  const NodePtr args = fields.find("args");
+  return args ? std::optional(list_of(args, expression_of)) : std::nullopt;
+}
+
+}  // namespace accy::generator

@@ -1,0 +1,131 @@
+#include "report/launch_preview.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "support/error.hpp"
+
+namespace accy::generator {
+namespace {
+
+using schema::StepKind;
+
+class Previewer {
+ public:
+  Previewer(const schema::EntryT& entry, const schema::PlanT& plan, const PartialProgram& slots)
+      : entry_(entry), plan_(plan), slots_(slots) {}
+
+  Quantity quantity(unsigned slot) const {
+    if (slots_.is_open(slot)) return slots_.text(slot);
+    const int64_t value = slots_.value(slot).value_or(-1);
+    if (value < 0) fail(entry_.target, ": a derived value is out of range: ", slots_.text(slot));
+    return value;
+  }
+
+  bool is_skipped(const schema::StepT& step) const {
+    const auto is_zero = [&](unsigned slot) { return slots_.value(slot) == 0; };
+    return is_zero(step.when) || std::ranges::any_of(step.grid, is_zero) ||
+           (step.kind == StepKind::Fill && is_zero(step.operands.back().index()));
+  }
+
+  StepPreview preview_step(const schema::StepT& step) const {
+    StepPreview preview{&step};
+    if (!slots_.value(step.when)) preview.when = std::get<std::string>(quantity(step.when));
+    if (step.kind == StepKind::Kernel) {
+      preview.grid = quantities(step.grid);
+      preview.block = quantities(step.block);
+      preview.cluster = quantities(step.cluster);
+      preview.shared_bytes = quantity(step.shared_bytes);
+    } else if (step.kind != StepKind::Call) {
+      preview.buffer = buffer_name(step.operands.front());
+      preview.count = quantity(step.operands.back().index());
+    }
+    return preview;
+  }
+
+ private:
+  std::vector<Quantity> quantities(const std::vector<uint16_t>& slots) const {
+    std::vector<Quantity> values;
+    values.reserve(slots.size());
+    for (const uint16_t slot : slots) values.push_back(quantity(slot));
+    return values;
+  }
+
+  std::string buffer_name(const schema::Operand& operand) const {
+    const bool is_scalar = operand.source() == schema::Source::Argument;
+    const uint64_t number = is_scalar ? operand.index() : slots_.value(operand.index()).value_or(-1);
+    if (number < entry_.arguments.size()) return entry_.arguments[number]->name;
+    const uint64_t scratch = number - entry_.arguments.size();
+    return scratch < plan_.scratch.size() ? plan_.scratch[scratch]->name : "a chosen buffer";
+  }
+
+  const schema::EntryT& entry_;
+  const schema::PlanT& plan_;
+  const PartialProgram& slots_;
+};
+
+}  // namespace
+
+LaunchPreview preview_launches(const Entry& entry, const KnownScalars& known, const accy_device_info& device,
+                               bool uses_facts) {
+  const schema::EntryT& metadata = entry.metadata;
+  const schema::PlanT& plan = device.kind == ACCY_DEVICE_CPU && metadata.native ? *metadata.native : *metadata.kernels;
+  PartialProgram slots(metadata, known, uses_facts ? &device : nullptr);
+  const Previewer previewer(metadata, plan, slots);
+  std::vector<unsigned> shown;
+  for (const auto& step : plan.steps) {
+    if (previewer.is_skipped(*step)) continue;
+    shown.push_back(step->when);
+    if (step->kind == StepKind::Kernel) shown.push_back(step->shared_bytes);
+    if (step->kind == StepKind::Fill || step->kind == StepKind::Copy) shown.push_back(step->operands.back().index());
+    for (const auto* sizes : {&step->grid, &step->block, &step->cluster})
+      shown.insert(shown.end(), sizes->begin(), sizes->end());
+  }
+  for (const auto& scratch : plan.scratch) shown.push_back(scratch->bytes);
+
+  LaunchPreview preview{.entry = &entry, .terms = slots.name_shared_terms(shown)};
+  for (const auto& step : plan.steps) {
+    if (!previewer.is_skipped(*step)) preview.steps.push_back(previewer.preview_step(*step));
+  }
+  for (const auto& scratch : plan.scratch) {
+    if (slots.value(scratch->bytes) != 0)
+      preview.scratch.emplace_back(scratch->name, previewer.quantity(scratch->bytes));
+  }
+  return preview;
+}
+
+Needs needs_of(const Contents& contents) {
+  uint32_t driver = 0, glibc = 0;
+  for (const auto& [name, image] : contents.images) {
+    driver = std::max(driver, image.metadata.min_driver);
+    glibc = std::max(glibc, image.metadata.min_glibc);
+  }
+  return {driver == 0 ? "" : concat(driver / 1000, '.', driver % 1000 / 10),
+          glibc == 0 ? "" : concat(glibc / 100, '.', glibc % 100)};
+}
+
+std::vector<std::pair<std::string, schema::Usage>> usage_of(const Contents& contents, const Entry& entry,
+                                                            const schema::StepT& step) {
+  std::vector<std::pair<std::string, schema::Usage>> usages;
+  const std::string& image = entry.image_set(step.image_set).cuda_image;
+  if (image.empty()) return usages;
+  const std::vector<std::string>& architectures = contents.images.at(image).metadata.architectures;
+  for (const schema::Usage& usage : step.usage) {
+    if (usage.architecture() < architectures.size()) usages.emplace_back(architectures[usage.architecture()], usage);
+  }
+  return usages;
+}
+
+const char* kind_name(StepKind kind) {
+  return std::array{"kernel", "fill", "copy", "call"}.at(static_cast<size_t>(kind));
+}
+
+const char* level_name(schema::CpuLevel level) {
+  return std::array{"baseline", "avx2", "avx512"}.at(static_cast<size_t>(level));
+}
+
+const char* access_name(schema::Access access) {
+  return std::array{"scalar", "in", "out", "inout"}.at(static_cast<size_t>(access));
+}
+
+}  // namespace accy::generator

@@ -1,0 +1,45 @@
+// From a TARGET on the command line to an entry.
+#pragma once
+
+#include <accy/accy.hpp>
+
+#include "bundle/contents.hpp"
+#include "run/bind.hpp"
+
+namespace accy::generator {
+
+// The contents say what an entry takes; the loader's handle resolves and launches it.
+struct OpenBundle {
+  explicit OpenBundle(const fs::path& path) : contents(read_bundle(path)), handle(path.string()) {}
+
+  // The device with the facts that the entry's program reads there: the compute capability is that of its code.
+  accy_device_info facts_for(const schema::EntryT& entry, const accy_device_info& device) const;
+
+  Contents contents;
+  Bundle handle;
+};
+
+struct Candidates {
+  std::vector<const schema::EntryT*> entries;  // never empty
+  bool is_family = false;
+  std::map<std::string, std::string> parameters;  // those that were given
+};
+
+// The entries that have `name` as their family, or else the one that has it as its target or entry name. Takes the
+// parameters out of `given`, and keeps the entries that have those.
+Candidates find_candidates(const Contents& contents, const std::string& name, GivenArguments& given);
+
+// Keeps one operation: that which the arrays' dtypes allow, with each other parameter at its default or at the only
+// value on offer. The family's default entry comes first.
+void keep_one_operation(Candidates& candidates, GivenArguments& given);
+
+// The call of the candidate that takes it best. Their arguments differ only in being static or narrowed.
+BoundCall bind_any(const OpenBundle& bundle, const Candidates& candidates, GivenArguments& given,
+                   const accy_device_info& device);
+
+// Resolves a family's name through the loader, and says on standard error what it chose and why. `at_hand`, unless
+// null, is the device itself, whose limits a description only estimates.
+BoundCall choose_call(const OpenBundle& bundle, Candidates candidates, GivenArguments& given,
+                      const accy_device_info& device, bool explain, const Device* at_hand = nullptr);
+
+}  // namespace accy::generator

@@ -1,0 +1,31 @@
+#include "toolchain/links.hpp"
+
+#include <algorithm>
+
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace accy::generator {
+
+std::string Links::name_of(size_t index) { return "accy-" + std::to_string(index) + "-link"; }
+
+std::string Links::add(const fs::path& path) {
+  const size_t index = std::ranges::find(paths_, path) - paths_.begin();
+  if (index == paths_.size()) paths_.push_back(path);
+  return name_of(index);
+}
+
+void Links::create_in(const fs::path& folder) const {
+  for (size_t i = 0; i < paths_.size(); ++i) fs::create_symlink(fs::absolute(paths_[i]), folder / name_of(i));
+}
+
+std::string Links::resolve(std::string text) const {
+  if (text.find("-link") == std::string::npos) return text;
+  for (size_t i = 0; i < paths_.size(); ++i) {
+    const std::string name = name_of(i);
+    text = replace_all(replace_all(text, concat("./", name), name), name, paths_[i].string());
+  }
+  return text;
+}
+
+}  // namespace accy::generator

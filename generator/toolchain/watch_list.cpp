@@ -1,0 +1,194 @@
+#include "toolchain/watch_list.hpp"
+
+#include <algorithm>
+#include <fstream>
+
+#include "support/error.hpp"
+#include "support/hash.hpp"
+#include "support/text.hpp"
+#include "toolchain/environment.hpp"
+
+namespace accy::generator {
+namespace {
+
+using Names = std::set<std::string>;
+constexpr size_t npos = std::string::npos;
+
+// The name in <> or "" that starts at `at`; else empty.
+std::string header_name(const std::string& text, size_t at) {
+  const size_t start = text.find_first_not_of(" \t", at);
+  if (start == npos || (text[start] != '<' && text[start] != '"')) return {};
+  return text.substr(start + 1, text.find_first_of(">\"\n", start + 1) - start - 1);
+}
+
+FileStates::Lookups find_lookups(std::string_view source) {
+  const std::string text = replace_all(replace_all(source, "\\\r\n", ""), "\\\n", "");
+  FileStates::Lookups lookups;
+  for (const char* word : {"__DATE__", "__TIME__", "__TIMESTAMP__", ".incbin", ".include \"", ".include \\\""}) {
+    if (text.find(word) != npos) lookups.unlistable = word;
+  }
+  constexpr std::string_view kInclude = "#include";
+  for (size_t at = text.find(kInclude); at != npos; at = text.find(kInclude, at + 1))
+    lookups.included.push_back(header_name(text, at + kInclude.size()));
+  // Libraries wrap it in macros such as LIB_HAS_INCLUDE.
+  for (const std::string_view word : {"has_include", "HAS_INCLUDE"}) {
+    for (size_t at = text.find(word); at != npos; at = text.find(word, at + 1)) {
+      const size_t open = text.find_first_not_of("_nextNEXT \t", at + word.size());
+      if (open == npos || text[open] != '(') continue;
+      if (const std::string name = header_name(text, open + 1); !name.empty()) {
+        lookups.asked_for.push_back(name);
+        continue;
+      }
+      const size_t line = text.rfind('\n', at) + 1;
+      const std::string head = text.substr(line, text.find('(', line) - line);
+      const bool defines_wrapper =
+          head.find("define") != npos && (head.ends_with("has_include") || head.ends_with("HAS_INCLUDE"));
+      if (!defines_wrapper) lookups.unlistable = "__has_include of a macro";
+    }
+  }
+  return lookups;
+}
+
+std::string folder_name(const std::string& file) { return file.substr(0, file.rfind('/')); }
+bool is_in(const std::string& folder, const std::string& file) {
+  return file.starts_with(folder) && file[folder.size()] == '/';
+}
+
+// Compilers print an absolute path either as they were given it or in its shortest form.
+void add_folder(std::string folder, Names& folders) {
+  for (const bool shortens : {false, true}) {
+    if (shortens && folder.starts_with('/')) folder = fs::path(folder).lexically_normal();
+    while (folder.size() > 1 && folder.ends_with('/')) folder.pop_back();
+    if (folder != ".") folders.insert(folder);
+  }
+}
+
+class Watcher {
+ public:
+  Watcher(const Job& job, const NamedInputs& named, FileStates& files) : job_(job), files_(files) {
+    if (job.tool->header_folders) {
+      for (const std::string& folder : job.tool->header_folders()) add_folder(folder, system_folders_);
+    }
+    if (!job.toolkit_headers.empty()) system_folders_.insert(job.toolkit_headers);
+    search_folders_ = system_folders_;
+    for (const char* variable : {"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"}) {
+      Names users;
+      for (const std::string& folder : split(search_path(variable), ':')) add_folder(folder, users);
+      for (const std::string& folder : users) system_folders_.erase(folder);
+    }
+    for (const std::string& folder : named.header_folders) add_folder(folder, search_folders_);
+    folders_ = search_folders_;
+    list.paths = named.files;
+    list.unlistable = named.unlistable;
+    add_own_text(find_lookups(join(named.words, "\n")), "an option");
+    for (const char* unit : {"unit.cu", "unit.cpp"}) {
+      if (job.inputs.contains(unit)) add_own_text(find_lookups(job.inputs.at(unit)), "a macro");
+    }
+  }
+
+  void add_headers(const Names& headers) {
+    list.paths.insert(headers.begin(), headers.end());
+    for (const std::string& header : headers) {
+      const auto holds_it = [&](const std::string& folder) { return is_in(folder, header); };
+      for (const std::string& folder : search_folders_) {
+        if (holds_it(folder)) names_.insert(header.substr(folder.size() + 1));
+      }
+      const FileStates::Lookups lookups = files_.lookups(job_.links.resolve(header));
+      if (std::ranges::any_of(system_folders_, holds_it)) {
+        asked_for_.insert(lookups.asked_for.begin(), lookups.asked_for.end());
+        continue;
+      }
+      // A name in quotes is looked up beside the file first.
+      folders_.insert(folder_name(header));
+      add_own_text(lookups, job_.links.resolve(header));
+      // A header that was read before, by another name, is not listed again.
+      for (const std::string& name : lookups.included) {
+        if (!name.empty() && !name.starts_with('/')) names_.insert(name);
+      }
+    }
+    add_rivals(folders_, names_);
+    for (const std::string& name : asked_for_) {
+      for (const std::string& folder : folders_)
+        list.paths.insert(name.starts_with('/') ? name : first_missing(folder, name));
+    }
+  }
+
+  void add_linked(const Names& linked) {
+    list.paths.insert(linked.begin(), linked.end());
+    for (const std::string& file : linked) {
+      std::string magic(7, '\0');
+      std::ifstream(job_.links.resolve(file)).read(magic.data(), magic.size());
+      if (magic == "!<thin>") list.unlistable = "the thin archive " + file;
+    }
+  }
+
+  void add_rivals(const Names& folders, const Names& names) {
+    for (const std::string& folder : folders) {
+      for (const std::string& name : names) {
+        const std::string path = first_missing(folder, name);
+        (exists(path) ? list.passed_over : list.paths).insert(path);
+      }
+    }
+  }
+
+  WatchList list;
+
+ private:
+  bool exists(const std::string& path) { return !files_.state(job_.links.resolve(path)).empty(); }
+
+  // One missing folder stands for all the names below it.
+  std::string first_missing(std::string path, const std::string& name) {
+    for (const std::string& part : split(name, '/')) {
+      if (!exists(path)) break;
+      path += '/' + part;
+    }
+    return path;
+  }
+
+  // The user's own code, as against the system's.
+  void add_own_text(const FileStates::Lookups& lookups, const std::string& where) {
+    asked_for_.insert(lookups.asked_for.begin(), lookups.asked_for.end());
+    if (!lookups.unlistable.empty()) list.unlistable = concat(lookups.unlistable, " in ", where);
+  }
+
+  const Job& job_;
+  FileStates& files_;
+  Names system_folders_, search_folders_;
+  Names folders_;  // those, and the folders of the user's files
+  Names names_;    // by which headers were found
+  Names asked_for_;
+};
+
+}  // namespace
+
+std::string FileStates::state(const std::string& path) {
+  const std::lock_guard lock(mutex_);
+  const auto [known, is_new] = states_.try_emplace(path);
+  if (!is_new) return known->second;
+  std::error_code ignored;
+  const fs::file_status status = fs::status(path, ignored);
+  if (fs::is_directory(status)) known->second = kFolder;
+  if (fs::is_regular_file(status)) known->second = Hash().add(read_file(path)).text();
+  return known->second;
+}
+
+FileStates::Lookups FileStates::lookups(const std::string& path) {
+  const std::lock_guard lock(mutex_);
+  const auto [known, is_new] = lookups_.try_emplace(path);
+  std::error_code ignored;
+  if (is_new && fs::is_regular_file(path, ignored)) known->second = find_lookups(read_file(path));
+  return known->second;
+}
+
+WatchList watch_list(const Job& job, const NamedInputs& named, const Names& headers, const Names& linked,
+                     FileStates& files) {
+  Watcher watcher(job, named, files);
+  watcher.add_headers(headers);
+  if (!linked.empty()) {
+    watcher.add_linked(linked);
+    watcher.add_rivals(named.library_folders, named.libraries);
+  }
+  return std::move(watcher.list);
+}
+
+}  // namespace accy::generator
