@@ -212,7 +212,7 @@ Image CudaBackend::join_images(const Unit& unit, ByVersion& by_version, std::vec
   }
   tools.push_back(tool_record("fatbinary", toolkit_.version, job.arguments));
   // The driver needs them when it assembles the PTX: without a limit on registers, a large block may not launch.
-  const auto resolve = [&](const std::string& name) { return unit.links.resolve(name); };
+  const auto resolve = [&](const std::string& name) { return unit.links.real_path(name); };
   if (const auto options = ptxas_options(inputs_named_by(unit.options, resolve).words); !options.empty())
     job.arguments.push_back("--cmdline=" + join(options, " "));
   for (const Architecture& architecture : architectures_) {

@@ -1,6 +1,7 @@
 #include "support/files.hpp"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
@@ -27,6 +28,8 @@ std::string read_file(const fs::path& path, uint64_t max_bytes) {
   const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(path.c_str(), "rbe"), std::fclose);
   if (!file) fail_with_errno("read", path);
   std::string bytes;
+  struct stat status {};
+  if (fstat(fileno(file.get()), &status) == 0) bytes.reserve(std::min<uint64_t>(status.st_size, max_bytes));
   std::array<char, 1 << 16> chunk;
   while (const size_t count = std::fread(chunk.data(), 1, chunk.size(), file.get())) {
     bytes.append(chunk.data(), count);

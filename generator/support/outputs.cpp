@@ -19,10 +19,10 @@ std::optional<Identity> identity_of(fs::path path) {
   constexpr int kMaxLinks = 40;  // as in Linux
   for (int links = 0; links < kMaxLinks; ++links) {
     std::error_code error;
-    // Writing creates missing folders, so "missing/../a" names "a".
-    path = fs::weakly_canonical(fs::absolute(path, error), error);
-    if (error) break;
     struct stat status {};
+    // Writing creates missing folders, so "missing/../a" names "a".
+    if (stat(path.c_str(), &status) != 0) path = fs::weakly_canonical(fs::absolute(path, error), error);
+    if (error) break;
     if (stat(path.c_str(), &status) == 0) {
       if (!S_ISREG(status.st_mode)) break;
       return std::pair(status.st_dev, status.st_ino);

@@ -19,6 +19,15 @@ void Links::create_in(const fs::path& folder) const {
   for (size_t i = 0; i < paths_.size(); ++i) fs::create_symlink(fs::absolute(paths_[i]), folder / name_of(i));
 }
 
+std::string Links::real_path(const std::string& name) const {
+  if (name.starts_with('/')) return name;
+  const std::string_view first = std::string_view(name).substr(0, name.find('/'));
+  for (size_t i = 0; i < paths_.size(); ++i) {
+    if (first == name_of(i)) return paths_[i].string() + name.substr(first.size());
+  }
+  return name;
+}
+
 std::string Links::resolve(std::string text) const {
   if (text.find("-link") == std::string::npos) return text;
   for (size_t i = 0; i < paths_.size(); ++i) {

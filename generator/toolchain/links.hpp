@@ -12,7 +12,9 @@ class Links {
  public:
   std::string add(const fs::path& path);
   void create_in(const fs::path& folder) const;
-  // Puts the real paths into a file's name or a compiler's messages.
+  // The real path of a file, by the name that a job has for it.
+  std::string real_path(const std::string& name) const;
+  // Puts the real paths into a compiler's messages.
   std::string resolve(std::string text) const;
 
  private:

@@ -86,9 +86,10 @@ std::string Runner::job_key(const Job& job) {
 
 std::string Runner::result_key(const std::string& job_key, const Job& job, const std::vector<std::string>& paths) {
   Hash hash;
-  hash.add(job_key).add(paths);
-  for (const std::string& path : paths) hash.add(files_.state(job.links.resolve(path)));
-  return hash.text();
+  std::string states;
+  for (const std::string& path : paths)
+    states.append(path).append(1, '\0').append(files_.state(job.links.real_path(path))).append(1, '\0');
+  return hash.add(job_key).add(states).text();
 }
 
 JobResult Runner::run(const Job& job) {
@@ -113,7 +114,7 @@ JobResult Runner::run(const Job& job) {
   std::string log = std::move((*result)[kLog]);
   result->erase(kLog);
   const std::lock_guard lock(mutex_);
-  for (const std::string& path : paths) watched_.insert(job.links.resolve(path));
+  for (const std::string& path : paths) watched_.insert(job.links.real_path(path));
   programs_.insert(job.tool->programs.begin(), job.tool->programs.end());
   watches_all_ = watches_all_ && watched.unlistable.empty();
   return {std::move(*result), std::move(log)};
@@ -146,7 +147,8 @@ NamedBytes Runner::execute(const Job& job, WatchList& watched) {
 
   std::vector<std::string> options = job.tool->options;
   options.insert(options.end(), job.arguments.begin(), job.arguments.end());
-  const NamedInputs named = inputs_named_by(options, [&](const std::string& name) { return job.links.resolve(name); });
+  const NamedInputs named =
+      inputs_named_by(options, [&](const std::string& name) { return job.links.real_path(name); });
   std::string headers = read_if_there(folder.path() / kDependencyFile);
   if (named.has_sources && !job.listing_arguments.empty())
     headers += run_in(folder.path(), job, job.listing_arguments).output;
@@ -162,7 +164,7 @@ bool Runner::can_remember(const Job& job, const WatchList& watched) {
     return false;
   }
   // What the compiler saw of a file that was saved during the build may not be what was hashed.
-  const auto is_new = [&](const std::string& path) { return changed_since(job.links.resolve(path), start_); };
+  const auto is_new = [&](const std::string& path) { return changed_since(job.links.real_path(path), start_); };
   return std::ranges::none_of(watched.paths, is_new) && std::ranges::none_of(watched.passed_over, is_new);
 }
 
@@ -171,12 +173,13 @@ Dependencies Runner::dependencies() {
   std::set<std::string> parents;
   for (const std::string& path : watched_) {
     if (const std::string state = files_.state(path); state.empty()) {
-      parents.insert(folder_of(path));
+      parents.insert(path.find('/') != std::string::npos ? path.substr(0, path.rfind('/') + 1) + '.' : ".");
     } else if (state != FileStates::kFolder) {
       all.files.insert(path);
     }
   }
-  for (fs::path folder : parents) {
+  for (const std::string& parent : parents) {
+    fs::path folder = folder_of(parent);
     while (files_.state(folder) != FileStates::kFolder) folder = folder_of(folder);
     all.folders.insert(folder);
   }

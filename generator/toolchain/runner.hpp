@@ -1,6 +1,8 @@
 // Runs a compiler, or finds its result in the cache.
 #pragma once
 
+#include <unordered_set>
+
 #include "toolchain/watch_list.hpp"
 
 namespace accy::generator {
@@ -40,7 +42,7 @@ class Runner {
   std::atomic<size_t> jobs_run_ = 0;
   FileStates files_;
   std::mutex mutex_;
-  std::set<std::string> watched_, programs_;
+  std::unordered_set<std::string> watched_, programs_;
   bool watches_all_ = true;
   std::set<std::string> warnings_shown_;
 };

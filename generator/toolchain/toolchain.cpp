@@ -74,7 +74,7 @@ std::pair<fs::path, fs::path> locate_toolkit(const fs::path& chosen_root) {
       "To build host code alone, pass --arch cpu.");
 }
 
-// With those of CPATH and of a wrapper's flags, and those that do not exist yet.
+// In the order of the search, after those that do not exist yet. CPATH's and a wrapper's are among them.
 Words header_folders_of(const Words& command) {
   constexpr std::string_view kMissing = "ignoring nonexistent directory \"";
   Words folders;
@@ -182,7 +182,7 @@ Nvcc CudaToolkit::nvcc(const std::string& host_compiler) const {
   tool.header_folders = [of_host = host.tool.header_folders, own = include_folder.string()] {
     Words folders = of_host();
     // nvcc names its own by way of bin/..
-    folders.insert(folders.end(), {own, own + "/cccl", fs::canonical(own), fs::canonical(own) / "cccl"});
+    folders.insert(folders.begin(), {own, own + "/cccl", fs::canonical(own), fs::canonical(own) / "cccl"});
     return folders;
   };
   return {std::move(tool), host};

@@ -27,9 +27,11 @@ FileStates::Lookups find_lookups(std::string_view source) {
   for (const char* word : {"__DATE__", "__TIME__", "__TIMESTAMP__", ".incbin", ".include \"", ".include \\\""}) {
     if (text.find(word) != npos) lookups.unlistable = word;
   }
-  constexpr std::string_view kInclude = "#include";
-  for (size_t at = text.find(kInclude); at != npos; at = text.find(kInclude, at + 1))
-    lookups.included.push_back(header_name(text, at + kInclude.size()));
+  for (size_t at = text.find('#'); at != npos; at = text.find('#', at + 1)) {
+    const size_t word = std::min(text.find_first_not_of(" \t", at + 1), text.size());
+    if (text.compare(word, 7, "include") == 0)
+      lookups.included.push_back(header_name(text, text.find_first_not_of("_next", word + 7)));
+  }
   // Libraries wrap it in macros such as LIB_HAS_INCLUDE.
   for (const std::string_view word : {"has_include", "HAS_INCLUDE"}) {
     for (size_t at = text.find(word); at != npos; at = text.find(word, at + 1)) {
@@ -66,18 +68,13 @@ void add_folder(std::string folder, Names& folders) {
 class Watcher {
  public:
   Watcher(const Job& job, const NamedInputs& named, FileStates& files) : job_(job), files_(files) {
-    if (job.tool->header_folders) {
-      for (const std::string& folder : job.tool->header_folders()) add_folder(folder, system_folders_);
-    }
-    if (!job.toolkit_headers.empty()) system_folders_.insert(job.toolkit_headers);
-    search_folders_ = system_folders_;
+    for (const std::string& folder : named.header_folders) add_folder(folder, own_folders_);
     for (const char* variable : {"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"}) {
-      Names users;
-      for (const std::string& folder : split(search_path(variable), ':')) add_folder(folder, users);
-      for (const std::string& folder : users) system_folders_.erase(folder);
+      for (const std::string& folder : split(search_path(variable), ':')) add_folder(folder, own_folders_);
     }
-    for (const std::string& folder : named.header_folders) add_folder(folder, search_folders_);
-    folders_ = search_folders_;
+    if (job.tool->header_folders) {
+      for (const std::string& folder : job.tool->header_folders()) add_folder(folder, system_folders_.emplace_back());
+    }
     list.paths = named.files;
     list.unlistable = named.unlistable;
     add_own_text(find_lookups(join(named.words, "\n")), "an option");
@@ -88,27 +85,31 @@ class Watcher {
 
   void add_headers(const Names& headers) {
     list.paths.insert(headers.begin(), headers.end());
+    Names with_macros, all_folders = own_folders_;
+    for (const Names& spellings : system_folders_) all_folders.insert(spellings.begin(), spellings.end());
+    const Names search_folders = all_folders;
+
     for (const std::string& header : headers) {
-      const auto holds_it = [&](const std::string& folder) { return is_in(folder, header); };
-      for (const std::string& folder : search_folders_) {
-        if (holds_it(folder)) names_.insert(header.substr(folder.size() + 1));
-      }
-      const FileStates::Lookups lookups = files_.lookups(job_.links.resolve(header));
-      if (std::ranges::any_of(system_folders_, holds_it)) {
+      const std::string path = job_.links.real_path(header);
+      const FileStates::Lookups lookups = files_.lookups(path);
+      if (add_hiding_places(header)) {
         asked_for_.insert(lookups.asked_for.begin(), lookups.asked_for.end());
         continue;
       }
-      // A name in quotes is looked up beside the file first.
-      folders_.insert(folder_name(header));
-      add_own_text(lookups, job_.links.resolve(header));
-      // A header that was read before, by another name, is not listed again.
+      add_own_text(lookups, path);
+      all_folders.insert(folder_name(header));
+      // A name in quotes is looked up beside the file first. And a header that was read before, by another name, is not
+      // listed again.
       for (const std::string& name : lookups.included) {
-        if (!name.empty() && !name.starts_with('/')) names_.insert(name);
+        if (name.empty()) with_macros.insert(folder_name(header));
+        if (name.empty() || name.starts_with('/')) continue;
+        add_rivals({folder_name(header)}, {name});
+        add_rivals(search_folders, {name});
       }
     }
-    add_rivals(folders_, names_);
+    add_rivals(with_macros, names_);
     for (const std::string& name : asked_for_) {
-      for (const std::string& folder : folders_)
+      for (const std::string& folder : all_folders)
         list.paths.insert(name.starts_with('/') ? name : first_missing(folder, name));
     }
   }
@@ -117,7 +118,7 @@ class Watcher {
     list.paths.insert(linked.begin(), linked.end());
     for (const std::string& file : linked) {
       std::string magic(7, '\0');
-      std::ifstream(job_.links.resolve(file)).read(magic.data(), magic.size());
+      std::ifstream(job_.links.real_path(file)).read(magic.data(), magic.size());
       if (magic == "!<thin>") list.unlistable = "the thin archive " + file;
     }
   }
@@ -134,7 +135,7 @@ class Watcher {
   WatchList list;
 
  private:
-  bool exists(const std::string& path) { return !files_.state(job_.links.resolve(path)).empty(); }
+  bool exists(const std::string& path) { return !files_.state(job_.links.real_path(path)).empty(); }
 
   // One missing folder stands for all the names below it.
   std::string first_missing(std::string path, const std::string& name) {
@@ -145,6 +146,29 @@ class Watcher {
     return path;
   }
 
+  // Watches the header's name in each folder that is searched before its own. Returns whether it is the system's.
+  bool add_hiding_places(const std::string& header) {
+    const auto names_in = [&](const Names& folders) {
+      Names names;
+      for (const std::string& folder : folders) {
+        if (is_in(folder, header)) names.insert(header.substr(folder.size() + 1));
+      }
+      names_.insert(names.begin(), names.end());
+      return names;
+    };
+    const Names own_names = names_in(own_folders_);
+    add_rivals(own_folders_, own_names);
+    bool is_system = false;
+    Names earlier = own_folders_;
+    for (const Names& spellings : system_folders_) {
+      const Names names = names_in(spellings);
+      add_rivals(earlier, names);
+      is_system |= !names.empty();
+      earlier.insert(spellings.begin(), spellings.end());
+    }
+    return (is_system && own_names.empty()) || (!job_.toolkit_headers.empty() && is_in(job_.toolkit_headers, header));
+  }
+
   // The user's own code, as against the system's.
   void add_own_text(const FileStates::Lookups& lookups, const std::string& where) {
     asked_for_.insert(lookups.asked_for.begin(), lookups.asked_for.end());
@@ -153,9 +177,9 @@ class Watcher {
 
   const Job& job_;
   FileStates& files_;
-  Names system_folders_, search_folders_;
-  Names folders_;  // those, and the folders of the user's files
-  Names names_;    // by which headers were found
+  Names own_folders_;                  // that options or the environment name
+  std::vector<Names> system_folders_;  // the spellings of each, in the order of the search
+  Names names_;                        // by which headers were found
   Names asked_for_;
 };
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <mutex>
+#include <unordered_map>
 
 #include "toolchain/job.hpp"
 #include "toolchain/options.hpp"
@@ -19,7 +20,7 @@ class FileStates {
 
   // What a source file's own text says that it depends on.
   struct Lookups {
-    std::vector<std::string> included;
+    std::vector<std::string> included;   // an empty name stands for a macro
     std::vector<std::string> asked_for;  // by __has_include
     std::string unlistable;              // such as __DATE__; else empty
   };
@@ -27,7 +28,7 @@ class FileStates {
 
  private:
   std::mutex mutex_;
-  std::map<std::string, std::string> states_;
+  std::unordered_map<std::string, std::string> states_;
   std::map<std::string, Lookups> lookups_;
 };
 

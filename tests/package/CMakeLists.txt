@@ -5,5 +5,5 @@ foreach(case IN ITEMS installed_ninja installed_make layout embedded fetched cro
   set_tests_properties(package.${case} PROPERTIES LABELS slow SKIP_RETURN_CODE 77
     ENVIRONMENT "ARCHITECTURES=${architectures}")
 endforeach()
-# It builds accy again, so it starts first.
+# It builds the loader again, so it starts first.
 set_tests_properties(package.fetched PROPERTIES COST 1000)

@@ -107,7 +107,10 @@ fetched() {
   git -C origin init --quiet --initial-branch=main
   git -C origin add .
   git -C origin -c user.name=test -c user.email=test@invalid -c commit.gpgsign=false commit --quiet --message=accy
-  build_tutorial -S fetched -G Ninja -DACCY_URL="file://$PWD/origin"
+  build_tutorial -S fetched -G Ninja -DACCY_URL="file://$PWD/origin" -DACCY_GENERATOR="$build_folder/bin/accy"
+  # Building the generator once more would take minutes, so this only sees that its target can be planned.
+  cmake -S fetched -B whole -G Ninja -DACCY_URL="file://$PWD/origin"
+  [[ $(ninja -C whole -t commands tutorial/tutorial) == *generator/main.cpp* ]] || fail "would not build the generator"
   prints "31 62" out/c_app/c_app
 }
 

@@ -7,7 +7,3 @@ FetchContent_Declare(accy GIT_REPOSITORY "${ACCY_URL}" GIT_TAG main)
 FetchContent_MakeAvailable(accy)
 add_subdirectory(../c_app c_app)
 add_subdirectory(../tutorial tutorial)
-
-# Only to shorten the test.
-target_precompile_headers(accy_loader_objects PRIVATE <bundle_generated.h>)
-target_precompile_headers(accy_generator_core PRIVATE <bundle_generated.h> <filesystem> <iostream> <map> <set> <sstream>)
