@@ -23,7 +23,7 @@ if(ACCY_BUILD_GENERATOR)
   # The program looks for ../share/accy, so these two folders are fixed.
   install(TARGETS accy EXPORT accyGenerator RUNTIME DESTINATION bin COMPONENT generator)
   install(DIRECTORY families emulator loader/include manifests DESTINATION share/accy COMPONENT generator)
-  install(DIRECTORY schemas DESTINATION share/accy COMPONENT generator PATTERN CMakeLists.txt EXCLUDE)
+  install(DIRECTORY schemas DESTINATION share/accy COMPONENT generator PATTERN CMakeLists.txt EXCLUDE PATTERN include EXCLUDE)
   install(DIRECTORY docs DESTINATION share/doc/accy COMPONENT generator)
   install(FILES README.md LICENSE DESTINATION share/doc/accy COMPONENT generator)
   install(EXPORT accyGenerator NAMESPACE accy:: DESTINATION "${package_folder}" COMPONENT generator)

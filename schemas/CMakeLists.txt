@@ -8,7 +8,9 @@ add_custom_command(
   DEPENDS bundle.fbs
   VERBATIM)
 
+# The bundle format: all that the generator, which writes it, shares with the loader, which reads it.
 add_library(accy_schema INTERFACE "${generated}/bundle_generated.h")
+target_include_directories(accy_schema INTERFACE include)
 # Only FlatBuffers' headers are used, so a cross build needs no library for its target.
 find_path(ACCY_FLATBUFFERS_INCLUDE_DIR flatbuffers/flatbuffers.h REQUIRED)
 target_include_directories(accy_schema SYSTEM INTERFACE "${generated}" "${ACCY_FLATBUFFERS_INCLUDE_DIR}")

@@ -1,6 +1,7 @@
 #include "bundle/admission.hpp"
 
-#include "operation.hpp"
+#include <accy/format/opcodes.hpp>
+
 #include "support/error.hpp"
 #include "support/types.hpp"
 

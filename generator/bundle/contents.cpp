@@ -2,10 +2,10 @@
 
 #include <accy/accy.h>
 
+#include <accy/format/container.hpp>
 #include <algorithm>
 #include <cstring>
 
-#include "container.hpp"
 #include "support/error.hpp"
 
 namespace accy::generator {

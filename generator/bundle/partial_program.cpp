@@ -1,10 +1,10 @@
 #include "bundle/partial_program.hpp"
 
+#include <accy/format/facts.hpp>
+#include <accy/format/opcodes.hpp>
 #include <algorithm>
 
 #include "expression/operators.hpp"
-#include "facts.hpp"
-#include "operation.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 #include "support/types.hpp"

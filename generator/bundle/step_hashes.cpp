@@ -1,6 +1,7 @@
 #include "bundle/step_hashes.hpp"
 
-#include "operation.hpp"
+#include <accy/format/opcodes.hpp>
+
 #include "support/hash.hpp"
 
 namespace accy::generator {

@@ -79,11 +79,12 @@ class Binder {
   void require_bounds(size_t index) {
     const Argument& argument = *wanted_[index];
     const Value& value = bound(index);
-    const bool is_real = value.kind == Kind::Float;
-    if ((!is_real && value.kind != Kind::Integer) || (!argument.min && !argument.max && argument.axis.empty())) return;
+    const bool has_reals = value.kind == Kind::Float;
+    if ((!has_reals && value.kind != Kind::Integer) || (!argument.min && !argument.max && argument.axis.empty()))
+      return;
     const auto [min, max] = family_bounds(argument, value.type, inner_.scope);
-    const Op at_most = is_real ? Op::FloatLessEqual : Op::LessEqual;
-    const auto spelled = [&](int64_t bits) { return is_real ? float_text(program::as_float(bits)) : concat(bits); };
+    const Op at_most = has_reals ? Op::FloatLessEqual : Op::LessEqual;
+    const auto spelled = [&](int64_t bits) { return has_reals ? float_text(program::as_float(bits)) : concat(bits); };
     require(when_,
             graph_.apply(Op::And, graph_.apply(at_most, graph_.constant(min), value.id),
                          graph_.apply(at_most, value.id, graph_.constant(max))),

@@ -1,6 +1,7 @@
 #include "expression/graph.hpp"
 
-#include "facts.hpp"
+#include <accy/format/facts.hpp>
+
 #include "support/error.hpp"
 
 namespace accy::generator {

@@ -1,13 +1,12 @@
 // The computations of one entry. Equal ones are shared, and those on constants are folded as they are added.
 #pragma once
 
+#include <accy/format/opcodes.hpp>
 #include <array>
 #include <map>
 #include <optional>
 #include <set>
 #include <vector>
-
-#include "operation.hpp"
 
 namespace accy::generator {
 

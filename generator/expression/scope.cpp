@@ -1,9 +1,10 @@
 #include "expression/scope.hpp"
 
+#include <accy/format/facts.hpp>
+
 #include "document/fields.hpp"
 #include "document/limits.hpp"
 #include "expression/operators.hpp"
-#include "facts.hpp"
 #include "support/text.hpp"
 #include "support/types.hpp"
 

@@ -11,7 +11,6 @@
 #include "support/error.hpp"
 #include "support/text.hpp"
 #include "support/types.hpp"
-#include "types.hpp"
 
 namespace accy::generator {
 namespace {
@@ -137,7 +136,7 @@ std::optional<int64_t> slot_bits(accy_type type, std::string_view bytes) {
 }
 
 std::string scalar_bytes(accy_type type, int64_t slot_bits) {
-  const uint64_t value = loader::convert(slot_bits, type);
+  const uint64_t value = scalar_bits(slot_bits, type);
   return {reinterpret_cast<const char*>(&value), accy_type_size(type)};
 }
 

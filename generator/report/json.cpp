@@ -1,10 +1,10 @@
 #include "report/json.hpp"
 
+#include <accy/format/opcodes.hpp>
 #include <nlohmann/json.hpp>
 #include <set>
 
 #include "document/fields.hpp"
-#include "operation.hpp"
 #include "support/text.hpp"
 #include "support/types.hpp"
 

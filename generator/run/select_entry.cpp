@@ -1,11 +1,11 @@
 #include "run/select_entry.hpp"
 
+#include <accy/format/opcodes.hpp>
 #include <algorithm>
 #include <iostream>
 #include <set>
 
-#include "images.hpp"
-#include "operation.hpp"
+#include "bundle/images.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 #include "support/types.hpp"

@@ -9,25 +9,25 @@ namespace accy::generator {
 namespace {
 
 struct Spelling {
-  std::string_view name, cuda, cuda_vector;
+  std::string_view cuda, cuda_vector;
   uint32_t max_lanes;
 };
 
-// From ACCY_BOOL on.
+// In the order of kElementNames.
 constexpr std::array<Spelling, ACCY_F64> kSpellings{{
-    {"bool", "bool", "", 0},
-    {"i8", "signed char", "char", 4},
-    {"i16", "short", "short", 4},
-    {"i32", "int", "int", 4},
-    {"i64", "long long", "longlong", 4},
-    {"u8", "unsigned char", "uchar", 4},
-    {"u16", "unsigned short", "ushort", 4},
-    {"u32", "unsigned int", "uint", 4},
-    {"u64", "unsigned long long", "ulonglong", 4},
-    {"f16", "__half", "__half", 2},
-    {"bf16", "__nv_bfloat16", "__nv_bfloat16", 2},
-    {"f32", "float", "float", 4},
-    {"f64", "double", "double", 4},
+    {"bool", "", 0},
+    {"signed char", "char", 4},
+    {"short", "short", 4},
+    {"int", "int", 4},
+    {"long long", "longlong", 4},
+    {"unsigned char", "uchar", 4},
+    {"unsigned short", "ushort", 4},
+    {"unsigned int", "uint", 4},
+    {"unsigned long long", "ulonglong", 4},
+    {"__half", "__half", 2},
+    {"__nv_bfloat16", "__nv_bfloat16", 2},
+    {"float", "float", 4},
+    {"double", "double", 4},
 }};
 
 const Spelling& spelling(accy_type type) { return kSpellings.at(element_of(type) - ACCY_BOOL); }
@@ -40,22 +40,18 @@ std::optional<accy_type> find_type(std::string_view name) {
     lanes = name.back() - '0';
     name.remove_suffix(2);
   }
-  const auto* found = std::ranges::find(kSpellings, name, &Spelling::name);
-  if (found == kSpellings.end() || lanes > found->max_lanes) return std::nullopt;
-  return ACCY_VECTOR(found - kSpellings.begin() + ACCY_BOOL, lanes);
+  const size_t index = std::ranges::find(kElementNames, name) - kElementNames.begin();
+  if (index == kElementNames.size() || lanes > kSpellings.at(index).max_lanes) return std::nullopt;
+  return ACCY_VECTOR(index + ACCY_BOOL, lanes);
 }
 
 std::string type_name(accy_type type) {
   if (is_struct(type)) return concat("struct of ", lanes_of(type), " bytes");
-  return lanes_of(type) == 0 ? std::string(spelling(type).name) : concat(spelling(type).name, 'x', lanes_of(type));
+  const char* element = kElementNames.at(element_of(type) - ACCY_BOOL);
+  return lanes_of(type) == 0 ? element : concat(element, 'x', lanes_of(type));
 }
 
-std::vector<std::string> type_names() {
-  std::vector<std::string> names;
-  names.reserve(kSpellings.size());
-  for (const Spelling& type : kSpellings) names.emplace_back(type.name);
-  return names;
-}
+std::vector<std::string> type_names() { return {kElementNames.begin(), kElementNames.end()}; }
 
 uint32_t type_alignment(accy_type type) {
   return std::min<uint32_t>(accy_type_size(lanes_of(type) == 3 ? element_of(type) : type), 16);

@@ -1,4 +1,4 @@
-# scripts/fuzz builds these with libFuzzer. Other builds only compile them, so that they stay current.
+# scripts/fuzz builds these with libFuzzer. In other builds only clang-tidy reads them, which keeps them current.
 file(GLOB targets CONFIGURE_DEPENDS *.cpp)
 foreach(source IN LISTS targets)
   cmake_path(GET source STEM name)

@@ -2,10 +2,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <accy/format/container.hpp>
 #include <cstdio>
 #include <fstream>
 
-#include "container.hpp"
 #include "fixture.hpp"
 
 namespace accy::test {

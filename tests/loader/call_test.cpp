@@ -1,11 +1,11 @@
 // What a launch checks, and what it passes on.
+#include <accy/format/opcodes.hpp>
 #include <bit>
 #include <cmath>
 #include <random>
 
+#include "base/types.hpp"
 #include "fixture.hpp"
-#include "operation.hpp"
-#include "types.hpp"
 
 namespace accy::test {
 namespace {
@@ -331,7 +331,7 @@ TEST_CASE("values become f16 and bf16 by one rounding to nearest even") {
       return std::ldexp(bits % (1 << fraction) + (exponent != 0 ? 1 << fraction : 0),
                         std::max(exponent, 1) - bias - fraction);
     };
-    const auto bits_of = [&](double value) { return loader::convert(std::bit_cast<int64_t>(value), type); };
+    const auto bits_of = [&](double value) { return scalar_bits(std::bit_cast<int64_t>(value), type); };
     const uint32_t infinity = (2 * bias + 1) << fraction;
     size_t wrong = 0;
     for (uint32_t bits = 0; bits < infinity; ++bits) {

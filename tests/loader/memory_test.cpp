@@ -1,12 +1,12 @@
 // The loader's use of the stack, and of the heap, seen through a counting operator new; and its safety on any metadata.
 #include <pthread.h>
 
+#include <accy/format/opcodes.hpp>
 #include <cstdlib>
 #include <random>
 
 #include "exercise.hpp"
 #include "fixture.hpp"
-#include "operation.hpp"
 
 namespace {
 

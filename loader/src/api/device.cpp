@@ -3,9 +3,9 @@
 #include <charconv>
 
 #include "base/error.hpp"
+#include "bundle/images.hpp"
 #include "cuda/device.hpp"
 #include "host/device.hpp"
-#include "images.hpp"
 
 using namespace accy::loader;
 

@@ -2,7 +2,7 @@
 #include <cstdio>
 
 #include "base/error.hpp"
-#include "images.hpp"
+#include "bundle/images.hpp"
 #include "launch/device.hpp"
 #include "launch/workspaces.hpp"
 #include "resolve/selector.hpp"

@@ -1,10 +1,10 @@
 #include "bundle/bundle.hpp"
 
+#include <accy/format/container.hpp>
 #include <algorithm>
 
 #include "base/error.hpp"
 #include "bundle/validate.hpp"
-#include "container.hpp"
 
 using namespace accy;
 using namespace accy::loader;

@@ -4,11 +4,11 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
+#include <accy/format/container.hpp>
 #include <cerrno>
 #include <cstring>
 
 #include "base/error.hpp"
-#include "container.hpp"
 
 namespace accy::loader {
 

@@ -1,12 +1,12 @@
 #include "bundle/validate.hpp"
 
+#include <accy/format/container.hpp>
+#include <accy/format/opcodes.hpp>
 #include <bit>
 
 #include "base/error.hpp"
+#include "base/types.hpp"
 #include "bundle/architecture.hpp"
-#include "container.hpp"
-#include "operation.hpp"
-#include "types.hpp"
 
 namespace accy::loader {
 namespace {
@@ -155,7 +155,7 @@ class EntryValidator : Subject {
     const schema::Argument& it = *arguments_[index];
     const accy_type type = it.type();
     require(it.access() <= schema::Access::MAX && accy_type_size(type) != 0, "has an argument of an unknown type");
-    if (element_type(type) == ACCY_OPAQUE) {
+    if (element_of(type) == ACCY_OPAQUE) {
       const auto& structs = items(entry_.structs());
       require(it.struct_index() < structs.size() && structs[it.struct_index()]->size() == accy_type_size(type),
               "has an argument that differs from its struct type");

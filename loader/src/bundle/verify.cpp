@@ -1,4 +1,5 @@
 // Accounts for every byte of a bundle.
+#include <accy/format/container.hpp>
 #include <algorithm>
 #include <numeric>
 #include <set>
@@ -6,7 +7,6 @@
 
 #include "base/error.hpp"
 #include "bundle/bundle.hpp"
-#include "container.hpp"
 
 namespace accy::loader {
 namespace {

@@ -3,10 +3,10 @@
 #include <optional>
 
 #include "base/error.hpp"
+#include "bundle/images.hpp"
 #include "cuda/module.hpp"
 #include "cuda/timer.hpp"
 #include "cuda/variables.hpp"
-#include "images.hpp"
 
 namespace accy::loader {
 namespace {

@@ -4,10 +4,10 @@
 #include <accy/accy.h>
 #include <alloca.h>
 
+#include <accy/format/opcodes.hpp>
 #include <new>
 
 #include "base/float_mode.hpp"
-#include "operation.hpp"
 
 namespace accy::loader {
 

@@ -1,8 +1,9 @@
 #include "launch/plan.hpp"
 
+#include <accy/format/facts.hpp>
+
 #include "base/error.hpp"
-#include "facts.hpp"
-#include "images.hpp"
+#include "bundle/images.hpp"
 #include "launch/device.hpp"
 
 namespace accy::loader {
@@ -125,7 +126,7 @@ void Plan::add_operand(Step& step, const schema::Operand& about, Statics statics
       fail(ACCY_ERROR_BAD_BUNDLE, "%s: '%s' is passed a number as %s", target, step.name(), name_of(type).c_str());
     }
     step.repeats = type >> 8;
-    type = element_type(type) == ACCY_OPAQUE ? accy_type{ACCY_U8} : element_type(type);
+    type = element_of(type) == ACCY_OPAQUE ? accy_type{ACCY_U8} : element_of(type);
   }
   const bool same_bits = (is_integral(type) && type != ACCY_BOOL) || type == ACCY_F64;
   const auto kind = buffer ? Operand::Chosen : same_bits ? Operand::InFrame : Operand::Converted;

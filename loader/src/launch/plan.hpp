@@ -6,8 +6,8 @@
 #include <span>
 #include <vector>
 
+#include "base/types.hpp"
 #include "launch/signature.hpp"
-#include "types.hpp"
 
 namespace accy::loader {
 
@@ -31,7 +31,7 @@ struct Operand {
     }
     if (kind == ByAddress) return reinterpret_cast<void*>(*static_cast<uint64_t*>(place));
     if (kind == Chosen) return &frame.range(frame.slots[index].bits).address;
-    spare = convert(frame.slots[index].bits, type);
+    spare = scalar_bits(frame.slots[index].bits, type);
     return &spare;
   }
 };

@@ -1,6 +1,6 @@
 #include "launch/program.hpp"
 
-#include "facts.hpp"
+#include <accy/format/facts.hpp>
 
 namespace accy::loader {
 

@@ -1,7 +1,7 @@
 #include "launch/signature.hpp"
 
 #include "base/error.hpp"
-#include "types.hpp"
+#include "base/types.hpp"
 
 namespace accy::loader {
 

@@ -3,7 +3,7 @@
 #include <string_view>
 
 #include "base/error.hpp"
-#include "images.hpp"
+#include "bundle/images.hpp"
 #include "resolve/rank.hpp"
 #include "resolve/selector.hpp"
 

@@ -1,10 +1,10 @@
 // Resolving for a device that is only described, with the selectors that a bundle keeps for it.
+#include <accy/format/facts.hpp>
 #include <array>
 #include <mutex>
 #include <string>
 
 #include "base/error.hpp"
-#include "facts.hpp"
 #include "resolve/selector.hpp"
 
 namespace accy::loader {

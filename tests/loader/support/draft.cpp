@@ -2,13 +2,12 @@
 
 #include <sys/utsname.h>
 
+#include <accy/format/container.hpp>
 #include <algorithm>
 #include <bit>
 #include <cstring>
 #include <map>
 #include <stdexcept>
-
-#include "container.hpp"
 
 namespace accy::test {
 namespace {

@@ -1,4 +1,4 @@
-#include "images.hpp"
+#include "bundle/images.hpp"
 
 #include "base/error.hpp"
 #include "base/processor.hpp"

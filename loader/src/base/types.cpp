@@ -1,0 +1,38 @@
+#include "base/types.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "base/error.hpp"
+
+namespace accy::loader {
+
+std::string name_of(accy_type type) {
+  if (accy_type_size(type) == 0) return format("the unknown type %u", type);
+  if (element_of(type) == ACCY_OPAQUE) return format("a %u-byte struct", type >> 8);
+  return format(is_by_address(type) ? "%sx%u" : "%s", kElementNames[element_of(type) - ACCY_BOOL], type >> 8);
+}
+
+}  // namespace accy::loader
+
+using namespace accy;
+
+size_t accy_type_size(accy_type type) {
+  static constexpr uint8_t kSizes[] = {0, 1, 1, 2, 4, 8, 1, 2, 4, 8, 2, 2, 4, 8};
+  const uint32_t element = element_of(type), lanes = type >> 8;
+  if (element == ACCY_OPAQUE) return lanes;
+  if (element > ACCY_OPAQUE || lanes > 16) return 0;
+  return kSizes[element] * std::max(lanes, 1U);
+}
+
+accy_arg accy_scalar(accy_type type, const void* value) {
+  accy_arg arg{ACCY_ARG_SCALAR, type, 0, 0};
+  if (is_by_address(type)) {
+    arg.value = reinterpret_cast<uintptr_t>(value);
+  } else if (value == nullptr) {
+    arg.type = 0;  // which every launch refuses
+  } else {
+    std::memcpy(&arg.value, value, accy_type_size(type));
+  }
+  return arg;
+}
