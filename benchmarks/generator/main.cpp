@@ -38,7 +38,7 @@ class Workspace : public bench::Folder {
                 const std::string& threads) const {
     std::set<std::string> kernels;
     for (const Entry* entry : entries) {
-      for (const auto& step : entry->about.kernels->steps) kernels.insert("(void*)&" + step->name);
+      for (const auto& step : entry->metadata.kernels->steps) kernels.insert("(void*)&" + step->name);
     }
     const std::string list = join({kernels.begin(), kernels.end()}, ", ");
     write_file(path() / (name + ".cu"),
@@ -63,7 +63,7 @@ void compare_with_nvcc(bench::Report& report, const std::string& input, const st
   std::vector<Work> each;
   for (const auto& [target, entry] : contents.entries) {
     entries.push_back(&entry);
-    each.push_back({{[&, one = &entry] { workspace.run_nvcc(one->about.entry_name, source, {one}, "1"); }}, [] {}});
+    each.push_back({{[&, one = &entry] { workspace.run_nvcc(one->metadata.entry_name, source, {one}, "1"); }}, [] {}});
   }
   const double per_instance = bench::clocked([&] { run_work(each, 0); })(1);
   const std::vector<double> times = bench::interleaved_medians(
@@ -79,7 +79,7 @@ void compare_with_nvcc(bench::Report& report, const std::string& input, const st
   double own_bytes = 0, peer_bytes = 0;
   for (const auto& [name, image] : contents.images) own_bytes += image.bytes.size();
   for (const Entry* entry : entries)
-    peer_bytes += fs::file_size(workspace.path() / (entry->about.entry_name + ".fatbin"));
+    peer_bytes += fs::file_size(workspace.path() / (entry->metadata.entry_name + ".fatbin"));
   const double merged_bytes = fs::file_size(workspace.path() / "merged.fatbin");
   report.add({"CUDA images",
               input,

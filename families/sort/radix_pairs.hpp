@@ -148,7 +148,7 @@ class Sorter {
       Pair* slot = pairs + next[bucket_of[digit(key_of(pair))]]++;
       *slot = pair;
       // There are more streams than the hardware follows.
-      __builtin_prefetch(slot + simd::kCacheLine / sizeof(Pair), 1);
+      __builtin_prefetch(slot + simd::kCacheLine / sizeof(Pair), 1);  // NOLINT(bugprone-sizeof-expression)
     }
   }
 
