@@ -53,8 +53,7 @@ Compiler::Compiler(const CompileOptions& options, const Architectures& architect
 }
 
 const HostBackend& Compiler::host() {
-  return host_ ? *host_
-               : host_.emplace(HostCompiler::find(options_.host_compiler, options_.host_options), runner_);
+  return host_ ? *host_ : host_.emplace(HostCompiler::find(options_.host_compiler, options_.host_options), runner_);
 }
 
 Layout Compiler::layout_of(const Family& family, const StructType& type) {

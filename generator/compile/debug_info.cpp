@@ -80,7 +80,7 @@ class Die {
 
 // CUDA's compilers give an enumerator's mangled name.
 std::string enumerator_name(const Die& enumerator) {
-  const std::string name = enumerator.name();
+  std::string name = enumerator.name();
   if (!name.starts_with("_Z")) return name;
   const std::unique_ptr<char, void (*)(void*)> plain(abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr),
                                                      std::free);

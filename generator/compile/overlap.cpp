@@ -21,7 +21,8 @@ class OverlapCheck {
     const Use& use = *kernel.use;
     const Names& reads = constant_reads_.get(kernel.key(), [&] {
       if (!kernel.ptx->waits_for_previous_kernel(kernel.symbol)) {
-        fail_at(use.place, use.name, " has `overlap`, but on sm_", version, " it never waits for the kernel before it. ",
+        fail_at(use.place, use.name, " has `overlap`, but on sm_", version,
+                " it never waits for the kernel before it. ",
                 "Call accy::wait_for_previous_kernel(), of <accy/memory.cuh>, before it touches global memory.");
       }
       return kernel.ptx->memory_read_as_constant(kernel.symbol);
@@ -44,8 +45,8 @@ class OverlapCheck {
 
   void refuse_if_written(const Use& reader, const std::string& text, const Kernel& writer, const std::string& memory) {
     if (!writes_.get(writer.key(), [&] { return writer.ptx->memory_written(writer.symbol); }).contains(memory)) return;
-    fail_at(reader.place, reader.name, " has `overlap`, and reads ", text, " as read-only memory, which ", writer.use->name,
-            " may still be writing: the compiler can move such a read above the wait. ",
+    fail_at(reader.place, reader.name, " has `overlap`, and reads ", text, " as read-only memory, which ",
+            writer.use->name, " may still be writing: the compiler can move such a read above the wait. ",
             "Read it through a pointer that is not `const __restrict__`, and without __ldg.");
   }
 
@@ -68,7 +69,8 @@ void check_overlaps(const std::vector<const EntryCode*>& entries, const std::vec
     for (const Code& code : entry->kernels) {
       const CompiledModule& fatbin = *fatbins.at(&code);
       for (const auto& [version, ptx] : fatbin.ptx) {
-        for (const Use& use : code.uses) by_version[version][use.step] = {&use, ptx.get(), fatbin.symbols.at(use.name).name};
+        for (const Use& use : code.uses)
+          by_version[version][use.step] = {&use, ptx.get(), fatbin.symbols.at(use.name).name};
       }
     }
     for (const auto& [version, kernels] : by_version) {

@@ -13,8 +13,8 @@ struct Work {
   std::function<CompiledModule()> finish;
 };
 
-// The results come in the order of the work. Frees each piece of work as it ends, so that memory holds only those in progress. After a failure it starts no more
-// parts, and rethrows the earliest. Shows progress on a terminal.
+// The results come in the order of the work. Frees each piece of work as it ends, so that memory holds only those in
+// progress. After a failure it starts no more parts, and rethrows the earliest. Shows progress on a terminal.
 std::vector<CompiledModule> run_work(std::vector<Work> work, unsigned threads);
 
 }  // namespace accy::generator

@@ -25,16 +25,13 @@ std::set<fs::path> family_files(const fs::path& folder) {
     const std::string name = item.path().filename();
     std::error_code ignored;
     // Hidden folders and build trees hold copies.
-    if (name.starts_with('.') || fs::exists(item.path() / "CMakeCache.txt", ignored)) {
-      walk.disable_recursion_pending();
-    } else if (item.is_symlink(ignored) && item.is_directory(ignored)) {
-      // A link may lead in a circle, to a folder that the walk reaches anyway, or up to all that is around it.
-      const std::string real = fs::canonical(item) / "";
-      if (real.starts_with(root) || root.starts_with(real) || !entered.insert(real).second)
-        walk.disable_recursion_pending();
-    } else if (item.is_symlink(ignored)) {
-      walk.disable_recursion_pending();  // a loop of links cannot even be asked whether it is a folder
+    bool enters = !name.starts_with('.') && !fs::exists(item.path() / "CMakeCache.txt", ignored);
+    if (enters && item.is_symlink(ignored)) {
+      // A link may lead nowhere, in a circle, to a folder that the walk reaches anyway, or up to all that is around it.
+      const std::string real = item.is_directory(ignored) ? (fs::canonical(item) / "").string() : root;
+      enters = !real.starts_with(root) && !root.starts_with(real) && entered.insert(real).second;
     }
+    if (!enters) walk.disable_recursion_pending();
     if (name == "family.yaml" || name == "family.yml" || name == "family.json") files.insert(item.path());
   }
   return files;

@@ -76,7 +76,7 @@ Cache::~Cache() {
 }
 
 fs::path Cache::default_folder() {
-  if (const std::string chosen = environment_variable("ACCY_CACHE_DIR"); !chosen.empty()) return chosen;
+  if (std::string chosen = environment_variable("ACCY_CACHE_DIR"); !chosen.empty()) return chosen;
   if (const fs::path caches = environment_variable("XDG_CACHE_HOME"); !caches.empty()) return caches / "accy";
   const fs::path home = environment_variable("HOME");
   return home.empty() ? home : home / ".cache/accy";

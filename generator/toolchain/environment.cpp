@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "support/error.hpp"
 #include "support/process.hpp"
 #include "support/text.hpp"
 
@@ -27,7 +28,7 @@ std::vector<std::string> compiler_environment() {
   // A compiler that sees Make's flags prints its job server, which differs in each run.
   std::vector<std::string> settings{"LC_ALL=C", "MAKEFLAGS="};
   for (const std::string& name : kFolderLists) {
-    if (const std::string folders = search_path(name); !folders.empty()) settings.push_back(name + '=' + folders);
+    if (const std::string folders = search_path(name); !folders.empty()) settings.push_back(concat(name, '=', folders));
   }
   return settings;
 }

@@ -18,7 +18,8 @@ bool skips_byte_order_marks = false;
 FILE* open_file(const char* function, const char* path, const char* mode) {
   FILE* file = reinterpret_cast<FILE* (*)(const char*, const char*)>(dlsym(RTLD_NEXT, function))(path, mode);
   if (file == nullptr || !skips_byte_order_marks || mode[0] != 'r') return file;
-  if (std::getc(file) != 0xef || std::getc(file) != 0xbb || std::getc(file) != 0xbf) std::rewind(file);
+  std::string start(3, '\0');
+  if (std::fread(start.data(), 1, start.size(), file) != start.size() || start != "\xef\xbb\xbf") std::rewind(file);
   return file;
 }
 
@@ -118,7 +119,8 @@ int run_nvrtc(const std::vector<std::string>& arguments) {
   for (const std::string& name : names) symbols += program.symbol_of(name) + '\n';
   write_file(nvrtc::kSymbols, symbols);
   write_file(nvrtc::kCubin, program.product("CUBIN"));
-  write_file(nvrtc::kPtx, program.product("PTX").c_str());
+  const std::string ptx = program.product("PTX");
+  write_file(nvrtc::kPtx, ptx.substr(0, ptx.find('\0')));
   write_file(kDependencyFile, format_depfile(nvrtc::kCubin, headers_read({arguments[0], source}, options)));
   std::_Exit(0);  // NVRTC takes time to shut down, and leaks what a sanitizer would report
 }

@@ -12,7 +12,7 @@ struct Module::Loaded {
   Context context;  // its own reference, because the bundle may outlive the device
   Bytes image;      // the driver does not say when it is done with these
   Handle handle = nullptr;
-  std::optional<Variables> variables{};
+  std::optional<Variables> variables = std::nullopt;
   uint8_t uses = 0;
   Loaded* next = nullptr;  // among those that are left to unload
 };
