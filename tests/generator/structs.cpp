@@ -96,8 +96,8 @@ TEST_SUITE("headers") {
     project.build({"--header", "k.hpp"});
     const auto compiles_with = [&](const std::string& members) {
       project.write("own/scale/params.h", "class Params { " + members + " };");
-      return run_process({"c++", "-std=c++17", "-Wall", "-Werror", "-fsyntax-only",
-                          "-I" SOURCE_FOLDER "/loader/include", "-include", "k.hpp", "-xc++", "/dev/null"},
+      return run_process({"c++", "-std=c++17", "-Wall", "-Werror", "-fsyntax-only", "-I",
+                          fs::path(SOURCE_FOLDER) / "loader/include", "-include", "k.hpp", "-xc++", "/dev/null"},
                          project.path())
                  .status == 0;
     };
