@@ -10,6 +10,7 @@ option(ACCY_BUILD_GENERATOR "Build the accy program; without it only the loader 
 option(ACCY_INSTALL "Install accy with `cmake --install`" ${PROJECT_IS_TOP_LEVEL})
 option(ACCY_BUILD_BENCHMARKS "Build the benchmarks" OFF)
 option(ACCY_WERROR "Treat warnings as errors" OFF)
+option(ACCY_UNITY_BUILD "Compile each source folder as one unit" ON)
 
 if(PROJECT_IS_TOP_LEVEL)
   if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -36,6 +37,7 @@ if(ACCY_WERROR)
 endif()
 
 include(GNUInstallDirs)
+include(cmake/UnityBuild.cmake)
 add_subdirectory(schemas)
 add_subdirectory(loader)
 include(cmake/AccyBundle.cmake)

@@ -20,6 +20,7 @@ target_compile_definitions(accy_loader_objects PRIVATE ACCY_VERSION="${PROJECT_V
 # With -O3 the library is larger, and a launch no faster.
 target_compile_options(accy_loader_objects PRIVATE -ffunction-sections -fdata-sections "$<$<CONFIG:Release>:-O2>")
 target_link_libraries(accy_loader_objects PRIVATE accy_schema)
+accy_unity_by_folder(accy_loader_objects)
 
 add_library(accy_loader STATIC $<TARGET_OBJECTS:accy_loader_objects>)
 add_library(accy_loader_shared SHARED $<TARGET_OBJECTS:accy_loader_objects>)

@@ -32,7 +32,7 @@ Shape shape_in_elements(const ArgumentT& argument, const NpyFile& file) {
 }
 
 // An array is taken axis by axis if it has as many as the buffer. Else one of the two must be flat.
-struct Array {
+struct GivenArray {
   size_t argument;
   Shape shape;
 };
@@ -49,11 +49,11 @@ class Binder {
       argument(i).access == Access::Scalar ? take_scalar(i) : take_buffer(i);
     }
     // An output's file may be longer than it need be, so inputs come first.
-    std::ranges::stable_sort(arrays_, {}, [&](const Array& array) {
+    std::ranges::stable_sort(arrays_, {}, [&](const GivenArray& array) {
       const Access access = argument(array.argument).access;
       return (access != Access::In) + (access == Access::Out);
     });
-    while (std::ranges::any_of(arrays_, [&](const Array& array) { return infer_from(array); })) {
+    while (std::ranges::any_of(arrays_, [&](const GivenArray& array) { return infer_from(array); })) {
     }
     if (const std::string reason = why_refused(entry_, call_.known, device_); !reason.empty()) fail(reason);
     for (size_t i = 0; i < entry_.arguments.size(); ++i) {
@@ -133,7 +133,7 @@ class Binder {
   }
 
   // What the array says of the scalars that `known` lacks.
-  std::optional<PartialProgram::Solution> solve(const Array& array, const KnownScalars& known) const {
+  std::optional<PartialProgram::Solution> solve(const GivenArray& array, const KnownScalars& known) const {
     const PartialProgram slots(entry_, known, &device_);
     const std::vector<uint16_t>& dimensions = argument(array.argument).shape;
     for (size_t axis = 0; axis < dimensions.size(); ++axis) {
@@ -150,7 +150,7 @@ class Binder {
     return std::nullopt;
   }
 
-  bool infer_from(const Array& array) {
+  bool infer_from(const GivenArray& array) {
     const std::optional<PartialProgram::Solution> solution = solve(array, call_.known);
     if (!solution) return false;
     const auto [index, value] = *solution;
@@ -176,7 +176,7 @@ class Binder {
       if (dimension < 0) fail("the shape of ", buffer.name, " is out of range: ", slots.text(slot));
       needed.push_back(dimension);
     }
-    if (const auto array = std::ranges::find(arrays_, index, &Array::argument); array != arrays_.end()) {
+    if (const auto array = std::ranges::find(arrays_, index, &GivenArray::argument); array != arrays_.end()) {
       return check_shape(*array, needed);
     }
     if (!is_struct(buffer.type) && lanes_of(buffer.type) != 0) needed.push_back(lanes_of(buffer.type));
@@ -184,7 +184,7 @@ class Binder {
   }
 
   // An array may be longer on its first axis, unless that leaves an inferred scalar in doubt.
-  void check_shape(const Array& array, const Shape& needed) {
+  void check_shape(const GivenArray& array, const Shape& needed) {
     const ArgumentT& buffer = argument(array.argument);
     const uint64_t held = size_of(array.shape), used = size_of(needed);
     const bool rows_match = array.shape.size() <= 1 || std::equal(needed.begin() + 1, needed.end(), &array.shape[1]);
@@ -218,7 +218,7 @@ class Binder {
   GivenArguments& given_;
   const accy_device_info& device_;
   BoundCall call_;
-  std::vector<Array> arrays_;
+  std::vector<GivenArray> arrays_;
   std::map<size_t, size_t> inferred_from_;  // a scalar's index, to its buffer's
 };
 

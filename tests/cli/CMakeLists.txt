@@ -3,6 +3,7 @@ if(NOT TARGET accy)
 endif()
 
 add_executable(cli_tests fixture.cpp arrays_test.cpp tuning_test.cpp calls_test.cpp bundles_test.cpp)
+accy_unity_by_folder(cli_tests)
 target_link_libraries(cli_tests PRIVATE accy_test_support)
 target_compile_definitions(cli_tests PRIVATE
   "CLI_TEST_SOURCES=\"${CMAKE_CURRENT_SOURCE_DIR}\"" "CLI_TEST_CACHE=\"${CMAKE_CURRENT_BINARY_DIR}/cache\"")

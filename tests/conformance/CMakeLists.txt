@@ -1,6 +1,7 @@
 add_library(accy_conformance STATIC
   harness/arena.cpp harness/call.cpp harness/checks.cpp harness/deadline.cpp harness/driver.cpp harness/kernel.cpp
   harness/main.cpp harness/memory.cpp harness/modes.cpp)
+accy_unity_by_folder(accy_conformance)
 string(REPLACE ";" "," architectures "${ACCY_TEST_ARCHITECTURES}")
 target_compile_definitions(accy_conformance PRIVATE "ACCY_TEST_ARCHITECTURES=\"${architectures}\"")
 target_include_directories(accy_conformance PUBLIC harness)
@@ -38,6 +39,7 @@ foreach(manifest IN LISTS manifests)
 
   file(GLOB sources CONFIGURE_DEPENDS "${folder}/*.cpp")
   add_executable(conformance_${category} ${sources})
+  accy_unity_by_folder(conformance_${category})
   target_link_libraries(conformance_${category} PRIVATE accy_conformance ${bundle})
   add_dependencies(conformance conformance_${category})
   foreach(run IN LISTS runs)

@@ -1,5 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(generator_tests ${sources})
+accy_unity_by_folder(generator_tests)
 target_link_libraries(generator_tests PRIVATE accy_test_support)
 target_compile_options(generator_tests PRIVATE -O0)
 target_compile_definitions(generator_tests PRIVATE "SOURCE_FOLDER=\"${PROJECT_SOURCE_DIR}\""

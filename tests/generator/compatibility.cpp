@@ -9,7 +9,7 @@ namespace {
 
 TEST_SUITE_BEGIN("building");
 
-const std::string kFamily = R"yaml(family: demo.scale
+const std::string kFirstFamily = R"yaml(family: demo.scale
 version: 1
 parameters: {mode: [up, down], threads: {tune: [32, 64]}}
 types: {Params: {header: params.h}}
@@ -20,7 +20,7 @@ steps:
   - {kernel: scale, args: [y, p, a, 2], grid: [1], block: [threads]}
 cpu: emulated
 )yaml";
-const std::string kManifest = R"yaml(families: [own]
+const std::string kFirstManifest = R"yaml(families: [own]
 architectures: [emulator]
 instances: [{family: demo.scale, mode: up, threads: 32, static: {a: 2}, target: go}]
 )yaml";
@@ -37,9 +37,9 @@ TEST_CASE("a changed meaning is not compatible") {
   const Project project;
   project.write("own/scale/scale.cu", "#include \"params.h\"\n__global__ void scale(float*, Params, float, int) {}\n");
   const auto build_with = [&](const std::string& from, const std::string& to) {
-    project.write("own/scale/family.yaml", replace_all(kFamily, from, to));
+    project.write("own/scale/family.yaml", replace_all(kFirstFamily, from, to));
     project.write("own/scale/params.h", replace_all(kHeader, from, to));
-    project.write("kernels.yaml", replace_all(kManifest, from, to));
+    project.write("kernels.yaml", replace_all(kFirstManifest, from, to));
     project.build();
   };
   build_with("go", "go");

@@ -17,7 +17,7 @@ std::string flattened(const Node& node) {
 
 std::string parsed(const std::string& text) { return flattened(*parse_document(text, "m.yaml")); }
 
-void check_refused(const std::string& text, const Words& parts) {
+void check_unreadable(const std::string& text, const Words& parts) {
   check_fails([&] { parse_document(text, "m.yaml"); }, parts);
 }
 
@@ -54,7 +54,7 @@ TEST_CASE("a file means the same however it was saved") {
 TEST_CASE("JSON's escapes give the characters that they stand for") {
   CHECK(parsed(R"({"a": "\ud83d\uDE00 \u00e9\/", "b": "\\ud83d\\ude00"})") == "(a=😀 é/ b=\\ud83d\\ude00)");
   CHECK(parsed(as_utf16(uR"({"a": "\ud83d\ude00😀"})", false)) == "(a=😀😀)");
-  check_refused(R"({"a": "\ud83d"})", {"m.yaml:1:", "not valid"});
+  check_unreadable(R"({"a": "\ud83d"})", {"m.yaml:1:", "not valid"});
 }
 
 TEST_CASE("all valid JSON is read, with its places") {
@@ -81,40 +81,40 @@ TEST_CASE("scalars follow YAML 1.2") {
 }
 
 TEST_CASE("what yaml-cpp would let through is an error with its place") {
-  check_refused("a: 1\nb: 2\na: 3\n", {"m.yaml:3:1", "repeated key 'a'", "line 1"});
-  check_refused("{\"a\": 1,\n \"a\": 2}", {"m.yaml:2:2", "repeated key"});
-  check_refused("a: 1\n---\nb: 2\n", {"m.yaml:3:1", "second document"});
-  check_refused("{a: 1} junk", {"m.yaml:1:8"});
-  check_refused("a: \"open\n", {"m.yaml:1:", "not valid"});
-  check_refused(as_utf16(u"a: \"open\n", false), {"m.yaml:1:", "not valid"});
-  check_refused(as_utf16(u"a: 1", false) + 'x', {"damaged UTF-16"});
-  check_refused(as_utf16(u"a: 1", false).substr(2), {"save it as UTF-8"});
-  check_refused(std::string("a: 1\n\0b: 2", 10), {"NUL"});
-  check_refused(",", {"m.yaml:1:1", "unexpected"});
-  check_refused("# nothing\n", {"empty"});
-  check_refused("a: &a [*a]", {"alias"});
-  check_refused("a: !flag", {"m.yaml:1:4", "quotes"});
-  check_refused("a: caf\xe9", {"m.yaml:1:4", "UTF-8"});
-  check_refused("a: \"x\\0y\"", {"m.yaml:1:4"});
-  check_refused("a:\n\t- b", {"m.yaml:2:", "not tabs"});
-  check_refused("<<: 3", {"merges a map"});
-  check_refused("[a]: 3", {"a key must be a word"});
+  check_unreadable("a: 1\nb: 2\na: 3\n", {"m.yaml:3:1", "repeated key 'a'", "line 1"});
+  check_unreadable("{\"a\": 1,\n \"a\": 2}", {"m.yaml:2:2", "repeated key"});
+  check_unreadable("a: 1\n---\nb: 2\n", {"m.yaml:3:1", "second document"});
+  check_unreadable("{a: 1} junk", {"m.yaml:1:8"});
+  check_unreadable("a: \"open\n", {"m.yaml:1:", "not valid"});
+  check_unreadable(as_utf16(u"a: \"open\n", false), {"m.yaml:1:", "not valid"});
+  check_unreadable(as_utf16(u"a: 1", false) + 'x', {"damaged UTF-16"});
+  check_unreadable(as_utf16(u"a: 1", false).substr(2), {"save it as UTF-8"});
+  check_unreadable(std::string("a: 1\n\0b: 2", 10), {"NUL"});
+  check_unreadable(",", {"m.yaml:1:1", "unexpected"});
+  check_unreadable("# nothing\n", {"empty"});
+  check_unreadable("a: &a [*a]", {"alias"});
+  check_unreadable("a: !flag", {"m.yaml:1:4", "quotes"});
+  check_unreadable("a: caf\xe9", {"m.yaml:1:4", "UTF-8"});
+  check_unreadable("a: \"x\\0y\"", {"m.yaml:1:4"});
+  check_unreadable("a:\n\t- b", {"m.yaml:2:", "not tabs"});
+  check_unreadable("<<: 3", {"merges a map"});
+  check_unreadable("[a]: 3", {"a key must be a word"});
 }
 
 TEST_CASE("input past a limit is refused") {
   CHECK_NOTHROW(parsed(std::string(limits::kNesting, '[') + std::string(limits::kNesting, ']')));
-  check_refused(std::string(limits::kNesting + 1, '[') + std::string(limits::kNesting + 1, ']'), {"nested deeper"});
-  check_refused(std::string(limits::kFileBytes, '['), {"nested deeper"});
+  check_unreadable(std::string(limits::kNesting + 1, '[') + std::string(limits::kNesting + 1, ']'), {"nested deeper"});
+  check_unreadable(std::string(limits::kFileBytes, '['), {"nested deeper"});
 
-  check_refused('[' + std::string(limits::kFileBytes - 1, ','), {"m.yaml: the file passes the limit"});
+  check_unreadable('[' + std::string(limits::kFileBytes - 1, ','), {"m.yaml: the file passes the limit"});
 
   std::string doubling = "a0: &a0 [x, x]\n", deepening = "a0: &a0 [x]\n";
   for (int i = 1; i < 40; ++i) {
     doubling += concat("a", i, ": &a", i, " [*a", i - 1, ", *a", i - 1, "]\n");
     deepening += concat("a", i, ": &a", i, " [*a", i - 1, "]\n");
   }
-  check_refused(doubling, {"aliases expanded", "limit"});
-  check_refused(deepening, {"nested deeper"});
+  check_unreadable(doubling, {"aliases expanded", "limit"});
+  check_unreadable(deepening, {"nested deeper"});
   check_fails([] { read_document("/dev/zero"); }, {"/dev/zero", "limit"});
 }
 

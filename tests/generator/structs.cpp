@@ -5,7 +5,7 @@
 namespace accy::generator {
 namespace {
 
-const std::string kFamily = R"yaml(family: demo.scale
+const std::string kStructFamily = R"yaml(family: demo.scale
 types: {Params: {header: params.h}}
 arguments: [{name: y, out: f32, shape: [1]}, {name: p, scalar: Params}]
 source: scale.cu
@@ -33,7 +33,7 @@ struct Params : Base {
 class StructProject : public Project {
  public:
   explicit StructProject(const std::string& header, const std::string& keys = "", const std::string& prologue = "") {
-    write("own/scale/family.yaml", kFamily + keys);
+    write("own/scale/family.yaml", kStructFamily + keys);
     write("own/scale/params.h", "#pragma once\n" + header + '\n');
     write("own/scale/scale.cu", prologue + "\n#include \"params.h\"\n__global__ void scale(float*, Params) {}\n");
   }

@@ -7,7 +7,7 @@
 namespace accy::generator {
 namespace {
 
-const Words kForHopper{"--arch", "sm_90", "--no-cache"};
+const Words kUncached{"--arch", "sm_90", "--no-cache"};
 
 // It runs `program`, and leaves a mark when it was asked to compile.
 void write_wrapper(const Project& project, const fs::path& name, const fs::path& program) {
@@ -42,7 +42,7 @@ TEST_SUITE("cuda") {
     const std::string wrapper = "two words $(false)/g++";
     write_wrapper(project, wrapper, find_program("c++"));
     const auto is_used = [&](const Words& options, const Words& environment) {
-      Words command = Project::build_command(kForHopper);
+      Words command = Project::build_command(kUncached);
       command.insert(command.end(), options.begin(), options.end());
       const ProcessResult result = project.accy(command, environment);
       CHECK_MESSAGE(result.status == 0, result.errors);
@@ -59,19 +59,18 @@ TEST_SUITE("cuda") {
     write_wrapper(project, "tools/cache", CudaToolkit::find({}).nvcc_program);
     fs::create_symlink("cache", project / "tools/nvcc");
     Words environment{"PATH=tools:" + environment_variable("PATH"), "CUDA_HOME=", "CUDA_PATH="};
-    CHECK(project.accy(Project::build_command(kForHopper), environment).status == 0);
+    CHECK(project.accy(Project::build_command(kUncached), environment).status == 0);
     CHECK(fs::exists(project / "tools/cache.ran"));
-    check_mentions(project.accy(Project::build_command(kForHopper), {"CUDA_HOME=tools"}).errors,
-                   {"CUDA_HOME is tools"});
+    check_mentions(project.accy(Project::build_command(kUncached), {"CUDA_HOME=tools"}).errors, {"CUDA_HOME is tools"});
   }
 
   TEST_CASE("a byte-order mark changes nothing") {
     const Project project;
-    project.build(kForHopper);
+    project.build(kUncached);
     const std::string clean = project.read("kernels.accy");
     for (const char* file : {"own/scale/scale.cu", "own/common/offset.h"})
       project.write(file, "\xef\xbb\xbf" + project.read(file));
-    project.build(kForHopper);
+    project.build(kUncached);
     CHECK((project.read("kernels.accy") == clean));
   }
 
@@ -89,19 +88,19 @@ TEST_SUITE("cuda") {
     const Project project;
     project.write("own/scale/family.yaml", kScaleFamily + "compiler: nvcc");
     project.write("own/scale/scale.cu", with(kScaleSource, "  if", "  asm volatile(\"nonsense;\");\n  if"));
-    project.build_fails({"_90 failed:\n", "nonsense"}, kForHopper);
+    project.build_fails({"_90 failed:\n", "nonsense"}, kUncached);
   }
 
   TEST_CASE("unlinked code fails the build") {
     for (const std::string compiler : {"nvrtc", "nvcc"}) {
       const Project project;
       project.write("own/scale/family.yaml", concat(kScaleFamily, "compiler: ", compiler, "\noptions: [-rdc=true]"));
-      project.build_fails({"unlinked object"}, kForHopper);
+      project.build_fails({"unlinked object"}, kUncached);
       project.write("own/scale/family.yaml", concat(kScaleFamily, "compiler: ", compiler));
       project.write("own/common/offset.h", "extern __device__ int elsewhere;\n#define OFFSET elsewhere\n");
-      project.build_fails({"offset.h(1)", "use elsewhere"}, kForHopper);
+      project.build_fails({"offset.h(1)", "use elsewhere"}, kUncached);
       project.write("own/common/offset.h", "extern __device__ int unused;\n#define OFFSET 1\n");
-      project.build(kForHopper);
+      project.build(kUncached);
     }
   }
 }

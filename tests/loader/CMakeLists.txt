@@ -12,6 +12,7 @@ target_link_options(loader_fixture INTERFACE LINKER:--export-dynamic-symbol=accy
 
 function(add_loader_test name)
   add_executable(${name} ${ARGN})
+  accy_unity_by_folder(${name})
   target_link_libraries(${name} PRIVATE loader_fixture)
   add_dependencies(${name} loader_test_image)
   add_test(NAME ${name} COMMAND ${name})
