@@ -110,7 +110,7 @@ Compilation Compiler::compile(const std::vector<EntryCode>& entries, Shard shard
   // The host compiler is the slowest, so its work starts first and short jobs fill in at the end.
   std::vector<Work> work;
   for (const Module& module : compilation.native_modules) {
-    if (std::ranges::any_of(module.members, is_own)) work.push_back(host().native(module));
+    if (std::ranges::any_of(module.members, is_own)) work.push_back(host().native(module, options_.cpu_levels));
   }
   for (const Module& module : compilation.kernel_modules) {
     if (std::ranges::none_of(module.members, needs_emulation)) continue;

@@ -15,6 +15,7 @@ struct CompileOptions {
   std::string cuda_root;                  // --cuda-root
   std::string host_compiler;              // --host-compiler
   std::vector<std::string> host_options;  // --host-option=X, repeatable
+  std::vector<std::string> cpu_levels;    // --cpu-levels
   bool verbose = false;                   // -v: names each unit that is compiled
 };
 

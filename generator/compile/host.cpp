@@ -27,6 +27,13 @@ const std::vector<Level> kX86Levels{
      "HWY_STATIC_TARGET == HWY_AVX3"}};
 const std::vector<Level> kOtherLevels{{schema::CpuLevel::Baseline, "baseline", {}, "true"}};
 
+std::vector<Level> x86_levels(const std::vector<std::string>& names) {
+  std::vector<Level> levels = kX86Levels;
+  if (!names.empty())
+    std::erase_if(levels, [&](const Level& level) { return std::ranges::count(names, level.name) == 0; });
+  return levels;
+}
+
 const Flags kCommonFlags{"-std=c++20",
                          "-fPIC",
                          "-pipe",
@@ -127,13 +134,13 @@ CompiledModule HostBackend::result(const Module& module, CompiledModule::Kind ki
   return compiled;
 }
 
-Work HostBackend::native(const Module& module) const {
-  const std::vector<Level>& levels = compiler_.machine == "x86_64" ? kX86Levels : kOtherLevels;
+Work HostBackend::native(const Module& module, const std::vector<std::string>& level_names) const {
+  const std::vector<Level> levels = compiler_.machine == "x86_64" ? x86_levels(level_names) : kOtherLevels;
   const auto unit = std::make_shared<const Unit>(module_unit(module, Dialect::Native));
   const auto images = std::make_shared<std::vector<Image>>(levels.size());
   Work work;
   for (size_t index = 0; index < levels.size(); ++index) {
-    work.parts.emplace_back([=, this, &level = levels[index]] {
+    work.parts.emplace_back([=, this, level = levels[index]] {
       const Flags common = Flags{"-O3", "-DNDEBUG", "unit.cpp"} + level.flags;
       Job job =
           unit->job(concat("cpu (", level.name, ')'), compiler_.tool, flags(common + link_flags() + kDependencyFlags));

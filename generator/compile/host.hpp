@@ -12,7 +12,8 @@ class HostBackend {
  public:
   HostBackend(HostCompiler compiler, Runner& runner);
 
-  Work native(const Module& module) const;
+  // For the named x86-64 levels, or for all if none is named.
+  Work native(const Module& module, const std::vector<std::string>& level_names) const;
   Work emulated(const Module& module) const;
 
   // Of the struct's header alone, and as the module's emulated kernels see it.

@@ -3,6 +3,7 @@
 #include <array>
 #include <csignal>
 
+#include "bundle/contents.hpp"
 #include "scale.hpp"
 #include "toolchain/depfile.hpp"
 
@@ -71,6 +72,13 @@ void scale(const accy::cpu::Context& context, T* y, const T* x, unsigned n, T a)
   project.build({"--arch", "cpu,emulator"});
   CHECK(run_scale(project / "kernels.accy", "cpu") == std::vector<float>{-2, -20});
   CHECK(run_scale(project / "kernels.accy") == kScaled);
+
+#ifdef __x86_64__
+  project.build({"--arch", "cpu", "--cpu-levels", "avx2"});
+  const Contents contents = read_bundle(project / "kernels.accy");
+  REQUIRE(contents.images.size() == 1);
+  CHECK(contents.images.begin()->second.metadata.level == schema::CpuLevel::Avx2);
+#endif
 }
 
 TEST_CASE("a wrong declared signature fails the build at the step") {
@@ -145,6 +153,7 @@ TEST_CASE("an output never replaces an input") {
 TEST_CASE("wrong options and missing tools are named") {
   const Project project;
   project.fails(Project::build_command({"--arch", "sm90"}), 2, {"did you mean 'sm_90'"});
+  project.fails(Project::build_command({"--cpu-levels", "avx3"}), 2, {"avx3", "avx512"});
   project.fails(Project::build_command({"--shard", "0/2"}), 2, {"--shard"});
   project.fails(Project::build_command({"--header", "k.h", "--namespace", "a;b"}), 2, {"namespace"});
   project.build_fails({"no CUDA Toolkit in"}, {"--arch", "sm_90", "--cuda-root", "own"});
