@@ -34,10 +34,10 @@ std::string without_usage_report(const std::string& log) {
   return join(lines, "\n");
 }
 
-bool changed_since(const std::string& file, std::chrono::system_clock::time_point start) {
+bool changed_since(const std::string& file, std::chrono::system_clock::time_point start, bool was_there) {
   using std::chrono::system_clock;
   struct stat status {};
-  if (stat(file.c_str(), &status) != 0) return false;
+  if (stat(file.c_str(), &status) != 0) return was_there;
   if (S_ISDIR(status.st_mode)) return false;
   const auto changed =
       system_clock::from_time_t(status.st_ctim.tv_sec) + std::chrono::nanoseconds(status.st_ctim.tv_nsec);
@@ -71,14 +71,9 @@ ProcessResult run_in(const fs::path& folder, const Job& job, const std::vector<s
 Runner::Runner(Cache& cache, bool verbose) : cache_(cache), verbose_(verbose) {}
 
 std::string Runner::job_key(const Job& job) {
-  // Reading a whole compiler would take longer than a build that finds all its results. Its version tells more.
-  constexpr uintmax_t kLargestWrapper = 1 << 20;
   Hash hash;
   hash.add(job.tool->identity).add(job.tool->options).add(job.arguments).add(job.outputs);
-  for (const std::string& program : job.tool->programs) {
-    const uintmax_t size = fs::file_size(program);
-    hash.add(size > kLargestWrapper ? concat(size) : files_.state(program));
-  }
+  for (const std::string& program : job.tool->programs) hash.add(files_.program_state(program));
   for (const char* name : kInfluences) hash.add(search_path(name));
   for (const auto& [name, bytes] : job.inputs) hash.add(name).add(bytes);
   return result_key(hash.text(), job, job.sources);
@@ -163,9 +158,12 @@ bool Runner::can_remember(const Job& job, const WatchList& watched) {
     if (verbose_) std::cerr << concat("not cached, because of ", job.links.resolve(watched.unlistable), '\n');
     return false;
   }
-  // What the compiler saw of a file that was saved during the build may not be what was hashed.
-  const auto is_new = [&](const std::string& path) { return changed_since(job.links.real_path(path), start_); };
-  return std::ranges::none_of(watched.paths, is_new) && std::ranges::none_of(watched.passed_over, is_new);
+  // What the compiler saw of a file that was saved or deleted during the build may not be what was hashed.
+  const auto has_changed = [&](const std::string& path) {
+    const std::string file = job.links.real_path(path);
+    return changed_since(file, start_, watched.read.contains(path) || !files_.state(file).empty());
+  };
+  return std::ranges::none_of(watched.paths, has_changed) && std::ranges::none_of(watched.passed_over, has_changed);
 }
 
 Dependencies Runner::dependencies() {

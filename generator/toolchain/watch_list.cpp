@@ -75,7 +75,7 @@ class Watcher {
     if (job.tool->header_folders) {
       for (const std::string& folder : job.tool->header_folders()) add_folder(folder, system_folders_.emplace_back());
     }
-    list.paths = named.files;
+    add_read(named.files);
     list.unlistable = named.unlistable;
     add_own_text(find_lookups(join(named.words, "\n")), "an option");
     for (const char* unit : {"unit.cu", "unit.cpp"}) {
@@ -84,7 +84,7 @@ class Watcher {
   }
 
   void add_headers(const Names& headers) {
-    list.paths.insert(headers.begin(), headers.end());
+    add_read(headers);
     Names with_macros, all_folders = own_folders_;
     for (const Names& spellings : system_folders_) all_folders.insert(spellings.begin(), spellings.end());
     const Names search_folders = all_folders;
@@ -115,7 +115,7 @@ class Watcher {
   }
 
   void add_linked(const Names& linked) {
-    list.paths.insert(linked.begin(), linked.end());
+    add_read(linked);
     for (const std::string& file : linked) {
       std::string magic(7, '\0');
       std::ifstream(job_.links.real_path(file)).read(magic.data(), magic.size());
@@ -135,6 +135,11 @@ class Watcher {
   WatchList list;
 
  private:
+  void add_read(const Names& files) {
+    list.paths.insert(files.begin(), files.end());
+    list.read.insert(files.begin(), files.end());
+  }
+
   bool exists(const std::string& path) { return !files_.state(job_.links.real_path(path)).empty(); }
 
   // One missing folder stands for all the names below it.
@@ -194,6 +199,16 @@ std::string FileStates::state(const std::string& path) {
   if (fs::is_directory(status)) known->second = kFolder;
   if (fs::is_regular_file(status)) known->second = Hash().add(read_file(path)).text();
   return known->second;
+}
+
+std::string FileStates::program_state(const std::string& path) {
+  constexpr uintmax_t kLargestWrapper = 1 << 20;
+  {
+    const std::lock_guard lock(mutex_);
+    if (!program_sizes_.contains(path)) program_sizes_.emplace(path, fs::file_size(path));
+    if (const uintmax_t size = program_sizes_.at(path); size > kLargestWrapper) return concat(size);
+  }
+  return state(path);
 }
 
 FileStates::Lookups FileStates::lookups(const std::string& path) {

@@ -17,6 +17,9 @@ class FileStates {
 
   // A hash of a file's contents, kFolder, or empty if there is nothing.
   std::string state(const std::string& path);
+  // The same for a wrapper, but only the size of a larger program. Reading a whole compiler would take longer than a
+  // build that finds all its results, and its version tells more.
+  std::string program_state(const std::string& path);
 
   // What a source file's own text says that it depends on.
   struct Lookups {
@@ -29,12 +32,14 @@ class FileStates {
  private:
   std::mutex mutex_;
   std::unordered_map<std::string, std::string> states_;
+  std::map<std::string, uintmax_t> program_sizes_;
   std::map<std::string, Lookups> lookups_;
 };
 
 // Paths are as the job names them.
 struct WatchList {
   std::set<std::string> paths;
+  std::set<std::string> read;         // those of `paths` that held a file when the tool ran
   std::set<std::string> passed_over;  // files that might have hidden one, but come later in the search
   std::string unlistable;             // why the paths are not all that matters; else empty
 };

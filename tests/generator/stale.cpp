@@ -22,9 +22,14 @@ cpu: {source: value.cpp, function: value, options: [)yaml",
     write("own/scale/scale.cu", source + "\n__global__ void value(int* y) { *y = VALUE; }\n");
   }
 
+  ProcessResult try_rebuild(const std::string& architecture = "cpu") const {
+    return accy({"build", "kernels.yaml", "-o", "out/k.accy", "--depfile", "out/k.d", "--arch", architecture,
+                 "--cpu-levels", "baseline"},
+                environment);
+  }
+
   std::string rebuild(const std::string& architecture = "cpu") const {
-    const ProcessResult result = accy(
-        {"build", "kernels.yaml", "-o", "out/k.accy", "--depfile", "out/k.d", "--arch", architecture}, environment);
+    const ProcessResult result = try_rebuild(architecture);
     REQUIRE_MESSAGE(result.status == 0, result.errors);
     return result.errors;
   }
@@ -137,6 +142,18 @@ TEST_SUITE("inputs") {
     const ValueProject project("#include <sysexits.h>\n#ifndef VALUE\n#define VALUE 1\n#endif", "",
                                "includes: [../common]");
     project.check_change("own/common/sysexits.h", kTwo, "own/common");
+  }
+
+  TEST_CASE("a header that is deleted just after the compiler read it") {
+    ValueProject project("#include \"value.h\"");
+    project.environment = {"CXX=./wrapper"};
+    project.write("own/scale/value.h", kOne);
+    project.write_script("wrapper", concat("c++ \"$@\" || exit\ncase \"$*\" in *unit.cpp*) rm '",
+                                           (project / "own/scale/value.h").string(), "';; esac"));
+    CHECK(project.value() == 1);
+    const ProcessResult again = project.try_rebuild();
+    CHECK(again.status == 1);
+    check_mentions(again.errors, {"value.h"});
   }
 
   TEST_CASE("what cannot be listed is not cached") {
