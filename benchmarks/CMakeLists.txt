@@ -1,4 +1,3 @@
-include(../examples/common/common.cmake)
 find_package(nlohmann_json REQUIRED)
 
 add_library(accy_bench_report STATIC

@@ -1,10 +1,9 @@
-include(common/common.cmake)
-
 # A program, and a bundle whose path it gets as BUNDLE_PATH. It links nothing of accy but the loader.
 function(add_example name)
   accy_add_bundle(${name}_kernels MANIFEST "${CMAKE_CURRENT_SOURCE_DIR}/${name}/kernels.yaml"
     ARCHITECTURES ${ACCY_TEST_ARCHITECTURES} OPTIONS ${ACCY_TEST_OPTIONS})
   add_executable(${name} ${name}/main.cpp)
+  target_include_directories(${name} PRIVATE .)
   target_link_libraries(${name} PRIVATE ${name}_kernels accy_data)
   target_compile_definitions(${name} PRIVATE "BUNDLE_PATH=\"${CMAKE_CURRENT_BINARY_DIR}/${name}_kernels.accy\"")
   target_compile_options(${name} PRIVATE -ffp-contract=off)  # the references round as the kernels do

@@ -1,4 +1,3 @@
-include(../examples/common/common.cmake)
 find_package(doctest REQUIRED)
 find_package(Threads REQUIRED)
 

@@ -3,8 +3,8 @@
 
 #include "backend.hpp"
 #include "benchmark.hpp"
-#include "common/entries.hpp"
 #include "suite.hpp"
+#include "testdata/entries.hpp"
 
 namespace accy::bench {
 namespace {

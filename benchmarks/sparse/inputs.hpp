@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "benchmark.hpp"
-#include "common/padded_matrix.hpp"
+#include "testdata/padded_matrix.hpp"
 
 namespace accy::bench {
 

@@ -5,8 +5,8 @@
 #include <cstdio>
 #include <numeric>
 
-#include "common/command_line.hpp"
-#include "common/matrix.hpp"
+#include "command_line.hpp"
+#include "testdata/matrix.hpp"
 
 namespace {
 

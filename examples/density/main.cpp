@@ -5,8 +5,8 @@
 #include <cstdio>
 #include <fstream>
 
-#include "common/command_line.hpp"
-#include "common/points.hpp"
+#include "command_line.hpp"
+#include "testdata/points.hpp"
 
 namespace {
 

@@ -6,7 +6,7 @@
 #include <cstdio>
 #include <numbers>
 
-#include "common/command_line.hpp"
+#include "command_line.hpp"
 
 namespace {
 

@@ -4,9 +4,9 @@
 #include <cmath>
 #include <sstream>
 
-#include "common/matrix.hpp"
-#include "common/numbers.hpp"
-#include "common/points.hpp"
+#include "testdata/matrix.hpp"
+#include "testdata/numbers.hpp"
+#include "testdata/points.hpp"
 
 namespace accy::data {
 namespace {

@@ -7,9 +7,9 @@
 #include <thread>
 #include <vector>
 
-#include "common/random.hpp"
 #include "scan/prefix_sum.hpp"
 #include "sort/radix_pairs.hpp"
+#include "testdata/random.hpp"
 
 namespace accy {
 namespace {

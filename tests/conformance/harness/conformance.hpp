@@ -25,11 +25,11 @@
 #include <string>
 #include <vector>
 
-#include "common/data_folder.hpp"
-#include "common/matrix.hpp"
-#include "common/numbers.hpp"
-#include "common/points.hpp"
-#include "common/random.hpp"
+#include "testdata/data_folder.hpp"
+#include "testdata/matrix.hpp"
+#include "testdata/numbers.hpp"
+#include "testdata/points.hpp"
+#include "testdata/random.hpp"
 
 namespace accy::conformance {
 

@@ -1,11 +1,11 @@
 #include <sstream>
 
 #include "call.hpp"
-#include "common/entries.hpp"
 #include "conformance.hpp"
 #include "deadline.hpp"
 #include "modes.hpp"
 #include "run.hpp"
+#include "testdata/entries.hpp"
 
 namespace accy::conformance {
 namespace {

@@ -8,7 +8,7 @@
 #include <numeric>
 #include <vector>
 
-#include "common/random.hpp"
+#include "testdata/random.hpp"
 
 namespace accy::data {
 

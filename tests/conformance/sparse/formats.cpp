@@ -5,7 +5,7 @@
 #include <functional>
 #include <set>
 
-#include "common/padded_matrix.hpp"
+#include "testdata/padded_matrix.hpp"
 
 namespace accy::conformance {
 namespace {
