@@ -105,6 +105,7 @@ void add_cusparse(const Job<T>& job, const SparseBuffers<T>& sparse, double goal
   for (const Algorithm algorithm : algorithms) {
     const auto set_up = [&]() -> std::function<void()> {
       std::vector<std::function<void()>> runs;
+      runs.reserve(job.row.copies());
       for (std::size_t copy = 0; copy < job.row.copies(); ++copy) runs.push_back(prepare(job, sparse, algorithm, copy));
       if (!runs.front()) return {};
       return [runs, &row = job.row] { runs[row.turn()](); };

@@ -57,6 +57,7 @@ void print_arguments(const Family& family) {
   print_heading({"Argument", "Kind", "Type", "Notes"});
   for (const Argument& argument : family.arguments) {
     std::vector<std::string> shape;
+    shape.reserve(argument.shape.size());
     for (const Expression& dimension : argument.shape) shape.push_back(dimension.text);
     constexpr std::array kKinds{"scalar", "in", "out", "inout"};
     print_row({code(argument.access == schema::Access::Scalar ? argument.name

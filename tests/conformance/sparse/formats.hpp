@@ -11,7 +11,7 @@ struct Product {
   Indices cols;
   Doubles values;
   Doubles x;
-  Doubles y = {};  // what COO adds to; zeros if empty
+  Doubles y;  // what COO adds to; zeros if empty
   std::uint32_t columns = 1;
 };
 
