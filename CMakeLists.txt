@@ -10,7 +10,6 @@ option(ACCY_BUILD_GENERATOR "Build the accy program; without it only the loader 
 option(ACCY_INSTALL "Install accy with `cmake --install`" ${PROJECT_IS_TOP_LEVEL})
 option(ACCY_BUILD_BENCHMARKS "Build the benchmarks" OFF)
 option(ACCY_WERROR "Treat warnings as errors" OFF)
-option(ACCY_UNITY_BUILD "Compile each source folder as one unit" ON)
 
 if(PROJECT_IS_TOP_LEVEL)
   if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
