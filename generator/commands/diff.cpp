@@ -62,6 +62,10 @@ void compare_argument(const std::string& target, const ArgumentT& before, const 
         narrowed, target,
         concat(name, narrowed ? " narrowed" : " widened", " from ", bounds_text(before), ", now ", bounds_text(after)));
   }
+  if (before.has_default && (!after.has_default || before.default_value != after.default_value)) {
+    changes.add(true, target,
+                concat(slot_text(before.type, before.default_value), " is no longer the default of ", name));
+  }
   if (before.alignment != after.alignment) {
     changes.add(after.alignment > before.alignment, target,
                 concat(name, " must be aligned to ", after.alignment, " bytes, not ", before.alignment));

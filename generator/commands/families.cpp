@@ -65,7 +65,9 @@ void print_arguments(const Family& family) {
                kKinds.at(static_cast<size_t>(argument.access)), code(argument.type.text),
                sentences({argument.summary, argument.axis.empty() ? "" : "Axis " + code(argument.axis),
                           argument.min ? "At least " + argument.min->text : "",
-                          argument.max ? "At most " + argument.max->text : "", argument.optional ? "May be null" : "",
+                          argument.max ? "At most " + argument.max->text : "",
+                          argument.default_value ? "By default " + argument.default_value->text : "",
+                          argument.optional ? "May be null" : "",
                           argument.may_alias.empty() ? "" : "May be " + code(join(argument.may_alias, ", ")),
                           only_when(argument.when)})});
   }

@@ -57,6 +57,18 @@ void narrow(const Narrowing& narrowing, schema::ArgumentT& out) {
   if (out.axis.empty()) out.axis = out.name;
 }
 
+void set_default(const Expression& given, const Value& scalar, Scope& scope, schema::ArgumentT& out) {
+  if (scalar.kind == Kind::Opaque) fail_at(given.place, "a ", type_name(out.type), " cannot have a default");
+  const int64_t bits = scope.fixed(scope.converted(given, scalar.type), given);
+  using program::as_float;
+  const bool within = scalar.kind == Kind::Float
+                          ? as_float(out.min) <= as_float(bits) && as_float(bits) <= as_float(out.max)
+                          : out.min <= bits && bits <= out.max;
+  if (out.bounded && !within) fail_at(given.place, "the default of ", out.name, " is outside its min and max");
+  out.has_default = true;
+  out.default_value = bits;
+}
+
 Value derive_scalar(const Instance& instance, const Argument& argument, Value value, Scope& scope,
                     schema::ArgumentT& out) {
   value.kind = kind_of_scalar(out.type);
@@ -69,6 +81,7 @@ Value derive_scalar(const Instance& instance, const Argument& argument, Value va
   } else if (out.bounded) {
     fail_at(argument.place, "a ", type_name(out.type), " cannot have min or max");
   }
+  if (argument.default_value) set_default(*argument.default_value, value, scope, out);
   if (instance.profile.contains(out.name)) narrow(instance.profile.at(out.name), out);
   if (instance.statics.contains(out.name)) bind_static(*instance.statics.at(out.name), value, scope.graph(), out);
   return value;

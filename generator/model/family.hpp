@@ -35,7 +35,7 @@ struct Argument {
   schema::Access access = schema::Access::Scalar;
   Expression type;
   std::vector<Expression> shape;
-  std::optional<Expression> min, max, align;
+  std::optional<Expression> min, max, default_value, align;
   std::string axis;
   Condition when;
   bool optional = false;

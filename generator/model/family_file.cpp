@@ -139,6 +139,7 @@ class FamilyReader {
     if (argument.access != schema::Access::Scalar) argument.shape = list_of(fields.get("shape"), expression_of);
     argument.min = optional_expression(fields.find("min"));
     argument.max = optional_expression(fields.find("max"));
+    argument.default_value = optional_expression(fields.find("default"));
     argument.align = optional_expression(fields.find("align"));
     argument.when = optional_expression(fields.find("when"));
     if (const NodePtr axis = fields.find("axis")) argument.axis = identifier_of(*axis, "axis");
@@ -238,6 +239,7 @@ class FamilyReader {
     std::set<std::string> shaping;
     for (const Argument& argument : family_.arguments) {
       shaping.merge(family_.vocabulary.names_in(argument.type));
+      if (argument.default_value) shaping.merge(family_.vocabulary.names_in(*argument.default_value));
       if (argument.when) shaping.merge(family_.vocabulary.names_in(*argument.when));
       for (const Expression& dimension : argument.shape) shaping.merge(family_.vocabulary.names_in(dimension));
     }

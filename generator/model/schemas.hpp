@@ -21,8 +21,9 @@ inline const MapSchema kType{"a type", {"cpp", "header"}, "Params: {cpp: sim::Pa
 inline const MapSchema kParameter{"a parameter",
                                   {"values", "default", "min", "max", "tune", "when", "summary"},
                                   "threads: {default: 256, tune: [128, 256]}"};
-inline const MapSchema kScalar{
-    "an argument", {"name", "summary", "when", "scalar", "min", "max", "axis"}, "{name: n, scalar: u32, axis: n}"};
+inline const MapSchema kScalar{"an argument",
+                               {"name", "summary", "when", "scalar", "min", "max", "default", "axis"},
+                               "{name: n, scalar: u32, axis: n}"};
 inline const MapSchema kBuffer{
     "an argument",
     {"name", "summary", "when", "in", "out", "inout", "shape", "align", "optional", "may_alias"},

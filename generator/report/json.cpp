@@ -55,6 +55,7 @@ Json argument_json(const schema::ArgumentT& argument, const PartialProgram& slot
     json["min"] = scalar_json(argument.type, argument.min);
     json["max"] = scalar_json(argument.type, argument.max);
   }
+  if (argument.has_default) json["default"] = scalar_json(argument.type, argument.default_value);
   return json;
 }
 

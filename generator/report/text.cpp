@@ -55,6 +55,8 @@ std::vector<std::string> argument_row(const schema::EntryT& entry, const schema:
   std::vector<std::string> notes;
   if (argument.is_static) notes.push_back("static " + slot_text(argument.type, argument.min));
   if (!argument.is_static && argument.bounded) notes.push_back(bounds_text(argument));
+  if (!argument.is_static && argument.has_default)
+    notes.push_back("default " + slot_text(argument.type, argument.default_value));
   if (!argument.axis.empty()) notes.push_back("axis " + argument.axis);
   if (argument.optional) notes.emplace_back("optional");
   if (argument.alignment > accy_type_size(argument.type)) notes.push_back(concat("aligned to ", argument.alignment));
