@@ -7,11 +7,12 @@ add_library(accy_loader_objects OBJECT
   src/bundle/architecture.cpp src/bundle/bundle.cpp src/bundle/images.cpp src/bundle/storage.cpp
     src/bundle/validate.cpp src/bundle/verify.cpp
   src/launch/device.cpp src/launch/plan.cpp src/launch/plan_check.cpp src/launch/program.cpp src/launch/refusal.cpp
-    src/launch/signature.cpp src/launch/workspaces.cpp
-  src/resolve/candidates.cpp src/resolve/explanation.cpp src/resolve/selector.cpp src/resolve/selector_cache.cpp
+    src/launch/shapes.cpp src/launch/signature.cpp src/launch/workspaces.cpp
+  src/resolve/candidates.cpp src/resolve/explanation.cpp src/resolve/operation.cpp src/resolve/selector.cpp
+    src/resolve/selector_cache.cpp
   src/cuda/device.cpp src/cuda/driver.cpp src/cuda/module.cpp src/cuda/timer.cpp src/cuda/variables.cpp
   src/host/cpu_allowance.cpp src/host/device.cpp src/host/library.cpp src/host/pool.cpp
-  src/api/device.cpp src/api/kernel.cpp)
+  src/api/device.cpp src/api/kernel.cpp src/api/signature.cpp)
 set_target_properties(accy_loader_objects PROPERTIES
   POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 target_include_directories(accy_loader_objects PRIVATE include src)

@@ -29,19 +29,20 @@ typedef enum accy_status {
   ACCY_ERROR_NO_DRIVER = 6,         /* the CUDA driver is missing, a stub or too old */
   ACCY_ERROR_NO_DEVICE = 7,         /* no such GPU */
   ACCY_ERROR_NO_CODE = 8,           /* the entry has no code that this device runs */
-  ACCY_ERROR_ARGUMENT_COUNT = 9,    /* too few or too many arguments */
+  ACCY_ERROR_ARGUMENT_COUNT = 9,    /* too few or too many arguments, or one is missing */
   ACCY_ERROR_ARGUMENT_TYPE = 10,    /* a wrong type, or a read-only buffer where one is written */
-  ACCY_ERROR_OUT_OF_RANGE = 11,     /* a scalar outside its bounds, or an overflow in a derived value */
+  ACCY_ERROR_OUT_OF_RANGE = 11,     /* a scalar outside its bounds, or an overflow in a computed value */
   ACCY_ERROR_REQUIREMENT = 12,      /* the call breaks one of the family's requirements */
   ACCY_ERROR_BUFFER_TOO_SMALL = 13, /* or null */
   ACCY_ERROR_MISALIGNED = 14,       /* a buffer's address */
   ACCY_ERROR_OVERLAP = 15,          /* a written buffer overlaps another */
-  ACCY_ERROR_WORKSPACE = 16,        /* missing, too small or misaligned */
+  ACCY_ERROR_WORKSPACE = 16,        /* missing or too small */
   ACCY_ERROR_DEVICE_LIMIT = 17,     /* a grid, block or shared-memory size that the device lacks */
   ACCY_ERROR_INTERFACE = 18,        /* the entry differs from the one that a typed header was made for */
   ACCY_ERROR_DRIVER = 19,           /* a CUDA driver call failed */
   ACCY_ERROR_OUT_OF_MEMORY = 20,    /* on the host or the device */
-  ACCY_ERROR_KERNEL = 21            /* host code or the emulator reported a fault */
+  ACCY_ERROR_KERNEL = 21,           /* host code or the emulator reported a fault */
+  ACCY_ERROR_SHAPE = 22             /* an array's shape is not the one that the call takes */
 } accy_status;
 
 /* The message of this thread's latest failure. */
@@ -74,7 +75,8 @@ enum {
 /* In bytes; 0 if there is no such type. */
 ACCY_API size_t accy_type_size(accy_type type);
 
-enum { ACCY_ARG_SCALAR = 0, ACCY_ARG_BUFFER = 1, ACCY_ARG_CONST_BUFFER = 2 };
+/* A missing argument is one that accy_signature_infer is to fill in. A launch refuses it. */
+enum { ACCY_ARG_SCALAR = 0, ACCY_ARG_BUFFER = 1, ACCY_ARG_CONST_BUFFER = 2, ACCY_ARG_MISSING = 3 };
 
 typedef struct accy_arg {
   uint32_t kind;
@@ -96,7 +98,7 @@ static inline accy_arg accy_const_buffer(accy_type type, const void* data, uint6
 /* A scalar of any type. A vector or a struct must outlive the call that takes it. */
 ACCY_API accy_arg accy_scalar(accy_type type, const void* value);
 
-/* A scalar by name, as resolving and deriving take it: `real` for a floating-point scalar, else `integer`. */
+/* A scalar by name, as resolving takes it: `real` for a floating-point scalar, else `integer`. */
 typedef struct accy_named_scalar {
   const char* name;
   int64_t integer;
@@ -130,7 +132,11 @@ ACCY_API const char* accy_entry_target(const accy_entry* entry);
 ACCY_API const char* accy_entry_family(const accy_entry* entry);
 /* Null if the entry has no such parameter. */
 ACCY_API const char* accy_entry_parameter(const accy_entry* entry, const char* name);
+/* The parameters that are not tunable, like "dtype=f32,predicate=greater". */
+ACCY_API const char* accy_entry_operation(const accy_entry* entry);
 ACCY_API size_t accy_entry_argument_count(const accy_entry* entry);
+/* 1 if a tuning record that is not stale names the entry, for any device; else 0. */
+ACCY_API int accy_entry_is_tuned(const accy_entry* entry);
 
 /* ---- Devices ---- */
 
@@ -139,7 +145,7 @@ typedef struct accy_device accy_device;
 typedef enum accy_device_kind { ACCY_DEVICE_CUDA, ACCY_DEVICE_CPU, ACCY_DEVICE_EMULATOR } accy_device_kind;
 typedef enum accy_cpu_level { ACCY_CPU_BASELINE = 1, ACCY_CPU_AVX2, ACCY_CPU_AVX512 } accy_cpu_level;
 
-/* All that choosing an entry and deriving a launch know of a device. To ask about a device not at hand, zero one and
+/* All that choosing an entry and sizing its launches know of a device. To ask about a device not at hand, zero one and
  * fill it in. Later versions append fields, in which 0 means "not known". */
 typedef struct accy_device_info {
   accy_device_kind kind;
@@ -173,6 +179,9 @@ ACCY_API void accy_device_close(accy_device* device);
 ACCY_API accy_device* accy_device_retain(accy_device* device);
 ACCY_API const accy_device_info* accy_device_describe(const accy_device* device);
 
+/* How many threads this process can keep busy: the calling thread's CPU affinity, capped by its cgroup's quota. */
+ACCY_API uint32_t accy_processor_count(void);
+
 /* Memory of the device, aligned to 256 bytes. A size of 0 gives null. */
 ACCY_API accy_status accy_allocate(accy_device* device, size_t bytes, void** out);
 ACCY_API accy_status accy_free(accy_device* device, void* memory);
@@ -185,7 +194,7 @@ ACCY_API accy_status accy_synchronize(accy_device* device, void* stream);
 ACCY_API accy_status accy_time(accy_device* device, void* stream, accy_status (*queue)(void* closure), void* closure,
                                double* out_nanoseconds);
 
-/* ---- Choosing and deriving, with no device at hand ---- */
+/* ---- Choosing, with no device at hand ---- */
 
 /* Chooses among a family's entries: the exact tuning record, else the nearest in reach, else the closest to the
  * defaults. It sees no buffers, so the entry may need an alignment that a family's kernel would have avoided.
@@ -207,6 +216,78 @@ ACCY_API accy_status accy_bundle_resolve_sized(size_t device_size, const accy_bu
 /* ACCY_OK if the entry has code that the device runs, else ACCY_ERROR_NO_CODE. Reads only the device's kind, level
  * and compute capability. */
 ACCY_API accy_status accy_entry_check_code(const accy_entry* entry, const accy_device_info* device);
+/* The fact `compute_capability` as the entry reads it. On a GPU it is that of the code that would run, if there is any.
+ */
+ACCY_API uint32_t accy_entry_compute_capability(const accy_entry* entry, const accy_device_info* device);
+
+/* ---- Describing arguments and inferring a call from arrays, for language bindings ----
+ *
+ * An array's element type is its buffer's own, or else: the lane type of a vector, or u8 for a struct, with a last axis
+ * that makes up each element; or ACCY_STRUCT of the same size for a vector or bf16, which NumPy lacks. */
+
+/* The element type of the array that is given for a buffer. */
+typedef struct accy_named_type {
+  const char* name;
+  accy_type type;
+} accy_named_type;
+
+/* The family's most general entry that has `parameters`, as above, and takes arrays of these types. A parameter that
+ * they leave open is its default, or the only value on offer. It may allocate, so keep the answer. */
+ACCY_API accy_status accy_bundle_match(const accy_bundle* bundle, const char* family, const char* parameters,
+                                       const accy_named_type* types, size_t type_count, const accy_entry** out);
+
+/* The arguments of a call. It loads no code, needs none for the device, and keeps its bundle alive. */
+typedef struct accy_signature accy_signature;
+
+/* These have the arguments that accy_kernel_load's and accy_kernel_load_family's kernels take. Only the facts of
+ * `device` are read, since shapes and requirements may depend on them. */
+ACCY_API accy_status accy_signature_open(const accy_entry* entry, const accy_device_info* device, accy_signature** out);
+ACCY_API accy_status accy_signature_open_family(const accy_bundle* bundle, const accy_device_info* device,
+                                                const char* family, const char* parameters, accy_signature** out);
+ACCY_API void accy_signature_close(accy_signature* signature);
+
+typedef enum accy_access { ACCY_ACCESS_SCALAR, ACCY_ACCESS_IN, ACCY_ACCESS_OUT, ACCY_ACCESS_INOUT } accy_access;
+
+/* Lives as long as its signature. Later versions append fields. */
+typedef struct accy_argument_info {
+  const char* name;
+  accy_type type;
+  accy_access access;
+  uint32_t rank;          /* a buffer's axes, without one for a vector's lanes */
+  uint32_t optional;      /* 1 if the buffer may be null */
+  accy_arg default_value; /* a scalar's; its kind is ACCY_ARG_MISSING if there is none */
+} accy_argument_info;
+
+ACCY_API size_t accy_signature_argument_count(const accy_signature* signature);
+/* Null past the last. */
+ACCY_API const accy_argument_info* accy_signature_argument(const accy_signature* signature, size_t index);
+/* The entries that share the signature: those that take the most calls first, and among them as resolving prefers them
+ * with no tuning record. Null past the last. */
+ACCY_API const accy_entry* accy_signature_entry(const accy_signature* signature, size_t index);
+
+/* An array's shape, in C order. */
+typedef struct accy_shape {
+  int64_t* sizes;
+  uint32_t rank;
+  int32_t source; /* for a scalar, gets the index of the array that gave its value, or -1 */
+} accy_shape;
+
+/* Completes a call for launching, and checks its shapes, bounds and requirements. It allocates nothing unless it fails.
+ * `args` and `shapes` have an item for each argument:
+ *
+ *   Given                                        Becomes
+ *   a scalar                                     itself
+ *   a missing scalar                             what the arrays' shapes settle, else its default
+ *   an array's kind, type, address and shape     a buffer of the declared type, as long as the call needs
+ *   a null address, for an optional buffer       an absent buffer
+ *   a missing buffer                             still missing, with the type and the length to allocate. Its `sizes`,
+ *                                                unless null, has room for the argument's rank and gets its shape.
+ *
+ * If a scalar or an input stays missing, it fills in all else, with -1 for a size that is not settled, and returns
+ * ACCY_ERROR_ARGUMENT_COUNT. `out`, unless null, gets the first of the signature's entries that admits the scalars.
+ * After any other failure `out` gets null, and `args` must be filled in anew. */
+ACCY_API accy_status accy_signature_infer(const accy_signature* signature, accy_arg* args, accy_shape* shapes,
+                                          size_t arg_count, const accy_entry** out);
 
 /* ---- Kernels ---- */
 
@@ -225,11 +306,14 @@ ACCY_API void accy_kernel_unload(accy_kernel* kernel);
 /* The entry that a launch with these arguments would run. If no entry takes the buffers, the scalars alone decide. */
 ACCY_API accy_status accy_kernel_choose(const accy_kernel* kernel, const accy_arg* args, size_t arg_count,
                                         const accy_entry** out, char* explanation, size_t explanation_size);
-/* Reads only the scalars, and whether optional buffers are present. The size suffices wherever the buffers lie. */
+/* What a workspace's size includes so that it may start anywhere. One that is aligned to 256 bytes can do without. */
+enum { ACCY_WORKSPACE_SLACK = 255 };
+/* Reads only the scalars, and whether optional buffers are present. The size suffices wherever the buffers and the
+ * workspace lie, and is 0 if the call needs none. */
 ACCY_API accy_status accy_kernel_workspace_size(const accy_kernel* kernel, const accy_arg* args, size_t arg_count,
                                                 size_t* out_bytes);
 /* Checks the whole call, then queues it on a GPU or runs it on the host. A refused call has done nothing.
- * The workspace is device memory, aligned to 256 bytes, that serves one launch at a time and may hold anything. */
+ * The workspace is device memory that serves one launch at a time and may hold anything. */
 ACCY_API accy_status accy_launch(const accy_kernel* kernel, const accy_arg* args, size_t arg_count, void* workspace,
                                  size_t workspace_bytes, void* stream);
 /* As accy_launch, with a workspace that the kernel owns. It may allocate, and wait for earlier launches.

@@ -120,7 +120,7 @@ class Device : public detail::SharedOwner<accy_device, accy_device_close, accy_d
       Queue& queue;
       std::exception_ptr thrown;
     } closure{queue, nullptr};
-    const auto call = [](void* state) {
+    const auto run_queue = [](void* state) {
       try {
         static_cast<Closure*>(state)->queue();
         return ACCY_OK;
@@ -130,7 +130,7 @@ class Device : public detail::SharedOwner<accy_device, accy_device_close, accy_d
       }
     };
     double nanoseconds = 0;
-    const accy_status status = accy_time(get(), stream, call, &closure, &nanoseconds);
+    const accy_status status = accy_time(get(), stream, run_queue, &closure, &nanoseconds);
     if (closure.thrown) std::rethrow_exception(closure.thrown);
     check(status);
     return nanoseconds;
@@ -271,6 +271,8 @@ class Entry {
     const char* value = accy_entry_parameter(entry_, name.data);
     return value != nullptr ? value : "";
   }
+  std::string operation() const { return accy_entry_operation(entry_); }
+  bool is_tuned() const { return accy_entry_is_tuned(entry_) != 0; }
   size_t argument_count() const { return accy_entry_argument_count(entry_); }
   bool runs_on(const accy_device_info& device) const { return accy_entry_check_code(entry_, &device) == ACCY_OK; }
 
@@ -308,11 +310,43 @@ class Bundle : public detail::SharedOwner<accy_bundle, accy_bundle_close, accy_b
                                  text, room);
     }));
   }
+  // match("demo.saxpy", "", {{"x", ACCY_F64}})
+  Entry match(detail::Text family, detail::Text parameters, const std::vector<accy_named_type>& types) const {
+    const accy_entry* found = nullptr;
+    check(accy_bundle_match(get(), family.data, parameters.data, types.data(), types.size(), &found));
+    return Entry(found);
+  }
 };
 
 inline Device::Device(detail::Text name, const Bundle& bundle, const accy_device_options* options) {
   check(accy_device_open(name.data, bundle.get(), options, &handle_));
 }
+
+// The arguments of an entry or of a family's kernel, for a caller that knows them only at run time.
+class Signature : public detail::Owner<accy_signature, accy_signature_close> {
+ public:
+  Signature() = default;
+  Signature(Entry entry, const accy_device_info& device) { check(accy_signature_open(entry.get(), &device, &handle_)); }
+  Signature(const Bundle& bundle, const accy_device_info& device, detail::Text family, detail::Text parameters = "") {
+    check(accy_signature_open_family(bundle.get(), &device, family.data, parameters.data, &handle_));
+  }
+
+  size_t size() const { return accy_signature_argument_count(get()); }
+  const accy_argument_info& argument(size_t index) const {
+    if (index >= size()) throw Error(ACCY_ERROR_USAGE, "the signature has no such argument");
+    return *accy_signature_argument(get(), index);
+  }
+  std::vector<Entry> entries() const {
+    std::vector<Entry> list;
+    while (const accy_entry* next = accy_signature_entry(get(), list.size())) list.emplace_back(next);
+    return list;
+  }
+  Entry infer(accy_arg* args, accy_shape* shapes, size_t count) const {
+    const accy_entry* entry = nullptr;
+    check(accy_signature_infer(get(), args, shapes, count, &entry));
+    return Entry(entry);
+  }
+};
 
 // ---- Kernels ----
 
@@ -347,8 +381,8 @@ class Kernel : public detail::Owner<accy_kernel, accy_kernel_unload> {
   // Launches with a workspace that the kernel owns, as accy_launch_on does.
   template <typename... Arguments>
   void launch_on(void* stream, Arguments&&... arguments) const {
-    const auto call = [&](Args args) { return accy_launch_on(get(), args.data, args.size, stream); };
-    check(with_args(call, arguments...));
+    const auto use = [&](Args args) { return accy_launch_on(get(), args.data, args.size, stream); };
+    check(with_args(use, arguments...));
   }
 
   // Allocates the workspace for such a call ahead of it, as accy_kernel_reserve does.
@@ -359,17 +393,17 @@ class Kernel : public detail::Owner<accy_kernel, accy_kernel_unload> {
 
   template <typename... Arguments>
   void launch(const Launch& where, Arguments&&... arguments) const {
-    const auto call = [&](Args args) {
+    const auto use = [&](Args args) {
       return accy_launch(get(), args.data, args.size, where.workspace, where.workspace_bytes, where.stream);
     };
-    check(with_args(call, arguments...));
+    check(with_args(use, arguments...));
   }
 
   template <typename... Arguments>
   size_t workspace_size(Arguments&&... arguments) const {
     size_t bytes = 0;
-    const auto call = [&](Args args) { return accy_kernel_workspace_size(get(), args.data, args.size, &bytes); };
-    check(with_args(call, arguments...));
+    const auto use = [&](Args args) { return accy_kernel_workspace_size(get(), args.data, args.size, &bytes); };
+    check(with_args(use, arguments...));
     return bytes;
   }
 
@@ -386,13 +420,13 @@ class Kernel : public detail::Owner<accy_kernel, accy_kernel_unload> {
   void* native_handle(size_t step = 0) const { return accy_kernel_native_handle(get(), step); }
 
  private:
-  template <typename Call, typename... Arguments>
-  static auto with_args(Call call, Arguments&... arguments) {
+  template <typename Use, typename... Arguments>
+  static auto with_args(Use use, Arguments&... arguments) {
     if constexpr (sizeof...(Arguments) == 1 && (std::is_same_v<const Arguments, const Args> && ...)) {
-      return call(arguments...);
+      return use(arguments...);
     } else {
       const accy_arg args[] = {to_arg(arguments)..., accy_arg{}};  // an array cannot be empty
-      return call(Args{args, sizeof...(Arguments)});
+      return use(Args{args, sizeof...(Arguments)});
     }
   }
 

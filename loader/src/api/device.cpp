@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "bundle/images.hpp"
 #include "cuda/device.hpp"
+#include "host/cpu_allowance.hpp"
 #include "host/device.hpp"
 
 using namespace accy::loader;
@@ -106,6 +107,12 @@ accy_device* accy_device_retain(accy_device* device) {
 
 const accy_device_info* accy_device_describe(const accy_device* device) {
   return device != nullptr ? &device->info : nullptr;
+}
+
+uint32_t accy_processor_count() {
+  uint32_t count = 1;
+  guarded([&] { count = cpu_allowance().processors; });
+  return count;
 }
 
 accy_status accy_allocate(accy_device* device, size_t bytes, void** out) {

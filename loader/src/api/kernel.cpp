@@ -127,6 +127,7 @@ accy_status accy_kernel_workspace_size(const accy_kernel* kernel, const accy_arg
     size_t& bytes = output(out_bytes);
     with_frame(required(kernel, "kernel").slot_count, [&](Frame& frame) {
       bytes = kernel->workspace_size({args, arg_count}, frame);
+      if (bytes != 0) bytes += ACCY_WORKSPACE_SLACK;
     });
   });
 }
@@ -135,9 +136,11 @@ accy_status accy_launch(const accy_kernel* kernel, const accy_arg* args, size_t 
                         size_t workspace_bytes, void* stream) {
   return guarded([&] {
     with_frame(required(kernel, "kernel").slot_count, [&](Frame& frame) {
-      frame.workspace.address = reinterpret_cast<uintptr_t>(workspace);
+      const Workspace lent{reinterpret_cast<uintptr_t>(workspace), workspace_bytes};
+      static_assert(ACCY_WORKSPACE_SLACK == Plan::kWorkspaceAlignment - 1);
+      frame.workspace.address = (lent.address + ACCY_WORKSPACE_SLACK) & -Plan::kWorkspaceAlignment;
       const Plan& plan = kernel->prepare({args, arg_count}, frame);
-      if (frame.workspace.bytes != 0) plan.check_workspace(workspace_bytes, frame);
+      if (frame.workspace.bytes != 0) plan.check_workspace(lent, frame);
       kernel->device->run(plan, frame, {frame.workspace.address, frame.workspace.bytes}, stream);
     });
   });

@@ -13,6 +13,22 @@ std::string name_of(accy_type type) {
   return format(is_by_address(type) ? "%sx%u" : "%s", kElementNames[element_of(type) - ACCY_BOOL], type >> 8);
 }
 
+bool holds(accy_type type, int64_t value) {
+  const size_t bits = 8 * accy_type_size(type) - is_signed(type);
+  const int64_t beyond = bits < 63 ? value >> bits : 0;
+  return beyond == 0 || (beyond == -1 && is_signed(type));
+}
+
+bool type_fits(accy_type given, accy_type declared) {
+  return given == declared || (is_by_address(declared) && given == ACCY_STRUCT(accy_type_size(declared)));
+}
+
+bool array_fits(accy_type given, accy_type declared) {
+  if (type_fits(given, declared)) return true;
+  if (is_struct(declared)) return given == ACCY_U8;
+  return given == element_of(declared) || (element_of(declared) == ACCY_BF16 && given == ACCY_STRUCT(2));
+}
+
 }  // namespace accy::loader
 
 using namespace accy;

@@ -146,6 +146,10 @@ accy_status accy_bundle_find(const accy_bundle* bundle, const char* target, cons
 const char* accy_entry_target(const accy_entry* entry) { return entry != nullptr ? entry->target() : ""; }
 const char* accy_entry_family(const accy_entry* entry) { return entry != nullptr ? text(entry->record->family()) : ""; }
 
+const char* accy_entry_operation(const accy_entry* entry) {
+  return entry != nullptr ? text(entry->record->operation()) : "";
+}
+
 const char* accy_entry_parameter(const accy_entry* entry, const char* name) {
   const schema::Parameter* found = entry != nullptr && name != nullptr ? find_parameter(entry->about(), name) : nullptr;
   return found != nullptr ? found->value()->c_str() : nullptr;

@@ -67,3 +67,7 @@ accy_status accy_entry_check_code(const accy_entry* entry, const accy_device_inf
   using namespace accy::loader;
   return guarded([&] { required_image(required(entry, "entry"), required(device, "device")); });
 }
+
+uint32_t accy_entry_compute_capability(const accy_entry* entry, const accy_device_info* device) {
+  return entry != nullptr && device != nullptr ? accy::loader::facts_for(*entry, *device).compute_capability : 0;
+}

@@ -34,6 +34,13 @@ inline ImageSet image_set(const schema::EntryRecord& record, uint32_t number) {
 inline bool is_buffer(const schema::Argument& argument) { return argument.access() != schema::Access::Scalar; }
 inline bool is_written(const schema::Argument& argument) { return argument.access() >= schema::Access::Out; }
 
+inline const schema::Argument* find_argument(const schema::Entry& entry, const char* name) {
+  for (const auto* argument : items(entry.arguments())) {
+    if (same(argument->name()->c_str(), name)) return argument;
+  }
+  return nullptr;
+}
+
 inline const schema::Parameter* find_parameter(const schema::Entry& entry, const char* name) {
   for (const auto* parameter : items(entry.parameters())) {
     if (same(parameter->name()->c_str(), name)) return parameter;

@@ -169,6 +169,7 @@ class EntryValidator : Subject {
     }
     const bool number = !is_buffer(it) && (is_integral(type) || is_real(type));
     require(number || !(it.bounded() || it.is_static()), "bounds an argument that is not a number");
+    require(number || !it.has_default(), "has a default for an argument that is not a number");
     require(!it.is_extent() || (number && is_integral(type)), "has an extent that is not an integer");
     const bool ordered =
         is_real(type) ? program::as_float(it.min()) <= program::as_float(it.max()) : it.min() <= it.max();

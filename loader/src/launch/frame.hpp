@@ -13,6 +13,8 @@ namespace accy::loader {
 
 using program::Slot;
 
+constexpr uint16_t argument_slot(size_t argument) { return program::kFactCount + argument; }
+
 // A view of a call's slots. Bits and flags lie apart, so that a slot takes 9 bytes and not 16.
 struct SlotValues {
   Slot operator[](size_t slot) const { return {bits[slot], valid[slot]}; }
@@ -37,13 +39,24 @@ struct Frame {
   Range& range(int64_t number) { return ranges[number + 1]; }
   const Range& range(int64_t number) const { return ranges[number + 1]; }
 
+  // For a question that leaves scalars open.
+  bool knows(size_t argument) const { return (unknown >> argument & 1) == 0; }
+  void forget(size_t argument) {
+    slots.set(argument_slot(argument), {0, false});
+    unknown |= uint64_t{1} << argument;
+  }
+  void learn(size_t argument, Slot value) {
+    slots.set(argument_slot(argument), value);
+    unknown &= ~(uint64_t{1} << argument);
+  }
+
   static uint32_t range_offset(int64_t number) { return offsetof(Frame, ranges) + (number + 1) * sizeof(Range); }
   static uint32_t slot_offset(uint16_t slot) { return sizeof(Frame) + slot * sizeof(int64_t); }
 
   SlotValues slots;
   const accy_arg* args;  // unless the scalars were given by name
-  uint64_t unknown = 0;  // bit i is set if a question by names left argument i open
-  Range workspace{};     // the address that was lent, and the bytes that the admitted entry needs
+  uint64_t unknown = 0;  // bit i is set if a question left argument i open
+  Range workspace{};     // the first aligned address of what was lent, and the bytes that the admitted entry needs
   Range ranges[1 + 2 * program::kMaxArguments];
   uint32_t step_count;
   uint8_t steps[program::kMaxSteps];  // those that this call runs

@@ -150,7 +150,7 @@ class Plan {
   Refusal admit_call(Frame& frame) const;
   // For a call that needs one. It comes last, so that a caller who grows its workspace on this error never does so for
   // a call that is wrong anyway.
-  void check_workspace(uint64_t lent_bytes, const Frame& frame) const;
+  void check_workspace(Workspace lent, const Frame& frame) const;
   // Moves the scratch buffers of an admitted call to a workspace that is known to suit it.
   void place_workspace(uint64_t address, Frame& frame) const;
 
@@ -205,7 +205,7 @@ class Plan {
   bool check_transfer(const Step& step, const Frame& frame) const;
   uint64_t resident_blocks(const Step& step, const Frame& frame) const;
 
-  // Whether it is for a derived value that is invalid or negative, rather than one beyond a limit.
+  // Whether it is for a computed value that is invalid or negative, rather than one beyond a limit.
   bool is_of_unusable_value(Refusal refusal, const Frame& frame) const;
   Reason reason_of_step(Refusal refusal, const Frame& frame) const;
   Reason reason_of_buffer(Refusal refusal, const Frame& frame) const;

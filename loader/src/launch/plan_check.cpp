@@ -199,15 +199,11 @@ void Plan::place_workspace(uint64_t address, Frame& frame) const {
   lay_out_scratch(frame);
 }
 
-void Plan::check_workspace(uint64_t lent_bytes, const Frame& frame) const {
-  const auto [address, needed] = frame.workspace;
-  if (address == 0 || lent_bytes < needed) {
+void Plan::check_workspace(Workspace lent, const Frame& frame) const {
+  const uint64_t needed = frame.workspace.address - lent.address + frame.workspace.bytes;
+  if (frame.workspace.address == 0 || lent.bytes < needed) {
     fail(ACCY_ERROR_WORKSPACE, "%s: the workspace has %" PRIu64 " bytes, but the call needs %" PRIu64, target,
-         address == 0 ? 0 : lent_bytes, needed);
-  }
-  if (address % kWorkspaceAlignment != 0) {
-    fail(ACCY_ERROR_WORKSPACE, "%s: the workspace is at %#" PRIx64 ", but must be aligned to %" PRIu64 " bytes", target,
-         address, kWorkspaceAlignment);
+         lent.address == 0 ? 0 : lent.bytes, needed);
   }
   for (const Buffer& buffer : buffers_) {
     if (overlap(frame.workspace, frame.range(buffer.argument))) {

@@ -11,13 +11,24 @@
 
 namespace accy::loader {
 
-constexpr uint16_t argument_slot(size_t argument) { return program::kFactCount + argument; }
-
 // Whether static scalars are part of the call, as they are when a family is resolved.
 enum class Statics : bool { Bound, Passed };
 
 class Program {
  public:
+  struct Instruction {
+    schema::Op op;
+    uint16_t a, b, c, result;
+  };
+
+  // The instruction that sets the slot; null for a constant or an argument.
+  const Instruction* instruction_for(uint16_t slot) const {
+    for (const Instruction& it : code_) {
+      if (it.result == slot) return &it;
+    }
+    return nullptr;
+  }
+
   // The caller has set the slots of the arguments.
   // A call and its saved registers would cost as much as a short program does.
   [[gnu::always_inline]] void run(SlotValues slots) const {
@@ -34,10 +45,6 @@ class Program {
     int64_t bits;
     bool valid;
     uint16_t slot;
-  };
-  struct Instruction {
-    schema::Op op;
-    uint16_t a, b, c, result;
   };
   std::vector<Constant> constants_;
   std::vector<Instruction> code_;

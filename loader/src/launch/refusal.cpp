@@ -17,6 +17,7 @@ std::string describe_value(int64_t bits, accy_type type) {
 
 std::string describe_kind(uint32_t kind, accy_type type) {
   static constexpr const char* kKinds[] = {"a scalar", "a writable buffer", "a read-only buffer", "an unknown kind"};
+  if (kind == ACCY_ARG_MISSING) return "missing";
   return format("%s of %s", kKinds[std::min(kind, 3U)], name_of(type).c_str());
 }
 
@@ -53,13 +54,39 @@ Reason out_of_bounds(const accy_entry& entry, Refusal refusal, const Frame& fram
   return {ACCY_ERROR_OUT_OF_RANGE, std::move(words)};
 }
 
+// The family's entry that is most like `entry` and has such a buffer; null if there is none.
+const accy_entry* sibling_taking(const accy_entry& entry, const char* buffer, accy_type type) {
+  const accy_bundle& bundle = *entry.bundle;
+  const accy_entry* closest = nullptr;
+  int most_shared = -1;
+  for (size_t i = 0; i < bundle.entries.size(); ++i) {
+    if (!same(accy_entry_family(&bundle.entries[i]), accy_entry_family(&entry))) continue;
+    const accy_entry& sibling = bundle.entry(i);
+    const schema::Argument* argument = find_argument(sibling.about(), buffer);
+    if (argument == nullptr || !is_buffer(*argument) || !type_fits(type, argument->type())) continue;
+    int shared = 0;
+    for (const auto* parameter : items(entry.about().parameters())) {
+      const char* value = accy_entry_parameter(&sibling, text(parameter->name()));
+      shared += value != nullptr && same(value, text(parameter->value()));
+    }
+    if (shared <= most_shared) continue;
+    closest = &sibling;
+    most_shared = shared;
+  }
+  return closest;
+}
+
 Reason wrong_type(const accy_entry& entry, size_t argument, const accy_arg& given) {
   const schema::Argument& it = argument_of(entry, argument);
   const uint32_t kind = !is_buffer(it) ? ACCY_ARG_SCALAR : is_written(it) ? ACCY_ARG_BUFFER : ACCY_ARG_CONST_BUFFER;
-  const bool null_address = given.kind == kind && type_fits(given.type, it.type());
-  return {ACCY_ERROR_ARGUMENT_TYPE,
-          format("'%s' must be %s, but is %s", text(it.name()), describe_kind(kind, it.type()).c_str(),
-                 null_address ? "a null address" : describe_kind(given.kind, given.type).c_str())};
+  const bool fits = type_fits(given.type, it.type());
+  std::string words =
+      format("'%s' must be %s, but is %s", text(it.name()), describe_kind(kind, it.type()).c_str(),
+             given.kind == kind && fits ? "a null address" : describe_kind(given.kind, given.type).c_str());
+  if (const accy_entry* sibling = fits ? nullptr : sibling_taking(entry, text(it.name()), given.type)) {
+    words += format("; %s takes that type", sibling->target());
+  }
+  return {ACCY_ERROR_ARGUMENT_TYPE, std::move(words)};
 }
 
 Reason unusable(const accy_entry& entry, const Frame& frame, const char* what, const char* name) {
@@ -80,14 +107,19 @@ const char* part_of_step(Refusal::Cause cause) {
   }
 }
 
-[[noreturn]] void fail_for(const accy_entry& entry, const Reason& reason) {
-  fail(reason.status, "%s: %s", entry.target(), reason.text.c_str());
-}
-
 }  // namespace
 
 const char* argument_name(const accy_entry& entry, size_t argument) {
   return text(argument_of(entry, argument).name());
+}
+
+Reason reason_of_scalars(const accy_entry& entry, Refusal refusal, const Frame& frame) {
+  return refusal.cause <= Refusal::Bounds ? out_of_bounds(entry, refusal, frame)
+                                          : broken_requirement(entry, refusal, frame);
+}
+
+void fail_for(const accy_entry& entry, const Reason& reason) {
+  fail(reason.status, "%s: %s", entry.target(), reason.text.c_str());
 }
 
 void fail_count(const accy_entry& entry, Statics statics, size_t given) {
@@ -111,9 +143,9 @@ void Plan::fail_refused(Refusal refusal, const Frame& frame) const { fail_for(en
 Reason Plan::reason_for(Refusal refusal, const Frame& frame) const {
   switch (refusal.cause) {
     case Refusal::Unknown:
-    case Refusal::Bounds: return out_of_bounds(entry(), refusal, frame);
+    case Refusal::Bounds:
     case Refusal::Requirement:
-    case Refusal::Overflow: return broken_requirement(entry(), refusal, frame);
+    case Refusal::Overflow: return reason_of_scalars(entry(), refusal, frame);
     case Refusal::ScratchSize: return unusable(entry(), frame, "the size of", buffer_name(refusal.index));
     case Refusal::Overlap: {
       const Pair& pair = pairs_[refusal.index];

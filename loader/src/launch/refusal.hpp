@@ -19,7 +19,7 @@ struct Refusal {
     Bounds,
     Requirement,
     Overflow,
-    // What they derive. `index` is the scratch buffer's number, or the step.
+    // What is computed from them. `index` is the scratch buffer's number, or the step.
     ScratchSize,
     Condition,
     StepArgument,
@@ -56,6 +56,10 @@ struct Reason {
 
 const char* argument_name(const accy_entry& entry, size_t argument);
 
+// For a refusal of the scalars, with `frame` as it left it.
+Reason reason_of_scalars(const accy_entry& entry, Refusal refusal, const Frame& frame);
+
+[[noreturn]] void fail_for(const accy_entry& entry, const Reason& reason);
 [[noreturn]] void fail_count(const accy_entry& entry, Statics statics, size_t given);
 [[noreturn]] void fail_type(const accy_entry& entry, size_t argument, const accy_arg& given);
 

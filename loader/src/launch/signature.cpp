@@ -5,10 +5,6 @@
 
 namespace accy::loader {
 
-bool type_fits(accy_type given, accy_type declared) {
-  return given == declared || (is_by_address(declared) && given == ACCY_STRUCT(accy_type_size(declared)));
-}
-
 std::pair<int64_t, int64_t> bounds_of(const schema::Argument& scalar) {
   if (!scalar.bounded() && !scalar.is_static()) return {0, 1};  // a bool
   // A u64 above INT64_MAX has negative bits, and must never pass.
@@ -42,7 +38,7 @@ Signature::Signature(const accy_entry& entry, Statics statics, Specializer& spec
   program_ = specializer.take_program();
 }
 
-void Signature::read(Arguments args, Frame& frame) const {
+void Signature::read(Arguments args, Frame& frame, bool may_be_missing) const {
   if (args.count != count_) fail_count(*entry_, statics_, args.count);
   if (count_ != 0) required(args.data, "args");
   frame.args = args.data;
@@ -50,6 +46,10 @@ void Signature::read(Arguments args, Frame& frame) const {
   for (const Scalar& scalar : scalars_) {
     const accy_arg& arg = args.data[scalar.position];
     if (arg.kind != ACCY_ARG_SCALAR || arg.type != scalar.type) [[unlikely]] {
+      if (arg.kind == ACCY_ARG_MISSING && may_be_missing) {
+        frame.forget(scalar.argument);
+        continue;
+      }
       if (arg.kind != ACCY_ARG_SCALAR || !type_fits(arg.type, scalar.type)) fail_type(*entry_, scalar.argument, arg);
     }
     frame.range(scalar.argument).address = arg.value;
@@ -69,7 +69,8 @@ void Signature::read(Arguments args, Frame& frame) const {
     slots.set(argument_slot(scalar.argument), slot);
   }
   for (const Optional& buffer : optionals_) {
-    slots.set(argument_slot(buffer.argument), {args.data[buffer.position].value != 0, true});
+    const accy_arg& arg = args.data[buffer.position];
+    slots.set(argument_slot(buffer.argument), {arg.value != 0 || arg.kind == ACCY_ARG_MISSING, true});
   }
 }
 

@@ -19,8 +19,9 @@ class Signature {
 
   const accy_entry& entry() const { return *entry_; }
 
-  // Checks the count and the scalars' types, and sets the arguments' slots.
-  void read(Arguments args, Frame& frame) const;
+  // Checks the count and the scalars' types, and sets the arguments' slots. With `may_be_missing`, a missing scalar
+  // is marked as unknown in the frame.
+  void read(Arguments args, Frame& frame, bool may_be_missing = false) const;
 
   // Checks the bounds and the requirements, and computes no more than those need.
   Refusal admit(const Frame& frame) const;
@@ -57,11 +58,7 @@ class Signature {
   Program program_;
 };
 
-// A scalar's inclusive limits as slot bits: the declared ones, within what its type means.
+// A scalar's inclusive bounds as slot bits: the declared ones, within what its type means.
 std::pair<int64_t, int64_t> bounds_of(const schema::Argument& scalar);
-
-// Whether a value of type `given` may stand for `declared`. A struct stands for a vector of its size, because that is
-// all that the host knows of CUDA's float4.
-bool type_fits(accy_type given, accy_type declared);
 
 }  // namespace accy::loader

@@ -10,9 +10,7 @@ Slot slot_of(const accy_entry& entry, const schema::Argument& argument, const ac
   if (is_real(type))
     return {program::float_bits(type == ACCY_F32 ? static_cast<float>(scalar.real) : scalar.real), true};
   if (!is_integral(type)) return {0, false};
-  const size_t bits = 8 * accy_type_size(type) - is_signed(type);
-  const int64_t beyond = bits < 63 ? scalar.integer >> bits : 0;
-  if (beyond != 0 && !(beyond == -1 && is_signed(type))) {
+  if (!holds(type, scalar.integer)) {
     fail(ACCY_ERROR_OUT_OF_RANGE, "%s: '%s' is %" PRId64 ", which does not fit %s", accy_entry_family(&entry),
          scalar.name, scalar.integer, name_of(type).c_str());
   }

@@ -105,6 +105,7 @@ void Call::place_workspaces() {
   const std::vector<accy_arg>& args = copies_[0].args;
   if (accy_kernel_workspace_size(kernel_, args.data(), args.size(), &workspace_bytes_) != ACCY_OK) return;
   if (workspace_bytes_ == 0) return;
+  workspace_bytes_ -= ACCY_WORKSPACE_SLACK;  // it is aligned, and the guard zone must follow the last byte in use
   if (current_run().bare || workspace_bytes_ > kMaxGuardedWorkspace) {
     for (Copy& copy : copies_) copy.workspace = bare_workspaces_.emplace_back(allocate(workspace_bytes_)).get();
     return;
