@@ -163,27 +163,4 @@ std::vector<std::pair<std::string, std::string>> PartialProgram::name_shared_ter
   return terms;
 }
 
-std::optional<PartialProgram::Solution> PartialProgram::solve(unsigned slot, int64_t wanted) const {
-  slot = simplified(slot);
-  if (!is_open(slot)) return std::nullopt;
-  if (slot >= kFactCount && slot - kFactCount < entry_.arguments.size()) return Solution{slot - kFactCount, wanted};
-  const schema::Instruction* code = instruction(slot);
-  if (code == nullptr) return std::nullopt;  // a fact
-
-  const bool first_is_open = is_open(code->a());
-  const std::optional<int64_t> known = value(first_is_open ? code->b() : code->a());
-  if (!known) return std::nullopt;
-  const auto apply = [](Op op, int64_t a, int64_t b) { return program::apply(op, {a, true}, {b, true}, {a, true}); };
-  program::Slot inner{0, false};
-  if (code->op() == Op::Add) inner = apply(Op::Subtract, wanted, *known);
-  if (code->op() == Op::Subtract) inner = apply(first_is_open ? Op::Add : Op::Subtract, *known, wanted);
-  if (code->op() == Op::Multiply) inner = apply(Op::Divide, wanted, *known);
-  if (code->op() == Op::ShiftLeft && first_is_open) inner = apply(Op::ShiftRight, wanted, *known);
-  if (!inner.valid) return std::nullopt;
-  const program::Slot check =
-      first_is_open ? apply(code->op(), inner.bits, *known) : apply(code->op(), *known, inner.bits);
-  if (!check.valid || check.bits != wanted) return std::nullopt;
-  return solve(first_is_open ? code->a() : code->b(), inner.bits);
-}
-
 }  // namespace accy::generator

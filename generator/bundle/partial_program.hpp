@@ -1,4 +1,4 @@
-// An entry's program, evaluated for the scalars and device facts that are known so far.
+// An entry's expressions as text, with the scalars and device facts that are known so far put in.
 #pragma once
 
 #include <accy/accy.h>
@@ -36,13 +36,6 @@ class PartialProgram {
   // If one of `roots` has a long text, names the parts that recur in them "$1", "$2"... Later texts use those names.
   // Returns each name with its expression.
   std::vector<std::pair<std::string, std::string>> name_shared_terms(const std::vector<unsigned>& roots);
-
-  struct Solution {
-    size_t argument;
-    int64_t value;
-  };
-  // The one open scalar that gives `slot` the value `wanted`, if there is just one way.
-  std::optional<Solution> solve(unsigned slot, int64_t wanted) const;
 
  private:
   struct State {

@@ -1,8 +1,9 @@
+#include <accy/format/opcodes.hpp>
 #include <algorithm>
 #include <iostream>
 #include <set>
 
-#include "bundle/admission.hpp"
+#include "bundle/describe.hpp"
 #include "bundle/step_hashes.hpp"
 #include "bundle/struct_layout.hpp"
 #include "commands/bundle_tools.hpp"
@@ -10,6 +11,7 @@
 #include "run/select_entry.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
+#include "support/types.hpp"
 #include "tuning/table.hpp"
 
 namespace accy::generator {
@@ -52,6 +54,13 @@ std::vector<std::string> without(const std::set<std::string>& all, const std::se
   std::vector<std::string> rest;
   std::ranges::set_difference(all, some, std::back_inserter(rest));
   return rest;
+}
+
+bool bounds_include(const ArgumentT& wide, const ArgumentT& narrow) {
+  using program::as_float;
+  if (!wide.bounded || !narrow.bounded) return !wide.bounded;
+  return is_float(wide.type) ? as_float(wide.min) <= as_float(narrow.min) && as_float(narrow.max) <= as_float(wide.max)
+                             : wide.min <= narrow.min && narrow.max <= wide.max;
 }
 
 void compare_argument(const std::string& target, const ArgumentT& before, const ArgumentT& after, Changes& changes) {

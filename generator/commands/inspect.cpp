@@ -26,15 +26,12 @@ std::vector<LaunchPreview> select(const OpenBundle& bundle, const InspectOptions
     return selected;
   }
   GivenArguments given = given_by(options.arguments);
-  Candidates candidates = find_candidates(bundle.contents, options.target, given);
+  const Candidates candidates = find_candidates(bundle.contents, options.target, given);
   if (given.values.empty()) {
     for (const auto* entry : candidates.entries) {
       selected.push_back(preview_unasked(bundle, entries.at(entry->target), device));
     }
   } else {
-    // Resolving needs code for the device, but deriving does not: with none, the default entry is shown.
-    const auto has_code = [&](const auto* entry) { return bundle.handle.find(entry->target).runs_on(device); };
-    candidates.is_family = candidates.is_family && std::ranges::any_of(candidates.entries, has_code);
     const BoundCall call = choose_call(bundle, candidates, given, device, options.explain);
     selected.push_back(
         preview_launches(entries.at(call.entry->target), call.known, bundle.facts_for(*call.entry, device), true));

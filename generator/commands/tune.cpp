@@ -5,7 +5,6 @@
 #include <iomanip>
 #include <iostream>
 
-#include "bundle/admission.hpp"
 #include "commands/launching.hpp"
 #include "npy/elements.hpp"
 #include "report/text.hpp"
@@ -50,8 +49,7 @@ class Contest {
   // Runs it once, and compares its results with those of the first to enter.
   void enter(const schema::EntryT& entry, const OpenBundle& bundle) {
     show_progress(concat("checking candidate ", runners_.size() + 1));
-    if (const std::string reason = why_refused(entry, call_.known, bundle.facts_for(entry, device_.info()));
-        !reason.empty()) {
+    if (const std::string reason = static_mismatch(entry, call_.known); !reason.empty()) {
       return skip(entry, reason);
     }
     try {
@@ -61,9 +59,9 @@ class Contest {
       runners_.push_back({&entry, std::move(kernel)});
     } catch (const Error& error) {
       constexpr std::array kRefusals{ACCY_ERROR_NO_CODE, ACCY_ERROR_DEVICE_LIMIT, ACCY_ERROR_OUT_OF_RANGE,
-                                     ACCY_ERROR_MISALIGNED};
+                                     ACCY_ERROR_REQUIREMENT, ACCY_ERROR_MISALIGNED};
       if (std::ranges::count(kRefusals, error.status()) == 0) throw;
-      return skip(entry, error.what());
+      return skip(entry, replace_all(error.what(), entry.target + ": ", ""));
     }
     for (const size_t output : staged_.outputs()) check_agreement(output);
   }
@@ -152,20 +150,17 @@ void print_ranking(const std::vector<Runner>& ranking) {
 }
 
 // A target stands for all the entries that can replace it.
-Candidates interchangeable(const Contents& contents, const std::string& name, GivenArguments& given) {
-  Candidates candidates = find_candidates(contents, name, given);
-  if (!candidates.is_family) {
-    const schema::EntryT& named = *candidates.entries[0];
-    candidates = find_candidates(contents, named.family, given);
-    std::erase_if(candidates.entries, [&](const auto* entry) { return operation_of(*entry) != operation_of(named); });
-  }
-  keep_one_operation(candidates, given);
-  return candidates;
+Signature interchangeable(const OpenBundle& bundle, const Device& device, const std::string& name,
+                          GivenArguments& given) {
+  const Candidates candidates = find_candidates(bundle.contents, name, given);
+  const schema::EntryT& first = *candidates.entries[0];
+  return {bundle.handle, device.info(), first.family,
+          candidates.is_family ? choose_parameters(bundle.handle, candidates, given) : operation_of(first)};
 }
 
-uint32_t strictest_alignment(const Candidates& candidates) {
+uint32_t strictest_alignment(const std::vector<const schema::EntryT*>& entries) {
   uint32_t alignment = 1;
-  for (const schema::EntryT* entry : candidates.entries) {
+  for (const schema::EntryT* entry : entries) {
     for (const auto& argument : entry->arguments) alignment = std::max(alignment, argument->alignment);
   }
   return alignment;
@@ -173,14 +168,14 @@ uint32_t strictest_alignment(const Candidates& candidates) {
 
 void tune_one(const OpenBundle& bundle, const Device& device, const std::string& name, GivenArguments given,
               const TuneOptions& options) {
-  const Candidates candidates = interchangeable(bundle.contents, name, given);
-  const BoundCall call = bind_any(bundle, candidates, given, device.info());
+  const Signature signature = interchangeable(bundle, device, name, given);
+  const BoundCall call = bind_call(bundle.contents, signature, given);
+  const std::vector<const schema::EntryT*> candidates = entries_of(signature, bundle.contents);
   check_call_outputs(given, {options.bundle}, {options.table});
   Contest contest(call, device, strictest_alignment(candidates), options);
   schema::TuningRecordT record = record_for(call, device);
-  std::cerr << "accy: tuning " << key_text(record) << ": " << count_text(candidates.entries.size(), "candidate")
-            << '\n';
-  for (const schema::EntryT* entry : candidates.entries) contest.enter(*entry, bundle);
+  std::cerr << "accy: tuning " << key_text(record) << ": " << count_text(candidates.size(), "candidate") << '\n';
+  for (const schema::EntryT* entry : candidates) contest.enter(*entry, bundle);
 
   const std::vector<Runner>& ranking = contest.rank();
   record.target = ranking[0].entry->target;

@@ -1,5 +1,6 @@
 #include "compile/work.hpp"
 
+#include <accy/accy.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -8,7 +9,6 @@
 #include <thread>
 #include <utility>
 
-#include "host/cpu_allowance.hpp"
 #include "support/error.hpp"
 
 namespace accy::generator {
@@ -41,7 +41,7 @@ std::vector<CompiledModule> run_work(std::vector<Work> work, unsigned threads) {
   };
   {
     std::vector<std::jthread> workers;
-    const size_t count = std::min<size_t>(threads != 0 ? threads : loader::cpu_allowance().processors, parts.size());
+    const size_t count = std::min<size_t>(threads != 0 ? threads : accy_processor_count(), parts.size());
     while (workers.size() + 1 < count) workers.emplace_back(take_parts);
     take_parts();
   }

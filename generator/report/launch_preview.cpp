@@ -18,7 +18,7 @@ class Previewer {
   Quantity quantity(unsigned slot) const {
     if (slots_.is_open(slot)) return slots_.text(slot);
     const int64_t value = slots_.value(slot).value_or(-1);
-    if (value < 0) fail(entry_.target, ": a derived value is out of range: ", slots_.text(slot));
+    if (value < 0) fail(entry_.target, ": a computed value is out of range: ", slots_.text(slot));
     return value;
   }
 

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "bundle/admission.hpp"
-#include "run/bind.hpp"
+#include "bundle/describe.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
+#include "support/types.hpp"
 
 namespace accy::generator {
 namespace {

@@ -1,8 +1,10 @@
 // From `name=value` words to an entry's arguments.
 #pragma once
 
+#include <accy/accy.hpp>
 #include <map>
 
+#include "bundle/contents.hpp"
 #include "bundle/partial_program.hpp"
 #include "npy/npy.hpp"
 
@@ -26,9 +28,6 @@ GivenArguments given_by(const std::vector<std::string>& values, const std::vecto
 void check_call_outputs(const GivenArguments& given, const std::vector<fs::path>& other_inputs,
                         const std::vector<fs::path>& other_outputs = {});
 
-// Whether an array of NumPy's type can be the argument: its lanes for a vector, void for bf16, u8 for a struct.
-bool array_fits(const schema::ArgumentT& argument, accy_type array_type);
-
 struct Binding {
   std::string scalar;          // its bytes; empty while it is unknown
   NpyFile* file = nullptr;     // a buffer's first contents; else it starts as zeros
@@ -41,15 +40,19 @@ struct BoundCall {
   KnownScalars known;
   std::vector<std::string> notes;     // on arrays that are not used as they are shaped
   std::vector<std::string> inferred;  // each scalar that an array's shape gave, with its value and that array
+  std::string missing;                // what the loader says of the arguments that the call lacks; empty if it has all
 };
 
-// Parses the scalars, infers those that the arrays' shapes settle, and checks them and the arrays. Reads no array.
-// Arguments may be missing.
-BoundCall bind_call(const schema::EntryT& entry, GivenArguments& given, const accy_device_info& device);
+// Parses the scalars, and has the loader infer the others and check the call. Reads no array. Arguments may be missing.
+// The call's entry is the first of the signature's that admits it.
+BoundCall bind_call(const Contents& contents, const Signature& signature, GivenArguments& given);
 
 void require_all_arguments(const BoundCall& call);
 
-// "f32[n, 4]" for a buffer, "u32" for a scalar.
-std::string type_text(const schema::EntryT& entry, const schema::ArgumentT& argument);
+// The loader never sees an entry's static scalars. This names one that has another value; else it is empty.
+std::string static_mismatch(const schema::EntryT& entry, const KnownScalars& known);
+
+// A line for each value and file, to follow a refusal. With `entry`, each file's line says what its buffer is.
+std::string given_text(const GivenArguments& given, const schema::EntryT* entry = nullptr);
 
 }  // namespace accy::generator

@@ -5,10 +5,8 @@
 #include <iostream>
 #include <set>
 
-#include "bundle/images.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
-#include "support/types.hpp"
 
 namespace accy::generator {
 namespace {
@@ -22,14 +20,6 @@ ParameterValues parameter_values(const Entries& entries) {
     for (const auto& parameter : entry->parameters) values[parameter->name].insert(parameter->value);
   }
   return values;
-}
-
-// Leaves the entries as they are if none would be left.
-template <typename Predicate>
-bool narrow(Entries& entries, Predicate is_wanted) {
-  if (std::ranges::none_of(entries, is_wanted)) return false;
-  std::erase_if(entries, std::not_fn(is_wanted));
-  return true;
 }
 
 Candidates find_by_name(const Contents& contents, const std::string& name) {
@@ -47,26 +37,18 @@ Candidates find_by_name(const Contents& contents, const std::string& name) {
        " ('accy inspect' lists them)");
 }
 
-size_t static_count(const schema::EntryT& entry) {
-  return std::ranges::count_if(entry.arguments, [](const auto& scalar) { return scalar->is_static; });
-}
-
-bool takes_the_arrays(const schema::EntryT& entry, GivenArguments& given) {
-  return std::ranges::all_of(entry.arguments, [&](const auto& argument) {
-    return argument->access == schema::Access::Scalar || !given.values.contains(argument->name) ||
-           array_fits(*argument, given.file(argument->name).type());
-  });
-}
-
-// Those of the call's operation, and the tunable ones that were given.
-std::string parameters_of(const Candidates& candidates, const schema::EntryT& entry) {
-  std::vector<std::string> parameters = split(operation_of(entry), ',');
-  for (const auto& parameter : entry.parameters) {
-    if (parameter->tunable && candidates.parameters.contains(parameter->name)) {
-      parameters.push_back(concat(parameter->name, '=', parameter->value));
-    }
+// The dtype of each file that is given for a buffer of some candidate.
+std::vector<accy_named_type> array_types(const Entries& entries, GivenArguments& given) {
+  std::vector<accy_named_type> types;
+  for (const auto& word : given.values) {
+    const auto has_the_buffer = [&](const schema::EntryT* entry) {
+      const auto argument = std::ranges::find(entry->arguments, word.first, &schema::ArgumentT::name);
+      return argument != entry->arguments.end() && (*argument)->access != schema::Access::Scalar;
+    };
+    if (std::ranges::any_of(entries, has_the_buffer))
+      types.push_back({word.first.c_str(), given.file(word.first).type()});
   }
-  return join(parameters, ",");
+  return types;
 }
 
 // The arrays are read later, as the chosen entry aligns them, so here a buffer only says whether it is present.
@@ -103,7 +85,15 @@ const accy_entry* resolve(const Bundle& bundle, const std::string& parameters, c
 }  // namespace
 
 accy_device_info OpenBundle::facts_for(const schema::EntryT& entry, const accy_device_info& device) const {
-  return loader::facts_for(*handle.find(entry.target).get(), device);
+  accy_device_info facts = device;
+  facts.compute_capability = accy_entry_compute_capability(handle.find(entry.target).get(), &device);
+  return facts;
+}
+
+Entries entries_of(const Signature& signature, const Contents& contents) {
+  Entries entries;
+  for (const accy::Entry entry : signature.entries()) entries.push_back(&contents.entries.at(entry.target()).metadata);
+  return entries;
 }
 
 Candidates find_candidates(const Contents& contents, const std::string& name, GivenArguments& given) {
@@ -116,70 +106,44 @@ Candidates find_candidates(const Contents& contents, const std::string& name, Gi
         return parameter->name == word.key() && parameter->value == word.mapped();
       });
     };
-    if (!narrow(found.entries, has_it)) {
+    if (std::ranges::none_of(found.entries, has_it)) {
       const std::set<std::string> values = parameter_values(found.entries)[word.key()];
       fail("the bundle has no ", name, " with ", word.key(), '=', word.mapped(),
            found.parameters.empty() ? "" : " and the other parameters", " (it has ",
            values.empty() ? "none" : join({values.begin(), values.end()}, ", "), ')');
     }
+    std::erase_if(found.entries, std::not_fn(has_it));
     found.parameters.insert(std::move(word));
   }
   return found;
 }
 
-void keep_one_operation(Candidates& candidates, GivenArguments& given) {
-  Entries& entries = candidates.entries;
-  // If none takes them, binding says which array is wrong.
-  narrow(entries, [&](const schema::EntryT* entry) { return takes_the_arrays(*entry, given); });
-  const ParameterValues offered = parameter_values(entries);
-  const auto is_settled = [&](const schema::EntryT* entry) {
-    return std::ranges::all_of(entry->parameters, [&](const auto& parameter) {
-      return parameter->tunable || parameter->is_default || offered.at(parameter->name).size() == 1;
-    });
-  };
-  if (!narrow(entries, is_settled)) {
-    std::set<std::string> operations;
-    for (const schema::EntryT* entry : entries) operations.insert(replace_all(operation_of(*entry), ",", " "));
-    throw UsageError(concat("the bundle lacks the default ", entries[0]->family, "; give the parameters of one of:\n  ",
-                            join({operations.begin(), operations.end()}, "\n  ")));
-  }
-  std::ranges::stable_sort(entries, {}, [](const schema::EntryT* entry) {
-    return std::tuple(static_count(*entry), entry->only_on_request, entry->default_distance);
-  });
-  const std::string operation = operation_of(*entries[0]);
-  narrow(entries, [&](const schema::EntryT* entry) { return operation_of(*entry) == operation; });
+std::string choose_parameters(const Bundle& bundle, const Candidates& candidates, GivenArguments& given) try {
+  std::set<std::string> words;
+  for (const auto& [name, value] : candidates.parameters) words.insert(concat(name, '=', value));
+  const accy::Entry entry = bundle.match(candidates.entries[0]->family, join({words.begin(), words.end()}, ","),
+                                         array_types(candidates.entries, given));
+  for (const std::string& word : split(entry.operation(), ',')) words.insert(word);
+  return join({words.begin(), words.end()}, ",");
+} catch (const Error& error) {
+  if (error.status() == ACCY_ERROR_USAGE) throw UsageError(error.what());
+  fail(error.what(), given_text(given));
 }
 
-BoundCall bind_any(const OpenBundle& bundle, const Candidates& candidates, GivenArguments& given,
-                   const accy_device_info& device) {
-  std::optional<BoundCall> best;
-  std::exception_ptr first_refusal;
-  for (const schema::EntryT* entry : candidates.entries) {
-    try {
-      BoundCall call = bind_call(*entry, given, bundle.facts_for(*entry, device));
-      if (call.notes.empty()) return call;
-      // A static entry must not take part of the arrays that a general one refused.
-      if (static_count(*entry) > static_count(*candidates.entries[0])) continue;
-      if (!best || call.notes.size() < best->notes.size()) best = std::move(call);
-    } catch (const Failure&) {
-      if (!first_refusal) first_refusal = std::current_exception();
-    }
-  }
-  if (!best) std::rethrow_exception(first_refusal);
-  return std::move(*best);
-}
-
-BoundCall choose_call(const OpenBundle& bundle, Candidates candidates, GivenArguments& given,
+BoundCall choose_call(const OpenBundle& bundle, const Candidates& candidates, GivenArguments& given,
                       const accy_device_info& device, bool explain, const Device* at_hand) {
-  keep_one_operation(candidates, given);
-  BoundCall call = bind_any(bundle, candidates, given, device);
-  if (!candidates.is_family) return call;
+  const schema::EntryT& first = *candidates.entries[0];
+  if (!candidates.is_family)
+    return bind_call(bundle.contents, Signature(bundle.handle.find(first.target), device), given);
+  const std::string parameters = choose_parameters(bundle.handle, candidates, given);
+  BoundCall call = bind_call(bundle.contents, Signature(bundle.handle, device, first.family, parameters), given);
+  const auto has_code = [&](const auto* entry) { return bundle.handle.find(entry->target).runs_on(device); };
+  if (at_hand == nullptr && std::ranges::none_of(candidates.entries, has_code)) return call;
 
   for (size_t i = 0; i < call.known.size(); ++i) {
     if (call.entry->arguments[i]->is_extent && !call.known[i]) require_all_arguments(call);
   }
   std::string explanation;
-  const std::string parameters = parameters_of(candidates, *call.entry);
   const std::string target =
       accy_entry_target(at_hand != nullptr ? resolve(bundle.handle, parameters, call, *at_hand, explanation)
                                            : resolve(bundle.handle, parameters, call, device, explanation));

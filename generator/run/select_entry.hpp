@@ -19,6 +19,9 @@ struct OpenBundle {
   Bundle handle;
 };
 
+// In the loader's order.
+std::vector<const schema::EntryT*> entries_of(const Signature& signature, const Contents& contents);
+
 struct Candidates {
   std::vector<const schema::EntryT*> entries;  // never empty
   bool is_family = false;
@@ -29,17 +32,14 @@ struct Candidates {
 // parameters out of `given`, and keeps the entries that have those.
 Candidates find_candidates(const Contents& contents, const std::string& name, GivenArguments& given);
 
-// Keeps one operation: that which the arrays' dtypes allow, with each other parameter at its default or at the only
-// value on offer. The family's default entry comes first.
-void keep_one_operation(Candidates& candidates, GivenArguments& given);
-
-// The call of the candidate that takes it best. Their arguments differ only in being static or narrowed.
-BoundCall bind_any(const OpenBundle& bundle, const Candidates& candidates, GivenArguments& given,
-                   const accy_device_info& device);
+// What the loader takes as a family's `parameters`: the operation that the given ones and the arrays' dtypes choose,
+// and the tunable ones that were given.
+std::string choose_parameters(const Bundle& bundle, const Candidates& candidates, GivenArguments& given);
 
 // Resolves a family's name through the loader, and says on standard error what it chose and why. `at_hand`, unless
-// null, is the device itself, whose limits a description only estimates.
-BoundCall choose_call(const OpenBundle& bundle, Candidates candidates, GivenArguments& given,
+// null, is the device itself, whose limits a description only estimates. If a described device has no code, the call
+// goes to the most general entry that admits it.
+BoundCall choose_call(const OpenBundle& bundle, const Candidates& candidates, GivenArguments& given,
                       const accy_device_info& device, bool explain, const Device* at_hand = nullptr);
 
 }  // namespace accy::generator

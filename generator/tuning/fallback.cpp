@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "bundle/admission.hpp"
+#include "bundle/describe.hpp"
 #include "run/devices.hpp"
 #include "support/types.hpp"
 
@@ -20,8 +20,8 @@ std::vector<KnownScalars> sample_calls(const schema::EntryT& entry) {
   }
   const auto set = [&](KnownScalars& call, size_t index, int64_t size) {
     const schema::ArgumentT& scalar = *entry.arguments[index];
-    const bool is_limited = scalar.bounded || scalar.is_static;
-    call[index] = is_limited ? std::clamp(size, scalar.min, scalar.max)
+    const bool is_bounded = scalar.bounded || scalar.is_static;
+    call[index] = is_bounded ? std::clamp(size, scalar.min, scalar.max)
                              : std::min<int64_t>(size, integer_range(scalar.type).second);
   };
   KnownScalars smallest = always_known(entry);
@@ -38,6 +38,26 @@ std::vector<KnownScalars> sample_calls(const schema::EntryT& entry) {
     calls.insert(together);
   }
   return {calls.begin(), calls.end()};
+}
+
+// Whether the loader admits the scalars, with the optional buffers or without them.
+bool admits(const Signature& signature, const schema::EntryT& entry, const KnownScalars& known) {
+  for (const uint32_t optional_kind : {ACCY_ARG_MISSING, ACCY_ARG_BUFFER}) {
+    std::vector<accy_arg> args;
+    for (size_t i = 0; i < known.size(); ++i) {
+      const schema::ArgumentT& argument = *entry.arguments[i];
+      if (argument.is_static) continue;
+      args.push_back({argument.optional ? optional_kind : uint32_t{ACCY_ARG_MISSING}});
+      if (argument.access == schema::Access::Scalar && known[i]) {
+        args.back() = {ACCY_ARG_SCALAR, argument.type, scalar_bits(known[i].value_or(0), argument.type)};
+      }
+    }
+    std::vector<accy_shape> shapes(args.size());
+    const accy_entry* admitting = nullptr;
+    accy_signature_infer(signature.get(), args.data(), shapes.data(), args.size(), &admitting);
+    if (admitting != nullptr) return true;
+  }
+  return false;
 }
 
 bool takes_the_addresses_of(const schema::EntryT& entry, const schema::EntryT& other) {
@@ -67,12 +87,12 @@ PreferredEntry::PreferredEntry(const schema::EntryT& entry) : entry_(&entry), co
   }
 }
 
-bool PreferredEntry::covers(const schema::EntryT& other) const {
+bool PreferredEntry::covers(const schema::EntryT& other, const Bundle& bundle) const {
   const std::map<std::string, std::string> conditions = conditions_of(other);
   const auto is_shared = [&](const auto& condition) { return conditions.contains(condition.first); };
   const auto asks_less = [&](const Risk& risk) {
     return !std::ranges::equal(demand_of(other, risk.call, risk.gpu), risk.demand, std::greater_equal()) &&
-           why_refused(other, risk.call, risk.gpu).empty();
+           admits(Signature(bundle.find(other.target), risk.gpu), other, risk.call);
   };
   return std::ranges::all_of(conditions_, is_shared) && takes_the_addresses_of(*entry_, other) &&
          std::ranges::none_of(risks_, asks_less);

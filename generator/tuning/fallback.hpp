@@ -1,6 +1,7 @@
 // Whether the loader may need an entry for a call that a preferred entry of its operation refuses.
 #pragma once
 
+#include <accy/accy.hpp>
 #include <array>
 #include <map>
 
@@ -13,8 +14,8 @@ class PreferredEntry {
   explicit PreferredEntry(const schema::EntryT& entry);
 
   // Whether `other`, which has the same bounds, adds no call: it has all of this entry's requirements, takes no more
-  // addresses, and asks no less of a GPU wherever this one could pass a limit.
-  bool covers(const schema::EntryT& other) const;
+  // addresses, and asks no less of a GPU wherever this one could pass a limit. `bundle` has `other`.
+  bool covers(const schema::EntryT& other, const Bundle& bundle) const;
 
  private:
   // Threads per block, dynamic shared bytes, the grid's three sizes, blocks per cluster, and cooperative blocks.

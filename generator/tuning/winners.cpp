@@ -1,7 +1,8 @@
 #include <algorithm>
 #include <set>
 
-#include "bundle/admission.hpp"
+#include "bundle/describe.hpp"
+#include "run/select_entry.hpp"
 #include "support/error.hpp"
 #include "tuning/fallback.hpp"
 #include "tuning/table.hpp"
@@ -9,17 +10,20 @@
 namespace accy::generator {
 namespace {
 
-bool is_live(const schema::TuningRecordT& record, const Contents& contents) {
-  const auto named = contents.entries.find(record.target);
-  if (named == contents.entries.end()) return false;
-  const schema::EntryT& entry = named->second.metadata;
-  return entry.family == record.family && entry.version == record.version &&
-         entry.family_fingerprint == record.family_fingerprint && operation_of(entry) == record.operation;
+// Nothing is compiled yet, so the loader is shown the entries without their steps.
+std::string pack_without_code(const Contents& contents) {
+  Contents bare{.tuning = contents.tuning};
+  for (const auto& [target, entry] : contents.entries) {
+    schema::EntryT& metadata = bare.entries[target].metadata = entry.metadata;
+    *metadata.kernels = {};
+    metadata.native.reset();
+  }
+  return pack(bare);
 }
 
-// Entries with one operation and the same bounds compete under the default rule. Static and narrowed ones stand apart.
+// Entries with the same bounds compete under the default rule. Static and narrowed ones stand apart.
 std::string contest_of(const schema::EntryT& entry) {
-  std::string contest = concat(entry.family, ' ', operation_of(entry));
+  std::string contest;
   for (const auto& argument : entry.arguments) contest += concat(' ', argument->is_static, bounds_text(*argument));
   return contest;
 }
@@ -27,19 +31,19 @@ std::string contest_of(const schema::EntryT& entry) {
 }  // namespace
 
 void keep_winners(Contents& contents) {
+  const std::string bytes = pack_without_code(contents);
+  const Bundle bundle(bytes.data(), bytes.size());
   std::set<std::string> kept;
-  for (const schema::TuningRecordT& record : contents.tuning) {
-    if (is_live(record, contents)) kept.insert(record.target);
+  std::set<std::pair<std::string, std::string>> operations;
+  for (const auto& [target, entry] : contents.entries) {
+    if (bundle.find(target).is_tuned()) kept.insert(target);
+    operations.emplace(entry.metadata.family, operation_of(entry.metadata));
   }
-  std::map<std::string, std::vector<const schema::EntryT*>> contests;
-  for (const auto& [target, entry] : contents.entries) contests[contest_of(entry.metadata)].push_back(&entry.metadata);
-  for (auto& [contest, entries] : contests) {
-    std::ranges::stable_sort(entries, {}, [](const schema::EntryT* entry) {
-      return std::pair(entry->only_on_request, entry->default_distance);
-    });
-    std::vector<PreferredEntry> earlier;
-    for (const schema::EntryT* entry : entries) {
-      const auto covers_it = [&](const PreferredEntry& preferred) { return preferred.covers(*entry); };
+  for (const auto& [family, operation] : operations) {
+    std::map<std::string, std::vector<PreferredEntry>> contests;
+    for (const schema::EntryT* entry : entries_of(Signature(bundle, {}, family, operation), contents)) {
+      std::vector<PreferredEntry>& earlier = contests[contest_of(*entry)];
+      const auto covers_it = [&](const PreferredEntry& preferred) { return preferred.covers(*entry, bundle); };
       if (entry->only_on_request ? !earlier.empty() : std::ranges::any_of(earlier, covers_it)) continue;
       kept.insert(entry->target);
       earlier.emplace_back(*entry);
