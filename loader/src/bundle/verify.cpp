@@ -1,7 +1,7 @@
 // Accounts for every byte of a bundle.
 #include <accy/format/container.hpp>
 #include <algorithm>
-#include <numeric>
+#include <map>
 #include <set>
 #include <string_view>
 
@@ -47,12 +47,12 @@ void verify_image_names(const accy_bundle& bundle) {
 }
 
 void verify_image_bytes(const accy_bundle& bundle) {
-  std::vector<uint32_t> order(bundle.images.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, {}, [&](uint32_t index) { return bundle.image(index).offset(); });
+  std::multimap<uint64_t, uint32_t> by_offset;
+  for (uint32_t index = 0; index < bundle.images.size(); ++index)
+    by_offset.emplace(bundle.image(index).offset(), index);
   uint64_t end = bundle.metadata_end;
-  for (const uint32_t index : order) {
-    const uint64_t begin = bundle.images_start + bundle.image(index).offset();
+  for (const auto& [offset, index] : by_offset) {
+    const uint64_t begin = bundle.images_start + offset;
     verify_padding(bundle.storage, end, begin);
     bundle.read_image(index);
     end = begin + bundle.image(index).size();
