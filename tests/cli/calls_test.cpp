@@ -68,7 +68,7 @@ TEST_CASE_FIXTURE(BundleFolder, "run: a bad call is named, and leaves the earlie
   write("cut.npy", read("x.npy").substr(0, 130));
   write_f32("long.npy", {1, 2, 3, 4});
   const std::string line = kAxpy + "--out y=y.npy ";
-  refuses(line + "x=f64.npy a=1", 1, {"f64.npy", "dtype f64", "f32[n]"});
+  refuses(line + "x=f64.npy a=1", 1, {"f64.npy", "dtype f64", "f32[n]", "test.axpy_plus_32_f64 takes that type"});
   refuses(line + "x=cut.npy a=1", 1, {"cut.npy", "too short"});
   refuses(line + "x=none.npy a=1", 1, {"none.npy", "No such file"});
   refuses(line + "x=x.npy n=4 a=1", 1, {"x.npy", "too small", "(4,)"});
@@ -168,6 +168,24 @@ TEST_CASE_FIXTURE(BundleFolder, "run: a family's name is resolved") {
   write_f32("five.npy", {1, 2, 3, 4, 5});
   refuses(line + "x=four.npy y=five.npy", 1, {"five.npy", "too large"});
   refuses("run kernels.accy test.axpy4 x=four.npy a=2 n=3", 1, {"fixed at 4"});
+}
+
+TEST_CASE_FIXTURE(BundleFolder, "a scalar's default serves a call that leaves it out") {
+  const std::string family = read("families/axpy/family.yaml");
+  const auto give_a = [&](const char* keys) {
+    write("families/axpy/family.yaml", replace_all(family, "scalar: dtype}", concat("scalar: dtype, ", keys, '}')));
+  };
+  give_a("default: 'sign == plus ? 3 : 1'");
+  build("kernels.yaml", "default.accy");
+  check_mentions(ok("run default.accy test.axpy x=x.npy").output, {"[3, 6, 9]"});
+  check_mentions(ok("run default.accy test.axpy x=x.npy a=2").output, {"[2, 4, 6]"});
+  check_mentions(ok("inspect default.accy test.axpy4").output, {"default 3.0"});
+  ok("diff kernels.accy default.accy");
+  check_mentions(accy({"diff", "default.accy", "kernels.accy"}).output, {"break", "3.0 is no longer the default of a"});
+  give_a("default: 3, max: 2");
+  refuses("build kernels.yaml -o default.accy", 1, {"family.yaml:14", "outside its min and max"});
+  give_a("default: n");
+  refuses("build kernels.yaml -o default.accy", 1, {"family.yaml:14", "'n'"});
 }
 
 TEST_CASE_FIXTURE(BundleFolder, "bench restores what a launch adds to") {

@@ -19,7 +19,8 @@ function(add_loader_test name)
   set_tests_properties(${name} PROPERTIES TIMEOUT 120)
 endfunction()
 
-add_loader_test(loader_tests bundle_test.cpp call_test.cpp fallback_test.cpp host_test.cpp resolve_test.cpp)
+add_loader_test(loader_tests bundle_test.cpp call_test.cpp fallback_test.cpp host_test.cpp resolve_test.cpp
+  shapes_test.cpp)
 add_library(loader_fast_math_image MODULE support/image.c fast_math_image.c)
 target_include_directories(loader_fast_math_image PRIVATE "${PROJECT_SOURCE_DIR}/loader/include")
 target_link_libraries(loader_fast_math_image PRIVATE m)
@@ -43,6 +44,12 @@ set_tests_properties(loader_size PROPERTIES SKIP_RETURN_CODE 77)
 add_executable(loader_open_device open_device.c)
 set_target_properties(loader_open_device PROPERTIES LINKER_LANGUAGE C)
 target_link_libraries(loader_open_device PRIVATE accy::loader)
+
+accy_add_bundle(loader_binding_kernels MANIFEST binding/kernels.yaml ARCHITECTURES emulator)
+add_executable(loader_binding binding/binding_test.c)
+target_link_libraries(loader_binding PRIVATE accy::loader)
+add_dependencies(loader_binding loader_binding_kernels_bundle)
+add_test(NAME loader_binding COMMAND loader_binding "$<TARGET_PROPERTY:loader_binding_kernels,ACCY_BUNDLE>")
 
 # Runs the C program with the libcuda.so.1 of that folder.
 function(add_driver_test name advice)

@@ -236,8 +236,8 @@ TEST_CASE_FIXTURE(Calls, "grids, blocks, clusters and shared memory are held to 
 
 TEST_CASE_FIXTURE(Calls, "steps run in order, on scratch that is laid out in the workspace") {
   Kernel kernel = load(pipeline(), device);
-  REQUIRE(kernel.workspace_size(y, x, 10U, 2.0) == 256 + 40);
-  CHECK(kernel.workspace_size(accy_arg{}, accy_arg{}, 0U, 2.0) == 4);
+  REQUIRE(kernel.workspace_size(y, x, 10U, 2.0) == 256 + 40 + ACCY_WORKSPACE_SLACK);
+  CHECK(kernel.workspace_size(accy_arg{}, accy_arg{}, 0U, 2.0) == 4 + ACCY_WORKSPACE_SLACK);
   Array<char> workspace(device, 1024);
   float* source = nullptr;
   inspect = [&](const HostCall& call) {
@@ -263,8 +263,8 @@ TEST_CASE_FIXTURE(Calls, "steps run in order, on scratch that is laid out in the
 
   refuses(ACCY_ERROR_WORKSPACE, {"has 296 bytes", "needs 300"}, [&] { kernel.launch(lent, y, x, 11U, 2.5); });
   refuses(ACCY_ERROR_WORKSPACE, {"has 0 bytes"}, [&] { kernel.launch({nullptr, nullptr, 999}, y, x, 1U, 2.5); });
-  refuses(ACCY_ERROR_WORKSPACE, {"aligned to 256"}, [&] {
-    kernel.launch({nullptr, workspace.data() + 128, 512}, y, x, 1U, 2.5);
+  refuses(ACCY_ERROR_WORKSPACE, {"has 387 bytes", "needs 388"}, [&] {
+    kernel.launch({nullptr, workspace.data() + 128, 387}, y, x, 1U, 2.5);
   });
   const Span<float> inside(reinterpret_cast<float*>(workspace.data() + 256), 1);
   refuses(ACCY_ERROR_OVERLAP, {"workspace", "'in'"}, [&] { kernel.launch(lent, y, inside, 1U, 2.5); });
@@ -272,6 +272,24 @@ TEST_CASE_FIXTURE(Calls, "steps run in order, on scratch that is laid out in the
   inspect = [](const HostCall&) {};
   for (const uint32_t n : {1, 100, 5}) kernel(y, x, n, 2.5);  // in its own workspace, which grows
   CHECK(steps.size() == 13);
+}
+
+TEST_CASE_FIXTURE(Calls, "a workspace of the size that is asked for may start anywhere") {
+  const Kernel kernel = load(pipeline(), device);
+  const size_t bytes = kernel.workspace_size(y, x, 10U, 2.5);
+  Array<char> lent(device, 1024);
+  for (const size_t offset : {1, 64, 255}) {
+    std::fill_n(lent.data(), lent.size(), '.');
+    char* first = nullptr;
+    inspect = [&](const HostCall& call) {
+      if (call.symbol == "first") first = call.parameter<char*>(0);
+    };
+    kernel.launch({nullptr, lent.data() + offset, bytes}, y, x, 10U, 2.5);
+    CHECK(first == lent.data() + 256);
+    const std::string_view text(lent.data(), lent.size());
+    CHECK(text.find_last_not_of('.') < offset + bytes);
+  }
+  CHECK(load(saxpy(), device).workspace_size(y, x, 1U, 1.0F) == 0);
 }
 
 TEST_CASE_FIXTURE(Calls, "fills, copies and chosen buffers stay inside what the entry declares") {

@@ -35,7 +35,8 @@ class Family {
     uint32_t threads = 0;
     const OnHostCall listener([&](const HostCall& call) { threads = call.abi.block[0]; });
     const size_t bytes = kernel.workspace_size(accy_arg{}, accy_arg{}, n, 1.0F);
-    kernel.launch({nullptr, workspace.data(), bytes}, at(y), at(x), n, 1.0F);
+    // Just past an aligned address, all of the slack is used up.
+    kernel.launch({nullptr, workspace.data() + 1, bytes}, at(y), at(x), n, 1.0F);
     CHECK(kernel.choose(&why, at(y), at(x), n, 1.0F).target() == "t" + std::to_string(threads));
     return threads;
   }
@@ -45,7 +46,7 @@ class Family {
 
   Device device{"emulator"};
   Array<float> memory{device, 4096};
-  Array<char> workspace{device, 4096};
+  Array<char> workspace{device, 8192};
   Bundle bundle;
   Kernel kernel;
   std::string why;
@@ -113,9 +114,9 @@ TEST_CASE_FIXTURE(Family, "the workspace's size covers the entries that addresse
     entries[i].scratch("spare", entries[i].constant(std::array{10, 4000, 300, 2000}.at(i)));
   }
   load(entries);
-  CHECK(kernel.workspace_size(accy_arg{}, accy_arg{}, 100U, 1.0F) == 300);
+  CHECK(kernel.workspace_size(accy_arg{}, accy_arg{}, 100U, 1.0F) == 300 + ACCY_WORKSPACE_SLACK);
   load(entries, {"t32"});
-  CHECK(kernel.workspace_size(accy_arg{}, accy_arg{}, 100U, 1.0F) == 2000);
+  CHECK(kernel.workspace_size(accy_arg{}, accy_arg{}, 100U, 1.0F) == 2000 + ACCY_WORKSPACE_SLACK);
 }
 
 TEST_CASE_FIXTURE(Family,

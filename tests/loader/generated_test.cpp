@@ -15,7 +15,7 @@ TEST_CASE_FIXTURE(StandIn, "a generated family resolves, and its steps reach the
 
   Array<double> values(gpu, 200);
   Array<char> workspace(gpu, family.workspace_size(values, 200U, 0.1));
-  CHECK(workspace.size() == 4 * 10);
+  CHECK(workspace.size() == 4 * 10 + ACCY_WORKSPACE_SLACK);
   family.launch({nullptr, workspace.data(), workspace.size()}, values, 200U, 0.1);
   CHECK(values.to_host() == std::vector<double>(200, 1.5));
   CHECK(driver.modules.front().variables["scale"] == bytes_of(0.1));

@@ -107,7 +107,7 @@ TEST_CASE("the cpu prefers the native plan, and only the emulator is strict") {
 
   Kernel kernel = load(pipeline(), cpu);
   std::vector<float> out(1);
-  CHECK(kernel.workspace_size(Span(out), Span<float>(), 1U, 1.0) == 3 * 32);
+  CHECK(kernel.workspace_size(Span(out), Span<float>(), 1U, 1.0) == 3 * 32 + ACCY_WORKSPACE_SLACK);
   const OnHostCall listener([](const HostCall& call) { throw std::runtime_error(call.symbol + " broke"); });
   check_fails(ACCY_ERROR_KERNEL, {"pipeline: 'native' failed: native broke"},
               [&] { kernel(Span(out), Span<float>(), 1U, 1.0); });

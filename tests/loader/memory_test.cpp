@@ -53,6 +53,18 @@ TEST_CASE("resolving and launching on a GPU allocate nothing") {
   CHECK(allocations == before);
 }
 
+TEST_CASE("inferring a call allocates nothing") {
+  const Bundle bundle = bundle_of({saxpy("a"), saxpy("b")});
+  const Signature signature(bundle, {}, "demo.family");
+  int64_t size = 100;
+  accy_arg args[] = {{ACCY_ARG_MISSING}, {ACCY_ARG_BUFFER, ACCY_F32, 0x1000}, {ACCY_ARG_MISSING}, to_arg(1.0F)};
+  accy_shape shapes[] = {{}, {&size, 1}, {}, {}};
+  const size_t before = allocations;
+  signature.infer(args, shapes, 4);
+  CHECK(allocations == before);
+  CHECK(args[0].length == 100);
+}
+
 TEST_CASE("ever new questions take no more memory after a while") {
   const Bundle bundle = bundle_of({saxpy()});
   accy_device_info gpu = {ACCY_DEVICE_CUDA, ACCY_CPU_BASELINE, 1, 90, 65536, 1};

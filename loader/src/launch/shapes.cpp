@@ -131,7 +131,7 @@ Shapes::Solution Shapes::solve(uint16_t slot, int64_t wanted, const Frame& frame
 }
 
 Shapes::Solution Shapes::solve(const Buffer& buffer, const Array& array, const Frame& frame) const {
-  for (size_t axis = 0; array.length >= 0 && axis < buffer.shape.size(); ++axis) {
+  for (size_t axis = 0; axis < buffer.shape.size(); ++axis) {
     if (frame.slots[buffer.shape[axis]].valid) continue;
     int64_t wanted = array.sizes != nullptr ? array.sizes[axis] : array.length;
     // A flat array settles an axis once the others are known.
@@ -146,20 +146,33 @@ Shapes::Solution Shapes::solve(const Buffer& buffer, const Array& array, const F
   return {};
 }
 
-bool Shapes::infer_one(PartialCall call, const Arrays& arrays, Frame& frame) const {
-  compute(frame);
-  for (const Buffer& buffer : buffers_) {
-    const auto [scalar, value] = solve(buffer, arrays[buffer.argument], frame);
-    if (scalar == nullptr) continue;
-    if (!holds(scalar->type, value)) {
-      fail(ACCY_ERROR_OUT_OF_RANGE, "%s: '%s' gives %s = %" PRId64 ", which is out of range for %s", entry_->target(),
-           argument_name(*entry_, buffer.argument), text(scalar->about->name()), value, name_of(scalar->type).c_str());
-    }
-    frame.learn(scalar->argument, {value, true});
-    call.shapes[scalar->position].source = buffer.position;
-    return true;
+void Shapes::learn(const Buffer& source, Solution solution, PartialCall call, Frame& frame) const {
+  const auto [scalar, value] = solution;
+  if (!holds(scalar->type, value)) {
+    fail(ACCY_ERROR_OUT_OF_RANGE, "%s: '%s' gives %s = %" PRId64 ", which is out of range for %s", entry_->target(),
+         argument_name(*entry_, source.argument), text(scalar->about->name()), value, name_of(scalar->type).c_str());
   }
-  return false;
+  frame.learn(scalar->argument, {value, true});
+  call.shapes[scalar->position].source = source.position;
+}
+
+void Shapes::ask_arrays(PartialCall call, const Arrays& arrays, Frame& frame) const {
+  // Those before `first` have nothing left to settle. Each answer starts the search again, so inputs come first.
+  for (size_t first = 0; frame.unknown != 0;) {
+    compute(frame);
+    Solution solution;
+    size_t next = first;
+    for (; solution.scalar == nullptr; ++next) {
+      if (next == buffers_.size()) return;
+      const Buffer& buffer = buffers_[next];
+      if (arrays[buffer.argument].length >= 0 && length_of(buffer, frame) < 0) {
+        solution = solve(buffer, arrays[buffer.argument], frame);
+      } else if (next == first) {
+        ++first;
+      }
+    }
+    learn(buffers_[next - 1], solution, call, frame);
+  }
 }
 
 void Shapes::infer(PartialCall call, const Arrays& arrays, Frame& frame) const {
@@ -169,14 +182,14 @@ void Shapes::infer(PartialCall call, const Arrays& arrays, Frame& frame) const {
       frame.learn(scalar.argument, {scalar.about->min(), true});
     }
   }
-  while (frame.unknown != 0 && infer_one(call, arrays, frame)) continue;
+  ask_arrays(call, arrays, frame);
   if (frame.unknown == 0) return;
   for (const Scalar& scalar : scalars_) {
     if (!frame.knows(scalar.argument) && scalar.about->has_default()) {
       frame.learn(scalar.argument, {scalar.about->default_value(), true});
     }
   }
-  while (frame.unknown != 0 && infer_one(call, arrays, frame)) continue;
+  ask_arrays(call, arrays, frame);
 }
 
 int64_t Shapes::length_of(const Buffer& buffer, const Frame& frame) {
@@ -200,9 +213,9 @@ const Shapes::Scalar* Shapes::doubted_by(const Buffer& buffer, PartialCall call,
   return nullptr;
 }
 
-Shapes::Fit Shapes::fit(const Buffer& buffer, PartialCall call, const Array& array, Frame& frame) const {
+Shapes::Fit Shapes::fit(const Buffer& buffer, PartialCall call, const Array& array, int64_t needed,
+                        Frame& frame) const {
   if (array.length < 0 && call.args[buffer.position].kind != ACCY_ARG_MISSING) return Fit::Exact;  // it is absent
-  const int64_t needed = length_of(buffer, frame);
   if (needed < 0) return frame.unknown != 0 ? Fit::Exact : Fit::Wrong;
   if (array.length < 0) return Fit::Exact;
   if (array.length < needed || !rows_match(buffer.shape, array, frame)) return Fit::Wrong;
@@ -213,7 +226,8 @@ Shapes::Fit Shapes::fit(const Buffer& buffer, PartialCall call, const Array& arr
 Shapes::Fit Shapes::fit(PartialCall call, const Arrays& arrays, Frame& frame) const {
   compute(frame);
   Fit worst = Fit::Exact;
-  for (const Buffer& buffer : buffers_) worst = std::max(worst, fit(buffer, call, arrays[buffer.argument], frame));
+  for (const Buffer& buffer : buffers_)
+    worst = std::max(worst, fit(buffer, call, arrays[buffer.argument], length_of(buffer, frame), frame));
   return worst;
 }
 
@@ -222,7 +236,8 @@ bool Shapes::complete(PartialCall call, const Arrays& arrays, Frame& frame) cons
   bool has_inputs = true;
   for (const Buffer& buffer : buffers_) {
     const Array& array = arrays[buffer.argument];
-    if (fit(buffer, call, array, frame) == Fit::Wrong) fail_shape(buffer, call, array, frame);
+    const int64_t needed = length_of(buffer, frame);
+    if (fit(buffer, call, array, needed, frame) == Fit::Wrong) fail_shape(buffer, call, array, frame);
     accy_arg& arg = call.args[buffer.position];
     if (arg.kind == ACCY_ARG_MISSING) {
       has_inputs = has_inputs && buffer.access != Access::In;
@@ -235,7 +250,6 @@ bool Shapes::complete(PartialCall call, const Arrays& arrays, Frame& frame) cons
       arg = accy_buffer(buffer.type, nullptr, 0);
       continue;
     }
-    const int64_t needed = length_of(buffer, frame);
     arg.type = buffer.type;
     arg.length = needed >= 0 ? needed : std::max<int64_t>(array.length, 0);
   }

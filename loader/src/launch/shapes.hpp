@@ -64,12 +64,13 @@ class Shapes {
   // Sets the slots of the shapes, from the scalars that the frame knows.
   void compute(const Frame& frame) const;
   Array read_array(const Buffer& buffer, const accy_arg& arg, const accy_shape& shape) const;
-  bool infer_one(PartialCall call, const Arrays& arrays, Frame& frame) const;
+  void ask_arrays(PartialCall call, const Arrays& arrays, Frame& frame) const;
+  void learn(const Buffer& source, Solution solution, PartialCall call, Frame& frame) const;
   Solution solve(const Buffer& buffer, const Array& array, const Frame& frame) const;
   Solution solve(uint16_t slot, int64_t wanted, const Frame& frame) const;
   // Negative if it is not settled, or is out of range.
   static int64_t length_of(const Buffer& buffer, const Frame& frame);
-  Fit fit(const Buffer& buffer, PartialCall call, const Array& array, Frame& frame) const;
+  Fit fit(const Buffer& buffer, PartialCall call, const Array& array, int64_t needed, Frame& frame) const;
   // An inferred scalar to which this array alone would give another value; else null.
   const Scalar* doubted_by(const Buffer& buffer, PartialCall call, const Array& array, Frame& frame) const;
   [[noreturn]] void fail_shape(const Buffer& buffer, PartialCall call, const Array& array, Frame& frame) const;

@@ -17,7 +17,7 @@ Selector::Selector(const accy_bundle& bundle, const TuningTables::Node* tuning, 
 }
 
 void Selector::gather_candidates(const accy_bundle& bundle, const accy_device_info& device, const char* parameters) {
-  for (const auto [entry, only_if_tuned] : members_of_operation(bundle, family_.c_str(), parameters)) {
+  for (const auto& [entry, only_if_tuned] : members_of_operation(bundle, family_.c_str(), parameters)) {
     if (choose_image(*entry, device) == kNoImage) {
       without_code_.push_back(entry);
     } else {

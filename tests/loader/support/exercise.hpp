@@ -27,6 +27,23 @@ inline std::vector<accy_arg> plausible_call(const accy_entry& entry, bool with_s
   return args;
 }
 
+// Leaves out the scalars, and gives every buffer one flat array.
+inline void exercise_inferring(const accy_bundle* bundle, const accy_entry& entry, const accy_device_info& device) {
+  const char* family = accy_entry_family(&entry);
+  const accy_named_type type{"x", ACCY_F64};
+  const accy_entry* chosen = nullptr;
+  accy_bundle_match(bundle, family, nullptr, &type, 1, &chosen);
+  accy_signature* signature = nullptr;
+  accy_signature_open_family(bundle, &device, family, nullptr, &signature);
+  for (int64_t size : {int64_t{0}, int64_t{100}, INT64_MAX}) {
+    std::vector<accy_arg> args = plausible_call(entry, true, 0);
+    for (accy_arg& arg : args) arg.kind = arg.kind == ACCY_ARG_SCALAR ? uint32_t{ACCY_ARG_MISSING} : arg.kind;
+    std::vector<accy_shape> shapes(args.size(), {&size, 1, 0});
+    accy_signature_infer(signature, args.data(), shapes.data(), args.size(), &chosen);
+  }
+  accy_signature_close(signature);
+}
+
 // `idle_gpu` must be on the idle driver. Returns the number of launches that were accepted.
 inline size_t exercise(const std::string& bytes, accy_device* idle_gpu) {
   accy_bundle* bundle = nullptr;
@@ -41,6 +58,7 @@ inline size_t exercise(const std::string& bytes, accy_device* idle_gpu) {
     const accy_device_info cpu{ACCY_DEVICE_CPU, ACCY_CPU_AVX2, 2, 90, 1024, 2};
     const accy_named_scalar extent{"n", 1000, 0};
     accy_bundle_resolve(bundle, &cpu, family, nullptr, &extent, 1, &chosen, explanation, sizeof explanation);
+    exercise_inferring(bundle, *entry, cpu);
     for (const bool resolving : {false, true}) {
       accy_kernel* kernel = nullptr;
       if (resolving) accy_kernel_load_family(bundle, idle_gpu, family, nullptr, 0, &kernel);

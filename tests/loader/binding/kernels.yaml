@@ -1,0 +1,3 @@
+families: [.]
+instances:
+  - {family: test.row_sums, dtype: [f32, f64]}
