@@ -72,7 +72,9 @@ endif()
 
 find_path(ACCY_CUDA_INCLUDE_DIR cuda.h REQUIRED HINTS "${ACCY_CUDA_ROOT}"
   PATH_SUFFIXES include "targets/${CMAKE_SYSTEM_PROCESSOR}-linux/include")
-add_driver(loader_stand_in_driver drivers/stand_in.cpp)
+add_driver(loader_stand_in_driver drivers/stand_in/devices.cpp drivers/stand_in/kernels.cpp
+  drivers/stand_in/memory.cpp drivers/stand_in/model.cpp drivers/stand_in/streams.cpp)
+accy_unity_by_folder(loader_stand_in_driver)
 target_include_directories(loader_stand_in_driver SYSTEM PUBLIC "${ACCY_CUDA_INCLUDE_DIR}")
 # The loader calls it through its own declarations, as it does the real driver, which has no type checks built in.
 target_compile_options(loader_stand_in_driver PRIVATE -O0 "$<$<CXX_COMPILER_ID:Clang>:-fno-sanitize=function>")
