@@ -29,13 +29,27 @@ endif()
 set(ptx_architectures ${ACCY_TEST_ARCHITECTURES})
 list(FILTER ptx_architectures INCLUDE REGEX "^compute_")
 
+set(ACCY_TEST_CANDIDATE_SEED "" CACHE STRING "Draws one more tuning candidate of each family for the conformance tests")
+add_executable(sample_candidates EXCLUDE_FROM_ALL sample_candidates.cpp)
+target_link_libraries(sample_candidates PRIVATE accy_generator_core)
+target_compile_options(sample_candidates PRIVATE -O0)
+
 add_custom_target(conformance)
 file(GLOB manifests CONFIGURE_DEPENDS */kernels.yaml)
 foreach(manifest IN LISTS manifests)
   cmake_path(GET manifest PARENT_PATH folder)
   cmake_path(GET folder FILENAME category)
   set(bundle conformance_${category}_kernels)
-  accy_add_bundle(${bundle} MANIFEST "${manifest}" ARCHITECTURES ${ACCY_TEST_ARCHITECTURES} OPTIONS ${ACCY_TEST_OPTIONS})
+  set(sample "")
+  if(NOT ACCY_TEST_CANDIDATE_SEED STREQUAL "" AND EXISTS "${PROJECT_SOURCE_DIR}/families/${category}")
+    set(sample "${CMAKE_CURRENT_BINARY_DIR}/samples/${category}.yaml")
+    file(GLOB family_files "${PROJECT_SOURCE_DIR}/families/${category}/*/family.yaml")
+    add_custom_command(OUTPUT "${sample}"
+      COMMAND sample_candidates "${manifest}" ${category} ${ACCY_TEST_CANDIDATE_SEED} "${sample}"
+      DEPENDS sample_candidates "${manifest}" ${family_files} VERBATIM)
+  endif()
+  accy_add_bundle(${bundle} MANIFEST "${manifest}" ${sample}
+    ARCHITECTURES ${ACCY_TEST_ARCHITECTURES} OPTIONS ${ACCY_TEST_OPTIONS})
 
   file(GLOB sources CONFIGURE_DEPENDS "${folder}/*.cpp")
   add_executable(conformance_${category} ${sources})
@@ -47,7 +61,7 @@ foreach(manifest IN LISTS manifests)
   endforeach()
 
   if(ptx_architectures)
-    accy_add_bundle(${bundle}_ptx MANIFEST "${manifest}" ARCHITECTURES ${ptx_architectures})
+    accy_add_bundle(${bundle}_ptx MANIFEST "${manifest}" ${sample} ARCHITECTURES ${ptx_architectures})
     add_dependencies(${bundle}_ptx_bundle ${bundle}_bundle)  # and so finds its code in the cache
     add_dependencies(conformance_${category} ${bundle}_ptx_bundle)
     add_conformance_run(${category} cuda_ptx)

@@ -13,7 +13,7 @@ constexpr const char* kFamily = "sort.radix_pairs";
 using Keys = std::vector<std::uint32_t>;
 
 Kernel usual() { return Kernel::target("accy.kernel.sort.radix_pairs_family_u32"); }
-Kernel small_tiles() { return Kernel::every(kFamily, "threads=256").front(); }
+Kernel small_tiles() { return Kernel::every(kFamily, "threads=256,items=5").front(); }
 
 template <typename K>
 void check_typed(const Kernel& kernel, const std::vector<K>& keys, std::uint32_t key_bits) {
