@@ -5,7 +5,7 @@ target_include_directories(scheduling_tests SYSTEM PRIVATE "${ACCY_HIGHWAY_INCLU
 target_compile_definitions(scheduling_tests PRIVATE HWY_COMPILE_ONLY_STATIC)
 target_link_libraries(scheduling_tests PRIVATE accy::loader accy_data accy_test_main Threads::Threads)
 add_test(NAME scheduling COMMAND scheduling_tests)
-set_tests_properties(scheduling PROPERTIES TIMEOUT 120)
+set_tests_properties(scheduling PROPERTIES LABELS threads TIMEOUT 120)
 
 # Built without ACCY_TEST_OPTIONS: a sanitizer would enlarge the frames that this measures.
 if("cpu" IN_LIST ACCY_TEST_ARCHITECTURES)

@@ -1,0 +1,12 @@
+# Only a build with ThreadSanitizer needs this test. In others only clang-tidy reads it, which keeps it current.
+if(CMAKE_CXX_FLAGS MATCHES "sanitize=thread")
+  accy_add_bundle(race_kernels MANIFEST kernels.yaml ARCHITECTURES cpu OPTIONS ${ACCY_TEST_OPTIONS})
+  add_executable(race_tests race_test.cpp)
+  add_dependencies(race_tests race_kernels_bundle)
+  add_test(NAME races COMMAND race_tests)
+  set_tests_properties(races PROPERTIES LABELS threads TIMEOUT 300)
+else()
+  add_library(race_tests OBJECT EXCLUDE_FROM_ALL race_test.cpp)
+endif()
+target_compile_definitions(race_tests PRIVATE RACE_KERNELS="${CMAKE_CURRENT_BINARY_DIR}/race_kernels.accy")
+target_link_libraries(race_tests PRIVATE accy_data accy_test_main Threads::Threads)

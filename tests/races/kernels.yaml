@@ -1,0 +1,18 @@
+instances:
+  - {family: compaction.filter}
+  - {family: compaction.select}
+  - {family: histogram.histogram}
+  - {family: random.threefry}
+  - {family: random.threefry_fold}
+  - {family: scan.prefix_sum}
+  - {family: sort.radix_pairs, dtype: u32, numbered: true}
+  - {family: sparse.spmm_csr}
+  - {family: sparse.spmv_coo}
+  - {family: sparse.spmv_csr}
+  - {family: sparse.spmv_ell}
+  - {family: sparse.spmv_sell}
+  - {family: spatial.grid_build}
+  - {family: spatial.grid_cells}
+  - {family: spatial.grid_count}
+  - {family: spatial.grid_neighbor_count, offsets_dtype: i32}
+  - {family: spatial.neighbor_count}
