@@ -22,12 +22,10 @@ struct Notation {
 };
 
 Notation notation(Op op) {
-  if (const Operator* it = find_operator(op)) return {it->spelling, it->precedence};
+  if (const Operator* it = find_operator(op)) return {it->spelling, it->precedence, it->is_binary};
   switch (op) {
     case Op::Select: return {"?", kChoicePrecedence};
     case Op::Not: return {"!", kUnaryPrecedence, false};
-    case Op::NextPow2: return {"next_pow2", kFunctionPrecedence, false};
-    case Op::BitWidth: return {"bit_width", kFunctionPrecedence, false};
     case Op::Finite: return {"finite", kFunctionPrecedence, false};
     case Op::RoundToF32: return {"f32", kFunctionPrecedence, false};
     case Op::ToFloat: return {"f64", kFunctionPrecedence, false};

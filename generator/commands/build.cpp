@@ -128,8 +128,8 @@ void build(const BuildOptions& options) {
   const Architectures architectures = choose_architectures(options, manifests);
   Compiler compiler(options, architectures, problems);
   Catalog catalog;
-  const DeriveContext context{
-      catalog, [&](const Family& family, const StructType& type) { return compiler.layout_of(family, type); }};
+  const DeriveContext context{catalog, std::bind_front(&Compiler::layout_of, &compiler),
+                              std::bind_front(&Compiler::values_of, &compiler)};
   std::vector<DerivedEntry> derived = derive_entries(manifests, context, problems);
   problems.fail_if_any();
   describe(manifests, architectures, contents);

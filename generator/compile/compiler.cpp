@@ -68,6 +68,13 @@ Layout Compiler::layout_of(const Family& family, const StructType& type) {
   });
 }
 
+std::vector<int64_t> Compiler::values_of(const Family& family, const std::vector<ConstantValue>& constants) {
+  std::vector<std::string> texts;
+  std::ranges::transform(constants, std::back_inserter(texts), &ConstantValue::cpp);
+  return values_.get({&family, texts},
+                     [&] { return cuda_ ? cuda_->values_of(family, constants) : host().values_of(family, constants); });
+}
+
 void Compiler::check_has_code(const std::vector<EntryCode>& entries) const {
   std::set<std::string> noted;
   for (const EntryCode& entry : entries) {

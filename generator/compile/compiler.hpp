@@ -36,8 +36,9 @@ class Compiler {
   // Finds the tools that the architectures need.
   Compiler(const CompileOptions& options, const Architectures& architectures, Problems& problems);
 
-  // Deriving asks this, before anything else is compiled, because expressions can read a struct's size.
+  // Deriving asks these, before anything else is compiled, because expressions can read a struct's size or a constant.
   Layout layout_of(const Family& family, const StructType& type);
+  std::vector<int64_t> values_of(const Family& family, const std::vector<ConstantValue>& constants);
 
   // The entries come in the order of their targets.
   Compilation compile(const std::vector<EntryCode>& entries, Shard shard);
@@ -58,6 +59,7 @@ class Compiler {
   std::optional<CudaBackend> cuda_;
   std::optional<HostBackend> host_;
   Once<const StructType*, Layout> layouts_;
+  Once<std::pair<const Family*, std::vector<std::string>>, std::vector<int64_t>> values_;
 };
 
 }  // namespace accy::generator

@@ -258,24 +258,27 @@ Work CudaBackend::fatbin(const Module& module) const {
   return work;
 }
 
-Layout CudaBackend::probe(Unit unit, const Architecture& architecture) const {
+std::string CudaBackend::probe(Unit unit, const Architecture& architecture) const {
   unit.options = without_code_options(unit.options);
   unit.options.insert(unit.options.end(), {"-G", "-w"});
   const std::string version = architecture.cuda_version();
-  return read_layout(unit.family->needs_nvcc || !toolkit_.nvrtc
-                         ? compile_with_nvcc(unit, version).cubin
-                         : compile_with_nvrtc(unit, version, *toolkit_.nvrtc).cubin);
+  return unit.family->needs_nvcc || !toolkit_.nvrtc ? compile_with_nvcc(unit, version).cubin
+                                                    : compile_with_nvrtc(unit, version, *toolkit_.nvrtc).cubin;
 }
 
 // The two are for the oldest and the newest GPU, so that they differ if __CUDA_ARCH__ shapes the struct.
 Layout CudaBackend::layout_of(const Family& family, const StructType& type) const {
-  return probe(layout_unit(family, type, Dialect::Cuda),
-               std::ranges::min(architectures_, {}, &Architecture::capability));
+  return read_layout(
+      probe(layout_unit(family, type, Dialect::Cuda), std::ranges::min(architectures_, {}, &Architecture::capability)));
 }
 
 Layout CudaBackend::layout_in(const Module& module, const StructType& type) const {
-  return probe(layout_unit(module, type, Dialect::Cuda),
-               std::ranges::max(architectures_, {}, &Architecture::capability));
+  return read_layout(
+      probe(layout_unit(module, type, Dialect::Cuda), std::ranges::max(architectures_, {}, &Architecture::capability)));
+}
+
+std::vector<int64_t> CudaBackend::values_of(const Family& family, const std::vector<ConstantValue>& constants) const {
+  return read_constants(probe(constants_unit(family, constants, Dialect::Cuda), architectures_[0]));
 }
 
 }  // namespace accy::generator

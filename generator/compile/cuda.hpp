@@ -20,6 +20,7 @@ class CudaBackend {
   // Of the struct's header alone, and as the module's kernels see it.
   Layout layout_of(const Family& family, const StructType& type) const;
   Layout layout_in(const Module& module, const StructType& type) const;
+  std::vector<int64_t> values_of(const Family& family, const std::vector<ConstantValue>& constants) const;
 
  private:
   struct Compiled {
@@ -30,7 +31,8 @@ class CudaBackend {
   using ByVersion = std::map<std::string, Compiled>;  // "90a" serves both sm_90a and compute_90a
 
   Compiled compile(const Unit& unit, const std::string& version) const;
-  Layout probe(Unit unit, const Architecture& architecture) const;
+  // An image with debug information.
+  std::string probe(Unit unit, const Architecture& architecture) const;
   Compiled compile_with_nvrtc(Unit unit, const std::string& version, const Tool& nvrtc) const;
   Compiled compile_with_nvcc(const Unit& unit, const std::string& version) const;
   Job nvcc_job(const Unit& unit, const std::string& architecture, std::vector<std::string> arguments) const;

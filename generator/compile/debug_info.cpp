@@ -169,9 +169,9 @@ void add_fields(const Die& type, const std::string& name, uint64_t bit_offset, s
   }
 }
 
-}  // namespace
-
-Layout read_layout(std::string image) {
+// Calls read(value, alignment) with the two members of `accy_probe`.
+template <typename Read>
+auto read_probe(std::string image, Read read) {
   [[maybe_unused]] static const unsigned kOnce = elf_version(EV_CURRENT);
   const std::unique_ptr<Elf, int (*)(Elf*)> elf(elf_memory(image.data(), image.size()), elf_end);
   const std::unique_ptr<Dwarf, int (*)(Dwarf*)> dwarf(dwarf_begin_elf(elf.get(), DWARF_C_READ, nullptr), dwarf_end);
@@ -180,17 +180,34 @@ Layout read_layout(std::string image) {
   while (dwarf && dwarf_get_units(dwarf.get(), unit, &unit, nullptr, nullptr, &root, nullptr) == 0) {
     for (const Die& probe : Die(root).children()) {
       if (probe.tag() != DW_TAG_structure_type || probe.name() != "accy_probe") continue;
-      Layout layout;
-      for (const Die& member : probe.children()) {
-        if (member.name() == "accy_value") add_fields(member.required_type(), "", 0, layout.fields);
-        if (member.name() != "accy_alignment") continue;
-        layout.size = member.byte_offset();
-        layout.alignment = member.required_type().byte_size();
-      }
-      if (layout.size != 0) return layout;
+      const std::vector<Die> members = probe.children();
+      const auto value = std::ranges::find(members, "accy_value", &Die::name);
+      const auto alignment = std::ranges::find(members, "accy_alignment", &Die::name);
+      if (value != members.end() && alignment != members.end()) return read(*value, *alignment);
     }
   }
   fail("the compiler's debug information does not describe the struct");
+}
+
+}  // namespace
+
+Layout read_layout(std::string image) {
+  return read_probe(std::move(image), [](const Die& value, const Die& alignment) {
+    Layout layout;
+    layout.size = alignment.byte_offset();
+    layout.alignment = alignment.required_type().byte_size();
+    add_fields(value.required_type(), "", 0, layout.fields);
+    return layout;
+  });
+}
+
+std::vector<int64_t> read_constants(std::string image) {
+  return read_probe(std::move(image), [](const Die& value, const Die&) {
+    std::vector<int64_t> values;
+    for (const Die& enumerator : value.required_type().children())
+      values.push_back(static_cast<int64_t>(enumerator.number(DW_AT_const_value)));
+    return values;
+  });
 }
 
 }  // namespace accy::generator

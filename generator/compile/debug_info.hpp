@@ -7,5 +7,7 @@ namespace accy::generator {
 
 // `image` is the cubin or shared object of a layout_unit().
 Layout read_layout(std::string image);
+// Of a constants_unit(), in their order.
+std::vector<int64_t> read_constants(std::string image);
 
 }  // namespace accy::generator

@@ -207,7 +207,7 @@ Work HostBackend::emulated(const Module& module) const {
   return work;
 }
 
-Layout HostBackend::probe(const Unit& unit) const {
+std::string HostBackend::probe(const Unit& unit) const {
   // Clang leaves out the members of a class whose constructor is in another file.
   const Flags whole_types = compiler_.version.starts_with("clang") ? Flags{"-fstandalone-debug"} : Flags{};
   // Linking settles the references between the debug sections.
@@ -215,15 +215,19 @@ Layout HostBackend::probe(const Unit& unit) const {
            compiler_.options + Flags{"-shared", "-nostdlib", "unit.o", "-o", "unit.so"}};
   link.inputs["unit.o"] = emulator_object(unit, Flags{"-g", "-O0", "-gno-split-dwarf", "-fno-lto"} + whole_types);
   link.outputs = {"unit.so"};
-  return read_layout(std::move(runner_.run(link).outputs["unit.so"]));
+  return std::move(runner_.run(link).outputs["unit.so"]);
 }
 
 Layout HostBackend::layout_of(const Family& family, const StructType& type) const {
-  return probe(layout_unit(family, type, Dialect::Emulator));
+  return read_layout(probe(layout_unit(family, type, Dialect::Emulator)));
 }
 
 Layout HostBackend::layout_in(const Module& module, const StructType& type) const {
-  return probe(layout_unit(module, type, Dialect::Emulator));
+  return read_layout(probe(layout_unit(module, type, Dialect::Emulator)));
+}
+
+std::vector<int64_t> HostBackend::values_of(const Family& family, const std::vector<ConstantValue>& constants) const {
+  return read_constants(probe(constants_unit(family, constants, Dialect::Emulator)));
 }
 
 }  // namespace accy::generator

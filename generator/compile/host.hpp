@@ -19,12 +19,14 @@ class HostBackend {
   // Of the struct's header alone, and as the module's emulated kernels see it.
   Layout layout_of(const Family& family, const StructType& type) const;
   Layout layout_in(const Module& module, const StructType& type) const;
+  std::vector<int64_t> values_of(const Family& family, const std::vector<ConstantValue>& constants) const;
 
  private:
   std::vector<std::string> flags(const std::vector<std::string>& more) const;
   std::vector<std::string> link_flags() const;
   std::string emulator_object(const Unit& unit, const std::vector<std::string>& more_flags = {}) const;
-  Layout probe(const Unit& unit) const;
+  // An image with debug information.
+  std::string probe(const Unit& unit) const;
   const NamedBytes& emulator_runtime() const;
   Image link_image(const std::string& stem, schema::CpuLevel level, Job& link) const;
   CompiledModule result(const Module& module, CompiledModule::Kind kind, std::vector<Image> images) const;

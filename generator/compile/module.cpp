@@ -33,6 +33,7 @@ std::vector<Module> group_into_modules(const std::vector<Member>& members) {
     Module& module = modules[slot->second];
     module.members.push_back(member);
     for (const auto& [name, layout] : code->structs) module.structs.emplace(name, &layout);
+    for (const ConstantValue& constant : code->constants) module.constants.emplace(constant.cpp, &constant);
     for (const Use& use : code->uses) module.uses[use.name].push_back(&use);
   }
   return modules;

@@ -20,6 +20,8 @@ struct Module {
   std::map<std::string, std::vector<const Use*>> uses;
   // That the uses pass, by the name in the family file.
   std::map<std::string, const Layout*> structs;
+  // By their C++ text.
+  std::map<std::string, const ConstantValue*> constants;
 
   const Family& family() const { return *recipe.family; }
 };

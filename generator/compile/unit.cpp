@@ -15,9 +15,11 @@ namespace {
 const std::map<accy_type, std::string> kHalfHeaders{{ACCY_F16, "cuda_fp16.h"}, {ACCY_BF16, "cuda_bf16.h"}};
 
 // What the code after a family's source names, and so must not be a macro there.
-constexpr std::array kOwnWords{"accy",   "signature",      "function", "Of",    "At",  "AsBuffer",    "AsScalar",
-                               "Lanes",  "Variable",       "kCount",   "kFits", "cpu", "call_native", "emulator",
-                               "launch", "copy_to_symbol", "layout",   "Field"};
+constexpr std::array kOwnWords{"accy",        "signature", "function",        "Of",
+                               "At",          "AsBuffer",  "AsScalar",        "Lanes",
+                               "Variable",    "kCount",    "kFits",           "cpu",
+                               "call_native", "emulator",  "launch",          "copy_to_symbol",
+                               "layout",      "Field",     "kTakesWorkspace", "call_with_workspace"};
 
 // The compiler's own headers and ours use names such as T and N, so a `-DN=4` takes effect after them. Macros that are
 // meant for those headers stay options.
@@ -93,6 +95,33 @@ class UnitWriter {
           "\"the type of an argument must be trivially copyable, and smaller than 16 MiB\");\n");
   }
 
+  // The probe is a struct that holds an enum of the values, since the debug information lists those.
+  void write_probe(const std::vector<ConstantValue>& constants) {
+    for (const auto& [type, header] : kHalfHeaders) {
+      const auto names_it = [spelling = cuda_type_name(type)](const ConstantValue& constant) {
+        return constant.cpp.find(spelling) != std::string::npos;
+      };
+      if (std::ranges::any_of(constants, names_it)) write("#include <", header, ">\n");
+    }
+    std::set<fs::path> included;
+    for (const ConstantValue& constant : constants) {
+      if (included.insert(constant.declaration->header).second) include(constant.declaration->header);
+    }
+    write("enum accy_constants : long long {\n");
+    for (size_t i = 0; i < constants.size(); ++i) {
+      blame(constants[i].declaration->cpp.place);
+      write("accy_constant_", i, " = (", constants[i].cpp, "),\n");
+    }
+    write("};\n");
+    write_probe(StructType{"accy_constants", {}, constants[0].declaration->cpp.place});
+  }
+
+  void check_constant(const ConstantValue& constant) {
+    blame(constant.declaration->cpp.place);
+    write("static_assert((", constant.cpp, ") == ", constant.value,
+          ", \"the constant has another value in the kernels than in its header alone\");\n");
+  }
+
   void check_layout(const StructType& type, const Layout& layout) {
     for (const std::string& line : layout_checks(type.cpp_name, layout.size, layout.alignment, layout.fields)) {
       if (!line.starts_with('#')) blame(type.place);
@@ -140,8 +169,15 @@ class UnitWriter {
     }
     const size_t first = dialect_ == Dialect::Native ? 1 : 0;  // after the context
     const std::string signature = concat("accy::signature::Of<", type_of_function(name), ">::");
-    assert_once(use, concat(signature, "kCount == ", first + use.passed.size()),
-                concat("the step passes ", use.passed.size(), " arguments, but ", name, " takes another number"));
+    assert_once(use, concat(signature, "kCount == ", first + use.passed.size() + use.workspace.has_value()),
+                concat("the step passes ", use.passed.size(), " arguments", use.workspace ? " and a workspace" : "",
+                       ", but ", name, " takes another number"));
+    if (use.workspace) {
+      assert_once(use, concat("accy::cpu::kTakesWorkspace<", type_of_function(name), workspace_inputs(use), '>'),
+                  concat("the last parameter of ", name,
+                         " must be constructible from an accy::cpu::Arena& and the values of `workspace`, with no "
+                         "narrowing"));
+    }
     for (size_t i = 0; i < use.passed.size(); ++i) {
       const auto& [is_pointer, type, text] = use.passed[i];
 
@@ -164,7 +200,12 @@ class UnitWriter {
     write("extern \"C\" __attribute__((__visibility__(\"default\"))) int ", host_symbol(use.name),
           "(const accy_host_call* accy_call) { return ");
     switch (use.kind) {
-      case schema::StepKind::Call: write("accy::cpu::call_native(", address, ", *accy_call)"); break;
+      case schema::StepKind::Call:
+        write("accy::cpu::",
+              use.workspace ? concat("call_with_workspace<", type_of_function(use.name), workspace_inputs(use), '>')
+                            : "call_native",
+              '(', address, ", *accy_call)");
+        break;
       case schema::StepKind::Copy:
         write("accy::emulator::copy_to_symbol((void*)", address, ", sizeof(*", address, "), *accy_call)");
         break;
@@ -195,6 +236,13 @@ class UnitWriter {
     return type.id == ACCY_F16 || type.id == ACCY_BF16 ? "accy::" + type_name(type.id) : cuda_type_name(type.id);
   }
 
+  // Their types, each after a comma.
+  std::string workspace_inputs(const Use& use) const {
+    std::string list;
+    for (const Passed& input : use.workspace.value_or(std::vector<Passed>())) list += ", " + spelled(input.type);
+    return list;
+  }
+
   void assert_once(const Use& use, const std::string& condition, const std::string& message) {
     if (!asserted_.insert(condition).second) return;
     blame(use.place);
@@ -219,6 +267,9 @@ Unit module_unit(const Module& module, Dialect dialect) {
   UnitWriter writer(module.family(), dialect);
   writer.include_source(module);
   for (const auto& [name, layout] : module.structs) writer.check_layout(module.family().types.at(name), *layout);
+  if (dialect != Dialect::Native) {
+    for (const auto& [cpp, constant] : module.constants) writer.check_constant(*constant);
+  }
   std::vector<std::string> addresses;
   for (const auto& [name, uses] : module.uses) {
     for (const Use* use : uses) writer.check(*use);
@@ -241,6 +292,12 @@ Unit layout_unit(const Module& module, const StructType& type, Dialect dialect) 
   UnitWriter writer(module.family(), dialect);
   writer.include_source(module);
   writer.write_probe(type);
+  return std::move(writer).finish();
+}
+
+Unit constants_unit(const Family& family, const std::vector<ConstantValue>& constants, Dialect dialect) {
+  UnitWriter writer(family, dialect);
+  writer.write_probe(constants);
   return std::move(writer).finish();
 }
 

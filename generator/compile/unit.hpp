@@ -29,5 +29,7 @@ std::string host_symbol(const std::string& name);
 // Code whose debug information gives read_layout() the struct: from its header alone, or after a module's source.
 Unit layout_unit(const Family& family, const StructType& type, Dialect dialect);
 Unit layout_unit(const Module& module, const StructType& type, Dialect dialect);
+// The same for read_constants().
+Unit constants_unit(const Family& family, const std::vector<ConstantValue>& constants, Dialect dialect);
 
 }  // namespace accy::generator

@@ -12,6 +12,13 @@ struct Layout {
   std::vector<schema::FieldT> fields;
 };
 
+// One of a family's constants, for one instance.
+struct ConstantValue {
+  const Constant* declaration;
+  std::string cpp;  // its pattern, expanded
+  int64_t value = 0;
+};
+
 // A value that a step passes, to be checked against the real parameter.
 struct Passed {
   bool is_pointer = false;
@@ -35,6 +42,8 @@ struct Use {
   SourceLocation place;
   bool overlap = false;
   std::vector<Predecessor> predecessors;
+  // Of a native function that sizes its own workspace: what that is constructed from.
+  std::optional<std::vector<Passed>> workspace;
 };
 
 // All that decides how a family's source is compiled. Uses with equal recipes can be compiled together.
@@ -51,6 +60,7 @@ struct Code {
   Recipe recipe;
   std::vector<Use> uses;
   std::map<std::string, Layout> structs;  // that the uses pass, by the name in the family file
+  std::vector<ConstantValue> constants;
 };
 
 struct EntryCode {

@@ -54,6 +54,7 @@ DerivedEntry derive_entry(const Instance& instance, const DeriveContext& context
   entry.profile_name = split(family.name, '.').back();
   entry.only_on_request = family.only_on_request && call.scope.holds(family.only_on_request);
   derive_arguments(instance, context, call, entry);
+  define_constants(call, context);
   add_requirements(call, graph.constant(1), entry);
   name_entry(instance, call.scope, entry);
   fingerprint_entry(family, present_arguments(call), entry);

@@ -10,8 +10,9 @@ namespace accy::generator {
 
 struct DeriveContext {
   Catalog& catalog;
-  // Asks a compiler.
+  // These ask a compiler.
   std::function<Layout(const Family&, const StructType&)> layout_of;
+  std::function<std::vector<int64_t>(const Family&, const std::vector<ConstantValue>&)> values_of;
 };
 
 struct DerivedEntry {

@@ -1,6 +1,7 @@
 #include "derive/family_scope.hpp"
 
 #include "support/hash.hpp"
+#include "support/types.hpp"
 
 namespace accy::generator {
 
@@ -19,6 +20,27 @@ FamilyScope open_family(const Family& family, const std::vector<Setting>& settin
   FamilyScope call{&family, Scope(graph, family.vocabulary, find_struct)};
   define_parameters(call.scope, family, settings);
   return call;
+}
+
+void define_constants(FamilyScope& call, const DeriveContext& context) {
+  const auto& declared = call.family->vocabulary.constants;
+  if (declared.empty()) return;
+  for (const auto& [name, constant] : declared) call.constants.push_back({&constant, cpp_text(call, constant.cpp)});
+  const std::vector<int64_t> values = context.values_of(*call.family, call.constants);
+  size_t index = 0;
+  for (const auto& [name, constant] : declared) {
+    call.constants[index].value = values.at(index);
+    call.scope.define(name, call.scope.literal(std::to_string(values[index++])));
+  }
+}
+
+std::string cpp_text(FamilyScope& call, const Pattern& pattern, bool is_native) {
+  return call.scope.expand(pattern, [&](const std::string& word) {
+    if (call.family->types.contains(word)) return call.family->types.at(word).cpp_name;
+    if (is_native && (word == "f16" || word == "bf16")) return "accy::" + word;
+    const std::optional<accy_type> type = find_type(word);
+    return type ? cuda_type_name(*type) : word;
+  });
 }
 
 std::vector<const Argument*> present_arguments(FamilyScope& call) {

@@ -18,11 +18,18 @@ struct FamilyScope {
   const Family* family;
   Scope scope;
   NamedValues arguments;  // those that the instance has, in order
+  std::vector<ConstantValue> constants;
 };
 
 // A call with only its parameters defined.
 FamilyScope open_family(const Family& family, const std::vector<Setting>& settings, Graph& graph,
                         const DeriveContext& context);
+
+// It comes after the arguments, so that a header cannot change the contract of a call.
+void define_constants(FamilyScope& call, const DeriveContext& context);
+
+// A pattern with its types spelled as C++. The half types have other names in native code.
+std::string cpp_text(FamilyScope& call, const Pattern& pattern, bool is_native = false);
 
 // The arguments whose `when` holds.
 std::vector<const Argument*> present_arguments(FamilyScope& call);

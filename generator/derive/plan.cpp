@@ -22,15 +22,6 @@ constexpr uint32_t kScratchAlignment = 256;
 // Bounds the work on repeats that add no step.
 constexpr size_t kMostVisits = 100 * program::kMaxSteps;
 
-std::string spell_cuda(const std::string& word) {
-  const std::optional<accy_type> type = find_type(word);
-  return type ? cuda_type_name(*type) : word;
-}
-
-std::string spell_native(const std::string& word) {
-  return word == "f16" || word == "bf16" ? "accy::" + word : spell_cuda(word);
-}
-
 class PlanBuilder {
  public:
   PlanBuilder(Graph& graph, const DeriveContext& context, schema::EntryT& entry, schema::PlanT& plan)
@@ -54,37 +45,33 @@ class PlanBuilder {
   }
 
   Code native(FamilyScope call, const NativeFunction& function) && {
-    spell_ = spell_native;
+    is_native_ = true;
     const Id always = graph_.constant(1);
     open_code(call, function.options);
     add_scratch(call, function.scratch, always);
     schema::StepT& step = add_step(StepKind::Call, always, function.name.place);
-    add_use(call, step, function.name, arguments_for(call, function.args));
+    Use& use = add_use(call, step, function.name, arguments_for(call, function.args));
+    if (function.workspace) use.workspace = add_workspace(call, step, *function.workspace);
     return std::move(codes_[0]);
   }
 
  private:
-  std::string expand(FamilyScope& call, const Pattern& pattern) const {
-    return call.scope.expand(pattern, [&](const std::string& word) {
-      return call.family->types.contains(word) ? call.family->types.at(word).cpp_name : spell_(word);
-    });
-  }
-
   // Each family is compiled with its own source, macros and options alone, so a caller cannot change what it does.
   void open_code(FamilyScope& call, const std::vector<Pattern>& options) {
     Recipe recipe{call.family};
     for (const auto& [name, pattern] : call.family->defines) {
-      const std::string& value = recipe.defines.emplace_back(name, expand(call, pattern)).second;
+      const std::string& value = recipe.defines.emplace_back(name, cpp_text(call, pattern, is_native_)).second;
       if (value.find_first_of("\r\n") != std::string::npos || value.ends_with('\\'))
         fail_at(pattern.place, "the macro ", name, " must fit on one line");
     }
     for (const Pattern& pattern : options) {
-      const std::string option = expand(call, pattern);
+      const std::string option = cpp_text(call, pattern, is_native_);
       if (option == "-I" || option == "-D") fail_at(pattern.place, "join ", option, " to its value");
       recipe.options.push_back(option);
     }
     current_code_ = std::ranges::find(codes_, recipe, &Code::recipe) - codes_.begin();
     if (current_code_ == codes_.size()) codes_.push_back({std::move(recipe)});
+    std::ranges::copy(call.constants, std::back_inserter(codes_[current_code_].constants));
   }
 
   void add_family(FamilyScope& call, Id when) {
@@ -134,12 +121,13 @@ class PlanBuilder {
   }
 
   void add_steps(FamilyScope& call, const std::vector<Step>& steps, Id outer) {
-    for (const Step& step : steps) {
-      if (++visits_ > kMostVisits) fail_at(step.place, "the steps pass the limit of ", program::kMaxSteps);
-      const Id when = narrowed(call, outer, step.when);
-      if (graph_.known(when) != 0)
-        std::visit([&](const auto& action) { add(call, action, when, step.place); }, step.action);
-    }
+    for (const Step& step : steps) add_when(call, step, narrowed(call, outer, step.when));
+  }
+
+  void add_when(FamilyScope& call, const Step& step, Id when) {
+    if (++visits_ > kMostVisits) fail_at(step.place, "the steps pass the limit of ", program::kMaxSteps);
+    if (graph_.known(when) != 0)
+      std::visit([&](const auto& action) { add(call, action, when, step.place); }, step.action);
   }
 
   schema::StepT& add_step(StepKind kind, Id when, const SourceLocation& place) {
@@ -179,7 +167,7 @@ class PlanBuilder {
   }
 
   Use& add_use(FamilyScope& call, schema::StepT& step, const Pattern& name, const NamedValues& values) {
-    step.name = expand(call, name);
+    step.name = cpp_text(call, name, is_native_);
     const auto belongs = [](unsigned char c) {
       return std::isalnum(c) != 0 || std::string_view("_:<>,.()+- ").find(c) != std::string::npos;
     };
@@ -197,6 +185,23 @@ class PlanBuilder {
     return use;
   }
 
+  // The workspace's inputs follow the function's own operands. They are read from slots, which a question about a call
+  // sets even when it has no buffers.
+  std::vector<Passed> add_workspace(FamilyScope& call, schema::StepT& step, const std::vector<Expression>& inputs) {
+    step.sizes_workspace = true;
+    std::vector<Passed> passed;
+    for (const Expression& input : inputs) {
+      const Value value = passable(call, input);
+      if (value.kind == Kind::Buffer || value.kind == Kind::Opaque)
+        fail_at(input.place, "a workspace is sized by numbers, but `", input.text, "` is not one");
+      if (step.operands.size() == program::kMaxArguments)
+        fail_at(input.place, "args and workspace together pass the limit of ", program::kMaxArguments);
+      step.operands.emplace_back(Source::Value, value.id, value.type.id);
+      passed.push_back({false, value.type, input.text});
+    }
+    return passed;
+  }
+
   std::vector<Id> dimensions(FamilyScope& call, const std::vector<Expression>& list) {
     std::vector<Id> ids(list.empty() ? 0 : 3, graph_.constant(1));
     for (size_t i = 0; i < list.size(); ++i) ids[i] = call.scope.integer(list[i]);
@@ -208,7 +213,7 @@ class PlanBuilder {
     std::set<std::string> names;
     for (size_t i = 0; i < kernel.block.size(); ++i) {
       const int64_t size = graph_.known(block[i]).value_or(1);
-      names.merge(call.family->vocabulary.names_in(kernel.block[i]));
+      names.merge(call.scope.vocabulary().names_in(kernel.block[i]));
       if (size < 1 || size > kLargestBlock.at(i) || (threads *= size) > kMostThreads) {
         throw UnmetRequirement{
             concat("a block of 1 to ", kMostThreads, " threads, at most ", kLargestBlock[2], " of them in z"), names};
@@ -273,6 +278,22 @@ class PlanBuilder {
         Source::Value, bytes_of(is_buffer ? source.length : graph_.constant(1), element_type(source)), ACCY_U64);
   }
 
+  void add(FamilyScope call, const Step::Group& group, Id when, const SourceLocation& /*place*/) {
+    call.scope.add_lets(group.lets);
+    add_steps(call, group.steps, when);
+  }
+
+  void add(FamilyScope& call, const Step::Cases& cases, Id when, const SourceLocation& /*place*/) {
+    Id none_yet = when;
+    for (const Step& step : cases.steps) {
+      // A case that the build rules out may read names that this instance lacks.
+      if (graph_.known(none_yet) == 0) break;
+      const Id holds = step.when ? call.scope.condition(*step.when) : graph_.constant(1);
+      add_when(call, step, graph_.apply(Op::And, none_yet, holds));
+      none_yet = graph_.apply(Op::And, none_yet, graph_.apply(Op::Not, holds));
+    }
+  }
+
   void add(FamilyScope& call, const Step::Repeat& repeat, Id when, const SourceLocation& place) {
     if (repeat.values.size() > program::kMaxSteps) fail_at(place, "the steps pass the limit of ", program::kMaxSteps);
     for (const Expression& expression : repeat.values) {
@@ -285,7 +306,7 @@ class PlanBuilder {
       }
       FamilyScope round = call;
       round.scope.define(repeat.name, value);
-      add_steps(round, repeat.steps, when);
+      add(std::move(round), repeat.body, when, place);
     }
   }
 
@@ -300,6 +321,7 @@ class PlanBuilder {
     }
     FamilyScope inner = open_family(family, settle_parameters(family, given, place), graph_, context_);
     bind_arguments(inner, arguments_for(outer, step.args), when, place, entry_);
+    define_constants(inner, context_);
     add_requirements(inner, when, entry_);
     add_family(inner, when);
     --inlining_depth_;
@@ -309,7 +331,7 @@ class PlanBuilder {
   const DeriveContext& context_;
   schema::EntryT& entry_;
   schema::PlanT& plan_;
-  std::string (*spell_)(const std::string&) = spell_cuda;
+  bool is_native_ = false;
   std::vector<Code> codes_;
   size_t current_code_ = 0;
   size_t inlining_depth_ = 0;

@@ -139,7 +139,8 @@ bool Graph::implies(Id condition, Id other, bool value) const {
   if (value) return std::ranges::all_of(asked, [&](Id id) { return given.contains(id) || known(id) == 1; });
   const auto negates_one_of = [&](const std::set<Id>& ids) {
     return [&](Id id) {
-      return nodes_[id].is_instruction && nodes_[id].op == Op::Not && ids.contains(nodes_[id].operands[0]);
+      const Node& node = nodes_[id];
+      return node.is_instruction && node.op == Op::Not && std::ranges::includes(ids, leaves(node.operands[0], Op::And));
     };
   };
   return std::ranges::any_of(asked, negates_one_of(given)) || std::ranges::any_of(given, negates_one_of(asked));

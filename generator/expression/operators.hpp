@@ -1,4 +1,4 @@
-// The binary operators and functions of the expression language: how each is parsed, computed and printed.
+// The operators and functions of the expression language: how each is parsed, computed and printed.
 #pragma once
 
 #include <algorithm>
@@ -18,6 +18,7 @@ struct Operator {
   int precedence;
   // `!=`, `>` and `>=` have none: they become another comparison.
   std::optional<schema::Op> on_integers, on_floats;
+  bool is_binary = true;
 
   bool is_function() const { return precedence == kFunctionPrecedence; }
   bool is_comparison() const { return precedence == 6 || precedence == 7; }
@@ -48,6 +49,10 @@ inline constexpr auto kOperators = [] {
       {"ceil_div", kFunctionPrecedence, CeilDiv},
       {"min", kFunctionPrecedence, Min, FloatMin},
       {"max", kFunctionPrecedence, Max, FloatMax},
+      {"next_pow2", kFunctionPrecedence, NextPow2, {}, false},
+      {"floor_pow2", kFunctionPrecedence, FloorPow2, {}, false},
+      {"bit_width", kFunctionPrecedence, BitWidth, {}, false},
+      {"isqrt", kFunctionPrecedence, Isqrt, {}, false},
   });
 }();
 

@@ -39,8 +39,13 @@ std::optional<schema::Fact> find_fact(const std::string& name) {
   return static_cast<schema::Fact>(found - program::kFactNames.begin());
 }
 
-const std::vector<std::string> kFunctions{"ceil_div",  "min",    "max",    "next_pow2",
-                                          "bit_width", "sizeof", "finite", "present"};
+std::vector<std::string> function_names() {
+  std::vector<std::string> names{"clamp", "round_up", "sizeof", "finite", "present"};
+  for (const Operator& it : kOperators) {
+    if (it.is_function()) names.emplace_back(it.spelling);
+  }
+  return names;
+}
 
 std::string_view described(Kind kind) {
   constexpr std::array<std::string_view, 6> kNames{"an integer", "a float",  "true or false",
@@ -69,8 +74,10 @@ std::set<std::string> Vocabulary::names_in(const Expression& expression) const {
     unread.pop_back();
     for (const AstNode& operand : term.operands) unread.push_back(&operand);
     const bool is_named = term.kind == AstNode::Kind::Name || term.kind == AstNode::Kind::Call;
-    if (is_named && names.insert(term.text).second && lets.contains(term.text))
-      unread.push_back(&lets.at(term.text).root);
+    if (!is_named || !names.insert(term.text).second) continue;
+    if (lets.contains(term.text)) unread.push_back(&lets.at(term.text).root);
+    if (!constants.contains(term.text)) continue;
+    for (const Expression& hole : constants.at(term.text).cpp.holes) unread.push_back(&hole.root);
   }
   return names;
 }
@@ -88,6 +95,17 @@ Scope::Scope(Graph& graph, const Vocabulary& vocabulary, StructFinder find_struc
 void Scope::define(const std::string& name, const Value& value) {
   values_[name] = value;
   let_values_.clear();  // they may read the name
+}
+
+void Scope::add_lets(const Lets& lets) {
+  if (lets.empty()) return;
+  auto extended = std::make_shared<Vocabulary>(*vocabulary_);
+  for (const auto& [name, expression] : lets) {
+    if (is_reserved_name(name) || values_.contains(name) || !extended->lets.emplace(name, expression).second)
+      fail_at(expression.place, "the name '", name, "' already has a meaning here");
+  }
+  extended_vocabulary_ = std::move(extended);
+  vocabulary_ = extended_vocabulary_.get();
 }
 
 Value Scope::literal(const std::string& text) const {
@@ -199,6 +217,9 @@ Value Scope::lookup(const std::string& name) {
   if (parse_boolean(name)) return literal(name);
   if (find_type(name) || vocabulary_->words.contains(name)) return word(name);
 
+  if (vocabulary_->constants.contains(name))
+    misuse("the constant '", name, "' can be read only by requirements, scratch and steps");
+
   std::vector<std::string> names = type_names();
   names.insert(names.end(), vocabulary_->words.begin(), vocabulary_->words.end());
   for (const auto& [known, value] : values_) names.push_back(known);
@@ -254,20 +275,35 @@ Value Scope::choose_buffer(Graph::Id condition, const Value& first, const Value&
 
 Value Scope::call(const AstNode& term) {
   const std::string& name = term.text;
-  Value first = evaluate(term.operands[0]);
-  if (find_operator(name) != nullptr) {
-    if (term.operands.size() < 2 || (name == "ceil_div" && term.operands.size() > 2)) misuse(name, " takes two values");
-    for (size_t i = 1; i < term.operands.size(); ++i) first = arithmetic(name, first, evaluate(term.operands[i]));
+  std::vector<Value> operands;
+  operands.reserve(term.operands.size());
+  for (const AstNode& operand : term.operands) operands.push_back(evaluate(operand));
+  Value& first = operands[0];
+  if (name == "min" || name == "max") {
+    if (operands.size() < 2) misuse(name, " takes two values or more");
+    for (size_t i = 1; i < operands.size(); ++i) first = arithmetic(name, first, operands[i]);
     return first;
   }
-  const bool is_function = std::ranges::find(kFunctions, name) != kFunctions.end();
-  if (!is_function && !find_type(name) && !values_.contains(name) && !vocabulary_->lets.contains(name)) {
-    misuse(unknown("function", name, kFunctions));
+  if (name == "clamp") {
+    if (operands.size() != 3) misuse("clamp takes a value, its lowest and its highest");
+    const Value &lowest = operands[1], &highest = operands[2];
+    const Value clamped = arithmetic("min", arithmetic("max", first, lowest), highest);
+    // Equal limits settle an integer at build time.
+    return clamped.kind == Kind::Integer && lowest.id == highest.id ? computed(Kind::Integer, lowest.id) : clamped;
   }
-  if (term.operands.size() != 1) misuse(name, " takes one value");
-  if (name == "next_pow2" || name == "bit_width") {
-    const Op op = name == "next_pow2" ? Op::NextPow2 : Op::BitWidth;
-    return computed(Kind::Integer, graph_->apply(op, require(Kind::Integer, first, name).id));
+  if (name == "ceil_div" || name == "round_up") {
+    if (operands.size() != 2) misuse(name, " takes two values");
+    for (const Value& operand : operands) require(Kind::Integer, operand, name);
+    const Value quotient = arithmetic("ceil_div", first, operands[1]);
+    return name == "ceil_div" ? quotient : arithmetic("*", quotient, operands[1]);
+  }
+  if (!find_type(name) && !values_.contains(name) && !vocabulary_->lets.contains(name)) {
+    const std::vector<std::string> functions = function_names();
+    if (std::ranges::count(functions, name) == 0) misuse(unknown("function", name, functions));
+  }
+  if (operands.size() != 1) misuse(name, " takes one value");
+  if (const Operator* it = find_operator(name); it != nullptr && it->on_integers) {
+    return computed(Kind::Integer, graph_->apply(*it->on_integers, require(Kind::Integer, first, name).id));
   }
   if (name == "finite") return computed(Kind::Bool, graph_->apply(Op::Finite, cast(first, {ACCY_F64}).id));
   if (name == "present") return computed(Kind::Bool, require(Kind::Buffer, first, name).present);

@@ -5,6 +5,7 @@
 
 #include <functional>
 #include <map>
+#include <memory>
 #include <set>
 
 #include "expression/graph.hpp"
@@ -38,12 +39,21 @@ struct Value {
   bool is_writable = true;
 };
 
+using Lets = std::map<std::string, Expression>;
+
+// An integer that C++ computes.
+struct Constant {
+  fs::path header;  // relative to the family's folder
+  Pattern cpp;
+};
+
 // What a family's file says, whatever the instance.
 struct Vocabulary {
-  std::map<std::string, Expression> lets;
+  Lets lets;
+  std::map<std::string, Constant> constants;
   std::set<std::string> words;  // beside the types
 
-  // The names that an expression reads, through any `let`.
+  // The names that an expression reads, through any `let` or constant.
   std::set<std::string> names_in(const Expression& expression) const;
 };
 
@@ -57,7 +67,10 @@ class Scope {
   Scope(Graph& graph, const Vocabulary& vocabulary, StructFinder find_struct);
 
   Graph& graph() const { return *graph_; }
+  const Vocabulary& vocabulary() const { return *vocabulary_; }
   void define(const std::string& name, const Value& value);
+  // Those of a group of steps. None may hide another name.
+  void add_lets(const Lets& lets);
   // A parameter's value: an integer, a float, true, false or a word.
   Value literal(const std::string& text) const;
   Value null_buffer() const;
@@ -95,6 +108,7 @@ class Scope {
 
   Graph* graph_;
   const Vocabulary* vocabulary_;
+  std::shared_ptr<const Vocabulary> extended_vocabulary_;  // owns it after add_lets()
   StructFinder find_struct_;
   std::map<std::string, Value> values_;
   std::map<std::string, Value> let_values_;

@@ -79,9 +79,17 @@ struct Step {
     Expression source;
     Pattern symbol;
   };
+  struct Group {
+    Lets lets;
+    std::vector<Step> steps;
+  };
   struct Repeat {
     std::string name;
     std::vector<Expression> values;
+    Group body;
+  };
+  // Runs the first whose `when` holds. `otherwise` is a last one with no `when`.
+  struct Cases {
     std::vector<Step> steps;
   };
   struct Inline {
@@ -92,7 +100,7 @@ struct Step {
 
   SourceLocation place;
   Condition when;
-  std::variant<Kernel, Fill, Copy, Repeat, Inline> action;
+  std::variant<Kernel, Fill, Copy, Group, Repeat, Cases, Inline> action;
 };
 
 struct NativeFunction {
@@ -101,6 +109,8 @@ struct NativeFunction {
   CallArguments args;
   std::vector<Scratch> scratch;
   std::vector<Pattern> options;
+  // What its last parameter is constructed from, if it sizes its own workspace.
+  std::optional<std::vector<Expression>> workspace;
 };
 
 struct TargetRule {

@@ -22,6 +22,7 @@ class FamilyReader {
     problems_.attempt([&] { read_identity(); });
     each_member("types", &FamilyReader::read_type);
     each_member("parameters", &FamilyReader::add_parameter);
+    each_member("constants", &FamilyReader::read_constants);
     each_member("let", &FamilyReader::read_let);
     each_member("defines", &FamilyReader::read_define);
     each_item("arguments", &FamilyReader::read_argument);
@@ -51,7 +52,7 @@ class FamilyReader {
     for (const NodePtr& item : items_of(fields_.find(key))) problems_.attempt([&] { (this->*read_one)(item); });
   }
 
-  // Parameters, arguments, types, lets and scratch share one namespace.
+  // Parameters, arguments, types, constants, lets and scratch share one namespace.
   void check_unclaimed(const std::string& name, const SourceLocation& place) const {
     if (is_reserved_name(name)) fail_at(place, "the name '", name, "' is reserved");
     if (names_.contains(name)) fail_at(place, "the name '", name, "' is also used on line ", names_.at(name));
@@ -63,16 +64,16 @@ class FamilyReader {
     return name.text;
   }
 
-  fs::path existing(const NodePtr& node, fs::file_type type) const {
+  fs::path existing(const Node& node, fs::file_type type) const {
     const std::string_view what = type == fs::file_type::directory ? "folder" : "file";
-    const std::string& name = text_of(*node, what);
+    const std::string& name = text_of(node, what);
     std::error_code error;
     if (fs::status(family_.folder() / name, error).type() != type) {
-      fail_at(node->place, "there is no ", what, ' ', (family_.folder() / name).string());
+      fail_at(node.place, "there is no ", what, ' ', (family_.folder() / name).string());
     }
     if (type != fs::file_type::directory &&
         fs::path(name).filename().string().find_first_of("\"\n\r") != std::string::npos) {
-      fail_at(node->place, "C++ cannot include a file whose name has a double quote or a line break");
+      fail_at(node.place, "C++ cannot include a file whose name has a double quote or a line break");
     }
     return name;
   }
@@ -100,7 +101,7 @@ class FamilyReader {
     if (!is_dotted_name(replace_all(cpp_name, "::", ".")) || cpp_name.find('.') != std::string::npos) {
       fail_at(node->place, "cpp must be a plain name such as sim::Params, not '", cpp_name, "'");
     }
-    family_.types[claim(name)] = {cpp_name, existing(fields.get("header"), fs::file_type::regular), node->place};
+    family_.types[claim(name)] = {cpp_name, existing(*fields.get("header"), fs::file_type::regular), node->place};
     family_.vocabulary.words.insert(name.text);
   }
 
@@ -112,6 +113,12 @@ class FamilyReader {
       fail_at(fields_.get("parameters")->place, "the parameters pass the limit of ", limits::kParameters);
     }
     family_.parameters.push_back(read_parameter(claim(name), node, family_.vocabulary, problems_));
+  }
+
+  void read_constants(const Node& header, const NodePtr& node) {
+    const fs::path file = existing(header, fs::file_type::regular);
+    for (const auto& [name, cpp] : members_of(node, "a header's constants"))
+      family_.vocabulary.constants[claim(*name)] = {file, pattern_of(cpp)};
   }
 
   void read_let(const Node& name, const NodePtr& node) { family_.vocabulary.lets[claim(name)] = expression_of(node); }
@@ -190,9 +197,9 @@ class FamilyReader {
   }
 
   void read_source() {
-    family_.source = existing(fields_.get("source"), fs::file_type::regular);
+    family_.source = existing(*fields_.get("source"), fs::file_type::regular);
     family_.includes = list_of(fields_.find("includes"),
-                               [&](const NodePtr& node) { return existing(node, fs::file_type::directory); });
+                               [&](const NodePtr& node) { return existing(*node, fs::file_type::directory); });
     family_.options = list_of(fields_.find("options"), pattern_of);
     const std::string compiler = fields_.text("compiler", "nvrtc");
     family_.needs_nvcc = compiler == "nvcc";
@@ -229,9 +236,13 @@ class FamilyReader {
       return;
     }
     const Fields fields(node, schemas::kCpu, problems_);
-    family_.native = {existing(fields.get("source"), fs::file_type::regular), pattern_of(fields.get("function")),
+    family_.native = {existing(*fields.get("source"), fs::file_type::regular), pattern_of(fields.get("function")),
                       read_call_arguments(fields), read_own_scratch(fields),
                       list_of(fields.find("options"), pattern_of)};
+    if (const NodePtr workspace = fields.find("workspace")) {
+      if (!family_.native->scratch.empty()) fail_at(workspace->place, "give either `workspace` or `scratch`, not both");
+      family_.native->workspace = list_of(workspace, expression_of);
+    }
   }
 
   // The loader swaps entries that differ in tunable parameters, so none may shape the call.

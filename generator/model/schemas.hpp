@@ -15,7 +15,7 @@ inline const MapSchema kProfile{"a profile", {"min", "max", "axis"}, "profile: {
 inline const MapSchema kFamily{
     "a family file", {"family",   "version", "summary",  "description",  "target",          "parameters", "arguments",
                       "types",    "let",     "require",  "tune_require", "only_on_request", "scratch",    "source",
-                      "compiler", "defines", "includes", "options",      "steps",           "cpu"}};
+                      "compiler", "defines", "includes", "options",      "steps",           "cpu",        "constants"}};
 inline const MapSchema kTarget{"a target", {"when", "pattern"}, R"({when: wide, pattern: "demo.wide_{dtype}"})"};
 inline const MapSchema kType{"a type", {"cpp", "header"}, "Params: {cpp: sim::Params, header: params.h}"};
 inline const MapSchema kParameter{"a parameter",
@@ -34,7 +34,7 @@ inline const MapSchema kScratch{"a scratch buffer",
                                 {"name", "type", "shape", "when", "summary"},
                                 "scratch: [{name: partials, type: f32, shape: [blocks]}]"};
 inline const MapSchema kCpu{"cpu",
-                            {"source", "function", "args", "scratch", "options"},
+                            {"source", "function", "args", "workspace", "scratch", "options"},
                             "cpu: emulated, or cpu: {source: saxpy.cpp, function: saxpy}"};
 
 // A step's first key tells its form.
@@ -44,7 +44,12 @@ inline const MapSchema kKernelStep{
     "{kernel: saxpy, grid: [blocks], block: [256]}"};
 inline const MapSchema kFillStep{"a `fill` step", {"fill", "when", "value", "count"}, "{fill: y, value: 0}"};
 inline const MapSchema kCopyStep{"a `copy` step", {"copy", "when", "to"}, "{copy: weights, to: constant_weights}"};
-inline const MapSchema kRepeatStep{"a `for` step", {"for", "when", "steps"}, "{for: {pass: [0, 1]}, steps: [...]}"};
+inline const MapSchema kRepeatStep{
+    "a `for` step", {"for", "when", "let", "steps"}, "{for: {pass: [0, 1]}, steps: [...]}"};
+inline const MapSchema kGroupStep{"a group of steps", {"steps", "when", "let"}, "{when: n > 1024, steps: [...]}"};
+inline const MapSchema kCasesStep{
+    "a `cases` step", {"cases", "when"}, "cases: [{when: n > 1024, steps: [...]}, {otherwise: [...]}]"};
+inline const MapSchema kOtherwise{"the last case", {"otherwise"}, "otherwise: [{fill: y}]"};
 inline const MapSchema kInlineStep{"a `family` step",
                                    {"family", "when", "parameters", "args"},
                                    "{family: demo.saxpy, parameters: {dtype: f64}, args: [y, x, n, a]}"};

@@ -9,6 +9,8 @@ namespace {
 
 using Action = decltype(Step::action);
 
+Step read_step(const NodePtr& node, Problems& problems);
+
 std::vector<Expression> read_dimensions(const NodePtr& node, std::string_view key) {
   std::vector<Expression> dimensions = list_of(node, expression_of);
   if (node && (dimensions.empty() || dimensions.size() > 3)) {
@@ -37,12 +39,38 @@ Action read_copy(const Fields& fields, Problems&) {
   return Step::Copy{expression_of(fields.get("copy")), pattern_of(fields.get("to"))};
 }
 
+Step::Group read_body(const Fields& fields, Problems& problems) {
+  Step::Group group{{}, read_steps(fields.get("steps"), problems)};
+  for (const auto& [name, value] : members_of(fields.find("let"), "let"))
+    group.lets[identifier_of(*name, "a name")] = expression_of(value);
+  return group;
+}
+
+Action read_group(const Fields& fields, Problems& problems) { return read_body(fields, problems); }
+
+Action read_cases(const Fields& fields, Problems& problems) {
+  const std::vector<NodePtr> nodes = items_of(fields.get("cases"));
+  Step::Cases cases;
+  for (const NodePtr& node : nodes) {
+    if (const NodePtr steps = find_member(*node, "otherwise")) {
+      const Fields only_key(node, schemas::kOtherwise, problems);
+      if (&node != &nodes.back()) fail_at(node->place, "`otherwise` must be the last case");
+      cases.steps.push_back({node->place, {}, Step::Group{{}, read_steps(steps, problems)}});
+    } else if (find_member(*node, "when")) {
+      problems.attempt([&] { cases.steps.push_back(read_step(node, problems)); });
+    } else {
+      fail_at(node->place, "a case needs `when`, or is `otherwise`", schemas::kCasesStep.hint());
+    }
+  }
+  return cases;
+}
+
 Action read_repeat(const Fields& fields, Problems& problems) {
   const NodePtr loop = fields.get("for");
   const auto variables = members_of(loop, "for");
   if (variables.size() != 1) fail_at(loop->place, "for takes one name and its values, as in {pass: [0, 1]}");
   return Step::Repeat{identifier_of(*variables[0].first, "a name"), list_of(variables[0].second, expression_of),
-                      read_steps(fields.get("steps"), problems)};
+                      read_body(fields, problems)};
 }
 
 Action read_inline(const Fields& fields, Problems&) {
@@ -56,20 +84,21 @@ Action read_inline(const Fields& fields, Problems&) {
 struct StepReader {
   const MapSchema& form;
   Action (*read)(const Fields&, Problems&);
+  bool takes_name = true;
 };
 
-const std::vector<StepReader> kStepReaders{{schemas::kKernelStep, read_kernel},
-                                           {schemas::kFillStep, read_fill},
-                                           {schemas::kCopyStep, read_copy},
-                                           {schemas::kRepeatStep, read_repeat},
-                                           {schemas::kInlineStep, read_inline}};
+const std::vector<StepReader> kStepReaders{
+    {schemas::kKernelStep, read_kernel},      {schemas::kFillStep, read_fill},
+    {schemas::kCopyStep, read_copy},          {schemas::kRepeatStep, read_repeat, false},
+    {schemas::kCasesStep, read_cases, false}, {schemas::kInlineStep, read_inline},
+    {schemas::kGroupStep, read_group, false}};
 
 Step read_step(const NodePtr& node, Problems& problems) {
   std::vector<std::string> kinds;
-  for (const auto& [form, read] : kStepReaders) {
+  for (const auto& [form, read, takes_name] : kStepReaders) {
     const NodePtr subject = find_member(*node, kinds.emplace_back(form.keys[0]));
     if (!subject) continue;
-    if (subject->kind != Node::Kind::Scalar && read != read_repeat) {
+    if (takes_name && subject->kind != Node::Kind::Scalar) {
       fail_at(subject->place, kinds.back(), " takes one name", form.hint());
     }
     const Fields fields(node, form, problems);

@@ -91,6 +91,8 @@ LaunchPreview preview_launches(const Entry& entry, const KnownScalars& known, co
     if (slots.value(scratch->bytes) != 0)
       preview.scratch.emplace_back(scratch->name, previewer.quantity(scratch->bytes));
   }
+  if (std::ranges::any_of(plan.steps, [](const auto& step) { return step->sizes_workspace; }))
+    preview.scratch.emplace_back("workspace", "sized by the function");
   return preview;
 }
 

@@ -22,7 +22,12 @@ const fs::path& family_file() {
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   static Catalog catalog;
-  const DeriveContext context{catalog, [](const Family&, const StructType&) { return Layout{24, 8}; }};
+  const DeriveContext context{
+      catalog,
+      [](const Family&, const StructType&) {
+        return Layout{24, 8};
+      },
+      [](const Family&, const auto& constants) { return std::vector<int64_t>(constants.size(), 8); }};
   Problems problems;
   NodePtr document;
   if (!problems.attempt([&] { document = parse_document({data, data + size}, "input"); })) return 0;

@@ -44,29 +44,38 @@ struct Evaluator {
 };
 
 TEST_CASE("operators and functions have their usual values") {
-  const std::vector<std::pair<std::string, std::string>> cases{{"1 + 2 * 3 - 4 / 3 % 2", "6"},
-                                                               {"10 - 3 - 2", "5"},
-                                                               {"1 << 2 + 1", "8"},
-                                                               {"6 & 3 | 8 ^ 1", "11"},
-                                                               {"-7 / 2", "-3"},
-                                                               {"ceil_div(7, 2)", "4"},
-                                                               {"ceil_div(-7, 2)", "-3"},
-                                                               {"min(4, 2, 3) + max(1, 5)", "7"},
-                                                               {"next_pow2(0) + next_pow2(64) + next_pow2(65)", "193"},
-                                                               {"bit_width(0) + bit_width(255) + bit_width(256)", "17"},
-                                                               {"sizeof(dtype) * sizeof(f16x2)", "32"},
-                                                               {"0x10 + 0128", "144"},
-                                                               {"1 < 2 == 3 >= 4", "false"},
-                                                               {"false ? 1 : true ? 2 : 3", "2"},
-                                                               {"dtype == f64 ? 'wide' : missing", "wide"},
-                                                               {"true || 1 / 0 > 0", "true"},
-                                                               {"1.5e+1 / 2", "7.5"},
-                                                               {"f32(16777217)", "16777216.0"},
-                                                               {"finite(f32(1e39))", "false"},
-                                                               {"u8(255.9)", "255"},
-                                                               {"dtype(3) / 2", "1.5"},
-                                                               {"-0.0", "-0.0"},
-                                                               {"!bool(2) != true", "true"}};
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"1 + 2 * 3 - 4 / 3 % 2", "6"},
+      {"10 - 3 - 2", "5"},
+      {"1 << 2 + 1", "8"},
+      {"6 & 3 | 8 ^ 1", "11"},
+      {"-7 / 2", "-3"},
+      {"ceil_div(7, 2)", "4"},
+      {"ceil_div(-7, 2)", "-3"},
+      {"min(4, 2, 3) + max(1, 5)", "7"},
+      {"next_pow2(0) + next_pow2(64) + next_pow2(65)", "193"},
+      {"bit_width(0) + bit_width(255) + bit_width(256)", "17"},
+      {"floor_pow2(0) + floor_pow2(64) + floor_pow2(127)", "129"},
+      {"isqrt(0) + isqrt(1) + isqrt(99) + isqrt(100)", "20"},
+      {"isqrt(9223372036854775807)", "3037000499"},
+      {"round_up(64, 32) + round_up(65, 32)", "160"},
+      {"clamp(0, 2, 5) + clamp(3, 2, 5) + clamp(9, 2, 5)", "10"},
+      {"clamp(0, 5, 2)", "2"},
+      {"clamp(a, 7, 7)", "7"},
+      {"clamp(0.25, 0, 1)", "0.25"},
+      {"sizeof(dtype) * sizeof(f16x2)", "32"},
+      {"0x10 + 0128", "144"},
+      {"1 < 2 == 3 >= 4", "false"},
+      {"false ? 1 : true ? 2 : 3", "2"},
+      {"dtype == f64 ? 'wide' : missing", "wide"},
+      {"true || 1 / 0 > 0", "true"},
+      {"1.5e+1 / 2", "7.5"},
+      {"f32(16777217)", "16777216.0"},
+      {"finite(f32(1e39))", "false"},
+      {"u8(255.9)", "255"},
+      {"dtype(3) / 2", "1.5"},
+      {"-0.0", "-0.0"},
+      {"!bool(2) != true", "true"}};
   for (const auto& each : cases) CHECK_MESSAGE(Evaluator().fixed(each.first) == each.second, each.first);
 }
 
@@ -97,6 +106,10 @@ TEST_CASE("a faulty expression is named with its cause") {
       {"1.5 % 2", "needs integers"},
       {"a > 0 ? f32 : f64", "build time"},
       {"min(1)", "two values"},
+      {"clamp(1, 2)", "its lowest and its highest"},
+      {"round_up(1.5, 2)", "round_up needs an integer"},
+      {"round_up(9223372036854775807, 2)", "overflows"},
+      {"isqrt(-1)", "overflows"},
       {std::string(200, '(') + '1' + std::string(200, ')'), "limit"},
       {std::string(200, '-') + '1', "limit"},
       {join(Words(200, "1"), "+"), "limit"}};
@@ -105,6 +118,13 @@ TEST_CASE("a faulty expression is named with its cause") {
   Evaluator circular;
   circular.vocabulary.lets = {{"x", parse_expression("y + 1", {})}, {"y", parse_expression("x", {})}};
   check_fails([&] { circular.fixed("x"); }, {"defined by itself"});
+}
+
+TEST_CASE("a call's square root is exact on both sides of each square") {
+  for (int64_t root = 1; root <= 3037000499; root += root / 3 + 1) {
+    CHECK(Evaluator().run("isqrt(a)", root * root, 0) == root);
+    CHECK(Evaluator().run("isqrt(a)", root * root - 1, 0) == root - 1);
+  }
 }
 
 // A random expression with its value, worked out in 128 bits.

@@ -1,4 +1,7 @@
 // From manifests and family files to entries, with no compiler.
+#include <ranges>
+
+#include "bundle/partial_program.hpp"
 #include "derive/entries.hpp"
 #include "failure.hpp"
 #include "project.hpp"
@@ -179,6 +182,31 @@ cpu:)"));
   CHECK(entry.kernels->steps[2]->name == "pass<4>");
 }
 
+TEST_CASE("a call runs the first case that holds, with its group's names") {
+  const schema::EntryT entry = entry_of("", with(kScaleFamily, "cpu:", R"(  - when: n > 0
+    cases:
+      - {when: dtype == f64, fill: missing}
+      - {when: n < 10, kernel: tiny, grid: 1, block: 1}
+      - when: n < 100
+        let: {twice: 2 * size, size: 3}
+        steps: [{kernel: "small<{twice}>", grid: 1, block: 1}, {kernel: "again<{size}>", grid: 1, block: 1}]
+      - otherwise: {for: {i: [1, 2]}, let: {size: 10 * i}, steps: {kernel: "large<{size}>", grid: 1, block: 1}}
+  - cases: [{when: dtype == f32, kernel: last, grid: 1, block: 1}, {when: missing, fill: y}]
+cpu:)"));
+  const auto steps_for = [&](int64_t n) {
+    const PartialProgram slots(entry, {1, 1, n, 0}, nullptr);
+    Words names;
+    for (const auto& step : entry.kernels->steps | std::views::drop(1)) {
+      if (slots.value(step->when) == 1) names.push_back(step->name);
+    }
+    return join(names, " ");
+  };
+  CHECK(steps_for(0) == "last");
+  CHECK(steps_for(9) == "tiny last");
+  CHECK(steps_for(10) == "small<6> again<3> last");
+  CHECK(steps_for(100) == "large<10> large<20> last");
+}
+
 TEST_CASE("any zero fills a buffer of halves") {
   for (const std::string zero : {"0", "0.0", "1 - 1"}) {
     const schema::EntryT entry = entry_of(
@@ -207,6 +235,16 @@ TEST_CASE("a faulty family file is named with its line") {
       {"cpu:", "  - fill: x\ncpu:", "x is an `in` buffer"},
       {"cpu:", "  - {for: {i: n}, steps: [{fill: y}]}\ncpu:", "`n` is known only at run time"},
       {"cpu:", "  - {for: {i: [0, sm_count]}, steps: [{fill: y}]}\ncpu:", "`sm_count` is known only at run time"},
+      {"cpu:", "  - cases: [{fill: y}]\ncpu:", "a case needs `when`"},
+      {"cpu:", "  - cases: [{otherwise: {fill: y}}, {when: n > 1, fill: y}]\ncpu:", "must be the last case"},
+      {"cpu:", "  - cases: [{otherwise: {fill: y}, when: n > 1}]\ncpu:", "unknown key 'when'"},
+      {"cpu:", "  - {let: {n: 1}, steps: {fill: y}}\ncpu:", "the name 'n' already has a meaning"},
+      {"cpu:", "  - {let: {k: 1}, steps: {fill: y}}\n  - {fill: y, count: k}\ncpu:", "'k' is not defined here"},
+      {"cpu:", "constants: {missing.h: {k: 1}}\ncpu:", "there is no file"},
+      {"a, scalar: dtype}", "a, scalar: dtype, max: k}\nconstants: {scale.cu: {k: 1}}",
+       "the constant 'k' can be read only"},
+      {"emulated", "{source: scale.cu, function: f, workspace: [x]}", "sized by numbers, but `x` is not one"},
+      {"emulated", "{source: scale.cu, function: f, workspace: n, scratch: {name: s, type: u8, shape: n}}", "not both"},
       {"cpu:", "  - family: demo.scale\ncpu:", "deeper than the limit"},
       {"cpu:", "  - {family: demo.scale, args: [y]}\ncpu:", "takes 4 arguments, not 1"},
       {"cpu:", "defines: {A: \"1\\n#include <x>\"}\ncpu:", "one line"},

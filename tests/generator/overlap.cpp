@@ -78,6 +78,8 @@ TEST_CASE("it may not read as constant what an unfinished kernel writes") {
            produce + step("produce", "z, x") + overlapping("restricted", "y, t"),
            step("produce", R"("odd ? t : z", x)") + overlapping("restricted", R"(y, "odd ? z : t")"),
            step("produce", "t, x", ", when: odd") + step("restricted", "y, t", ", overlap: true, when: '!odd'"),
+           std::string("  - cases: [{when: odd && sm_count > 1, kernel: produce, args: [t, x], grid: 1, block: 32},\n"
+                       "      {otherwise: {kernel: restricted, args: [y, t], grid: 1, block: 32, overlap: true}}]\n"),
        }) {
     CAPTURE(steps);
     CHECK(build_steps(steps) == "");

@@ -44,8 +44,9 @@ TEST_CASE("the JSON Schemas have the keys that the readers take" * doctest::test
   check_schema("manifest.schema.json", {kManifest, kInstance, kProfile});
   MapSchema argument = kBuffer;
   argument.keys.insert(argument.keys.end(), kScalar.keys.begin(), kScalar.keys.end());
-  check_schema("family.schema.json", {kFamily, kTarget, kType, kParameter, argument, kRequirement, kScratch, kCpu,
-                                      kKernelStep, kFillStep, kCopyStep, kRepeatStep, kInlineStep});
+  check_schema("family.schema.json",
+               {kFamily, kTarget, kType, kParameter, argument, kRequirement, kScratch, kCpu, kKernelStep, kFillStep,
+                kCopyStep, kRepeatStep, kGroupStep, kCasesStep, kOtherwise, kInlineStep});
 }
 
 }  // namespace

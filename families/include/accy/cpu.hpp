@@ -5,6 +5,7 @@
 
 #include <accy/half.hpp>
 #include <accy/portable.hpp>
+#include <exception>
 
 namespace accy::cpu {
 
@@ -40,6 +41,44 @@ class Context {
 
  private:
   const accy_thread_pool& pool_;
+};
+
+// Hands out the buffers of a function's workspace. The workspace's constructor runs twice for a call: first on an arena
+// with no memory, to measure, and then on the real one. So it must not touch the buffers, and must take the same ones.
+class Arena {
+ public:
+  static constexpr u64 kAlignment = 256;
+
+  // One that only measures.
+  explicit Arena(u32 threads) : threads_(threads) {}
+  Arena(u32 threads, void* memory, u64 bytes) : threads_(threads), memory_(static_cast<char*>(memory)), size_(bytes) {}
+  Arena(const Arena&) = delete;
+
+  u32 threads() const { return threads_; }
+  u64 used_bytes() const { return used_; }
+
+  // Room for `count` values, which may hold anything. It is null for a count of 0, and while measuring.
+  template <typename T>
+  T* take(u64 count) {
+    static_assert(alignof(T) <= kAlignment);
+    if (count == 0) return nullptr;
+    const u64 start = ceil_div(used_, kAlignment) * kAlignment;
+    if (start > size_ || count > (size_ - start) / sizeof(T)) throw Overflow();
+    used_ = start + count * sizeof(T);
+    return memory_ != nullptr ? reinterpret_cast<T*>(memory_ + start) : nullptr;
+  }
+
+ private:
+  struct Overflow : std::exception {
+    const char* what() const noexcept override {
+      return "the workspace takes more than it measured, or than 2^56 bytes";
+    }
+  };
+
+  u32 threads_;
+  char* memory_ = nullptr;
+  u64 size_ = u64{1} << 56;
+  u64 used_ = 0;
 };
 
 }  // namespace accy::cpu

@@ -37,6 +37,12 @@ typedef struct accy_host_call {
   uint32_t cooperative;
   uint32_t strict; /* poison shared memory, and check its bounds */
   uint64_t seed;   /* not 0: run threads and blocks in an order shuffled by it */
+
+  /* Only for a native function that sizes its own workspace. If `needed_bytes` is not null, the function stores the
+   * size there, reads no buffer and does no work. */
+  uint64_t* needed_bytes;
+  void* workspace;
+  uint64_t workspace_bytes;
 } accy_host_call;
 
 /* Returns 0, or 1 with `message` set. Never throws. */

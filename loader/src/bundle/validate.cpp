@@ -191,6 +191,9 @@ class EntryValidator : Subject {
                   ((!on_gpu || *text(step->symbol()) != '\0') && (!on_host || *text(step->host_symbol()) != '\0')),
               "has a step with no symbol");
       require(step->image_set() < image_set_count(record_), "has a step in images that it lacks");
+      require(!step->sizes_workspace() ||
+                  (step->kind() == StepKind::Call && it.steps()->size() == 1 && scratch.size() == 0),
+              "has a step that sizes a workspace which is not its own");
       slot(step->when());
       require(step->operands()->size() <= program::kMaxArguments, "has a step with too many operands");
       for (const auto* each : *step->operands()) operand(*each, scratch.size());

@@ -150,6 +150,13 @@ class HostDevice : public accy_device {
     if (step.kind == StepKind::Copy) plan.variables = &bundle.variables;
   }
 
+  uint64_t measure(const Plan& plan, const Step& step, Frame& frame) const override {
+    const DefaultFloatMode mode;
+    uint64_t bytes = 0;
+    call(plan, step, frame, Parameters(step, frame).addresses(), &bytes);
+    return bytes;
+  }
+
   void run(const Plan& plan, Frame& frame, Workspace used, void*) override {
     std::unique_lock<Lock> variables;
     if (plan.variables != nullptr) variables = std::unique_lock(*plan.variables);
@@ -174,7 +181,8 @@ class HostDevice : public accy_device {
     call(plan, step, frame, Parameters(step, frame).addresses());
   }
 
-  void call(const Plan& plan, const Step& step, const Frame& frame, void* const* parameters) const {
+  void call(const Plan& plan, const Step& step, const Frame& frame, void* const* parameters,
+            uint64_t* needed_bytes = nullptr) const {
     char message[1024];
     message[0] = '\0';
     accy_host_call call{ACCY_HOST_ABI_VERSION, &pool_, parameters, message, sizeof message, {}, {}, {1, 1, 1}};
@@ -187,6 +195,9 @@ class HostDevice : public accy_device {
     }
     call.strict = strict();
     call.seed = seed_;
+    call.needed_bytes = needed_bytes;
+    call.workspace = reinterpret_cast<void*>(frame.workspace.address);
+    call.workspace_bytes = frame.workspace.bytes;
     if (reinterpret_cast<accy_host_function>(step.handle)(&call) != 0) {
       fail(ACCY_ERROR_KERNEL, "%s: '%s' failed: %.*s", plan.target, step.name(), int{sizeof message}, message);
     }

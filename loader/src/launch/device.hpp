@@ -57,6 +57,10 @@ struct accy_device : accy::loader::Counted {
   virtual uint64_t resident_blocks(const accy::loader::Step&, uint32_t /*threads*/, uint64_t /*shared_bytes*/) const {
     return UINT64_MAX;
   }
+  // Asks a bound native function how much workspace the call needs.
+  virtual uint64_t measure(const accy::loader::Plan&, const accy::loader::Step&, accy::loader::Frame&) const {
+    return 0;
+  }
   // Runs a call that the plan has prepared.
   virtual void run(const accy::loader::Plan& plan, accy::loader::Frame& frame, accy::loader::Workspace used,
                    void* stream) = 0;

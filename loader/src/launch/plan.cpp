@@ -84,6 +84,7 @@ void Plan::add_buffers(Statics statics, Specializer& specializer) {
 void Plan::add_step(const schema::Step& about, Statics statics, Specializer& specializer) {
   if (const int64_t* when = specializer.constant(about.when()); when != nullptr && *when == 0) return;
   Step& step = steps.emplace_back(Step{.kind = about.kind(), .when = specializer.need(about.when()), .about = &about});
+  is_self_sized_ = about.sizes_workspace();
   const auto& operands = *about.operands();
   uint32_t count = operands.size();
   if (step.kind == StepKind::Fill || step.kind == StepKind::Copy)

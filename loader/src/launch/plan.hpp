@@ -197,6 +197,7 @@ class Plan {
 
   Refusal evaluate(const Frame& frame) const;
   Refusal lay_out_scratch(Frame& frame) const;
+  Refusal size_workspace(Frame& frame) const;
   Refusal::Cause check_buffer(const Buffer& buffer, Frame& frame) const;
   Refusal check_buffers(Frame& frame) const;
   // Each sets `runs` if the step has work to do.
@@ -218,6 +219,7 @@ class Plan {
   uint32_t max_cluster_blocks_;
   uint32_t described_sm_count_ = 0;  // of a GPU that is only described
   bool lacks_facts_ = false;         // the description left out one that the program may read
+  bool is_self_sized_ = false;       // its one step is a native function that sizes the workspace
   mutable uint8_t noted_uses_ = 0;   // not an atomic, since plans are moved
   std::vector<Buffer> buffers_;
   std::vector<Pair> pairs_;

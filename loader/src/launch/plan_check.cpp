@@ -1,6 +1,7 @@
 // Checks a call against its plan. Nothing here allocates or locks unless it fails, and only a cooperative step asks
 // the driver anything.
 #include "base/error.hpp"
+#include "launch/device.hpp"
 #include "launch/plan.hpp"
 
 namespace accy::loader {
@@ -52,6 +53,16 @@ Refusal Plan::lay_out_scratch(Frame& frame) const {
     if (bytes != 0) end = start + bytes;
   }
   frame.workspace.bytes = end;
+  return {};
+}
+
+// A device that is only described has no function to ask, and nobody asks it for a size.
+Refusal Plan::size_workspace(Frame& frame) const {
+  if (const Refusal refusal = lay_out_scratch(frame)) return refusal;
+  if (!is_self_sized_ || bound_to == nullptr) return {};
+  bool runs = false;
+  if (const Refusal::Cause cause = check_step(steps[0], frame, runs)) return {cause, 0};
+  if (runs) frame.workspace.bytes = bound_to->measure(*this, steps[0], frame);
   return {};
 }
 
@@ -159,7 +170,7 @@ Refusal::Cause Plan::check_step(const Step& step, const Frame& frame, bool& runs
 
 Refusal Plan::admit_scratch(Frame& frame) const {
   if (const Refusal refusal = evaluate(frame)) return refusal;
-  return lay_out_scratch(frame);
+  return size_workspace(frame);
 }
 
 Refusal Plan::admit_scalars(Frame& frame) const {
@@ -180,7 +191,7 @@ Refusal Plan::admit_scalars(Frame& frame) const {
 [[gnu::flatten]] Refusal Plan::admit_call(Frame& frame) const {
   if (const Refusal refusal = evaluate(frame)) return refusal;
   if (const Refusal refusal = check_buffers(frame)) return refusal;
-  if (const Refusal refusal = lay_out_scratch(frame)) return refusal;
+  if (const Refusal refusal = size_workspace(frame)) return refusal;
   uint32_t count = 0, index = 0;
   for (const Step& step : steps) {
     bool runs = false;
@@ -196,7 +207,7 @@ Refusal Plan::admit_scalars(Frame& frame) const {
 
 void Plan::place_workspace(uint64_t address, Frame& frame) const {
   frame.workspace.address = address;
-  lay_out_scratch(frame);
+  if (!is_self_sized_) lay_out_scratch(frame);
 }
 
 void Plan::check_workspace(Workspace lent, const Frame& frame) const {

@@ -24,6 +24,15 @@ struct Slot {
 inline double as_float(int64_t bits) { return std::bit_cast<double>(bits); }
 inline int64_t float_bits(double value) { return std::bit_cast<int64_t>(value); }
 
+// The square root, rounded down.
+inline int64_t isqrt(uint64_t value) {
+  uint64_t root = 0;
+  for (uint64_t bit = uint64_t{1} << (std::bit_width(value >> 1) / 2); bit != 0; bit >>= 1) {
+    if ((root | bit) * (root | bit) <= value) root |= bit;
+  }
+  return static_cast<int64_t>(root);
+}
+
 [[gnu::always_inline]] inline Slot apply(schema::Op op, const Slot& first, const Slot& second, const Slot& third) {
   using schema::Op;
   constexpr Slot kInvalid{0, false};
@@ -50,6 +59,9 @@ inline int64_t float_bits(double value) { return std::bit_cast<int64_t>(value); 
     case Op::NextPow2:
       if (a > int64_t{1} << 62) return kInvalid;
       return {static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(std::max<int64_t>(a, 1)))), valid};
+    case Op::FloorPow2:
+      return {static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(std::max<int64_t>(a, 1)))), valid};
+    case Op::Isqrt: return a < 0 ? kInvalid : Slot{isqrt(a), valid};
     case Op::BitWidth: return {static_cast<int64_t>(std::bit_width(static_cast<uint64_t>(a))), valid && a >= 0};
     case Op::ShiftLeft: return b < 0 || b > 62 || (a << b) >> b != a ? kInvalid : Slot{a << b, valid};
     case Op::ShiftRight: return b < 0 || b > 63 ? kInvalid : Slot{a >> b, valid};
