@@ -9,6 +9,7 @@
 #include <accy/warp.cuh>
 
 #include "nested.cuh"
+#include "sizes.hpp"
 
 namespace accy::scan {
 
@@ -100,7 +101,7 @@ class SummedCarry {
 // by the last tile that it covers. Read in base 32, a tile's index says how many words to add at each level. So a tile
 // waits for a few totals at most, never for a chain of prefixes.
 //
-// `words` must be zero: 32 for the ticket counter, then tiles + tiles / 31.
+// `words` must be zero: kTicketWords, then tiles + tiles / (kSiblings - 1).
 template <typename S>
 class LookBackCarry {
  public:
@@ -140,10 +141,6 @@ class LookBackCarry {
   }
 
  private:
-  static constexpr u32 kTicketWords = 32;
-  static constexpr u32 kLevelBits = 5;
-  static constexpr u32 kLevels = 5;  // for up to 2^25 tiles
-
   ACCY_INLINE u32 node(u32 level) const { return tile_ >> (kLevelBits * level); }
 
   ACCY_INLINE u64* level_words(u32 level) const {

@@ -11,23 +11,48 @@ namespace accy::sort {
 // Up to this many pairs, the calling thread sorts them without a split.
 inline constexpr size_t kSmallSort = 16384;
 inline constexpr size_t kWordsPerWorker = 131072;
-inline constexpr size_t kWordsForSplits = 16384;
+inline constexpr u32 kMaxSplitWidth = 12;
+inline constexpr u32 kMaxDigits = 1 << kMaxSplitWidth;
+
+// What one split makes of its pairs.
+struct Buckets {
+  size_t size(size_t bucket) const { return starts[bucket + 1] - starts[bucket]; }
+
+  u32 count;
+  u32 starts[kMaxDigits + 1];
+  u16 of_digit[kMaxDigits];
+};
+
+// It serves a sort of up to `count` pairs.
+struct Workspace {
+  // A split has more than kSmallSort pairs, so it leaves a bucket that is split again at least 9 bits fewer.
+  static constexpr u32 kMaxDepth = 4;
+
+  Workspace(cpu::Arena& arena, size_t count)
+      : splits(arena.take<Buckets>(count > kSmallSort ? kMaxDepth : 0)),
+        areas(arena.take<u64>(count > kSmallSort ? arena.threads() * kWordsPerWorker : 0)),
+        pairs(arena.take<Pair>(count + smaller(count, kSmallSort))) {}
+
+  Buckets* splits;  // by depth
+  u64* areas;       // one for each worker
+  Pair* pairs;      // a small sort needs room for them twice
+};
 
 class Sorter {
  public:
-  Sorter(const cpu::Context& context, u64* scratch, size_t count)
+  Sorter(const cpu::Context& context, const Workspace& workspace, size_t count)
       : context_(context),
-        scratch_(scratch),
+        workspace_(workspace),
         bucket_limit_(clamped<size_t>(count / (2 * context.threads()), kSmallSort, kWordsPerWorker)) {}
 
   // `input` may be `output`. `pairs` is room for `count`.
   void sort(Output output, Input input, Pair* pairs, size_t count, Order order, u32 depth = 0) const {
     const Slices slices{count, clamped<size_t>(count / (kSmallSort / 2), 1, context_.threads())};
     order = narrow(input, slices, order);
-    const u32 width = smaller(order.bits, smaller(bit_width(count) - 6, kMaxWidth));
+    const u32 width = smaller(order.bits, smaller(bit_width(count) - 6, kMaxSplitWidth));
     const bool is_last_digit = width == order.bits;
     const u32 target = clamped<size_t>(count / 1024, 4096, bucket_limit_ / 2);
-    Buckets& buckets = buckets_at(depth);
+    Buckets& buckets = workspace_.splits[depth];
     split(pairs, buckets, input, slices, Digit(order, order.bits - width, width), is_last_digit ? 1 : target);
     if (is_last_digit) return write(output, pairs, count);
 
@@ -49,21 +74,6 @@ class Sorter {
   }
 
  private:
-  static constexpr u32 kMaxWidth = 12;
-  static constexpr u32 kMaxDigits = 1 << kMaxWidth;
-
-  // A split has more than kSmallSort pairs, so it leaves a bucket that is split again at least 9 bits fewer.
-  static constexpr u32 kMaxDepth = 4;
-
-  struct Buckets {
-    size_t size(size_t bucket) const { return starts[bucket + 1] - starts[bucket]; }
-
-    u32 count;
-    u32 starts[kMaxDigits + 1];
-    u16 of_digit[kMaxDigits];
-  };
-  static_assert(kMaxDepth * sizeof(Buckets) <= kWordsForSplits * sizeof(u64));
-
   // Equal parts of the input, one per task.
   struct Slices {
     size_t begin(size_t slice) const { return elements * slice / count; }
@@ -80,8 +90,7 @@ class Sorter {
   };
   static_assert(sizeof(Tally) <= kWordsPerWorker * sizeof(u64));
 
-  Buckets& buckets_at(u32 depth) const { return reinterpret_cast<Buckets*>(scratch_)[depth]; }
-  u64* area(size_t worker) const { return scratch_ + kWordsForSplits + worker * kWordsPerWorker; }
+  u64* area(size_t worker) const { return workspace_.areas + worker * kWordsPerWorker; }
   Tally& tally(size_t slice) const { return *reinterpret_cast<Tally*>(area(slice)); }
 
   template <typename Body>
@@ -160,7 +169,7 @@ class Sorter {
   }
 
   const cpu::Context& context_;
-  u64* scratch_;
+  Workspace workspace_;
   size_t bucket_limit_;
 };
 
@@ -185,22 +194,21 @@ inline bool sort_dense_keys(Output output, Input input, size_t count, Order orde
   return true;
 }
 
-// Null `values` stands for 0, 1, 2… `scratch` has 2 * extent words up to kSmallSort pairs, and else
-// kWordsForSplits + kWordsPerWorker * threads + extent.
+// Null `values` stands for 0, 1, 2…
 template <typename K>
 void radix_pairs(const cpu::Context& context, K* sorted_keys, i32* sorted_values, const K* keys, const i32* values,
-                 u32 extent, u32 key_bits, u64* scratch) {
+                 u32 extent, u32 key_bits, const Workspace& workspace) {
   const Order order = Order::of<K>(key_bits);
   const Input input{reinterpret_cast<const u32*>(keys), reinterpret_cast<const u32*>(values)};
   const Output output{reinterpret_cast<u32*>(sorted_keys), reinterpret_cast<u32*>(sorted_values),
                       extent * sizeof(Pair) >= simd::kStreamFromBytes};
-  if (sort_dense_keys(output, input, extent, order, context.threads(), reinterpret_cast<u32*>(scratch))) return;
+  Pair* const pairs = workspace.pairs;
+  if (sort_dense_keys(output, input, extent, order, context.threads(), reinterpret_cast<u32*>(pairs))) return;
   if (extent <= kSmallSort) {
-    for (size_t i = 0; i < extent; ++i) scratch[i] = input[i];
-    output.write(cached_sort(scratch, scratch + extent, extent, order), extent);
+    for (size_t i = 0; i < extent; ++i) pairs[i] = input[i];
+    output.write(cached_sort(pairs, pairs + extent, extent, order), extent);
   } else {
-    Pair* const pairs = scratch + kWordsForSplits + context.threads() * kWordsPerWorker;
-    Sorter(context, scratch, extent).sort(output, input, pairs, extent, order);
+    Sorter(context, workspace, extent).sort(output, input, pairs, extent, order);
   }
 }
 

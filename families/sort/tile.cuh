@@ -5,11 +5,9 @@
 #include <accy/memory.cuh>
 
 #include "order.hpp"
+#include "sizes.hpp"
 
 namespace accy::sort {
-
-inline constexpr u32 kDigitBits = 8;
-inline constexpr u32 kBuckets = 1 << kDigitBits;
 
 // The lanes that agree with this one in `bit` of `digit`.
 ACCY_INLINE u32 lanes_with_bit(u32 digit, u32 bit) {

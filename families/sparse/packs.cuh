@@ -5,6 +5,7 @@
 #include <accy/warp.cuh>
 
 #include "rules.hpp"
+#include "sizes.hpp"
 
 #ifdef __CUDACC__
 #define ACCY_NO_UNROLL _Pragma("unroll 1")

@@ -80,8 +80,8 @@ ACCY_INLINE void store_rows(T* y, u32 rows, u32 first_row, const Sums<T, Pack>& 
 
 // `slice_size` is the number of rows for ELL.
 template <typename T, u32 Pack>
-__global__ void __launch_bounds__(256, 4) join_slices(T* y, u32 rows, u32 slice_size, u32 packs, u32 chunks,
-                                                      const CutSegment* cuts, const Sums<T, Pack>* partials) {
+__global__ void __launch_bounds__(kJoinThreads, 4) join_slices(T* y, u32 rows, u32 slice_size, u32 packs, u32 chunks,
+                                                               const CutSegment* cuts, const Sums<T, Pack>* partials) {
   join_chunks(packs, chunks, cuts, partials, [&](u32 slice, u32 pack, const Sums<T, Pack>& sums) {
     store_rows<T, Pack>(y, rows, slice * slice_size + pack * Pack, sums);
   });

@@ -3,10 +3,39 @@
 #pragma once
 
 #include <accy/cpu.hpp>
+#include <bit>
 
 #include "merge_path.hpp"
 
 namespace accy::sparse {
+
+// How many tasks share `work` entries and rows. It is near a square root: more tasks balance better, and longer ones
+// lose less to starting cold.
+inline u64 tasks_for(u64 work) {
+  constexpr u64 kShortestTask = 8192;
+  if (work < 4 * kShortestTask) return 1;
+  const u64 rough_root = u64{1} << (std::bit_width(work / 1024) / 2);
+  return smaller(work / kShortestTask, rough_root);
+}
+
+// The workspace of `tasks` tasks over segments that each yield `width` sums. A single task needs none.
+template <typename A>
+struct Shares {
+  Shares(cpu::Arena& arena, u64 task_count, u32 sums_per_segment)
+      : tasks(task_count > 1 ? task_count : 0),
+        width(sums_per_segment),
+        ends(arena.take<u32>(tasks)),
+        partials(arena.take<A>(u64{2} * tasks * width)) {}
+
+  // A task's sums for the first segment that ends in it, and for the one that goes on after it.
+  A* head(u64 task) const { return partials + 2 * task * width; }
+  A* tail(u64 task) const { return head(task) + width; }
+
+  u32 tasks;
+  u32 width;
+  u32* ends;
+  A* partials;
+};
 
 inline u32 segments_before(Offsets offsets, u32 position) {
   return binary_search(offsets.segments, position, [&](u32 segment) { return end_on_path(offsets, segment); });
@@ -33,20 +62,19 @@ template <typename Kernel>
   }
 }
 
-// Runs `tasks` tasks over the segments, each of which yields `width` sums, and joins those that were cut.
+// Runs the tasks over the segments, and joins those that were cut.
 //
 //   Kernel::kPitch                     the entries that add one term to each of a segment's sums
 //   kernel.whole(first, last)          sums and stores the segments from `first` up to `last`, which are well formed
 //   kernel.part(segment, piece, sums)  sets `sums` from a piece of a segment's entries
 //   kernel.store(segment, sums)
 //   kernel.store_nan(segment)
-//
-// With more than one task, `ends` has the shape [tasks] and `partials` [tasks, 2, width].
 template <typename A, typename Kernel>
-void for_shares(const cpu::Context& context, Offsets offsets, u32 width, u32 tasks, u32* ends, A* partials,
-                const Kernel& kernel) {
+void for_shares(const cpu::Context& context, Offsets offsets, const Shares<A>& shares, const Kernel& kernel) {
   if (offsets.segments == 0) return;
-  if (tasks <= 1) {
+  const u32 tasks = shares.tasks;
+  u32* const ends = shares.ends;
+  if (tasks == 0) {
     const Range all = {0, offsets.segments};
     return is_in_order(offsets, all) ? kernel.whole(all.begin, all.end) : sum_one_by_one(offsets, all, kernel);
   }
@@ -54,8 +82,6 @@ void for_shares(const cpu::Context& context, Offsets offsets, u32 width, u32 tas
   constexpr u32 kNone = 0xffffffff;
   constexpr u32 kStored = kNone - 1;  // the task has stored it whole
   const auto position = [&](u64 task) -> u32 { return (u64{offsets.segments} + offsets.stored) * task / tasks; };
-  const auto head = [&](u64 task) { return partials + 2 * task * width; };
-  const auto tail = [&](u64 task) { return head(task) + width; };
   context.parallel_for(tasks, [&](u64 task, u32) {
     const Range span = {position(task), position(task + 1)};
     const Range run = {segments_before(offsets, span.begin), segments_before(offsets, span.end)};
@@ -63,21 +89,21 @@ void for_shares(const cpu::Context& context, Offsets offsets, u32 width, u32 tas
       ends[task] = kNone;
     } else if (is_in_order(offsets, run)) {
       ends[task] = run.begin;
-      kernel.part(run.begin, piece_in_span(offsets, run.begin, span), head(task));
+      kernel.part(run.begin, piece_in_span(offsets, run.begin, span), shares.head(task));
       kernel.whole(run.begin + 1, run.end);
     } else {
       ends[task] = kStored;
       sum_one_by_one(offsets, run, kernel);
     }
-    kernel.part(smaller(run.end, offsets.segments - 1), piece_in_span(offsets, run.end, span), tail(task));
+    kernel.part(smaller(run.end, offsets.segments - 1), piece_in_span(offsets, run.end, span), shares.tail(task));
   });
 
   for (u32 task = 0; task < tasks; ++task) {
     if (ends[task] == kStored) continue;
-    A* const sums = ends[task] != kNone ? head(task) : tail(task);
+    A* const sums = ends[task] != kNone ? shares.head(task) : shares.tail(task);
     if (task > 0) {
-      const A* const earlier = tail(task - 1);
-      for (u32 i = 0; i < width; ++i) sums[i] += earlier[i];
+      const A* const earlier = shares.tail(task - 1);
+      for (u32 i = 0; i < shares.width; ++i) sums[i] += earlier[i];
     }
     if (ends[task] != kNone) kernel.store(ends[task], sums);
   }

@@ -21,12 +21,6 @@
 
 namespace accy::sparse {
 
-// What the first chunk of a cut segment records. Other chunks leave `chunks` at 0.
-struct alignas(8) CutSegment {
-  u32 segment;
-  u32 chunks;
-};
-
 struct Layout {
   u32 packs;  // per segment
   u32 lanes;

@@ -6,9 +6,6 @@
 
 namespace accy::sparse {
 
-inline constexpr u32 kQuad = 4;
-inline constexpr u32 kStrip = kQuad * kWarpSize;
-
 template <typename T>
 using Quad = Packet<T, kQuad>;
 

@@ -82,9 +82,12 @@ TEST_CASE("the sort is stable for any number of threads") {
     const accy_thread_pool pool = pool_of(threads);
     std::vector<u32> sorted_keys(keys.size());
     std::vector<i32> order(keys.size());
-    std::vector<u64> scratch(keys.size() + sort::kWordsForSplits + sort::kWordsPerWorker * threads);
+    cpu::Arena measure(threads);
+    const sort::Workspace measured(measure, keys.size());
+    std::vector<u64> memory(ceil_div<u64>(measure.used_bytes(), sizeof(u64)));
+    cpu::Arena arena(threads, memory.data(), measure.used_bytes());
     sort::radix_pairs(cpu::Context(pool), sorted_keys.data(), order.data(), keys.data(), nullptr, keys.size(), 32,
-                      scratch.data());
+                      {arena, keys.size()});
     CHECK((order == expected));
   }
 }

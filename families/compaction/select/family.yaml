@@ -26,60 +26,63 @@ arguments:
   - {name: data, in: dtype, shape: [extent], summary: The input.}
   - {name: extent, scalar: u64, axis: n, summary: The number of elements.}
   - {name: threshold, scalar: dtype, when: predicate == greater, summary: What a survivor exceeds.}
+constants:
+  ../../scan/sizes.hpp:
+    ticket_words: accy::scan::kTicketWords
+    siblings: accy::scan::kSiblings
+    most_tiles: accy::scan::kMostTiles
 let:
   threshold_or_zero: "predicate == greater ? threshold : dtype(0)"
   out_type: "output == indices ? i64 : dtype"
   single_pass: extent > single_pass_above
-  tiles: ceil_div(extent, threads * vectors * 4)
-  # A warp holds 512 elements. Beyond one launch, tiles get longer only once there are 128 of them.
-  short_warps: "extent <= 8192 ? max(1, ceil_div(extent, 512)) : min(16, max(4, ceil_div(extent, 128 * 512)))"
-  short_tiles: max(ceil_div(extent, 512 * short_warps), 1)
-  word_count: "single_pass ? 32 + tiles + tiles / 31 : short_tiles"
+  per_load: 16 / sizeof(dtype)
+  tiles: ceil_div(extent, threads * vectors * per_load)
+  # A shorter input has shorter tiles. Beyond one launch, they get more warps only once there are 128 of them.
+  short_loads: 4
+  warp_items: 32 * short_loads * per_load
+  one_launch: extent <= 16 * warp_items
+  short_warps: "one_launch ? max(1, ceil_div(extent, warp_items)) : clamp(ceil_div(extent, 128 * warp_items), 4, 16)"
+  short_tiles: max(1, ceil_div(extent, short_warps * warp_items))
+  word_count: "single_pass ? ticket_words + tiles + tiles / (siblings - 1) : short_tiles"
 require:
   - {check: threads % 32 == 0, message: threads must be a multiple of 32}
   - {check: threads * vectors <= 3072, message: "threads * vectors must be at most 3072, for a tile to fit in shared memory"}
-  - {check: tiles <= 1 << 25, message: the extent exceeds 2^25 tiles}
+  - {check: tiles <= most_tiles, message: the extent exceeds 2^25 tiles}
 scratch:
   # With this floor the size never falls as the extent grows, so a workspace serves all smaller calls too.
   - {name: words, type: u64, shape: ["max(word_count, 128)"]}
 source: kernels.cu
 steps:
-  - when: "!single_pass && short_tiles == 1"
-    kernel: &select_short_tiles >-
-      accy::compaction::select_tiles<accy::compaction::Predicate::{predicate}, {dtype}, {out_type}, 512, 4,
-      accy::scan::SummedCarry>
-    grid: [1]
-    block: [32 * short_warps]
-    shared_bytes: 2048 * short_warps
-    args: [dst, selected, data, extent, threshold_or_zero, words]
-
-  - when: "!single_pass && short_tiles > 1"
-    kernel: accy::compaction::count_tiles<accy::compaction::Predicate::{predicate}, {dtype}, 512, 4>
-    grid: [short_tiles]
-    block: [32 * short_warps]
-    args: [words, data, extent, threshold_or_zero]
-  - when: "!single_pass && short_tiles > 1"
-    kernel: *select_short_tiles
-    grid: [short_tiles]
-    block: [32 * short_warps]
-    shared_bytes: 2048 * short_warps
-    args: [dst, selected, data, extent, threshold_or_zero, words]
-    overlap: true
-
-  - when: single_pass
-    kernel: accy::scan::clear<accy::u64>
-    grid: ["ceil_div(word_count, 256)"]
-    block: [256]
-    args: [words, u32(word_count)]
-  - when: single_pass
-    kernel: >-
-      accy::compaction::select_tiles<accy::compaction::Predicate::{predicate}, {dtype}, {out_type}, {threads},
-      {vectors}, accy::scan::LookBackCarry>
-    grid: [tiles]
-    block: [threads]
-    shared_bytes: threads * vectors * 16
-    args: [dst, selected, data, extent, threshold_or_zero, words]
-    overlap: true
+  - cases:
+      - when: single_pass
+        steps:
+          - kernel: accy::scan::clear<accy::u64>
+            grid: ["ceil_div(word_count, 256)"]
+            block: [256]
+            args: [words, u32(word_count)]
+          - kernel: >-
+              accy::compaction::select_tiles<accy::compaction::Predicate::{predicate}, {dtype}, {out_type}, {threads},
+              {vectors}, accy::scan::LookBackCarry>
+            grid: [tiles]
+            block: [threads]
+            shared_bytes: threads * vectors * 16
+            args: [dst, selected, data, extent, threshold_or_zero, words]
+            overlap: true
+      - when: one_launch
+        <<: &select_short_tiles
+          kernel: >-
+            accy::compaction::select_tiles<accy::compaction::Predicate::{predicate}, {dtype}, {out_type}, 512,
+            {short_loads}, accy::scan::SummedCarry>
+          grid: [short_tiles]
+          block: [32 * short_warps]
+          shared_bytes: short_warps * warp_items * sizeof(dtype)
+          args: [dst, selected, data, extent, threshold_or_zero, words]
+      - otherwise:
+          - kernel: accy::compaction::count_tiles<accy::compaction::Predicate::{predicate}, {dtype}, 512, {short_loads}>
+            grid: [short_tiles]
+            block: [32 * short_warps]
+            args: [words, data, extent, threshold_or_zero]
+          - {<<: *select_short_tiles, overlap: true}
 cpu:
   source: cpu.cpp
   function: accy::compaction::select<accy::compaction::Predicate::{predicate}, {dtype}, {out_type}>

@@ -67,11 +67,13 @@ class Tally {
     return (ceil_div(symbols(bins) + kGroup, kLine) | 1) * kLine;
   }
 
-  Tally(const Job& job, u32* memory, u32 words)
-      : job_(job), counters_(reinterpret_cast<Counter*>(memory)), copy_size_(copy_size(job.axis.bins)) {
-    const u64 room = smaller<u64>(words * u64{4}, kCopyBytes) / sizeof(Counter);
-    while (copies_ < kMaxCopies && u64{2} * copies_ * copy_size_ <= room) copies_ *= 2;
-  }
+  static u64 bytes(u32 bins, u32 count) { return sizeof(Counter) * copies(bins, count) * copy_size(bins); }
+
+  Tally(const Job& job, u8* memory)
+      : job_(job),
+        counters_(reinterpret_cast<Counter*>(memory)),
+        copy_size_(copy_size(job.axis.bins)),
+        copies_(copies(job.axis.bins, job.count)) {}
 
   void clear() const { __builtin_memset(counters_, 0, sizeof(Counter) * copies_ * copy_size_); }
 
@@ -168,6 +170,14 @@ class Tally {
 
   static u64 symbols(u64 bins) { return Paired ? (bins + 1) * (bins + 1) : bins + 1; }
 
+  // A short input does not repay clearing and adding up many copies.
+  static u32 copies(u32 bins, u32 count) {
+    const u64 room = smaller(count, kCopyBytes) / sizeof(Counter);
+    u32 copies = 1;
+    while (copies < kMaxCopies && u64{2} * copies * copy_size(bins) <= room) copies *= 2;
+    return copies;
+  }
+
   ACCY_INLINE void add(Counter* counters, u64 slot, Counter amount) const {
     counters[slot] += amount;
     if (sizeof(Counter) == 1 && __builtin_expect(counters[slot] < amount, false)) carry(slot);
@@ -180,14 +190,42 @@ class Tally {
   const Job& job_;
   Counter* counters_;
   u32 copy_size_;
-  u32 copies_ = 1;
+  u32 copies_;
 };
 
 constexpr u64 kBinsPerTask = 1 << 17;
+constexpr u32 kValuesPerTask = 1 << 15;
+
+// Each of `tallies` threads counts into a table of its own. With fewer values than bins none does.
+struct Workspace {
+  Workspace(cpu::Arena& arena, u32 bins, u32 count)
+      : tallies(count < bins ? 0 : clamped(count / larger(kValuesPerTask, bins / 2), 1u, arena.threads())) {
+    if (tallies == 0) return;
+    constexpr u64 kGap = 512;  // keeps one core's prefetches out of the next one's table
+    with_best_table(bins, count, [&]<typename Table>() { pitch = Table::bytes(bins, count) + kGap; });
+    tables = arena.take<u8>(tallies * pitch);
+  }
+
+  // Calls use<Table>() with the fastest kind of table that stays in the cache.
+  template <typename Use>
+  void with_best_table(u32 bins, u32 count, Use use) const {
+    constexpr u32 kMostPairs = 1 << 17;
+    constexpr u32 kMostWords = 1 << 21;
+    using Pairs = Tally<u32, true>;
+    if (Pairs::copy_size(bins) <= smaller(kMostPairs, count / tallies / 4)) return use.template operator()<Pairs>();
+    if (bins <= kMostWords) return use.template operator()<Tally<u32, false>>();
+    use.template operator()<Tally<u8, false>>();
+  }
+
+  u32 tallies;
+  u64 pitch = 0;
+  u8* tables = nullptr;
+};
 
 template <typename Table>
-void count_in_tallies(const cpu::Context& context, const Job& job, u32* tables, u32 tallies, u32 words) {
-  const auto table = [&](u64 index) { return Table(job, tables + index * words, words); };
+void count_in_tallies(const cpu::Context& context, const Job& job, const Workspace& workspace) {
+  const u32 tallies = workspace.tallies;
+  const auto table = [&](u64 index) { return Table(job, workspace.tables + index * workspace.pitch); };
   const u64 groups = job.count / Table::kGroupValues;
   const u64 piece = clamped<u64>(groups / tallies / 8, 256, 4096);
   u64 next_group = 0;
@@ -205,27 +243,20 @@ void count_in_tallies(const cpu::Context& context, const Job& job, u32* tables, 
   count_directly(job, groups * Table::kGroupValues, 0, job.axis.bins);
 }
 
-// `tables` has room for `tallies` tables of `words` each. The best layout that fits is used.
 inline void histogram(const cpu::Context& context, i32* dst, const float* data, u32 bins, u32 count, float lo,
-                      float width, bool accumulate, u32* tables, u32 tallies, u32 words) {
+                      float width, bool accumulate, const Workspace& workspace) {
   const Job job{reinterpret_cast<u32*>(dst), data, count, {bins, lo, width}};
   if (!accumulate) {
     context.parallel_ranges(bins, kBinsPerTask, [&](u64 begin, u64 end, u32) {
       __builtin_memset(dst + begin, 0, (end - begin) * sizeof(i32));
     });
   }
-  using Pairs = Tally<u32, true>;
-  using Singles = Tally<u32, false>;
-  if (tallies == 0) {
-    const u64 slices = clamped<u64>(count >> 15, 1, context.threads());
+  if (workspace.tallies == 0) {
+    const u64 slices = clamped(count / kValuesPerTask, 1u, context.threads());
     context.parallel_ranges(bins, ceil_div<u64>(bins, slices),
                             [&](u64 begin, u64 end, u32) { count_directly(job, 0, begin, end - begin); });
-  } else if (Pairs::copy_size(bins) <= smaller(words, count / tallies / 4)) {
-    count_in_tallies<Pairs>(context, job, tables, tallies, words);
-  } else if (Singles::copy_size(bins) <= words) {
-    count_in_tallies<Singles>(context, job, tables, tallies, words);
   } else {
-    count_in_tallies<Tally<u8, false>>(context, job, tables, tallies, words);
+    workspace.with_best_table(bins, count, [&]<typename Table>() { count_in_tallies<Table>(context, job, workspace); });
   }
 }
 

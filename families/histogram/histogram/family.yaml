@@ -66,70 +66,82 @@ arguments:
   - {name: count, scalar: u32, axis: n, summary: The number of values.}
   - {name: lo, scalar: f32, summary: The lower edge of the first bin.}
   - {name: width, scalar: f32, summary: The width of a bin.}
+constants:
+  sizes.hpp:
+    spare_counters: accy::histogram::kSpareCounters
+    cache_bytes: sizeof(accy::histogram::CacheSlots)
 let:
-  block: min(1024, 32 * ceil_div(threads, 8))
+  # For auto. A multiprocessor runs up to 1024 of its threads, and each thread takes at least one load of 4 values.
+  block: min(1024, round_up(4 * threads, 32))
   blocks_per_sm: min(16, 1024 / block)
-  # Counters that fit in a block's shared memory, beside the 32 spare ones.
-  capacity: max_shared_bytes / 4 - 32
-  one_launch: count <= one_launch_count && bins <= sm_count * capacity
+  busy_blocks: ceil_div(count, 4 * block)
+  # The counters that fit in one block's shared memory. More bins than that are cut into slices.
+  capacity: max_shared_bytes / sizeof(i32) - spare_counters
   fewest_slices: ceil_div(bins, capacity)
-  # More slices mean more values for a block but fewer bins to clear and add up. The two balance near this square root.
-  balanced_slices: min(min(max_slices, ceil_div(bins, 2048)), 1 << bit_width(256 * bins / max(1, count)) / 2)
-  slices: "max(fewest_slices, one_launch ? min(sm_count, ceil_div(bins, 8192)) : balanced_slices)"
-  slice: ceil_div(bins, slices)
-  in_shared: one_launch || fewest_slices <= max_slices
-  row_blocks: "one_launch ? 1 : min(ceil_div(count, 4 * block), max(1, sm_count * resident / slices))"
-  resident: "blocks_per_sm == 1 ? 1 : max(1, min(blocks_per_sm, max_shared_bytes / (4 * slice + 2048)))"
-  # Copies leave room for L1, which holds the loads in flight, and do not outnumber a block's values.
-  copy_room: min(capacity * 3 / 5 / resident, count / max(1, row_blocks))
-  copies: min(32, next_pow2(max(1, copy_room / slice) + 1) / 2)
-  shared_bytes: 16 * ceil_div(slice * copies + 32, 4)
-  overlaps_clear: variant == auto && in_shared && !one_launch && !accumulate
-  # On the CPU, each of `tallies` threads counts into a table of its own. With fewer values than bins none does.
-  tallies: "count < bins ? 0 : min(cpu_threads, max(1, count / max(32768, bins / 2)))"
-  tally_words: "64 * ceil_div(bins > 2097152 ? bins / 4 : max(bins, min(count / 4, 131072)), 64) + 128"
+  one_launch: count <= one_launch_count && bins <= sm_count * capacity
 require:
   - {check: width > 0, message: width must be positive}
   - {check: finite(lo) && finite(f32(bins * width)) && finite(f32(lo + bins * width)), message: "lo, bins * width and their sum must be finite in f32"}
   - {check: variant != shared_bins || bins <= max_bins, message: bins must not exceed max_bins}
 source: kernels.cu
 steps:
-  - {when: "!accumulate && (variant != auto || !in_shared)", fill: dst}
-  - when: variant == direct
-    kernel: accy::histogram::count_direct<{threads}>
-    grid: ["ceil_div(count, threads)"]
-    block: [threads]
-  - when: variant == shared_bins
-    kernel: accy::histogram::count_per_block<{threads}, {max_bins}>
-    grid: ["ceil_div(count, threads)"]
-    block: [threads]
-  - when: overlaps_clear
-    kernel: accy::histogram::clear_bins<256>
-    args: [dst, bins]
-    grid: ["ceil_div(bins, 256)"]
-    block: [256]
-  - when: overlaps_clear
-    kernel: accy::histogram::count_in_shared<{loads}>
-    args: [dst, data, bins, count, lo, width, u32(slice), u32(copies), "false"]
-    grid: [row_blocks, "ceil_div(bins, slice)"]
-    block: [block]
-    shared_bytes: shared_bytes
-    overlap: true
-  - when: variant == auto && in_shared && (one_launch || accumulate)
-    kernel: accy::histogram::count_in_shared<{loads}>
-    args: [dst, data, bins, count, lo, width, u32(slice), u32(copies), "!accumulate"]
-    grid: [row_blocks, "ceil_div(bins, slice)"]
-    block: [block]
-    shared_bytes: shared_bytes
-  # The cache takes 32 KB of each block's shared memory, and the driver 1 KB.
-  - when: variant == auto && !in_shared
-    kernel: accy::histogram::count_in_global<{loads}>
-    grid: ["min(ceil_div(count, 4 * block), sm_count * min(blocks_per_sm, max_shared_bytes / (33 * 1024)))"]
-    block: [block]
+  - cases:
+      - when: variant == direct
+        steps:
+          - &clear_counts {when: "!accumulate", fill: dst}
+          - kernel: accy::histogram::count_direct<{threads}>
+            grid: ["ceil_div(count, threads)"]
+            block: [threads]
+      - when: variant == shared_bins
+        steps:
+          - *clear_counts
+          - kernel: accy::histogram::count_per_block<{threads}, {max_bins}>
+            grid: ["ceil_div(count, threads)"]
+            block: [threads]
+
+      # Count in shared memory. Each slice of the bins has a row of blocks, which reads all the values.
+      - when: one_launch || fewest_slices <= max_slices
+        let:
+          # More slices mean more values for a block, but fewer bins to clear and add up. These balance near a root.
+          balanced_slices: min(max_slices, ceil_div(bins, 2048), floor_pow2(isqrt(512 * bins / max(1, count))))
+          # With one block for each slice, more slices are the only way to use more multiprocessors.
+          spread_slices: min(sm_count, ceil_div(bins, 8192))
+          slices: "max(fewest_slices, one_launch ? spread_slices : balanced_slices)"
+          slice_bins: ceil_div(bins, slices)
+          # The blocks that share a multiprocessor, with 2 KB each to spare. Together the rows fill the GPU once.
+          resident: clamp(max_shared_bytes / (sizeof(i32) * slice_bins + 2048), 1, blocks_per_sm)
+          row_blocks: "one_launch ? 1 : min(busy_blocks, max(1, sm_count * resident / slices))"
+          # Copies of the bins spare the lanes from colliding. They leave 2/5 of the memory to L1, which holds the
+          # loads in flight, and do not outnumber a block's values.
+          copy_room: min(capacity * 3 / 5 / resident, count / max(1, row_blocks))
+          copies: min(32, floor_pow2(copy_room / slice_bins))
+          overwrites: one_launch && !accumulate
+        steps:
+          - cases:
+              - when: one_launch || accumulate
+                <<: &count_slices
+                  kernel: accy::histogram::count_in_shared<{loads}>
+                  args: [dst, data, bins, count, lo, width, u32(slice_bins), u32(copies), overwrites]
+                  grid: [row_blocks, "ceil_div(bins, slice_bins)"]
+                  block: [block]
+                  shared_bytes: sizeof(i32) * round_up(slice_bins * copies + spare_counters, 4)
+              # The same kernel counts while another clears dst.
+              - otherwise:
+                  - kernel: accy::histogram::clear_bins<256>
+                    args: [dst, bins]
+                    grid: ["ceil_div(bins, 256)"]
+                    block: [256]
+                  - {<<: *count_slices, overlap: true}
+
+      # Count in global memory, behind a cache. The driver takes 1 KB of each block's shared memory.
+      - otherwise:
+          - *clear_counts
+          - kernel: accy::histogram::count_in_global<{loads}>
+            grid: ["min(busy_blocks, sm_count * min(blocks_per_sm, max_shared_bytes / (cache_bytes + 1024)))"]
+            block: [block]
 cpu:
   source: cpu.cpp
   function: accy::histogram::histogram
   options: [-fno-trapping-math]
-  scratch:
-    - {name: tables, type: u32, shape: [tallies, tally_words]}
-  args: [dst, data, bins, count, lo, width, accumulate, tables, u32(tallies), u32(tally_words)]
+  args: [dst, data, bins, count, lo, width, accumulate]
+  workspace: [bins, count]

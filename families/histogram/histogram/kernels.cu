@@ -2,6 +2,7 @@
 #include <accy/warp.cuh>
 
 #include "bin_rule.hpp"
+#include "sizes.hpp"
 
 namespace accy::histogram {
 
@@ -106,12 +107,12 @@ __global__ void __launch_bounds__(1024) count_in_shared(i32* dst, const float* _
   i32* const counters = dynamic_shared<i32>();
   const Input<Loads> input(data, count);
 
-  const u32 counter_vectors = ceil_div(own_bins * copies + kWarpSize, Packet<i32>::kSize);
+  const u32 counter_vectors = ceil_div(own_bins * copies + kSpareCounters, Packet<i32>::kSize);
   const Packet<i32> zeros{{0, 0, 0, 0}};  // NVRTC would load a plain {} from global memory
   for (u32 i = threadIdx.x; i < counter_vectors; i += blockDim.x) as_vectors(counters)[i] = zeros;
   __syncthreads();
 
-  // Values of no bin or another row's go to 32 spare counters, which is cheaper than a branch. Offsets are in bytes.
+  // Values of no bin or another row's go to the spare counters, which is cheaper than a branch. Offsets are in bytes.
   const u32 bin_bytes = copies * sizeof(i32);
   const u32 copy_offset = (threadIdx.x & (copies - 1)) * sizeof(i32);
   const u32 spare_offset = own_bins * bin_bytes + lane_id() * sizeof(i32);
@@ -142,11 +143,8 @@ __global__ void __launch_bounds__(1024) count_in_shared(i32* dst, const float* _
   }
 }
 
-// A direct-mapped cache of counters. Barriers must separate nominate, tally and flush.
-struct HotBins {
-  static constexpr u32 kSlotBits = 12;
-  static constexpr u32 kSlots = 1u << kSlotBits;
-
+// Barriers must separate nominate, tally and flush.
+struct HotBins : CacheSlots {
   ACCY_INLINE static u32 slot_of(u32 bin) { return bin * 0x9E3779B1u >> (32 - kSlotBits); }
 
   ACCY_INLINE void clear() {
@@ -174,9 +172,6 @@ struct HotBins {
       counters[slot] = 0;
     }
   }
-
-  u32 owners[kSlots];
-  i32 counters[kSlots];
 };
 
 // For more bins than shared memory holds. Atomics on one address queue up in L2, so each thread nominates one of its

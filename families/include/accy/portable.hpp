@@ -22,6 +22,8 @@ using u16 = unsigned short;
 using u32 = unsigned int;
 using u64 = unsigned long long;
 
+inline constexpr u32 kWarpSize = 32;
+
 template <typename A, typename B>
 inline constexpr bool same_type = false;
 template <typename A>

@@ -5,7 +5,6 @@
 
 namespace accy {
 
-inline constexpr u32 kWarpSize = 32;
 inline constexpr u32 kFullWarp = 0xffffffffu;
 
 // These four assume a one-dimensional block.

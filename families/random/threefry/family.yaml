@@ -29,7 +29,7 @@ arguments:
   - {name: seed, scalar: u64, summary: Chooses the stream.}
   - {name: offset, scalar: u64, summary: "The position of dst[0] in the stream."}
 let:
-  block: 32 * ceil_div(threads, 32)
+  block: round_up(threads, 32)
   # Enough to give every multiprocessor 1024 busy threads.
   large: count >= sm_count * 4096 * vectors
 source: kernels.cu

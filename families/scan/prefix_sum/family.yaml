@@ -36,54 +36,63 @@ arguments:
   - {name: dst, out: dtype, shape: [extent], may_alias: [data], summary: The sums.}
   - {name: data, in: dtype, shape: [extent], summary: The terms.}
   - {name: extent, scalar: u64, axis: n, summary: The number of elements.}
+constants:
+  ../sizes.hpp:
+    ticket_words: accy::scan::kTicketWords
+    siblings: accy::scan::kSiblings
+    most_tiles: accy::scan::kMostTiles
 let:
   sum_type: "dtype == f32 ? accumulation_dtype : dtype"
   loads: "sum_type == f64 ? ceil_div(3 * vectors, 4) : vectors"
   single_pass: extent > single_pass_above
-  tiles: ceil_div(extent, threads * loads * 4)
-  two_passes: "!single_pass && extent > 16384"
-  # A warp holds 512 elements. Tiles get longer only once there are 128 of them.
-  short_threads: 32 * min(16, max(4, ceil_div(extent, 128 * 512)))
-  short_tiles: ceil_div(extent, 16 * short_threads)
-  word_count: "single_pass ? 32 + tiles + tiles / 31 : short_tiles"
+  per_load: 16 / sizeof(dtype)
+  tiles: ceil_div(extent, threads * loads * per_load)
+  # A shorter input has shorter tiles. They get more warps only once there are 128 of them.
+  short_loads: 4
+  warp_items: 32 * short_loads * per_load
+  short_warps: clamp(ceil_div(extent, 128 * warp_items), 4, 16)
+  short_tiles: ceil_div(extent, short_warps * warp_items)
+  word_count: "single_pass ? ticket_words + tiles + tiles / (siblings - 1) : short_tiles"
 require:
   - {check: threads % 32 == 0, message: threads must be a multiple of 32}
-  - {check: tiles <= 1 << 25, message: the extent exceeds 2^25 tiles}
+  - {check: tiles <= most_tiles, message: the extent exceeds 2^25 tiles}
 scratch:
   # With this floor the size never falls as the extent grows, so a workspace serves all smaller calls too.
   - {name: words, type: u64, shape: ["max(word_count, 128)"]}
 source: kernels.cu
 steps:
-  - when: "!single_pass && !two_passes"
-    kernel: accy::scan::scan_tiles<{dtype}, {sum_type}, {mode == exclusive}, 1024, 4, accy::scan::SummedCarry>
-    grid: ["min(extent, 1)"]
-    block: ["32 * ceil_div(extent, 512)"]
-    args: [dst, data, extent, words]
-
-  - when: two_passes
-    kernel: accy::scan::sum_tiles<{dtype}, {sum_type}, 512, 4>
-    grid: [short_tiles]
-    block: [short_threads]
-    args: [words, data, extent]
-  - when: two_passes
-    kernel: accy::scan::scan_tiles<{dtype}, {sum_type}, {mode == exclusive}, 512, 4, accy::scan::SummedCarry>
-    grid: [short_tiles]
-    block: [short_threads]
-    args: [dst, data, extent, words]
-    overlap: true
-
-  - when: single_pass
-    kernel: accy::scan::clear<accy::u64>
-    grid: ["ceil_div(word_count, 256)"]
-    block: [256]
-    args: [words, u32(word_count)]
-  - when: single_pass
-    kernel: >-
-      accy::scan::scan_tiles<{dtype}, {sum_type}, {mode == exclusive}, {threads}, {loads}, accy::scan::LookBackCarry>
-    grid: [tiles]
-    block: [threads]
-    args: [dst, data, extent, words]
-    overlap: true
+  - cases:
+      - when: single_pass
+        steps:
+          - kernel: accy::scan::clear<accy::u64>
+            grid: ["ceil_div(word_count, 256)"]
+            block: [256]
+            args: [words, u32(word_count)]
+          - kernel: >-
+              accy::scan::scan_tiles<{dtype}, {sum_type}, {mode == exclusive}, {threads}, {loads},
+              accy::scan::LookBackCarry>
+            grid: [tiles]
+            block: [threads]
+            args: [dst, data, extent, words]
+            overlap: true
+      - when: extent <= 32 * warp_items
+        kernel: >-
+          accy::scan::scan_tiles<{dtype}, {sum_type}, {mode == exclusive}, 1024, {short_loads}, accy::scan::SummedCarry>
+        grid: ["min(extent, 1)"]
+        block: ["32 * ceil_div(extent, warp_items)"]
+        args: [dst, data, extent, words]
+      - otherwise:
+          - kernel: accy::scan::sum_tiles<{dtype}, {sum_type}, 512, {short_loads}>
+            grid: [short_tiles]
+            block: [32 * short_warps]
+            args: [words, data, extent]
+          - kernel: >-
+              accy::scan::scan_tiles<{dtype}, {sum_type}, {mode == exclusive}, 512, {short_loads},
+              accy::scan::SummedCarry>
+            grid: [short_tiles]
+            block: [32 * short_warps]
+            args: [dst, data, extent, words]
+            overlap: true
 cpu:
   source: cpu.cpp
   function: accy::scan::prefix_sum<{mode == exclusive}, {dtype}, {sum_type}>

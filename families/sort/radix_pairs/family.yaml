@@ -19,67 +19,78 @@ arguments:
   - {name: values, in: i32, shape: [extent], when: "!numbered", summary: One value per key.}
   - {name: extent, scalar: u32, axis: n, summary: The number of pairs.}
   - {name: key_bits, scalar: u32, min: 1, max: 32, summary: How many of the keys' low bits decide the order.}
+constants:
+  ../sizes.hpp:
+    digit_bits: accy::sort::kDigitBits
+    buckets: accy::sort::kBuckets
+    total_count: accy::sort::kTotals
 let:
-  passes: ceil_div(key_bits, 8)
+  values_or_null: "numbered ? null : values"
+  pair_bytes: sizeof(dtype) + sizeof(i32)
+  passes: ceil_div(key_bits, digit_bits)
+  # A block sorts a tile of the pairs. Tiles are short where long ones would leave most multiprocessors idle.
   many_tiles: extent > threads * items
-  # Short tiles, where long ones would leave most multiprocessors idle.
+  short_items: 4
   short_limit: threads * items * sm_count / 2
-  tile_items: "extent <= short_limit ? 4 : items"
+  short_tiles: extent <= short_limit
+  tile_items: "short_tiles ? short_items : items"
   tiles: ceil_div(extent, threads * tile_items)
   # Unlike `tiles`, this never falls as the extent grows, so a workspace serves all smaller calls too.
-  max_tiles: max(tiles, ceil_div(min(extent, short_limit), threads * 4))
-  total_count: 4 * 256 + 4
+  max_tiles: max(tiles, ceil_div(min(extent, short_limit), threads * short_items))
 require:
   - {check: threads % 32 == 0, message: threads must be a multiple of 32}
 scratch:
   - {name: totals, type: u32, shape: [total_count], when: many_tiles}
-  - {name: states, type: u32, shape: [2, max_tiles, 256], when: many_tiles}
-  - {name: spare_keys, type: dtype, shape: ["passes > 1 ? extent : 0"], when: many_tiles}
-  - {name: spare_values, type: i32, shape: ["passes > 1 ? extent : 0"], when: many_tiles}
+  - {name: states, type: u32, shape: [2, max_tiles, buckets], when: many_tiles}
+  - {name: spare_keys, type: dtype, shape: [extent], when: many_tiles && passes > 1}
+  - {name: spare_values, type: i32, shape: [extent], when: many_tiles && passes > 1}
 source: kernels.cu
 steps:
   - when: "!many_tiles"
     kernel: accy::sort::sort_one_tile<{dtype}, {threads}, {items}>
     grid: ["min(extent, 1)"]
     block: [threads]
-    shared_bytes: 8 * threads * items
-    args: [sorted_keys, sorted_values, keys, "numbered ? null : values", extent, key_bits]
+    shared_bytes: pair_bytes * threads * items
+    args: [sorted_keys, sorted_values, keys, values_or_null, extent, key_bits]
 
+  # Count the digits of all passes at once. Then each pass moves the pairs into the order of its digit.
   - when: many_tiles
-    kernel: accy::scan::clear<accy::u32>
-    grid: ["ceil_div(total_count, 256)"]
-    block: [256]
-    args: [totals, u32(total_count)]
-  - when: many_tiles
-    kernel: accy::sort::count_digits<{dtype}, 512>
-    grid: ["min(ceil_div(extent, 4096), 2 * sm_count)"]
-    block: [512]
-    args: [totals, states, keys, extent, key_bits, u32(tiles)]
-    overlap: true
-  # The passes alternate between the outputs and the spares, and end in the outputs.
-  - for: {pass: [0, 1, 2, 3]}
     steps:
-      - for: {short: [false, true]}
+      - kernel: accy::scan::clear<accy::u32>
+        grid: ["ceil_div(total_count, 256)"]
+        block: [256]
+        args: [totals, u32(total_count)]
+      - kernel: accy::sort::count_digits<{dtype}, 512>
+        grid: ["min(ceil_div(extent, 4096), 2 * sm_count)"]
+        block: [512]
+        args: [totals, states, keys, extent, key_bits, u32(tiles)]
+        overlap: true
+      - for: {pass: [0, 1, 2, 3]}
+        let:
+          # The passes alternate between the outputs and the spares, so that the last one writes the outputs.
+          writes_outputs: (passes - pass) % 2 == 1
+          to_keys: "writes_outputs ? sorted_keys : spare_keys"
+          to_values: "writes_outputs ? sorted_values : spare_values"
+          previous_keys: "writes_outputs ? spare_keys : sorted_keys"
+          previous_values: "writes_outputs ? spare_values : sorted_values"
+          from_keys: "pass == 0 ? keys : previous_keys"
+          from_values: "pass == 0 ? values_or_null : previous_values"
         steps:
-          - when: many_tiles && pass < passes && short == (extent <= short_limit)
-            kernel: "accy::sort::sort_pass<{dtype}, {threads}, {short ? 4 : items}>"
-            grid: [tiles]
-            block: [threads]
-            shared_bytes: 8 * threads * tile_items
-            args:
-              - "(passes - pass) % 2 == 1 ? sorted_keys : spare_keys"
-              - "(passes - pass) % 2 == 1 ? sorted_values : spare_values"
-              - "pass == 0 ? keys : (passes - pass) % 2 == 1 ? spare_keys : sorted_keys"
-              - "pass == 0 ? (numbered ? null : values) : (passes - pass) % 2 == 1 ? spare_values : sorted_values"
-              - extent
-              - key_bits
-              - u32(pass)
-              - totals
-              - states
-            overlap: true
+          - when: pass < passes
+            cases:
+              - when: short_tiles
+                kernel: accy::sort::sort_pass<{dtype}, {threads}, {short_items}>
+                <<: &launch
+                  grid: [tiles]
+                  block: [threads]
+                  shared_bytes: pair_bytes * threads * tile_items
+                  args: [to_keys, to_values, from_keys, from_values, extent, key_bits, u32(pass), totals, states]
+                  overlap: true
+              - otherwise:
+                  kernel: accy::sort::sort_pass<{dtype}, {threads}, {items}>
+                  <<: *launch
 cpu:
   source: cpu.cpp
   function: accy::sort::radix_pairs<{dtype}>
-  scratch:
-    - {name: spare, type: u64, shape: ["extent <= 16384 ? 2 * extent : extent + 16384 + 131072 * cpu_threads"]}
-  args: [sorted_keys, sorted_values, keys, "numbered ? null : values", extent, key_bits, spare]
+  args: [sorted_keys, sorted_values, keys, values_or_null, extent, key_bits]
+  workspace: [extent]

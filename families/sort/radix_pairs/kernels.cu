@@ -4,8 +4,6 @@
 
 namespace accy::sort {
 
-inline constexpr u32 kMaxPasses = 32 / kDigitBits;
-
 // A tile's state for one digit: 0 at first, then its count plus one, then this flag and where its bucket ends.
 inline constexpr u32 kBucketEnd = 0x80000000u;
 
@@ -103,8 +101,8 @@ ACCY_INLINE u32 look_back(const u32* digit_states, u32 tile) {
   }
 }
 
-// Moves the pairs into the order of one digit. `totals` is followed by a ticket counter per pass. `states` has two
-// halves: a pass uses one, and clears the other for the next.
+// Moves the pairs into the order of one digit. `states` has two halves: a pass uses one, and clears the other for the
+// next.
 template <typename K, u32 Threads, u32 Items>
 __global__ void __launch_bounds__(Threads, resident_blocks(Threads, 1152))
     sort_pass(K* sorted_keys, i32* sorted_values, const K* keys, const i32* values, u32 extent, u32 key_bits, u32 pass,
@@ -114,7 +112,7 @@ __global__ void __launch_bounds__(Threads, resident_blocks(Threads, 1152))
   __shared__ BlockStorage<u32, Threads> storage;
   wait_for_previous_kernel();
   let_next_kernel_start();
-  if (threadIdx.x == 0) ticket = atomicAdd(totals + kMaxPasses * kBuckets + pass, 1u);
+  if (threadIdx.x == 0) ticket = atomicAdd(totals + kFirstTicket + pass, 1u);
   __syncthreads();
   const u32 index = ticket;
 

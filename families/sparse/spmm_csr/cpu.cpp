@@ -153,13 +153,24 @@ void with_kernel(const Spmm<T>& job, Run run) {
   }
 }
 
+// For each 16 columns, an entry or a row costs what two do in SpMV. A task takes at least 16 of them.
+template <typename A>
+struct SpmmShares : Shares<A> {
+  SpmmShares(cpu::Arena& arena, u64 rows, u64 nnz, u32 columns)
+      : Shares<A>(arena, rows == 0 ? 0 : task_count(rows + nnz, columns), columns) {}
+
+  static u64 task_count(u64 path, u32 columns) {
+    return smaller(tasks_for(2 * path * ceil_div(columns, 16u)), path / 16);
+  }
+};
+
 template <typename T>
 void spmm_csr(const cpu::Context& context, T* y, const i32* row_ptr, const i32* cols, const T* values, const T* x,
-              u32 rows, u32 nnz, u32 x_extent, u32 columns, u32 tasks, u32* ends, Accumulator<T>* partials) {
+              u32 rows, u32 nnz, u32 x_extent, u32 columns, const SpmmShares<Accumulator<T>>& shares) {
   if (columns == 0) return;
   const Spmm<T> job = {{row_ptr, rows, nnz}, {cols, values, x, x_extent}, y, columns};
   with_kernel<simd::kLanes<Accumulator<T>>>(
-      job, [&](const auto& kernel) { for_shares(context, job.offsets, columns, tasks, ends, partials, kernel); });
+      job, [&](const auto& kernel) { for_shares(context, job.offsets, shares, kernel); });
 }
 
 }  // namespace accy::sparse

@@ -50,23 +50,34 @@ arguments:
   - {name: nnz, scalar: u32, axis: n, summary: The number of stored entries.}
   - {name: x_extent, scalar: u32, axis: x, summary: The number of columns of A.}
   - {name: columns, scalar: u32, axis: c, summary: The number of columns of X and Y.}
+constants:
+  ../sizes.hpp: {cut_bytes: sizeof(accy::sparse::CutSegment), join_threads: accy::sparse::kJoinThreads}
 let:
-  # segments.cuh explains these terms.
+  # For auto, in the terms of segments.cuh. A segment is a row of A, and yields a sum for each column of Y.
   warps: ceil_div(threads_x * threads_y, 32)
-  adjacent_pack: min(16 / sizeof(dtype), max(1, columns & -columns))
-  spaced_pack: min(16 / sizeof(dtype), 4)
+  # A lane takes a pack of columns, of up to 16 bytes. Adjacent columns load at once, but their number must divide
+  # `columns`. Where that leaves the packs short and many, a pack's columns are spaced across the row instead.
+  widest_pack: 16 / sizeof(dtype)
+  lowest_set_bit: columns & -columns
+  adjacent_pack: clamp(lowest_set_bit, 1, widest_pack)
+  spaced_pack: min(widest_pack, 4)
   spaced: adjacent_pack < spaced_pack && columns > 4 * adjacent_pack
   pack: "spaced ? spaced_pack : adjacent_pack"
   packs: "rows == 0 ? 0 : ceil_div(columns, pack)"
-  lanes: min(32, next_pow2(max(1, packs)))
-  parts: min(32 / lanes, next_pow2(max(1, ceil_div(nnz / max(1, rows), gathers))))
+  # A team is `lanes * parts` of a warp's 32 lanes. Lanes that the packs leave over share out a row's entries, in parts
+  # of about `gathers` each. A warp takes one tile of the packs, for one bundle of the rows.
+  lanes: min(32, next_pow2(packs))
+  mean_entries: nnz / max(1, rows)
+  parts: min(32 / lanes, next_pow2(ceil_div(mean_entries, gathers)))
   tiles: ceil_div(packs, lanes)
   bundles: ceil_div(rows, 32 / (lanes * parts))
-  chunk: max(128 * gathers / min(lanes, 8), ceil_div(nnz, max(1, chunks_per_sm * sm_count / max(1, tiles))))
+  # Extra warps share out the very long rows, in chunks that are worth a warp's start. A small matrix has none.
+  wanted_chunks: max(1, chunks_per_sm * sm_count / max(1, tiles))
+  shortest_chunk: 128 * gathers / min(lanes, 8)
+  chunk: max(shortest_chunk, ceil_div(nnz, wanted_chunks))
   chunks: "nnz > 8 * chunk ? ceil_div(nnz, chunk) : 0"
-  cpu_path: "rows == 0 ? 0 : rows + nnz"
-  cpu_work: cpu_path * ceil_div(columns, 16)
-  cpu_tasks: "cpu_work < 16384 ? 0 : min(min(cpu_work / 4096, cpu_path / 16), 1 << bit_width(cpu_work / 512) / 2)"
+  # The kernel that joins them takes a warp for each pack and each 32 chunks.
+  join_blocks: ceil_div(packs * ceil_div(chunks, 32), join_threads / 32)
 require:
   - check: "accumulation_dtype == (dtype == f64 ? f64 : f32)"
     message: accumulation_dtype must be f64 for f64, and f32 otherwise
@@ -75,32 +86,34 @@ tune_require:
   - threads_x * threads_y <= 256
 source: kernels.cu
 scratch:
-  - {name: cuts, when: structure == auto, type: u32, shape: [chunks, 2]}
+  - {name: cuts, when: structure == auto, type: u8, shape: [chunks, cut_bytes]}
   - {name: partials, when: structure == auto, type: accumulation_dtype, shape: [packs, chunks, pack]}
 steps:
-  - when: structure == row_column_thread
-    kernel: accy::sparse::spmm_row_column_thread<{dtype}>
-    grid: ["ceil_div(columns, threads_x)", "min(65535, ceil_div(rows, threads_y))"]
-    block: [threads_x, threads_y]
-  # Size 0 stands for the spaced pack.
-  - for: {size: [0, 1, 2, 4, 8]}
-    steps:
-      - when: "structure == auto && size * sizeof(dtype) <= 16 && size == (spaced ? 0 : pack)"
-        kernel: "accy::sparse::spmm_segments<{dtype}, {size == 0 ? spaced_pack : size}, {size == 0}, {gathers}>"
-        args: [y, row_ptr, cols, values, x, rows, nnz, x_extent, columns, u32(lanes), u32(parts), u32(chunk),
-               u32(chunks), cuts, partials]
-        grid: ["ceil_div((chunks + bundles) * tiles, warps)"]
-        block: [32 * warps]
-      - when: "structure == auto && size * sizeof(dtype) <= 16 && size == (spaced ? 0 : pack)"
-        kernel: "accy::sparse::spmm_join<{dtype}, {size == 0 ? spaced_pack : size}, {size == 0}>"
-        args: [y, columns, u32(chunks), cuts, partials]
-        grid: ["ceil_div(packs * ceil_div(chunks, 32), 8)"]
-        block: [256]
-        overlap: true
+  - cases:
+      - when: structure == row_column_thread
+        kernel: accy::sparse::spmm_row_column_thread<{dtype}>
+        grid: ["ceil_div(columns, threads_x)", "min(65535, ceil_div(rows, threads_y))"]
+        block: [threads_x, threads_y]
+      # Each kind of pack has kernels of its own.
+      - when: spaced
+        let: {size: spaced_pack, is_spaced: true}
+        steps: &sum_and_join
+          - kernel: accy::sparse::spmm_segments<{dtype}, {size}, {is_spaced}, {gathers}>
+            args: [y, row_ptr, cols, values, x, rows, nnz, x_extent, columns, u32(lanes), u32(parts), u32(chunk),
+                   u32(chunks), cuts, partials]
+            grid: ["ceil_div((chunks + bundles) * tiles, warps)"]
+            block: [32 * warps]
+          - kernel: accy::sparse::spmm_join<{dtype}, {size}, {is_spaced}>
+            args: [y, columns, u32(chunks), cuts, partials]
+            grid: [join_blocks]
+            block: [join_threads]
+            overlap: true
+      - otherwise:
+          for: {size: [1, 2, 4, 8]}
+          let: {is_spaced: false}
+          steps:
+            - {when: size <= widest_pack && size == adjacent_pack, steps: *sum_and_join}
 cpu:
   source: cpu.cpp
   function: accy::sparse::spmm_csr<{dtype}>
-  scratch:
-    - {name: ends, type: u32, shape: [cpu_tasks]}
-    - {name: task_sums, type: accumulation_dtype, shape: [cpu_tasks, 2, columns]}
-  args: [y, row_ptr, cols, values, x, rows, nnz, x_extent, columns, u32(cpu_tasks), ends, task_sums]
+  workspace: [rows, nnz, columns]

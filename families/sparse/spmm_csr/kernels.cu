@@ -137,7 +137,7 @@ __global__ void __launch_bounds__(1024, 1)
 }
 
 template <typename T, u32 Pack, bool Spaced>
-__global__ void __launch_bounds__(256, 4)
+__global__ void __launch_bounds__(kJoinThreads, 4)
     spmm_join(T* y, u32 columns, u32 chunks, const CutSegment* cuts, const Sums<T, Pack>* partials) {
   const DenseRows<T, Pack, Spaced> dense = {columns};
   join_chunks(dense.packs(), chunks, cuts, partials,

@@ -1,5 +1,6 @@
 // Threads add to y without atomics. While the entries come sorted by row, each task has rows of its own. What is left
 // goes to a copy of y per task.
+#include "../path.hpp"
 #include "../row_sums.hpp"
 
 namespace accy::sparse {
@@ -88,9 +89,8 @@ struct Coo {
   }
 };
 
-// A task's state. family.yaml repeats its size.
 template <typename A>
-struct alignas(16) CooTask {
+struct CooTask {
   Range left;  // entries not yet added
   A first_row_sum;
 };
@@ -144,12 +144,30 @@ void add_rest(const cpu::Context& context, const Coo<T>& coo, const CooTask<A>* 
   });
 }
 
-// `wide_y` has `rows` elements if T is narrower than its sums. `copies` has the shape [workers - 1, rows].
+template <typename T>
+struct CooWorkspace {
+  using A = Accumulator<T>;
+
+  CooWorkspace(cpu::Arena& arena, u32 rows, u32 nnz)
+      : task_count(tasks_for(nnz)),
+        workers(clamped(nnz / larger(rows, 1u), 1u, smaller(arena.threads(), task_count))),
+        tasks(arena.take<CooTask<A>>(task_count)),
+        wide_y(arena.take<A>(same_type<T, A> ? 0 : rows)),
+        copies(arena.take<A>(u64{workers - 1} * rows)) {}
+
+  u32 task_count;
+  u32 workers;  // few enough that their copies of y are no larger than the matrix
+  CooTask<A>* tasks;
+  A* wide_y;
+  A* copies;
+};
+
 template <typename T>
 void spmv_coo(const cpu::Context& context, T* y, const i32* row_indices, const i32* cols, const T* values, const T* x,
-              u32 rows, u32 nnz, u32 x_extent, u32 count, u32 workers, CooTask<Accumulator<T>>* tasks,
-              Accumulator<T>* wide_y, Accumulator<T>* copies) {
+              u32 rows, u32 nnz, u32 x_extent, const CooWorkspace<T>& workspace) {
   using A = Accumulator<T>;
+  const u32 count = workspace.task_count;
+  CooTask<A>* const tasks = workspace.tasks;
   if (rows == 0 || nnz == 0) return;
   const Coo<T> coo = {row_indices, {cols, values, x, x_extent}, rows, nnz};
   const auto add_to = [&](A* sums) {
@@ -157,11 +175,12 @@ void spmv_coo(const cpu::Context& context, T* y, const i32* row_indices, const i
       tasks[task].left = {static_cast<u32>(nnz * task / count), static_cast<u32>(nnz * (task + 1) / count)};
     }
     if (count > 1) add_sorted(context, coo, tasks, count, sums);
-    add_rest(context, coo, tasks, count, sums, copies, workers);
+    add_rest(context, coo, tasks, count, sums, workspace.copies, workspace.workers);
   };
   if constexpr (same_type<T, A>) {
     add_to(y);
   } else {
+    A* const wide_y = workspace.wide_y;
     context.parallel_ranges(rows, kRowsPerTask,
                             [&](u64 begin, u64 end, u32) { load_wide(y + begin, end - begin, wide_y + begin); });
     add_to(wide_y);

@@ -46,15 +46,14 @@ arguments:
   - {name: rows, scalar: u32, axis: r, summary: The number of rows.}
   - {name: nnz, scalar: u32, axis: n, summary: The number of stored entries.}
   - {name: x_extent, scalar: u32, axis: x, summary: The number of columns.}
+constants:
+  ../sizes.hpp: {quad: accy::sparse::kQuad, strip: accy::sparse::kStrip, join_threads: accy::sparse::kJoinThreads}
 let:
   warps: ceil_div(threads, 32)
-  tile: 128 * strips
+  tile: strip * strips
   # Longer spans spare a giant row's atomics, where the grid still has many waves.
-  span: tile * max(1, min(8, nnz / (256 * sm_count * tile)))
+  span: tile * clamp(nnz / (256 * sm_count * tile), 1, 8)
   rounds_later: structure == auto && dtype == f16
-  cpu_tasks: "nnz < 32768 ? 1 : min(nnz / 8192, 1 << bit_width(nnz / 1024) / 2)"
-  # Tasks that may add to copies of y, which together are no larger than the matrix.
-  cpu_workers: max(1, min(min(cpu_threads, cpu_tasks), nnz / max(1, rows)))
 require:
   - check: "accumulation_dtype == (dtype == f64 ? f64 : f32)"
     message: accumulation_dtype must be f64 for f64, and f32 otherwise
@@ -81,14 +80,10 @@ steps:
   - when: rounds_later
     kernel: accy::sparse::coo_round<{dtype}>
     args: [y, sums, rows]
-    grid: ["ceil_div(rows, 1024)"]
-    block: [256]
+    grid: ["ceil_div(rows, quad * join_threads)"]
+    block: [join_threads]
     overlap: true
 cpu:
   source: cpu.cpp
   function: accy::sparse::spmv_coo<{dtype}>
-  scratch:
-    - {name: tasks, type: u8, shape: [cpu_tasks, 16]}
-    - {name: wide_y, type: accumulation_dtype, shape: ["dtype == f16 ? rows : 0"]}
-    - {name: copies, type: accumulation_dtype, shape: [cpu_workers - 1, rows]}
-  args: [y, row_indices, cols, values, x, rows, nnz, x_extent, u32(cpu_tasks), u32(cpu_workers), tasks, wide_y, copies]
+  workspace: [rows, nnz]

@@ -91,7 +91,7 @@ __global__ void __launch_bounds__(1024, 1)
 
 // For a dtype narrower than its sums.
 template <typename T>
-__global__ void __launch_bounds__(256, 4) coo_round(T* y, const Accumulator<T>* sums, u32 rows) {
+__global__ void __launch_bounds__(kJoinThreads, 4) coo_round(T* y, const Accumulator<T>* sums, u32 rows) {
   wait_for_previous_kernel();
   const u32 first = thread_in_grid() * kQuad;
   if (first >= rows) return;

@@ -76,11 +76,16 @@ struct CsrKernel {
   }
 };
 
+template <typename A>
+struct CsrShares : Shares<A> {
+  CsrShares(cpu::Arena& arena, u64 rows, u64 nnz) : Shares<A>(arena, rows == 0 ? 0 : tasks_for(rows + nnz), 1) {}
+};
+
 template <typename T>
 void spmv_csr(const cpu::Context& context, T* y, const i32* row_ptr, const i32* cols, const T* values, const T* x,
-              u32 rows, u32 nnz, u32 x_extent, u32 tasks, u32* ends, Accumulator<T>* partials) {
+              u32 rows, u32 nnz, u32 x_extent, const CsrShares<Accumulator<T>>& shares) {
   const Offsets offsets = {row_ptr, rows, nnz};
-  for_shares(context, offsets, 1, tasks, ends, partials, CsrKernel<T>{offsets, {cols, values, x, x_extent}, y});
+  for_shares(context, offsets, shares, CsrKernel<T>{offsets, {cols, values, x, x_extent}, y});
 }
 
 }  // namespace accy::sparse

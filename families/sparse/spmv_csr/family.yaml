@@ -65,25 +65,29 @@ arguments:
   - {name: rows, scalar: u32, axis: r, summary: The number of rows.}
   - {name: nnz, scalar: u32, axis: n, summary: The number of stored entries.}
   - {name: x_extent, scalar: u32, axis: x, summary: The number of columns.}
+constants:
+  ../sizes.hpp:
+    strip: accy::sparse::kStrip
+    warp_bytes: sizeof(accy::sparse::SpanStorage<{accumulation_dtype}, {strips}>)
+    cut_bytes: sizeof(accy::sparse::CutRow)
+    join_threads: accy::sparse::kJoinThreads
 let:
   path: "rows == 0 ? 0 : rows + nnz"
-  warp_bytes: strips * 128 * (sizeof(accumulation_dtype) + 1) + 32
-  warps: min(ceil_div(threads, 32), 49152 / warp_bytes)
+  warps: min(ceil_div(threads, 32), 48 * 1024 / warp_bytes)
   # Spans fill whole waves of 32 warps per SM. The shortest takes one step wherever it starts.
   wave: 32 * sm_count
-  span: max(128 * strips - 32, ceil_div(path, wave * max(1, ceil_div(path, wave * longest_span))))
+  waves: max(1, ceil_div(path, wave * longest_span))
+  span: max(strip * strips - 32, ceil_div(path, wave * waves))
   blocks: ceil_div(path, span * warps)
   joins_later: blocks > 1 && (nnz > 4194304 || min(nnz, x_extent) > one_launch_row)
   cut_blocks: "joins_later ? blocks : 0"
-  # Near a square root: more tasks balance better, and longer ones lose less to starting cold.
-  cpu_tasks: "path < 32768 ? 0 : min(path / 8192, 1 << bit_width(path / 1024) / 2)"
 require:
   - check: "accumulation_dtype == (dtype == f64 ? f64 : f32)"
     message: accumulation_dtype must be f64 for f64, and f32 otherwise
   - {check: structure != row_warp || threads % 32 == 0, message: row_warp needs threads to be a multiple of 32}
 source: kernels.cu
 scratch:
-  - {name: cut_rows, when: structure == auto, type: u32, shape: [cut_blocks, 2]}
+  - {name: cut_rows, when: structure == auto, type: u8, shape: [cut_blocks, cut_bytes]}
   - {name: heads, when: structure == auto, type: accumulation_dtype, shape: [cut_blocks]}
   - {name: tails, when: structure == auto, type: accumulation_dtype, shape: [cut_blocks]}
 steps:
@@ -104,13 +108,10 @@ steps:
   - when: structure == auto && joins_later
     kernel: accy::sparse::csr_join<{dtype}>
     args: [y, cut_rows, heads, tails, u32(blocks)]
-    grid: ["ceil_div(blocks, 256)"]
-    block: [256]
+    grid: ["ceil_div(blocks, join_threads)"]
+    block: [join_threads]
     overlap: true
 cpu:
   source: cpu.cpp
   function: accy::sparse::spmv_csr<{dtype}>
-  scratch:
-    - {name: ends, type: u32, shape: [cpu_tasks]}
-    - {name: partials, type: accumulation_dtype, shape: [cpu_tasks, 2]}
-  args: [y, row_ptr, cols, values, x, rows, nnz, x_extent, u32(cpu_tasks), ends, partials]
+  workspace: [rows, nnz]

@@ -12,13 +12,6 @@ __global__ void __launch_bounds__(1024, 1)
   if (row < rows) write_row<Lanes, T>(y, {row_ptr, rows, nnz}, {cols, values, x, x_extent}, row);
 }
 
-// The first row that ends in a block, where it began in an earlier one. csr_join completes it.
-struct alignas(8) CutRow {
-  static constexpr u32 kNone = 0xffffffff;
-  u32 row;
-  u32 first_block;
-};
-
 // Each warp walks `span` items of the merge path, and the block then joins the rows cut between its warps. A row cut
 // between blocks is left to csr_join if `joins_later`. Otherwise the block where it ends reads its earlier part again,
 // which saves a launch where no row can be very long. `heads` and `tails` are each block's parts of the row that
@@ -35,7 +28,6 @@ __global__ void __launch_bounds__(1024, 1)
   const u32 warps = blockDim.x / kWarpSize;
   const u32 lane = lane_id();
   auto* const storage = dynamic_shared<SpanStorage<A, Strips>>();
-  static_assert(sizeof *storage == Strips * kStrip * (sizeof(A) + 1) + 32);
 
   const auto span_at = [&](u64 index, u32 size) {
     const u32 begin = smaller<u64>(index * size, rows + nnz);
@@ -92,7 +84,7 @@ __global__ void __launch_bounds__(1024, 1)
 
 // A thread for each block of csr_spans.
 template <typename T>
-__global__ void __launch_bounds__(256, 4)
+__global__ void __launch_bounds__(kJoinThreads, 4)
     csr_join(T* y, const CutRow* cut_rows, const Accumulator<T>* heads, const Sums<T, 1>* tails, u32 blocks) {
   wait_for_previous_kernel();
   const u32 block = thread_in_grid();

@@ -7,17 +7,6 @@
 
 namespace accy::sparse {
 
-// A warp's shared memory. family.yaml repeats its size.
-template <typename A, u32 Strips>
-struct alignas(16) SpanStorage {
-  A running_sums[Strips * kStrip];
-  u8 closes_row[Strips * kStrip];
-  Range ended_rows;
-  A head;   // the span's part of the first row that ends in it
-  A tail;   // its part of the row that goes on after it
-  A spare;  // for sums over the block
-};
-
 // Sets each warp's `ended_rows`. The whole block makes the call. Some thread returns false unless the rows that end in
 // the block start inside the entries and are nested.
 template <typename Storage>

@@ -2,11 +2,33 @@
 
 namespace accy::sparse {
 
-// With few rows, the slots are cut into `pieces` too, whose sums go to `partials`, of the shape [pieces, rows].
+// A task takes `task_rows` rows. With few rows, the slots are cut into `pieces` too, each with sums of its own.
+template <typename A>
+struct EllTasks {
+  EllTasks(cpu::Arena& arena, u64 rows, u64 slots) {
+    if (rows * (slots + 1) < kSmall) return;
+    // Short rows make longer tasks, as long as there are still 16 of them.
+    task_rows = kFewestRows * larger<u64>(1, smaller(256 / (slots + 1), rows / (16 * kFewestRows)));
+    if (rows >= 8 * kFewestRows) return;
+    // A piece has at least 8 slots, and 16,384 entries.
+    pieces = clamped<u64>(smaller(slots / 8, smaller(rows, kFewestRows) * slots / 16384), 1, 64);
+    if (pieces > 1) partials = arena.take<A>(pieces * rows);
+  }
+
+  static constexpr u64 kSmall = 32768;  // less work is one task
+  static constexpr u64 kFewestRows = 1024;
+
+  u32 task_rows = kSmall;
+  u32 pieces = 1;
+  A* partials = nullptr;
+};
+
 template <typename T>
 void spmv_ell(const cpu::Context& context, T* y, const i32* cols, const T* values, const T* x, u32 rows, u32 slots,
-              u32 x_extent, u32 task_rows, u32 pieces, Accumulator<T>* partials) {
+              u32 x_extent, const EllTasks<Accumulator<T>>& tasks) {
   using A = Accumulator<T>;
+  const u32 task_rows = tasks.task_rows, pieces = tasks.pieces;
+  A* const partials = tasks.partials;
   const Entries<T> entries = {cols, values, x, x_extent};
   const u32 row_tasks = ceil_div(rows, task_rows);
   context.parallel_for(u64{row_tasks} * pieces, [=](u64 task, u32) {

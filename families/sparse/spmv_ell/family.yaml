@@ -40,25 +40,24 @@ arguments:
   - {name: rows, scalar: u32, axis: r, summary: The number of rows.}
   - {name: slots, scalar: u32, axis: s, summary: The slots of each row.}
   - {name: x_extent, scalar: u32, axis: x, summary: The number of columns.}
+constants:
+  ../sizes.hpp: {cut_bytes: sizeof(accy::sparse::CutSegment), join_threads: accy::sparse::kJoinThreads}
 let:
   # segments.cuh explains these terms.
   warps: ceil_div(threads, 32)
   pack: "rows % 4 == 0 ? 4 : 1"
   packs: rows / pack
-  parts_to_fill: min(next_pow2(ceil_div(1024 * sm_count, max(1, packs))), next_pow2(max(1, slots / 4)))
-  lanes: "min(next_pow2(max(1, packs)), 32 / min(parts_to_fill, pack == 4 ? 8 : 4))"
+  parts_to_fill: min(next_pow2(ceil_div(1024 * sm_count, max(1, packs))), next_pow2(slots / 4))
+  lanes: "min(next_pow2(packs), 32 / min(parts_to_fill, pack == 4 ? 8 : 4))"
   tiles: ceil_div(packs, lanes)
   chunk: max(512 / lanes, ceil_div(slots, max(1, chunks_per_sm * sm_count / max(1, tiles))))
   chunks: "slots > 4 * chunk ? ceil_div(slots, chunk) : 0"
-  cpu_is_small: rows * (slots + 1) < 32768
-  cpu_task_rows: "cpu_is_small ? 32768 : 1024 * max(1, min(256 / (slots + 1), rows / 16384))"
-  cpu_pieces: "cpu_is_small || rows >= 8192 ? 1 : max(1, min(min(64, slots / 8), min(rows, 1024) * slots / 16384))"
 require:
   - check: "accumulation_dtype == (dtype == f64 ? f64 : f32)"
     message: accumulation_dtype must be f64 for f64, and f32 otherwise
 source: kernels.cu
 scratch:
-  - {name: cuts, when: structure == auto, type: u32, shape: [chunks, 2]}
+  - {name: cuts, when: structure == auto, type: u8, shape: [chunks, cut_bytes]}
   - {name: partials, when: structure == auto, type: accumulation_dtype, shape: [packs, chunks, pack]}
 steps:
   - when: structure == row_thread
@@ -75,12 +74,10 @@ steps:
       - when: structure == auto && pack == size
         kernel: accy::sparse::join_slices<{dtype}, {size}>
         args: [y, rows, rows, u32(packs), u32(chunks), cuts, partials]
-        grid: ["ceil_div(packs * ceil_div(chunks, 32), 8)"]
-        block: [256]
+        grid: ["ceil_div(packs * ceil_div(chunks, 32), join_threads / 32)"]
+        block: [join_threads]
         overlap: true
 cpu:
   source: cpu.cpp
   function: accy::sparse::spmv_ell<{dtype}>
-  scratch:
-    - {name: piece_sums, type: accumulation_dtype, shape: ["cpu_pieces > 1 ? cpu_pieces : 0", rows]}
-  args: [y, cols, values, x, rows, slots, x_extent, u32(cpu_task_rows), u32(cpu_pieces), piece_sums]
+  workspace: [rows, slots]

@@ -49,12 +49,22 @@ struct SellKernel {
   }
 };
 
+// A task takes at least four slots of a slice.
+template <typename A, u32 SliceSize>
+struct SellShares : Shares<A> {
+  SellShares(cpu::Arena& arena, u32 rows, u64 values_size)
+      : Shares<A>(arena, task_count(rows + values_size, smaller(SliceSize, rows)), smaller(SliceSize, rows)) {}
+
+  static u64 task_count(u64 work, u64 width) { return width == 0 ? 0 : smaller(tasks_for(work), work / (4 * width)); }
+};
+
 template <typename T, u32 SliceSize>
 void spmv_sell(const cpu::Context& context, T* y, const i32* slice_offsets, const i32* cols, const T* values,
-               const T* x, u32 rows, u32 values_size, u32 x_extent, u32 tasks, u32* ends, Accumulator<T>* partials) {
+               const T* x, u32 rows, u32 values_size, u32 x_extent,
+               const SellShares<Accumulator<T>, SliceSize>& shares) {
   const Offsets offsets = {slice_offsets, ceil_div(rows, SliceSize), values_size};
   const SellKernel<T, SliceSize> kernel = {offsets, {cols, values, x, x_extent}, y, rows};
-  for_shares(context, offsets, smaller(SliceSize, rows), tasks, ends, partials, kernel);
+  for_shares(context, offsets, shares, kernel);
 }
 
 }  // namespace accy::sparse

@@ -50,31 +50,37 @@ arguments:
   - {name: rows, scalar: u32, axis: r, summary: The number of rows.}
   - {name: values_size, scalar: u32, axis: n, summary: "The number of slots, padding included."}
   - {name: x_extent, scalar: u32, axis: x, summary: The number of columns.}
+constants:
+  ../sizes.hpp: {cut_bytes: sizeof(accy::sparse::CutSegment), join_threads: accy::sparse::kJoinThreads}
 let:
+  # For auto, in the terms of segments.cuh. A segment is a slice, and yields a sum for each of its rows.
   slices: ceil_div(rows, slice_size)
-  width: min(slice_size, rows)
   mean_slots: values_size / max(1, slices * slice_size)
-  # segments.cuh explains these terms.
   warps: ceil_div(threads, 32)
+  # A lane takes a pack of adjacent rows.
   pack: "slice_size % 4 == 0 ? 4 : 1"
-  packs: ceil_div(width, pack)
-  # Parts fill the device, or widen the accesses to a narrow slice.
+  packs: ceil_div(min(slice_size, rows), pack)
+  # A slice's slots are shared out in parts: to give each multiprocessor 1024 threads, or to give a narrow slice 8 lanes
+  # that read side by side. Each part keeps about 4 slots.
   parts_to_fill: "min(next_pow2(ceil_div(1024 * sm_count, max(1, slices * packs))), pack == 4 ? 8 : 4)"
-  parts: min(max(parts_to_fill, 8 / next_pow2(max(1, packs))), next_pow2(max(1, mean_slots / 4)))
-  lanes: min(next_pow2(max(1, packs)), 32 / parts)
+  parts_to_widen: 8 / next_pow2(packs)
+  parts: min(max(parts_to_fill, parts_to_widen), next_pow2(mean_slots / 4))
+  # A team is `lanes * parts` of a warp's 32 lanes. A warp takes one tile of the packs, for one bundle of the slices.
+  lanes: min(next_pow2(packs), 32 / parts)
   tiles: ceil_div(packs, lanes)
   bundles: ceil_div(slices, 32 / (lanes * parts))
-  fair_share: ceil_div(values_size, max(1, chunks_per_sm * sm_count / max(1, tiles)))
-  chunk: min(1 << 31, max(slice_size * (512 / lanes), fair_share))
+  # Extra warps share out the very wide slices, in chunks of at least 16 slots for each lane. A small matrix has none.
+  wanted_chunks: max(1, chunks_per_sm * sm_count / max(1, tiles))
+  chunk: clamp(ceil_div(values_size, wanted_chunks), slice_size * (16 * 32 / lanes), 1 << 31)
   chunks: "values_size > 8 * chunk ? ceil_div(values_size, chunk) : 0"
-  cpu_work: "rows == 0 ? 0 : rows + values_size"
-  cpu_tasks: "cpu_work < 32768 ? 0 : min(cpu_work / max(8192, 4 * width), 1 << bit_width(cpu_work / 1024) / 2)"
+  # The kernel that joins them takes a warp for each pack and each 32 chunks.
+  join_blocks: ceil_div(packs * ceil_div(chunks, 32), join_threads / 32)
 require:
   - check: "accumulation_dtype == (dtype == f64 ? f64 : f32)"
     message: accumulation_dtype must be f64 for f64, and f32 otherwise
 source: kernels.cu
 scratch:
-  - {name: cuts, when: structure == auto, type: u32, shape: [chunks, 2]}
+  - {name: cuts, when: structure == auto, type: u8, shape: [chunks, cut_bytes]}
   - {name: partials, when: structure == auto, type: accumulation_dtype, shape: [packs, chunks, pack]}
 steps:
   - when: structure == row_thread
@@ -82,21 +88,18 @@ steps:
     grid: ["ceil_div(rows, threads)"]
     block: [threads]
   - when: structure == auto
-    kernel: accy::sparse::sell_segments<{dtype}, {slice_size}, {pack}>
-    args: [y, slice_offsets, cols, values, x, rows, values_size, x_extent, u32(packs), u32(lanes), u32(parts),
-           u32(chunk), u32(chunks), cuts, partials]
-    grid: ["ceil_div((chunks + bundles) * tiles, warps)"]
-    block: [32 * warps]
-  - when: structure == auto
-    kernel: accy::sparse::join_slices<{dtype}, {pack}>
-    args: [y, rows, u32(slice_size), u32(packs), u32(chunks), cuts, partials]
-    grid: ["ceil_div(packs * ceil_div(chunks, 32), 8)"]
-    block: [256]
-    overlap: true
+    steps:
+      - kernel: accy::sparse::sell_segments<{dtype}, {slice_size}, {pack}>
+        args: [y, slice_offsets, cols, values, x, rows, values_size, x_extent, u32(packs), u32(lanes), u32(parts),
+               u32(chunk), u32(chunks), cuts, partials]
+        grid: ["ceil_div((chunks + bundles) * tiles, warps)"]
+        block: [32 * warps]
+      - kernel: accy::sparse::join_slices<{dtype}, {pack}>
+        args: [y, rows, u32(slice_size), u32(packs), u32(chunks), cuts, partials]
+        grid: [join_blocks]
+        block: [join_threads]
+        overlap: true
 cpu:
   source: cpu.cpp
   function: accy::sparse::spmv_sell<{dtype}, {slice_size}>
-  scratch:
-    - {name: ends, type: u32, shape: [cpu_tasks]}
-    - {name: task_sums, type: accumulation_dtype, shape: [cpu_tasks, 2, width]}
-  args: [y, slice_offsets, cols, values, x, rows, values_size, x_extent, u32(cpu_tasks), ends, task_sums]
+  workspace: [rows, values_size]

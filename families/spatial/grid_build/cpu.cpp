@@ -59,12 +59,22 @@ inline void count_and_place(const cpu::Context& context, i32* sorted_indices, i3
   });
 }
 
+struct GridBuildWorkspace {
+  GridBuildWorkspace(cpu::Arena& arena, u32 count)
+      : ids(arena.take<u32>(count)), sorted_ids(arena.take<u32>(count)), sorting(arena, count) {}
+
+  u32* ids;
+  u32* sorted_ids;
+  sort::Workspace sorting;
+};
+
 inline void grid_build(const cpu::Context& context, i32* sorted_indices, i32* offsets, const float* x, const float* y,
                        u32 count, float origin_x, float origin_y, float inv_cell_size, u32 dims_x, u32 dims_y,
-                       u32 key_bits, u32* ids, u32* sorted_ids, u64* sort_scratch) {
+                       u32 key_bits, const GridBuildWorkspace& workspace) {
   constexpr u64 kCellsPerTask = 1 << 12;
   constexpr u32 kPointsPerSlice = 1 << 15;
   constexpr u32 kMostInCache = 1 << 20;  // Past this, placing points at random loses to the sort.
+  u32 *const ids = workspace.ids, *const sorted_ids = workspace.sorted_ids;
   const Grid grid{origin_x, origin_y, inv_cell_size, dims_x, dims_y};
   if (grid.cells() <= count && count <= kMostInCache) {
     const u32 slices = clamped(count / larger(kPointsPerSlice, grid.cells()), 1u, context.threads());
@@ -72,7 +82,7 @@ inline void grid_build(const cpu::Context& context, i32* sorted_indices, i32* of
                            sorted_ids);
   }
   grid_cells(context, reinterpret_cast<i32*>(ids), x, y, count, origin_x, origin_y, inv_cell_size, dims_x, dims_y);
-  sort::radix_pairs(context, sorted_ids, sorted_indices, ids, nullptr, count, key_bits, sort_scratch);
+  sort::radix_pairs(context, sorted_ids, sorted_indices, ids, nullptr, count, key_bits, workspace.sorting);
   context.parallel_ranges(dims_x * dims_y + 1, kCellsPerTask,
                           [&](u64 begin, u64 end, u32) { find_offsets(offsets, begin, end, sorted_ids, count); });
 }

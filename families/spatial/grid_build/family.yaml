@@ -18,6 +18,7 @@ parameters:
     summary: Up to this many points, in up to twice as many cells, a GPU compares all pairs in one launch.
 let:
   direct: count <= direct_limit && cells <= 2 * direct_limit
+  point_bits: 13  # enough for the largest direct_limit
   cells: dims_x * dims_y
   key_bits: max(bit_width(cells - 1), 1)
 arguments:
@@ -41,32 +42,27 @@ scratch:
   - {name: sorted_ids, type: u32, shape: [count], when: "!direct"}
 source: kernels.cu
 steps:
-  - when: direct
-    kernel: accy::spatial::rank_all_keys<1024>
-    grid: ["ceil_div(count + cells + 1, 32)"]
-    block: [1024]
-  - when: "!direct"
-    kernel: accy::spatial::find_cells<{threads}, {items}>
-    args: [ids, x, y, count, origin_x, origin_y, inv_cell_size, dims_x, dims_y]
-    grid: ["ceil_div(count, threads * items)"]
-    block: [threads]
-  - when: "!direct"
-    family: sort.radix_pairs
-    parameters: {dtype: u32, numbered: true}
-    args: [sorted_ids, sorted_indices, ids, count, u32(key_bits)]
-  - when: "!direct"
-    kernel: accy::spatial::find_offsets<{threads}, {items}>
-    args: [offsets, sorted_ids, count, u32(cells)]
-    grid: ["ceil_div(cells + 1, threads * items)"]
-    block: [threads]
-    overlap: true
+  - cases:
+      - when: direct
+        kernel: accy::spatial::rank_all_keys<1024, {point_bits}>
+        grid: ["ceil_div(count + cells + 1, 32)"]
+        block: [1024]
+      - otherwise:
+          - kernel: accy::spatial::find_cells<{threads}, {items}>
+            args: [ids, x, y, count, origin_x, origin_y, inv_cell_size, dims_x, dims_y]
+            grid: ["ceil_div(count, threads * items)"]
+            block: [threads]
+          - family: sort.radix_pairs
+            parameters: {dtype: u32, numbered: true}
+            args: [sorted_ids, sorted_indices, ids, count, u32(key_bits)]
+          - kernel: accy::spatial::find_offsets<{threads}, {items}>
+            args: [offsets, sorted_ids, count, u32(cells)]
+            grid: ["ceil_div(cells + 1, threads * items)"]
+            block: [threads]
+            overlap: true
 cpu:
   source: cpu.cpp
   function: accy::spatial::grid_build
   options: [-fno-trapping-math]
-  args: [sorted_indices, offsets, x, y, count, origin_x, origin_y, inv_cell_size, dims_x, dims_y, u32(key_bits), ids,
-         sorted_ids, sort_scratch]
-  scratch:
-    - {name: ids, type: u32, shape: [count]}
-    - {name: sorted_ids, type: u32, shape: [count]}
-    - {name: sort_scratch, type: u64, shape: ["count + (count <= 16384 ? count : 16384 + 131072 * cpu_threads)"]}
+  args: [sorted_indices, offsets, x, y, count, origin_x, origin_y, inv_cell_size, dims_x, dims_y, u32(key_bits)]
+  workspace: [count]

@@ -8,16 +8,15 @@ namespace accy::spatial {
 
 // The whole job in one launch, for a few points and cells. A key is a cell and then a point's number. The number of
 // points with a smaller key is a point's slot or, for the number 0, a cell's start. A block answers 32 such questions,
-// one per lane, and its warps share out the points. family.yaml keeps the points and cells within the key.
-template <u32 Threads>
+// one per lane, and its warps share out the points. A point's number has `PointBits`, and the rest must hold a cell.
+template <u32 Threads, u32 PointBits>
 __global__ void __launch_bounds__(Threads)
     rank_all_keys(i32* __restrict__ sorted_indices, i32* __restrict__ offsets, const float* __restrict__ x,
                   const float* __restrict__ y, u32 count, float origin_x, float origin_y, float inv_cell_size,
                   u32 dims_x, u32 dims_y) {
-  constexpr u32 kPointBits = 13;
   constexpr u32 kAboveAll = 0x7fffffff;
   constexpr u32 kWidth = Packet<u32>::kSize;
-  __shared__ Packet<u32> keys[(1 << kPointBits) / kWidth];
+  __shared__ Packet<u32> keys[(1 << PointBits) / kWidth];
   __shared__ u32 ranks[kWarpSize];
   const Grid grid{origin_x, origin_y, inv_cell_size, dims_x, dims_y};
   const u32 vectors = ceil_div(count, kWidth);
@@ -27,7 +26,7 @@ __global__ void __launch_bounds__(Threads)
     for (u32 i = 0; i < kWidth; ++i) {
       const u32 point = smaller(v * kWidth + i, count - 1);
       const u32 padding = v * kWidth + i < count ? 0 : kAboveAll;
-      four[i] = grid.cell(x[point], y[point]) << kPointBits | point | padding;
+      four[i] = grid.cell(x[point], y[point]) << PointBits | point | padding;
     }
     keys[v] = four;
   }
@@ -36,7 +35,7 @@ __global__ void __launch_bounds__(Threads)
 
   const u32 question = blockIdx.x * kWarpSize + lane_id();
   const u32 cell = question - count;
-  const u32 own_key = question < count ? keys[question / kWidth][question % kWidth] : cell << kPointBits;
+  const u32 own_key = question < count ? keys[question / kWidth][question % kWidth] : cell << PointBits;
   u32 rank = 0;
   for (u32 v = warp_id(); v < vectors; v += Threads / kWarpSize) {
     const Packet<u32> four = keys[v];

@@ -5,8 +5,19 @@
 namespace accy::spatial {
 
 // A block's counts are a column of the output. Tallying a strip of blocks together lets each row be written in whole
-// cache lines. family.yaml sizes `tallies` by this number.
+// cache lines.
 constexpr u32 kStripBlocks = 32;
+
+// Each worker's tallies of one strip.
+struct StripTallies {
+  StripTallies(cpu::Arena& arena, u32 cells)
+      : pitch(u64{cells} * kStripBlocks), all(arena.take<u16>(arena.threads() * pitch)) {}
+
+  u16* of(u32 worker) const { return all + worker * pitch; }
+
+  u64 pitch;
+  u16* all;
+};
 
 inline void count_strip(float* counts, u64 row_length, const i32* ids, u32 count, u32 cells, u32 block_size,
                         u16* __restrict tallies) {
@@ -24,14 +35,14 @@ inline void count_strip(float* counts, u64 row_length, const i32* ids, u32 count
 }
 
 inline void grid_count(const cpu::Context& context, float* counts, const i32* ids, u32 count, u32 cells, u32 block_size,
-                       u16* tallies) {
+                       const StripTallies& tallies) {
   constexpr u32 kWorkPerTask = 1 << 16;
   const u32 strip = kStripBlocks * block_size;
   const u32 strips_per_task = ceil_div(kWorkPerTask, strip + kStripBlocks * cells);
   context.parallel_ranges(count, u64{strips_per_task} * strip, [&](u64 begin, u64 end, u32 worker) {
     for (u64 first = begin; first < end; first += strip) {
       count_strip(counts + first / block_size, ceil_div(count, block_size), ids + first,
-                  smaller<u64>(strip, end - first), cells, block_size, tallies + u64{worker} * cells * kStripBlocks);
+                  smaller<u64>(strip, end - first), cells, block_size, tallies.of(worker));
     }
   });
 }

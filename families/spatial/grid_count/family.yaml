@@ -26,6 +26,5 @@ steps:
 cpu:
   source: cpu.cpp
   function: accy::spatial::grid_count
-  args: [counts, ids, count, cells_total, u32(threads), tallies]
-  scratch:
-    - {name: tallies, type: u16, shape: [cpu_threads, cells_total, 32]}
+  args: [counts, ids, count, cells_total, u32(threads)]
+  workspace: [cells_total]

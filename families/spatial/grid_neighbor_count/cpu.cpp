@@ -9,9 +9,16 @@ namespace accy::spatial {
 
 // The listed points in slot order, so that a run is contiguous. A whole vector may be read from any slot.
 struct Slots {
+  Slots(cpu::Arena& arena, u64 count)
+      : x(arena.take<float>(count + simd::kLanes<float>)),
+        y(arena.take<float>(count + simd::kLanes<float>)),
+        point(arena.take<i32>(count + simd::kLanes<i32>)),
+        neighbors(arena.take<i32>(count)) {}
+
   float* x;
   float* y;
   i32* point;
+  i32* neighbors;
 };
 
 template <typename Offset>
@@ -39,7 +46,7 @@ ACCY_INLINE i32 count_around(i32 point, float x, float y, Neighborhood around, c
 
 // Finds the neighbourhoods of a batch first, in a loop that the compiler vectorizes, given -fno-trapping-math.
 template <typename Offset>
-void count_listed(i32* counts, u64 begin, u64 end, const Slots slots, const CellSlots<Offset> cells, float radius) {
+void count_listed(u64 begin, u64 end, const Slots slots, const CellSlots<Offset> cells, float radius) {
   constexpr u64 kBatch = 128;
   const float reach = reach_of(radius);
   u32 first_cells[kBatch], widths[kBatch], rows[kBatch];
@@ -52,8 +59,8 @@ void count_listed(i32* counts, u64 begin, u64 end, const Slots slots, const Cell
       rows[i] = around.rows;
     }
     for (u64 i = 0, slot = begin; i < size; ++i, ++slot) {
-      counts[slot] = count_around(slots.point[slot], slots.x[slot], slots.y[slot], {first_cells[i], widths[i], rows[i]},
-                                  slots, cells, radius);
+      slots.neighbors[slot] = count_around(slots.point[slot], slots.x[slot], slots.y[slot],
+                                           {first_cells[i], widths[i], rows[i]}, slots, cells, radius);
     }
   }
 }
@@ -63,23 +70,20 @@ void count_listed(i32* counts, u64 begin, u64 end, const Slots slots, const Cell
 template <typename Offset>
 void grid_neighbor_count(const cpu::Context& context, i32* neighbors, const float* x, const float* y,
                          const i32* sorted_indices, const Offset* offsets, u32 count, float origin_x, float origin_y,
-                         float inv_cell_size, u32 dims_x, u32 dims_y, u32 stride, float radius, float* slot_x,
-                         float* slot_y, i32* slot_point, i32* slot_counts) {
+                         float inv_cell_size, u32 dims_x, u32 dims_y, u32 stride, float radius, const Slots& slots) {
   constexpr u64 kFillsPerTask = 1 << 16;
   constexpr u64 kQueriesPerTask = 1 << 10;
   constexpr i32 kPending = -1;
   const CellSlots<Offset> cells{{origin_x, origin_y, inv_cell_size, dims_x, dims_y}, offsets, stride, count};
-  const Slots slots{slot_x, slot_y, slot_point};
 
   context.parallel_ranges(count, kFillsPerTask, [=](u64 begin, u64 end, u32) {
-    for (u64 i = begin; i < end; ++i) slot_point[i] = sorted_indices[i];
+    for (u64 i = begin; i < end; ++i) slots.point[i] = sorted_indices[i];
     for (u64 i = begin; i < end; ++i) neighbors[i] = kPending;
   });
-  gather_positions(context, slot_x, slot_y, x, y, sorted_indices, count);
-  context.parallel_ranges(count, kQueriesPerTask, [=](u64 begin, u64 end, u32) {
-    count_listed(slot_counts, begin, end, slots, cells, radius);
-  });
-  scatter_counts(context, neighbors, slot_counts, sorted_indices, count);
+  gather_positions(context, slots.x, slots.y, x, y, sorted_indices, count);
+  context.parallel_ranges(count, kQueriesPerTask,
+                          [=](u64 begin, u64 end, u32) { count_listed(begin, end, slots, cells, radius); });
+  scatter_counts(context, neighbors, slots.neighbors, sorted_indices, count);
   context.parallel_ranges(count, kFillsPerTask, [=](u64 begin, u64 end, u32) {
     for (u64 point = begin; point < end; ++point) {
       if (neighbors[point] != kPending) continue;

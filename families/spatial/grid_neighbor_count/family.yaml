@@ -50,10 +50,4 @@ cpu:
   source: cpu.cpp
   function: accy::spatial::grid_neighbor_count<{offsets_dtype}>
   options: [-fno-trapping-math]
-  args: [neighbors, x, y, sorted_indices, offsets, count, origin_x, origin_y, inv_cell_size, dims_x, dims_y, stride,
-         radius, slot_x, slot_y, slot_point, slot_counts]
-  scratch:    # What is read in whole vectors is padded by one.
-    - {name: slot_x, type: f32, shape: [count + 16]}
-    - {name: slot_y, type: f32, shape: [count + 16]}
-    - {name: slot_point, type: i32, shape: [count + 16]}
-    - {name: slot_counts, type: i32, shape: [count]}
+  workspace: [count]

@@ -13,7 +13,7 @@ namespace accy::spatial {
 
 constexpr u32 kColumns = 4;  // Narrow columns trim the ends of the runs.
 constexpr u32 kGroup = larger(simd::kLanes<float>, 8u);
-constexpr u32 kLookAhead = 32;  // family.yaml pads the scratch by this many, which also covers a group.
+constexpr u32 kLookAhead = 32;
 constexpr u32 kNoBucket = 0x7fffffff;
 
 using CpuGrid = FoldedGrid<kColumns>;
@@ -122,22 +122,40 @@ inline void find_buckets(u32* __restrict keys, const float* x, const float* y, u
   for (u64 point = begin; point < end; ++point) keys[point] = grid.bucket(x[point], y[point], point);
 }
 
+// What is read or written in groups has room for kLookAhead more points.
+struct NeighborWorkspace {
+  static_assert(kGroup <= kLookAhead);
+
+  NeighborWorkspace(cpu::Arena& arena, u64 count)
+      : keys(arena.take<u32>(count + kLookAhead)),
+        sorted_keys(arena.take<u32>(count + kLookAhead)),
+        order(arena.take<i32>(count)),
+        sorting(arena, count + kLookAhead) {}
+
+  u32* keys;
+  u32* sorted_keys;
+  i32* order;
+  sort::Workspace sorting;
+};
+
 inline void neighbor_count(const cpu::Context& context, i32* neighbors, const float* x, const float* y, u32 count,
-                           float radius, u32* keys, u32* sorted_keys, i32* order, u64* sort_scratch) {
+                           float radius, const NeighborWorkspace& workspace) {
   constexpr u64 kKeysPerTask = 1 << 14;
   constexpr u64 kQueriesPerTask = 1 << 10;
   if (count == 0) return;
+  u32 *const keys = workspace.keys, *const sorted_keys = workspace.sorted_keys;
+  i32* const order = workspace.order;
   // No table is stored, so buckets cost only bits to sort.
   const u32 bits = smaller(sort::bit_width(larger(count, 32u) * u64{kColumns} - 1), 30u);
   const CpuGrid grid(radius, bits);
 
   context.parallel_ranges(count, kKeysPerTask,
                           [&](u64 begin, u64 end, u32) { find_buckets(keys, x, y, begin, end, grid); });
-  sort::radix_pairs(context, sorted_keys, order, keys, nullptr, count, bits, sort_scratch);
+  sort::radix_pairs(context, sorted_keys, order, keys, nullptr, count, bits, workspace.sorting);
   for (u32 i = 0; i < kLookAhead; ++i) sorted_keys[count + i] = kNoBucket;
 
-  // The sort is done with its scratch and its input, so they now hold the coordinates and the counts.
-  float* const sorted_x = reinterpret_cast<float*>(sort_scratch);
+  // The sort is done with its pairs and its input, so they now hold the coordinates and the counts.
+  float* const sorted_x = reinterpret_cast<float*>(workspace.sorting.pairs);
   float* const sorted_y = sorted_x + count;
   i32* const counts = reinterpret_cast<i32*>(keys);
   gather_positions(context, sorted_x, sorted_y, x, y, order, count);

@@ -20,7 +20,7 @@ parameters:
     summary: Up to this many points, a GPU tests all pairs in one launch.
 let:
   direct: count <= direct_limit
-  bits: min(bit_width(max(count, 32) - 1), 30)
+  bits: bit_width(clamp(count, 32, 1 << 30) - 1)
   buckets: 1 << bits
   blocks: ceil_div(count, threads)
 arguments:
@@ -37,40 +37,32 @@ scratch:
   - {name: records, type: f32x4, shape: [count], when: "!direct"}
 source: kernels.cu
 steps:
-  - when: direct
-    kernel: accy::spatial::test_all_pairs<{threads}>
-    grid: ["ceil_div(count, threads / 32)"]
-    block: [threads]
-  - when: "!direct"
-    fill: starts
-  - when: "!direct"
-    kernel: accy::spatial::size_buckets<{threads}>
-    args: [starts, x, y, count, radius, u32(bits)]
-    grid: [blocks]
-    block: [threads]
-  - when: "!direct"
-    family: scan.prefix_sum
-    parameters: {mode: inclusive, dtype: u32}
-    args: [starts, starts, u64(buckets + 1)]
-  - when: "!direct"
-    kernel: accy::spatial::fill_buckets<{threads}>
-    args: [records, starts, x, y, count, radius, u32(bits)]
-    grid: [blocks]
-    block: [threads]
-    overlap: true
-  - when: "!direct"
-    kernel: accy::spatial::test_near_buckets<{threads}>
-    args: [neighbors, records, starts, count, radius, u32(bits)]
-    grid: [blocks]
-    block: [threads]
-    overlap: true
+  - cases:
+      - when: direct
+        kernel: accy::spatial::test_all_pairs<{threads}>
+        grid: ["ceil_div(count, threads / 32)"]
+        block: [threads]
+      - otherwise:
+          - fill: starts
+          - kernel: accy::spatial::size_buckets<{threads}>
+            args: [starts, x, y, count, radius, u32(bits)]
+            grid: [blocks]
+            block: [threads]
+          - family: scan.prefix_sum
+            parameters: {mode: inclusive, dtype: u32}
+            args: [starts, starts, u64(buckets + 1)]
+          - kernel: accy::spatial::fill_buckets<{threads}>
+            args: [records, starts, x, y, count, radius, u32(bits)]
+            grid: [blocks]
+            block: [threads]
+            overlap: true
+          - kernel: accy::spatial::test_near_buckets<{threads}>
+            args: [neighbors, records, starts, count, radius, u32(bits)]
+            grid: [blocks]
+            block: [threads]
+            overlap: true
 cpu:
   source: cpu.cpp
   function: accy::spatial::neighbor_count
   options: [-fno-trapping-math]
-  args: [neighbors, x, y, count, radius, keys, sorted_keys, order, sort_scratch]
-  scratch:
-    - {name: keys, type: u32, shape: [count + 32]}
-    - {name: sorted_keys, type: u32, shape: [count + 32]}
-    - {name: order, type: i32, shape: [count]}
-    - {name: sort_scratch, type: u64, shape: ["count + (count <= 16384 ? count + 32 : 16384 + 131072 * cpu_threads)"]}
+  workspace: [count]
