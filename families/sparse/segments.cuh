@@ -38,89 +38,149 @@ ACCY_INLINE Range share_of_chunk(Range range, u32 position, u32 chunk) {
 template <typename Problem>
 using SumsOf = Sums<typename Problem::Value, Problem::kPack>;
 
+// How teams divide a warp. Their sizes are powers of two that are known only at launch, so shifts stand in for
+// division.
+struct Teams {
+  static constexpr u32 kWarpShift = 5;
+
+  ACCY_INLINE Teams(Layout layout, u32 segment_count)
+      : lanes_shift(__ffs(layout.lanes) - 1),
+        team_shift(__ffs(layout.lanes * layout.parts) - 1),
+        bundle_shift(kWarpShift - team_shift),
+        segments(segment_count) {}
+
+  ACCY_INLINE u32 bundles() const { return ((segments - 1) >> bundle_shift) + 1; }
+  ACCY_INLINE Range segments_of(u32 bundle) const {
+    return {bundle << bundle_shift, smaller((bundle + 1) << bundle_shift, segments)};
+  }
+  ACCY_INLINE u32 segment_of(u32 bundle, u32 lane) const { return (bundle << bundle_shift) + (lane >> team_shift); }
+
+  u32 lanes_shift;
+  u32 team_shift;
+  u32 bundle_shift;
+  u32 segments;
+};
+
+// What a warp is to do: one tile of a chunk or of a bundle. The chunks come first, since they may take longest.
+struct WarpTask {
+  ACCY_INLINE WarpTask(Layout layout, Teams teams) : chunk(layout.chunk) {
+    const u32 tiles = ((layout.packs - 1) >> teams.lanes_shift) + 1;
+    const u64 number = tiles == 1 ? warp_in_grid() : warp_in_grid() / tiles;
+    pack = ((warp_in_grid() - number * tiles) << teams.lanes_shift) + (lane_id() & (layout.lanes - 1));
+    is_chunk = number < layout.chunks;
+    index = number;
+    position = index * chunk;
+    keeps_record = is_chunk && pack == 0 && lane_id() == 0;
+  }
+
+  ACCY_INLINE bool cuts(Range segment) const { return is_chunk && segment.size() >= chunk; }
+  // A segment that is not cut goes with its first entry, and an empty one at the very end with the last entry.
+  ACCY_INLINE bool takes(Range segment, Range bundle) const {
+    const Range share = share_of_chunk(bundle, position, chunk);
+    return cuts(segment) ? segment.holds(position) : share.holds(smaller(segment.begin, bundle.end - 1));
+  }
+
+  u32 chunk;
+  u32 pack;  // this lane's
+  bool is_chunk;
+  u32 index;
+  u32 position;  // of a chunk's first entry
+  bool keeps_record;
+};
+
+// A chunk searches for the bundle that holds its first entry.
+template <typename Problem>
+ACCY_INLINE u32 find_bundle(const Problem& problem, Layout layout, Teams teams, WarpTask task) {
+  const auto end_of = [&](u32 bundle) { return problem.offsets[(bundle + 1) << teams.bundle_shift]; };
+  return task.is_chunk ? search_by_warp<1>(teams.bundles() - 1, {task.position + 1}, end_of)[0]
+                       : task.index - layout.chunks;
+}
+
+struct BundleEntries {
+  Range own;  // of this lane's segment
+  Range all;
+  bool is_in_order;
+  bool is_split;  // left to the chunks
+};
+
+template <typename Problem>
+ACCY_INLINE BundleEntries read_bundle(const Problem& problem, Layout layout, Teams teams, u32 bundle) {
+  const Range own = problem.offsets.range(smaller(teams.segment_of(bundle, lane_id()), teams.segments - 1));
+  const Range all = {__shfl_sync(kFullWarp, own.begin, 0), __shfl_sync(kFullWarp, own.end, kWarpSize - 1)};
+  const bool is_large = layout.chunks != 0 && all.size() >= layout.chunk;
+  bool is_in_order = __all_sync(kFullWarp, problem.offsets.is_well_formed(own));
+  if (is_in_order && (is_large || Offsets::is_long(all, Problem::kPitch))) {
+    is_in_order = __all_sync(kFullWarp, problem.offsets.is_nested_at(teams.segments_of(bundle), lane_id()));
+  }
+  return {own, all, is_in_order, is_large && is_in_order};
+}
+
+template <typename Problem>
+ACCY_INLINE void store_nans(const Problem& problem, u32 segment, u32 pack) {
+  SumsOf<Problem> nans;
+  ACCY_UNROLL
+  for (u32 i = 0; i < Problem::kPack; ++i) nans[i] = not_a_number<Accumulator<typename Problem::Value>>();
+  problem.store(segment, pack, nans);
+}
+
+// A segment that 2^team_shift lanes sum together.
+struct Round {
+  u32 segment;
+  Range range;
+  u32 team_shift;
+  bool is_active;
+};
+
+// Stores the segment's sums, or the chunk's share of them if it cuts the segment. The whole warp makes the call.
+template <typename Problem>
+ACCY_INLINE void sum_round(const Problem& problem, Layout layout, Teams teams, WarpTask task, Round round,
+                           CutSegment* cuts, SumsOf<Problem>* partials) {
+  const Range range = round.range;
+  const u32 part = (lane_id() & ((1u << round.team_shift) - 1)) >> teams.lanes_shift;
+  const Range piece = task.cuts(range) ? share_of_chunk(range, task.position, layout.chunk) : range;
+  bool is_active = round.is_active;
+  is_active &= task.pack < layout.packs;  // with && the compiler hoists addresses out of the rounds, and spills
+  SumsOf<Problem> sums = {};
+  if (is_active) sums = problem.sum(range, piece, task.pack, part, 1u << (round.team_shift - teams.lanes_shift));
+  add_across_lanes(sums, layout.lanes, 1u << round.team_shift);
+  if (!is_active || part != 0) return;
+  if (!task.cuts(range)) return problem.store(round.segment, task.pack, sums);
+  partials[u64{task.pack} * layout.chunks + task.index] = sums;
+  if (task.keeps_record && piece.begin == range.begin) {
+    cuts[task.index] = {round.segment, ceil_div(range.end - task.position, layout.chunk)};
+  }
+}
+
 // `partials` has the shape [packs, chunks].
 template <typename Problem>
 ACCY_INLINE void sum_segments(const Problem& problem, Layout layout, CutSegment* cuts, SumsOf<Problem>* partials) {
   constexpr u32 kTeamSteps = 32;
   let_next_kernel_start();
-  const u32 lane = lane_id();
-  const u32 segments = problem.offsets.segments;
-  // These powers of two are known only at launch, so shifts stand in for division.
-  const u32 lanes_shift = __ffs(layout.lanes) - 1;
-  u32 team_shift = __ffs(layout.lanes * layout.parts) - 1;
-  const u32 bundle_shift = 5 - team_shift;
-  const u32 bundles = ((segments - 1) >> bundle_shift) + 1;
-  const u32 tiles = ((layout.packs - 1) >> lanes_shift) + 1;
+  const Teams teams(layout, problem.offsets.segments);
+  const WarpTask task(layout, teams);
+  if (task.keeps_record) cuts[task.index] = {0, 0};
+  const u32 bundle = find_bundle(problem, layout, teams, task);
+  if (bundle >= teams.bundles()) return;
+  const auto [own, all, is_in_order, is_split] = read_bundle(problem, layout, teams, bundle);
+  if (task.is_chunk ? !is_split || !all.holds(task.position) : is_split) return;
 
-  // The chunks come first, since they may take longest.
-  const u64 task = tiles == 1 ? warp_in_grid() : warp_in_grid() / tiles;
-  const u32 pack = ((warp_in_grid() - task * tiles) << lanes_shift) + (lane & (layout.lanes - 1));
-  const bool is_chunk = task < layout.chunks;
-  const u32 chunk_index = task;
-  const u32 position = chunk_index * layout.chunk;
-  const bool keeps_record = is_chunk && pack == 0 && lane == 0;
-  if (keeps_record) cuts[chunk_index] = {0, 0};
-  const auto segments_of = [&](u32 bundle) {
-    return Range{bundle << bundle_shift, smaller((bundle + 1) << bundle_shift, segments)};
-  };
-  const auto end_of = [&](u32 bundle) { return problem.offsets[(bundle + 1) << bundle_shift]; };
-  const u32 bundle = is_chunk ? search_by_warp<1>(bundles - 1, {position + 1}, end_of)[0] : task - layout.chunks;
-  if (bundle >= bundles) return;
-
-  u32 segment = segments_of(bundle).begin + (lane >> team_shift);
-  const Range own = problem.offsets.range(smaller(segment, segments - 1));
-  const Range all = {__shfl_sync(kFullWarp, own.begin, 0), __shfl_sync(kFullWarp, own.end, kWarpSize - 1)};
-  const bool is_large = layout.chunks != 0 && all.size() >= layout.chunk;
-  bool is_in_order = __all_sync(kFullWarp, problem.offsets.is_well_formed(own));
-  if (is_in_order && (is_large || Offsets::is_long(all, Problem::kPitch))) {
-    is_in_order = __all_sync(kFullWarp, problem.offsets.is_nested_at(segments_of(bundle), lane));
+  const u32 segment = teams.segment_of(bundle, lane_id());
+  const u32 lane_in_team = lane_id() & ((1u << teams.team_shift) - 1);
+  bool is_taken = segment < teams.segments;
+  if (task.is_chunk) is_taken &= task.takes(own, all);
+  if (!is_in_order && is_taken && !problem.offsets.has_sums(segment, Problem::kPitch)) {
+    if (lane_in_team < layout.lanes && task.pack < layout.packs) store_nans(problem, segment, task.pack);
+    is_taken = false;
   }
-  const bool is_split = is_large && is_in_order;
-  if (is_chunk ? !is_split || !all.holds(position) : is_split) return;
 
-  const auto is_cut = [&](Range range) { return is_chunk && range.size() >= layout.chunk; };
-  bool is_active = segment < segments;
-  if (is_chunk) {
-    // A segment that is not cut goes with its first entry, and an empty one at the very end with the last entry.
-    const Range share = share_of_chunk(all, position, layout.chunk);
-    is_active &= is_cut(own) ? own.holds(position) : share.holds(smaller(own.begin, all.end - 1));
-  }
-  const u32 lane_in_team = lane & ((1u << team_shift) - 1);
-  if (!is_in_order && is_active && !problem.offsets.has_sums(segment, Problem::kPitch)) {
-    SumsOf<Problem> nans;
-    ACCY_UNROLL
-    for (u32 i = 0; i < Problem::kPack; ++i) nans[i] = not_a_number<Accumulator<typename Problem::Value>>();
-    if (lane_in_team < layout.lanes && pack < layout.packs) problem.store(segment, pack, nans);
-    is_active = false;
-  }
-  const bool needs_warp = is_cut(own) || own.size() / Problem::kPitch > kTeamSteps * layout.parts;
-  u32 waiting = __ballot_sync(kFullWarp, is_active && needs_warp && lane_in_team == 0);
-  is_active &= !needs_warp;
-
-  // In the first round each team sums its own segment. In each later one the warp is a single team.
-  for (Range range = own;;) {
-    const u32 part = (lane & ((1u << team_shift) - 1)) >> lanes_shift;
-    const Range piece = is_cut(range) ? share_of_chunk(range, position, layout.chunk) : range;
-    is_active &= pack < layout.packs;
-    SumsOf<Problem> sums = {};
-    if (is_active) sums = problem.sum(range, piece, pack, part, 1u << (team_shift - lanes_shift));
-    add_across_lanes(sums, layout.lanes, 1u << team_shift);
-    if (is_active && part == 0) {
-      if (!is_cut(range)) {
-        problem.store(segment, pack, sums);
-      } else {
-        partials[u64{pack} * layout.chunks + chunk_index] = sums;
-        if (keeps_record && piece.begin == range.begin) {
-          cuts[chunk_index] = {segment, ceil_div(range.end - position, layout.chunk)};
-        }
-      }
-    }
+  // In the first round each team sums its own segment. In each later one the whole warp sums one that was too long.
+  const bool needs_warp = task.cuts(own) || own.size() / Problem::kPitch > kTeamSteps * layout.parts;
+  u32 waiting = __ballot_sync(kFullWarp, is_taken && needs_warp && lane_in_team == 0);
+  for (Round round = {segment, own, teams.team_shift, is_taken && !needs_warp};;) {
+    sum_round(problem, layout, teams, task, round, cuts, partials);
     if (waiting == 0) break;
     const u32 leader = pop_lane(waiting);
-    range = range_of_lane(own, leader);
-    segment = segments_of(bundle).begin + (leader >> (5 - bundle_shift));
-    team_shift = 5;
-    is_active = true;
+    round = {teams.segment_of(bundle, leader), range_of_lane(own, leader), Teams::kWarpShift, true};
   }
 }
 
