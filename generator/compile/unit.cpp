@@ -194,7 +194,12 @@ class UnitWriter {
     }
   }
 
-  void export_function(const Use& use) {
+  // One function serves all the uses of a name.
+  void export_function(const std::vector<const Use*>& uses) {
+    const Use& use = *uses[0];
+    if (std::ranges::any_of(uses, [&](const Use* it) { return workspace_inputs(*it) != workspace_inputs(use); }))
+      fail_at(use.place, "the values of `workspace` differ in type between entries that call ", use.name,
+              "; cast them");
     const std::string address = address_of(use);
     blame(use.place);
     write("extern \"C\" __attribute__((__visibility__(\"default\"))) int ", host_symbol(use.name),
@@ -273,7 +278,7 @@ Unit module_unit(const Module& module, Dialect dialect) {
   std::vector<std::string> addresses;
   for (const auto& [name, uses] : module.uses) {
     for (const Use* use : uses) writer.check(*use);
-    if (dialect != Dialect::Cuda) writer.export_function(*uses[0]);
+    if (dialect != Dialect::Cuda) writer.export_function(uses);
     addresses.push_back(address_of(*uses[0]));
   }
   Unit unit = std::move(writer).finish();
