@@ -87,7 +87,7 @@ TEST_SUITE("building") {
       return "";
     };
     constexpr size_t kBytes = 256 + (4 + 16) * sizeof(float);
-    CHECK(kernel.workspace_size(Span(y, 5), Span(x, 5), 4u, 2.f) == kBytes);
+    CHECK(kernel.workspace_size(Span(y, 5), Span(x, 5), 4u, 2.f) == kBytes + ACCY_WORKSPACE_SLACK);
     check_mentions(launch(4, kBytes - 1), {"the call needs 336"});
     check_mentions(launch(5, 512), {"divides by zero"});
     check_mentions(launch(3, 512), {"more than it measured"});
