@@ -36,8 +36,8 @@ std::string sample(const fs::path& manifest, const std::string& category, uint32
   const CompileOptions options;
   Compiler compiler(options, {}, problems);
   Catalog catalog;
-  const DeriveContext context{
-      catalog, [&](const Family& family, const StructType& type) { return compiler.layout_of(family, type); }};
+  const DeriveContext context{catalog, std::bind_front(&Compiler::layout_of, &compiler),
+                              std::bind_front(&Compiler::values_of, &compiler)};
   const auto entries_of = [&](const std::string& text) {
     auto entries =
         derive_entries({read_manifest(parse_document(text, manifest), manifest, problems)}, context, problems);
