@@ -140,6 +140,7 @@ void build(const BuildOptions& options) {
 
   // Headers come first: they cover all shards, and a bad name should not wait for the compilers.
   std::vector<std::pair<fs::path, std::string>> outputs;
+  outputs.reserve(options.headers.size());
   for (const std::string& path : options.headers) {
     outputs.emplace_back(
         path, typed_header(contents, options.name_space, path.ends_with(".h") ? Language::C : Language::Cpp));

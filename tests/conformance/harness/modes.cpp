@@ -54,6 +54,7 @@ void launch_from_threads(const Call& call) {
   for (std::size_t i = 1; on_cuda() && i < call.copies(); ++i) streams[i] = stream_number(i - 1);
   std::latch start(static_cast<std::ptrdiff_t>(call.copies()));
   std::vector<std::future<void>> threads;
+  threads.reserve(call.copies());
   for (std::size_t i = 0; i < call.copies(); ++i) {
     threads.push_back(std::async(std::launch::async, [&, i] {
       start.arrive_and_wait();
