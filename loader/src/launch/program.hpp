@@ -30,8 +30,7 @@ class Program {
   }
 
   // The caller has set the slots of the arguments.
-  // A call and its saved registers would cost as much as a short program does.
-  [[gnu::always_inline]] void run(SlotValues slots) const {
+  void run(SlotValues slots) const {
     for (const Constant& constant : constants_) slots.set(constant.slot, {constant.bits, constant.valid});
     for (const Instruction& it : code_) {
       if (it.op > schema::Op::MAX) __builtin_unreachable();  // validation refused it

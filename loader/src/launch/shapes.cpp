@@ -74,8 +74,6 @@ Shapes::Shapes(const accy_entry& entry, const accy_device_info& facts, Statics s
   program_ = specializer.take_program();
 }
 
-void Shapes::compute(const Frame& frame) const { program_.run(frame.slots); }
-
 void Shapes::read(PartialCall call, Arrays& arrays) const {
   for (const Buffer& buffer : buffers_) {
     const accy_arg& arg = call.args[buffer.position];
@@ -159,7 +157,7 @@ void Shapes::learn(const Buffer& source, Solution solution, PartialCall call, Fr
 void Shapes::ask_arrays(PartialCall call, const Arrays& arrays, Frame& frame) const {
   // Those before `first` have nothing left to settle. Each answer starts the search again, so inputs come first.
   for (size_t first = 0; frame.unknown != 0;) {
-    compute(frame);
+    program_.run(frame.slots);
     Solution solution;
     size_t next = first;
     for (; solution.scalar == nullptr; ++next) {
@@ -204,10 +202,10 @@ const Shapes::Scalar* Shapes::doubted_by(const Buffer& buffer, PartialCall call,
     if (call.shapes[scalar.position].source < 0) continue;
     const Slot inferred = frame.slots[argument_slot(scalar.argument)];
     frame.forget(scalar.argument);
-    compute(frame);
+    program_.run(frame.slots);
     const Solution other = solve(buffer, array, frame);
     frame.learn(scalar.argument, inferred);
-    compute(frame);
+    program_.run(frame.slots);
     if (other.scalar != nullptr && other.value != inferred.bits) return &scalar;
   }
   return nullptr;
@@ -224,7 +222,7 @@ Shapes::Fit Shapes::fit(const Buffer& buffer, PartialCall call, const Array& arr
 }
 
 Shapes::Fit Shapes::fit(PartialCall call, const Arrays& arrays, Frame& frame) const {
-  compute(frame);
+  program_.run(frame.slots);
   Fit worst = Fit::Exact;
   for (const Buffer& buffer : buffers_)
     worst = std::max(worst, fit(buffer, call, arrays[buffer.argument], length_of(buffer, frame), frame));
@@ -232,7 +230,7 @@ Shapes::Fit Shapes::fit(PartialCall call, const Arrays& arrays, Frame& frame) co
 }
 
 bool Shapes::complete(PartialCall call, const Arrays& arrays, Frame& frame) const {
-  compute(frame);
+  program_.run(frame.slots);
   bool has_inputs = true;
   for (const Buffer& buffer : buffers_) {
     const Array& array = arrays[buffer.argument];

@@ -61,8 +61,6 @@ class Shapes {
     int64_t value = 0;
   };
 
-  // Sets the slots of the shapes, from the scalars that the frame knows.
-  void compute(const Frame& frame) const;
   Array read_array(const Buffer& buffer, const accy_arg& arg, const accy_shape& shape) const;
   void ask_arrays(PartialCall call, const Arrays& arrays, Frame& frame) const;
   void learn(const Buffer& source, Solution solution, PartialCall call, Frame& frame) const;
