@@ -20,9 +20,10 @@ target_include_directories(accy_loader_objects SYSTEM PRIVATE "${ACCY_XXHASH_INC
 target_compile_definitions(accy_loader_objects PRIVATE ACCY_VERSION="${PROJECT_VERSION}")
 # With -O3 the library is larger, and a launch no faster.
 target_compile_options(accy_loader_objects PRIVATE -ffunction-sections -fdata-sections "$<$<CONFIG:Release>:-O2>")
-# GCC would move each function's failures into a second function, with unwind tables of its own.
+# GCC would copy the code of strings, vectors and FlatBuffers' verifier into every caller, and move each function's
+# failures into a second function with unwind tables of its own.
 target_compile_options(accy_loader_objects PRIVATE
-  "$<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>:-fno-reorder-blocks-and-partition>")
+  "$<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>:-finline-limit=30;-fno-reorder-blocks-and-partition>")
 target_link_libraries(accy_loader_objects PRIVATE accy_schema)
 accy_unity_by_folder(accy_loader_objects)
 
