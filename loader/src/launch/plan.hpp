@@ -197,7 +197,7 @@ class Plan {
 
   Refusal evaluate(const Frame& frame) const;
   Refusal lay_out_scratch(Frame& frame) const;
-  Refusal size_workspace(Frame& frame) const;
+  void measure_workspace(Frame& frame) const;
   Refusal::Cause check_buffer(const Buffer& buffer, Frame& frame) const;
   Refusal check_buffers(Frame& frame) const;
   // Each sets `runs` if the step has work to do.

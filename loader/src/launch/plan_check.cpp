@@ -56,14 +56,10 @@ Refusal Plan::lay_out_scratch(Frame& frame) const {
   return {};
 }
 
-// A device that is only described has no function to ask, and nobody asks it for a size.
-Refusal Plan::size_workspace(Frame& frame) const {
-  if (const Refusal refusal = lay_out_scratch(frame)) return refusal;
-  if (!is_self_sized_ || bound_to == nullptr) return {};
-  bool runs = false;
-  if (const Refusal::Cause cause = check_step(steps[0], frame, runs)) return {cause, 0};
-  if (runs) frame.workspace.bytes = bound_to->measure(*this, steps[0], frame);
-  return {};
+// Asks a native function whose step has been checked. A device that is only described has none, and nobody asks it for
+// a size.
+void Plan::measure_workspace(Frame& frame) const {
+  if (is_self_sized_ && bound_to != nullptr) frame.workspace.bytes = bound_to->measure(*this, steps[0], frame);
 }
 
 Refusal::Cause Plan::check_buffer(const Buffer& buffer, Frame& frame) const {
@@ -170,7 +166,12 @@ Refusal::Cause Plan::check_step(const Step& step, const Frame& frame, bool& runs
 
 Refusal Plan::admit_scratch(Frame& frame) const {
   if (const Refusal refusal = evaluate(frame)) return refusal;
-  return size_workspace(frame);
+  if (!is_self_sized_) return lay_out_scratch(frame);
+  frame.workspace.bytes = 0;
+  bool runs = false;
+  if (const Refusal::Cause cause = check_step(steps[0], frame, runs)) return {cause, 0};
+  if (runs) measure_workspace(frame);
+  return {};
 }
 
 Refusal Plan::admit_scalars(Frame& frame) const {
@@ -191,7 +192,7 @@ Refusal Plan::admit_scalars(Frame& frame) const {
 [[gnu::flatten]] Refusal Plan::admit_call(Frame& frame) const {
   if (const Refusal refusal = evaluate(frame)) return refusal;
   if (const Refusal refusal = check_buffers(frame)) return refusal;
-  if (const Refusal refusal = size_workspace(frame)) return refusal;
+  if (const Refusal refusal = lay_out_scratch(frame)) return refusal;
   uint32_t count = 0, index = 0;
   for (const Step& step : steps) {
     bool runs = false;
@@ -202,6 +203,7 @@ Refusal Plan::admit_scalars(Frame& frame) const {
     ++index;
   }
   frame.step_count = count;
+  if (count != 0) measure_workspace(frame);
   return {};
 }
 

@@ -24,8 +24,8 @@ struct Slot {
 inline double as_float(int64_t bits) { return std::bit_cast<double>(bits); }
 inline int64_t float_bits(double value) { return std::bit_cast<int64_t>(value); }
 
-// The square root, rounded down.
-inline int64_t isqrt(uint64_t value) {
+// The square root, rounded down. It is rare, so it stays out of the loop that runs a program.
+[[gnu::noinline]] inline int64_t isqrt(uint64_t value) {
   uint64_t root = 0;
   for (uint64_t bit = uint64_t{1} << (std::bit_width(value >> 1) / 2); bit != 0; bit >>= 1) {
     if ((root | bit) * (root | bit) <= value) root |= bit;
