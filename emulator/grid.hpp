@@ -1,71 +1,92 @@
 // What the workers of one launch share.
 #pragma once
 
-#include <accy/host_abi.h>
-
-#include <accy/emulator/runtime.hpp>
+#include <accy/emulator/program.hpp>
+#include <array>
 #include <atomic>
-#include <condition_variable>
-#include <cstdint>
-#include <mutex>
+#include <memory>
+#include <string>
+#include <vector>
 
 namespace accy::emulator {
 
-constexpr unsigned kMaxClusterBlocks = 16;
+using Triple = std::array<u32, 3>;
 
-inline uint64_t volume(const uint32_t (&size)[3]) { return uint64_t{size[0]} * size[1] * size[2]; }
-
-// The position of the index-th element of a box, with x varying fastest.
-inline uint3 position(uint64_t index, uint3 size) {
-  if (index < size.x) return {static_cast<unsigned>(index), 0, 0};
-  const uint64_t row = index / size.x;
-  return {static_cast<unsigned>(index % size.x), static_cast<unsigned>(row % size.y),
-          static_cast<unsigned>(row / size.y)};
+inline Triple triple(const u32 (&sizes)[3]) { return {sizes[0], sizes[1], sizes[2]}; }
+inline u64 volume(Triple sizes) { return u64{sizes[0]} * sizes[1] * sizes[2]; }
+inline Triple position(u64 index, Triple sizes) {
+  return {static_cast<u32>(index % sizes[0]), static_cast<u32>(index / sizes[0] % sizes[1]),
+          static_cast<u32>(index / sizes[0] / sizes[1])};
 }
 
-// SplitMix64's finaliser.
-inline uint64_t mix(uint64_t x) {
-  x = (x ^ x >> 30) * 0xbf58476d1ce4e5b9;
-  x = (x ^ x >> 27) * 0x94d049bb133111eb;
-  return x ^ x >> 31;
-}
+[[gnu::format(printf, 1, 2)]] std::string format(const char* text, ...);
+std::string format_triple(Triple values);
 
-// Blocks that are alive at once, each on a host thread of its own: a cluster, or a cooperative grid.
-struct Team {
-  unsigned size = 1;
-  unsigned waiting = 0;
-  unsigned exited = 0;
-  unsigned exited_at_barrier = 0;  // how many had when the last barrier opened
-  uint64_t barriers_passed = 0;
-  uint64_t rounds_ended = 0;
-  unsigned char* shared_memory[kMaxClusterBlocks]{};  // of a cluster, by rank
+// Ends the launch. Its text is for the user.
+struct Fault {
+  std::string text;
+};
+
+// Aligned for any access, and not cleared.
+class Memory {
+ public:
+  explicit Memory(size_t bytes) : bytes_(new u8[bytes + kAlignment]) {}
+  u8* data() const { return bytes_.get() + -address_of(bytes_.get()) % kAlignment; }
+  u64 address() const { return address_of(data()); }
+
+ private:
+  static constexpr size_t kAlignment = 1024;
+  static u64 address_of(const u8* bytes) { return reinterpret_cast<u64>(bytes); }
+
+  std::unique_ptr<u8[]> bytes_;
 };
 
 class Grid {
  public:
-  Grid(ThreadLoop thread_loop, const accy_host_call& host_call) : loop(thread_loop), call(host_call) {}
+  Grid(const Kernel& launched, const accy_host_call& host_call);
 
-  // Keeps the first message, and makes all workers stop.
-  [[gnu::format(printf, 2, 3)]] void fail(const char* format, ...);
+  // Only the first fault is kept.
+  void fail(const std::string& text);
   bool failed() const { return failed_.load(std::memory_order_relaxed); }
 
-  // Waits for every block of the team that has not exited. Returns whether none has.
-  bool meet(Team& team);
-  // Counts the caller as exited. Once all have, the team can run another round of blocks, and `wait` waits for that.
-  void leave(Team& team, bool wait);
+  // Such as "scan.cu:41: block (0, 0, 0), thread (32, 0, 0): " and then `text`.
+  Fault fault(Triple block_index, u32 thread, u16 place, const std::string& text) const;
+  std::string trap_text() const;
+  static std::string assert_text(u64 condition);
 
-  const ThreadLoop loop;
+  const Kernel& kernel;
   const accy_host_call& call;
-  Team cooperative_team;
-  alignas(64) std::atomic<unsigned> busy_workers{0};  // those that are not waiting for another
+  const Triple size, block_size, cluster_size;
+  const u32 block_threads;
+  const u32 shared_bytes;  // static and dynamic
+  const u32 parameter_bytes;
+  const Memory parameters;
+  std::vector<std::string> buffer_names;  // by parameter, for checks
+  alignas(64) u32 barrier_words[2] = {};
+  // Workers take blocks, or clusters, in order. One that waits for an earlier one thus waits for one that has started.
+  alignas(64) std::atomic<u64> next{0};
 
  private:
-  void release_if_complete(Team& team);
-  void await_change(std::unique_lock<std::mutex>& lock, const uint64_t& counter, uint64_t value);
-
-  alignas(64) std::atomic<bool> failed_{false};
-  std::mutex mutex_;
-  std::condition_variable changed_;
+  std::atomic<bool> failed_{false};
 };
+
+// Runs `work` on that many of the pool's threads, and gives the grid any fault.
+template <typename Work>
+void run_workers(Grid& grid, u64 count, Work work) {
+  auto guarded = [&] {
+    try {
+      work();
+    } catch (const Fault& fault) {
+      grid.fail(fault.text);
+    } catch (const std::bad_alloc&) {
+      grid.fail("there is no memory for the threads of a block");
+    }
+  };
+  if (count == 1) return guarded();
+  const accy_task task = [](void* closure, uint64_t, uint32_t) { (*static_cast<decltype(guarded)*>(closure))(); };
+  grid.call.pool->parallel_for(grid.call.pool->state, count, task, &guarded);
+}
+
+void interpret(Grid& grid);
 
 }  // namespace accy::emulator

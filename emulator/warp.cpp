@@ -1,112 +1,123 @@
 #include "warp.hpp"
 
-#include "shared_memory.hpp"
+#include <accy/emulator/operations.hpp>
+#include <algorithm>
+#include <utility>
 
 namespace accy::emulator {
 namespace {
 
-// A source beyond the lane's segment of `width` lanes is the lane itself.
-unsigned shuffle_source(unsigned lane, const Lane& request) {
-  const unsigned first = lane & -unsigned{request.width};
-  const unsigned last = first + request.width - 1;
-  const unsigned operand = request.operand;
-  switch (request.collective) {
-    case Collective::kShuffleUp: return lane >= first + operand ? lane - operand : lane;
-    case Collective::kShuffleDown: return lane + operand <= last ? lane + operand : lane;
-    case Collective::kShuffleXor: return (lane ^ operand) <= last ? lane ^ operand : lane;
-    default: return first + (operand & (request.width - 1));
-  }
+template <typename Operation, typename Result, typename... Operands, size_t... Index>
+void compute_lanes(const Registers& registers, const Instruction& it, Mask lanes, Result (*)(Operands...),
+                   std::index_sequence<Index...>) {
+  [&](Result* result, const Operands*... operands) {
+    if (lanes != kAllLanes) return for_each_lane(lanes, [&](u32 i) { result[i] = Operation::apply(operands[i]...); });
+#pragma GCC ivdep
+    for (u32 i = 0; i < kWarpSize; ++i) result[i] = Operation::apply(operands[i]...);
+  }(registers.lanes<Result>(it.operands[0]), registers.lanes<Operands>(it.operands[Index + 1])...);
 }
 
-int64_t reduce(Collective collective, int64_t a, int64_t b) {
-  switch (collective) {
-    case Collective::kAdd: return a + b;
-    case Collective::kMin: return a < b ? a : b;
-    case Collective::kMax: return a < b ? b : a;
-    case Collective::kAnd: return a & b;
-    case Collective::kOr: return a | b;
-    default: return a ^ b;
+template <typename Result, typename... Operands>
+constexpr size_t count_operands(Result (*)(Operands...)) {
+  return sizeof...(Operands);
+}
+
+struct Handler {
+  void (*run)(const Registers&, const Instruction&, Mask);
+  u32 operands;
+};
+
+template <typename Operation>
+constexpr Handler handler() {
+  constexpr size_t kOperands = count_operands(typename Operation::Signature{});
+  return {[](const Registers& registers, const Instruction& it, Mask lanes) {
+            compute_lanes<Operation>(registers, it, lanes, typename Operation::Signature{},
+                                     std::make_index_sequence<kOperands>());
+          },
+          kOperands};
+}
+
+#define ACCY_HANDLER(name, ...) handler<operation::name>(),
+constexpr Handler kHandlers[] = {ACCY_OPERATIONS(ACCY_HANDLER)};
+
+#define ACCY_NAME(name, ...) name,
+enum class Name : u8 { ACCY_OPERATIONS(ACCY_NAME) };
+
+template <typename T>
+Mask lanes_where_zero(const Warp& warp, u16 slot) {
+  Mask zero = 0;
+  for (u32 i = 0; i < kWarpSize; ++i) zero |= Mask{warp.registers.lanes<T>(slot)[i] == 0} << i;
+  return zero;
+}
+
+// A result is poisoned if an operand is, unless the other operands settle it.
+Poison poison_of_result(const Warp& warp, const Instruction& it, Name name, u32 operands) {
+  Poison from[3];
+  for (u32 i = 0; i < std::min(operands, 3U); ++i) from[i] = warp.poison_of(it.operands[i + 1]);
+  if ((from[0].lanes | from[1].lanes | from[2].lanes) == 0) return {};
+  const bool is_wide_select = name == Name::Select64 || name == Name::SelectF64;
+  if (is_wide_select || name == Name::Select32 || name == Name::SelectF32) {
+    const Mask takes_last =
+        is_wide_select ? lanes_where_zero<u64>(warp, it.operands[1]) : lanes_where_zero<u32>(warp, it.operands[1]);
+    from[1].lanes &= ~takes_last;
+    from[2].lanes &= takes_last;
+  } else if (name == Name::And32 || name == Name::Or32) {
+    const auto settles = [&](int side) {
+      Mask settled = 0;
+      const u32* values = warp.registers.lanes<u32>(it.operands[side + 1]);
+      for (u32 i = 0; i < kWarpSize; ++i) settled |= Mask{values[i] == (name == Name::And32 ? 0 : ~0U)} << i;
+      return settled & ~from[side].lanes;
+    };
+    const Mask settled = settles(0) | settles(1);
+    from[0].lanes &= ~settled;
+    from[1].lanes &= ~settled;
   }
+  Poison result = from[0].lanes != 0 ? from[0] : from[1].lanes != 0 ? from[1] : from[2];
+  result.lanes = from[0].lanes | from[1].lanes | from[2].lanes;
+  return result;
 }
 
 }  // namespace
 
-const char* name_of(Collective collective) {
-  static constexpr const char* kNames[] = {
-      "__syncwarp",       "__shfl_sync",       "__shfl_up_sync",    "__shfl_down_sync",  "__shfl_xor_sync",
-      "__ballot_sync",    "__any_sync",        "__all_sync",        "__uni_sync",        "__match_any_sync",
-      "__match_all_sync", "__reduce_add_sync", "__reduce_min_sync", "__reduce_max_sync", "__reduce_and_sync",
-      "__reduce_or_sync", "__reduce_xor_sync"};
-  return kNames[static_cast<int>(collective)];
+void compute(Warp& warp, const Instruction& it, Mask lanes) {
+  const u8 index = it.opcode - static_cast<u8>(Effect::kCount);
+  if (warp.has_poison)
+    warp.set_poison(it.operands[0], lanes, poison_of_result(warp, it, Name{index}, kHandlers[index].operands));
+  kHandlers[index].run(warp.registers, it, lanes);
 }
 
-uint32_t Warp::same_value(uint32_t among, unsigned lane) const {
-  uint32_t same = 0;
-  for_each_bit(among, [&](unsigned other) { same |= uint32_t{lanes[other].value == lanes[lane].value} << other; });
-  return same;
+void Warp::set_poison(u16 slot, Mask written, Poison now) {
+  now.lanes &= written;
+  if (now.lanes == 0 && !has_poison) return;
+  if (!std::exchange(has_poison, true)) std::ranges::fill(poison, Poison{});
+  const Mask kept = poison[slot].lanes & ~written;
+  if (now.lanes != 0) poison[slot] = now;
+  poison[slot].lanes = kept | now.lanes;
 }
 
-uint64_t Warp::common_result(uint32_t members, const Lane& any) const {
-  const unsigned first = lowest_bit(members);
-  switch (any.collective) {
-    case Collective::kBallot:
-    case Collective::kAny:
-    case Collective::kAll: {
-      uint32_t votes = 0;
-      for_each_bit(members, [&](unsigned lane) { votes |= lanes[lane].value << lane; });
-      if (any.collective == Collective::kBallot) return votes;
-      return any.collective == Collective::kAny ? votes != 0 : votes == members;
-    }
-    case Collective::kUniform: return same_value(members, first) == members;
-    case Collective::kMatchAll: return same_value(members, first) == members ? members : 0;
-    default: {
-      auto total = static_cast<int64_t>(lanes[first].value);
-      for_each_bit(members & (members - 1), [&](unsigned lane) {
-        total = reduce(any.collective, total, static_cast<int64_t>(lanes[lane].value));
-      });
-      return total;
-    }
+void Warp::make_ready(u32 pc, Mask lanes) {
+  auto after = ready.end();
+  while (after != ready.begin() && after[-1].pc < pc) --after;
+  if (after != ready.begin() && after[-1].pc == pc) {
+    after[-1].lanes |= lanes;
+  } else {
+    ready.insert(after, {pc, lanes});
   }
 }
 
-uint32_t Warp::try_collective(unsigned lane) {
-  const Lane& own = lanes[lane];
-  const uint32_t members = own.mask & live;
-  if ((members & ~at_collective) != 0) return 0;
-  // A member that waits in another collective may yet come to this one.
-  uint32_t differences = 0;
-  for_each_bit(members, [&](unsigned other) {
-    differences |= (lanes[other].mask ^ own.mask) | uint32_t{lanes[other].collective != own.collective};
-  });
-  if (differences != 0) return 0;
-
-  switch (own.collective) {
-    case Collective::kSync: break;
-    case Collective::kShuffle:
-    case Collective::kShuffleUp:
-    case Collective::kShuffleDown:
-    case Collective::kShuffleXor:
-      for_each_bit(members, [&](unsigned member) {
-        const unsigned source = shuffle_source(member, lanes[member]);
-        lanes[member].result = (members >> source & 1) != 0 ? lanes[source].value : kPoison;
-      });
-      break;
-    case Collective::kMatchAny:
-      for_each_bit(members, [&](unsigned member) { lanes[member].result = same_value(members, member); });
-      break;
-    default: {
-      const uint64_t result = common_result(members, own);
-      for_each_bit(members, [&](unsigned member) { lanes[member].result = result; });
-    }
-  }
-  at_collective &= ~members;
-  return members;
+void Warp::wait_at(u32 pc, Mask lanes) {
+  if (lanes == kAllLanes) return void(std::ranges::fill(waiting_pc, pc));
+  for_each_lane(lanes, [&](u32 lane) { waiting_pc[lane] = pc; });
 }
 
-void Warp::converge() {
-  for_each_bit(converging, [&](unsigned lane) { lanes[lane].result = same_value(converging, lane); });
-  ready |= converging;
-  converging = 0;
+void Warp::release(Mask lanes) {
+  while (lanes != 0) {
+    const u32 pc = waiting_pc[first_lane(lanes)];
+    Mask together = 0;
+    for (u32 i = 0; i < kWarpSize; ++i) together |= Mask{waiting_pc[i] == pc} << i;
+    make_ready(pc + 1, lanes & together);
+    lanes &= ~together;
+  }
 }
 
 }  // namespace accy::emulator

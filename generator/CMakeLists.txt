@@ -11,7 +11,7 @@ find_library(ACCY_LIBELF elf REQUIRED)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS */*.cpp)
 add_library(accy_generator_core STATIC ${sources})
 accy_unity_by_folder(accy_generator_core)
-target_include_directories(accy_generator_core PUBLIC .)
+target_include_directories(accy_generator_core PUBLIC . ../emulator/include)
 target_include_directories(accy_generator_core SYSTEM PRIVATE "${ACCY_LIBDW_INCLUDE_DIR}")
 target_link_libraries(accy_generator_core
   PUBLIC accy_loader accy_schema Threads::Threads

@@ -42,9 +42,11 @@ void add_build(CLI::App& program) {
   line->add_option("MANIFEST", options->manifests, "YAML or JSON")->required();
   line->add_option("-o,--output", options->output, "The bundle to write")->required();
   add_repeatable(line, "--arch", options->architectures, "Replaces the manifest's architectures: A,B")->delimiter(',');
-  add_repeatable(line, "--cpu-levels", options->cpu_levels, "The x86-64 levels of native code: A,B; default: all")
+  add_repeatable(line, "--cpu-levels", options->cpu_levels, "The x86-64 levels of cpu code: A,B; default: all")
       ->delimiter(',')
       ->check(CLI::IsMember({"baseline", "avx2", "avx512"}));
+  line->add_option("--emulate", options->emulate, "The PTX that emulated code comes from; default: compute_90")
+      ->check(CLI::IsMember({"compute_75", "compute_80", "compute_86", "compute_89", "compute_90"}));
   line->add_option("-j,--jobs", options->jobs, "Compilers at once; default: one per processor")
       ->check(CLI::Range(1, 4096));
   line->add_option("--cache-dir", options->cache_dir, "Where compiled code is kept");

@@ -11,7 +11,6 @@ namespace accy::sort {
 
 // The lanes that agree with this one in `bit` of `digit`.
 ACCY_INLINE u32 lanes_with_bit(u32 digit, u32 bit) {
-#ifdef __CUDACC__
   // This form lets the assembler test all bits in one instruction.
   u32 lanes;
   asm volatile(
@@ -20,10 +19,6 @@ ACCY_INLINE u32 lanes_with_bit(u32 digit, u32 bit) {
       : "=r"(lanes)
       : "r"(digit), "r"(bit));
   return lanes;
-#else
-  const u32 lanes = __ballot_sync(kFullWarp, digit & bit);
-  return digit & bit ? lanes : ~lanes;
-#endif
 }
 
 // The lanes whose digit equals this one's. The match instruction slows down with each distinct value; ballots do not.

@@ -15,7 +15,7 @@ template <u32 Limits, typename Key>
 ACCY_INLINE Packet<u32, Limits> search_by_warp(u32 count, Packet<u32, Limits> limits, Key key) {
   Packet<u32, Limits> found = {};
   u32 gaps = 0;  // in the ballots, where keys do not ascend
-  ACCY_NO_UNROLL
+#pragma unroll 1
   for (i32 shift = (31 - __clz(count | 1)) / 5 * 5; shift >= 0; shift -= 5) {
     u32 keys[Limits];
     ACCY_UNROLL
@@ -52,7 +52,7 @@ ACCY_INLINE Range range_of_lane(Range range, u32 lane) {
 // the batch's first index again, because a branch around it would make each load wait for the one before.
 template <u32 Batch, typename Load, typename Use>
 ACCY_INLINE void for_batches(Range range, u32 step, Load load, Use use) {
-  ACCY_NO_UNROLL
+#pragma unroll 1
   for (u32 first = range.begin; first < range.end; first += Batch * step) {
     decltype(load(first)) loaded[Batch];
     ACCY_UNROLL

@@ -7,12 +7,6 @@
 #include "rules.hpp"
 #include "sizes.hpp"
 
-#ifdef __CUDACC__
-#define ACCY_NO_UNROLL _Pragma("unroll 1")
-#else
-#define ACCY_NO_UNROLL
-#endif
-
 namespace accy::sparse {
 
 template <typename T, u32 Pack>

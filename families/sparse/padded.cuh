@@ -19,7 +19,7 @@ struct Slots {
 template <typename T>
 ACCY_INLINE Accumulator<T> sum_padded_row(Entries<T> entries, Slots slots) {
   Accumulator<T> sum = 0;
-  ACCY_NO_UNROLL
+#pragma unroll 1
   for (u32 slot = slots.begin; slot < slots.end; slot += slots.step) {
     const i32 column = entries.cols[slots.entry(slot)];
     const T value = entries.values[slots.entry(slot)];

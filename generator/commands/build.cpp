@@ -146,7 +146,7 @@ void build(const BuildOptions& options) {
         path, typed_header(contents, options.name_space, path.ends_with(".h") ? Language::C : Language::Cpp));
   }
   if (shard.count > 1) contents.shard.emplace(build_hash(contents), shard.index + 1, shard.count);
-  attach_code(compiler.compile(code, shard), architectures, contents);
+  attach_code(compiler.compile(code, shard), contents);
   const Dependencies dependencies = dependencies_of(options, manifests, families, compiler.runner());
   if (!options.depfile.empty()) outputs.emplace_back(options.depfile, depfile_text(options.output, dependencies));
   const size_t bytes = outputs.emplace_back(options.output, pack(contents)).second.size();

@@ -17,28 +17,23 @@ void attach_symbols(const CompiledModule& compiled, const Code& code, schema::En
   }
 }
 
-void attach_images(const CompiledModule& compiled, const Member& member, const Architectures& architectures,
-                   Entry& entry) {
+void attach_images(const CompiledModule& compiled, const Member& member, Entry& entry) {
   ImageSet& set = entry.image_set(member.image_set);
   std::vector<std::string> names;
   names.reserve(compiled.images.size());
   for (const Image& image : compiled.images) names.push_back(image.metadata.name);
-  const bool is_emulated = compiled.kind == Kind::Emulated;
-  const bool emulates_cpu =
-      member.entry->families[0]->cpu_is_emulated && architectures.contains({Architecture::Kind::Cpu});
-  const bool wants_emulator = architectures.contains({Architecture::Kind::Emulator});
-  // A module can be emulated for another of its members alone.
-  if (is_emulated && !emulates_cpu && !wants_emulator) return;
+  // A module can be translated for another of its members alone.
+  if (compiled.kind == Kind::Translated && !member.entry->families[0]->cpu_is_emulated) return;
 
   if (compiled.kind == Kind::Fatbin) set.cuda_image = names[0];
-  if (is_emulated && wants_emulator) set.emulator_image = names[0];
-  if (compiled.kind == Kind::Native || (is_emulated && emulates_cpu)) set.cpu_images = names;
+  if (compiled.kind == Kind::Interpreted) set.emulator_image = names[0];
+  if (compiled.kind == Kind::Native || compiled.kind == Kind::Translated) set.cpu_images = names;
   attach_symbols(compiled, *member.code, entry.metadata);
 }
 
 }  // namespace
 
-void attach_code(Compilation compilation, const Architectures& architectures, Contents& contents) {
+void attach_code(Compilation compilation, Contents& contents) {
   std::map<std::string, Entry> own;
   for (const EntryCode* entry : compilation.entries) own.insert(contents.entries.extract(entry->target));
   contents.entries = std::move(own);
@@ -47,7 +42,7 @@ void attach_code(Compilation compilation, const Architectures& architectures, Co
   for (CompiledModule& compiled : compilation.results) {
     for (const Member& member : compiled.module->members) {
       const auto entry = contents.entries.find(member.entry->target);
-      if (entry != contents.entries.end()) attach_images(compiled, member, architectures, entry->second);
+      if (entry != contents.entries.end()) attach_images(compiled, member, entry->second);
     }
     for (const schema::ToolT& tool : compiled.tools) contents.tools[tool.name] = tool;
     for (Image& image : compiled.images) {

@@ -5,6 +5,6 @@
 namespace accy::generator {
 
 // Gives the entries their images and their steps' symbols, and removes the entries of other shards.
-void attach_code(Compilation compilation, const Architectures& architectures, Contents& contents);
+void attach_code(Compilation compilation, Contents& contents);
 
 }  // namespace accy::generator

@@ -5,7 +5,7 @@
 
 #include "bundle/contents.hpp"
 #include "compile/module.hpp"
-#include "compile/ptx_accesses.hpp"
+#include "ptx/module.hpp"
 
 namespace accy::generator {
 
@@ -15,15 +15,21 @@ struct Symbol {
 };
 
 struct CompiledModule {
-  enum class Kind { Fatbin, Emulated, Native };
+  enum class Kind {
+    Fatbin,
+    Interpreted,  // for the emulator
+    Translated,   // for `cpu: emulated`
+    Native
+  };
 
   const Module* module = nullptr;
   Kind kind{};
   std::vector<Image> images;              // one, or one for each CPU level
   std::map<std::string, Symbol> symbols;  // by the name of a use
   std::vector<schema::ToolT> tools;
+  std::vector<std::string> remarks;  // for -v
   // By CUDA version, such as "90". It is kept only if check_overlaps() needs it.
-  std::map<std::string, std::unique_ptr<const PtxModule>> ptx;
+  std::map<std::string, std::unique_ptr<const ptx::Module>> ptx;
 };
 
 // Names the image. The name ends in a hash of the bytes, so bundles that share a name share the image.

@@ -1,8 +1,7 @@
 // The compile stage of a build. It reads the entries' code, and changes nothing.
 #pragma once
 
-#include "compile/cuda.hpp"
-#include "compile/host.hpp"
+#include "compile/emulated.hpp"
 #include "support/once.hpp"
 
 namespace accy::generator {
@@ -16,6 +15,7 @@ struct CompileOptions {
   std::string host_compiler;              // --host-compiler
   std::vector<std::string> host_options;  // --host-option=X, repeatable
   std::vector<std::string> cpu_levels;    // --cpu-levels
+  std::string emulate = "compute_90";     // --emulate
   bool verbose = false;                   // -v: names each unit that is compiled
 };
 
@@ -46,7 +46,10 @@ class Compiler {
   Runner& runner() { return runner_; }
 
  private:
+  // Each finds its tools at first use.
+  const CudaBackend& cuda(Problems* problems = nullptr);
   const HostBackend& host();
+  bool compiles_as_cuda(const Family& family) const;
   void check_has_code(const std::vector<EntryCode>& entries) const;
   // Adds a part that fails if a struct means something else to the module's kernels.
   void compare_layouts(const Module& module, Work& work);
@@ -54,10 +57,14 @@ class Compiler {
   const CompileOptions& options_;
   bool wants_cpu_;
   bool wants_emulator_;
+  bool wants_gpu_;
+  Architectures architectures_;
+  Architecture emulated_;
   Cache cache_;
   Runner runner_;
   std::optional<CudaBackend> cuda_;
   std::optional<HostBackend> host_;
+  std::optional<EmulatorBackend> emulator_;
   Once<const StructType*, Layout> layouts_;
   Once<std::pair<const Family*, std::vector<std::string>>, std::vector<int64_t>> values_;
 };

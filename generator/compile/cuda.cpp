@@ -3,6 +3,7 @@
 #include "compile/debug_info.hpp"
 #include "compile/object_file.hpp"
 #include "compile/overlap.hpp"
+#include "ptx/accesses.hpp"
 #include "support/text.hpp"
 #include "toolchain/nvrtc.hpp"
 #include "toolchain/options.hpp"
@@ -39,26 +40,31 @@ std::string take_symbol(std::string& ptx, const std::string& marker) {
 void refuse_undefined_variables(const std::string& log, const std::string& ptx, const std::vector<std::string>& copied,
                                 const Links& links) {
   constexpr std::string_view kBefore = "#20044-D: extern declaration of the entity ";
-  const std::vector<std::string> lines =
-      log.find(kBefore) != std::string::npos ? split(ptx, '\n') : std::vector<std::string>{};
+  if (log.find(kBefore) == std::string::npos) return;
+  const ptx::Module module(ptx);
+  std::set<std::string_view> read = symbols_used(module);
+  for (const std::string& symbol : copied) read.erase(symbol);
   for (const std::string& warning : split(log, '\n')) {
     const size_t at = warning.find(kBefore);
     if (at == std::string::npos) continue;
-    const std::string entity = split(warning.substr(at + kBefore.size()), ' ').at(0), name = split(entity, ':').back();
-    const std::string mangled = concat(name.size(), name, 'E');
-    const auto is_it = [&](const std::string& word) {
-      return word == name || (word.starts_with("_ZN") && word.ends_with(mangled));
+    const std::string entity = split(warning.substr(at + kBefore.size()), ' ').at(0);
+    const auto is_it = [&](std::string_view symbol) {
+      return split(ptx::source_name(symbol), ':').back() == split(entity, ':').back();
     };
-    const auto reads_it = [&](std::string line) {
-      std::ranges::replace_if(
-          line, [](unsigned char c) { return std::isalnum(c) == 0 && c != '_' && c != '%' && c != '.' && c != '\t'; },
-          ' ');
-      return line.starts_with('\t') && std::ranges::any_of(split(replace_all(line, "\t", " "), ' '), is_it);
-    };
-    if (std::ranges::none_of(lines, reads_it) || std::ranges::any_of(copied, is_it)) continue;
+    if (std::ranges::none_of(read, is_it)) continue;
     fail(links.resolve(warning.substr(0, warning.find(": warning"))), ": the kernels use ", entity,
          ", which is declared `extern` and not defined. Nothing is linked to this source, so include the definition.");
   }
+}
+
+bool has_line_information(const Unit& unit) {
+  const std::set<std::string> options{"-lineinfo", "--generate-line-info", "-G", "--device-debug"};
+  return std::ranges::any_of(unit.options, [&](const std::string& option) { return options.contains(option); });
+}
+
+// The warnings are still wanted, for refuse_undefined_variables(), so they are hidden and not turned off.
+void keep_warnings(Job& job) {
+  job.hides_warnings = std::erase(job.arguments, "-w") + std::erase(job.arguments, "--disable-warnings") != 0;
 }
 
 // By symbol, from what `ptxas -v` prints.
@@ -82,38 +88,56 @@ std::map<std::string, schema::Usage> read_usage(const std::string& log, uint32_t
 }  // namespace
 
 CudaBackend::CudaBackend(CudaToolkit toolkit, const std::string& host_compiler, const Architectures& architectures,
-                         Runner& runner)
+                         const Architecture& emulated, Runner& runner)
     : toolkit_(std::move(toolkit)),
       nvcc_(std::async(std::launch::deferred, &CudaToolkit::nvcc, toolkit_, host_compiler)),
       runner_(runner) {
   for (const auto& [architecture, place] : architectures) {
     if (architecture.is_cuda()) architectures_.push_back(architecture);
   }
+  probed_ = architectures_.empty() ? std::vector{emulated} : architectures_;
 }
 
-CudaBackend::Compiled CudaBackend::compile(const Unit& unit, const std::string& version) const {
-  // NVRTC writes paths and time stamps into line information. In nvcc's PTX the paths can be cut.
-  const std::set<std::string> line_options{"-lineinfo", "--generate-line-info", "-G", "--device-debug"};
-  const bool has_lines =
-      std::ranges::any_of(unit.options, [&](const std::string& option) { return line_options.contains(option); });
-  Compiled compiled = unit.family->needs_nvcc || has_lines || !toolkit_.nvrtc
-                          ? compile_with_nvcc(unit, version)
-                          : compile_with_nvrtc(unit, version, *toolkit_.nvrtc);
-  if (!is_linked(compiled.cubin)) {
+CudaBackend::Compiled CudaBackend::compile(const Unit& unit, const std::string& version, Product product) const {
+  // NVRTC writes paths and time stamps into a cubin's line information. In nvcc's PTX the paths can be cut.
+  const bool takes_nvcc =
+      unit.family->needs_nvcc || !toolkit_.nvrtc || (product == Product::Code && has_line_information(unit));
+  Compiled compiled =
+      takes_nvcc ? compile_with_nvcc(unit, version, product) : compile_with_nvrtc(unit, version, product);
+  if (product == Product::Code && !is_linked(compiled.cubin)) {
     fail(unit.family->file.string(),
          ": its `options` give an unlinked object, which no GPU can load. Remove -rdc, -dc or "
          "-dlto, and include the other sources in this one.");
   }
-  refuse_undefined_variables(compiled.log, compiled.ptx, compiled.symbols, unit.links);
+  if (product != Product::Probe) refuse_undefined_variables(compiled.log, compiled.ptx, compiled.symbols, unit.links);
   return compiled;
 }
 
-CudaBackend::Compiled CudaBackend::compile_with_nvrtc(Unit unit, const std::string& version, const Tool& nvrtc) const {
+CudaBackend::Ptx CudaBackend::emulated_ptx(const Module& module, const Architecture& architecture) const {
+  Unit unit = module_unit(module, Dialect::Cuda);
+  if (!has_line_information(unit)) unit.options.emplace_back("-lineinfo");
+  Compiled compiled = compile(unit, architecture.cuda_version(), Product::Ptx);
+  auto parsed = std::make_unique<const ptx::Module>(std::move(compiled.ptx));
+  // The unit has not linked the toolkit's headers, so NVRTC names them by the next link.
+  const std::string headers = unit.links.add(toolkit_.include_folder);
+  std::set<std::string_view> toolkit_files;
+  for (const auto& [number, file] : parsed->files) {
+    const bool is_inside = file.starts_with('/') && fs::weakly_canonical(file).string().starts_with(
+                                                        fs::canonical(toolkit_.include_folder).string());
+    if (is_inside || file.find(headers) != std::string_view::npos || file.find('/') == std::string_view::npos)
+      toolkit_files.insert(file);
+  }
+  return {std::move(parsed), std::move(compiled.symbols), std::move(toolkit_files), std::move(compiled.tool)};
+}
+
+CudaBackend::Compiled CudaBackend::compile_with_nvrtc(Unit unit, const std::string& version, Product product) const {
+  const std::string architecture = (product == Product::Ptx ? "compute_" : "sm_") + version;
   // NVRTC always optimises, and rejects the option.
   std::erase_if(unit.options, [](const std::string& option) { return option == "-O2" || option == "-O3"; });
   const std::string headers = unit.links.add(toolkit_.include_folder);
-  unit.options.insert(unit.options.end(), {"-I.", "-I" + headers, "-I" + headers + "/cccl", "-arch=sm_" + version});
-  Job job = unit.job("sm_" + version, nvrtc, with_standard(kNvrtcOptions, unit));
+  unit.options.insert(unit.options.end(), {"-I.", "-I" + headers, "-I" + headers + "/cccl", "-arch=" + architecture});
+  Job job = unit.job(architecture, *toolkit_.nvrtc, with_standard(kNvrtcOptions, unit));
+  keep_warnings(job);
   job.toolkit_headers = headers;
   job.inputs[nvrtc::kSource] = unit.text;
   job.inputs[nvrtc::kNames] = join(unit.addresses, "\n");
@@ -148,7 +172,8 @@ Job CudaBackend::nvcc_job(const Unit& unit, const std::string& architecture, std
 }
 
 // nvcc has no way to ask for a name's symbol. A variable that holds its address makes it compile, and shows in the PTX.
-CudaBackend::Compiled CudaBackend::compile_with_nvcc(const Unit& unit, const std::string& version) const {
+CudaBackend::Compiled CudaBackend::compile_with_nvcc(const Unit& unit, const std::string& version,
+                                                     Product product) const {
   const auto marker = [](size_t index) { return concat("accy_address_", index); };
   Job front = nvcc_job(unit, "compute_" + version, with_standard(kNvccOptions, unit));
   front.arguments.insert(front.arguments.end(), {"-arch=compute_" + version, "-ptx", "unit.cu", "-o", "unit.ptx", "-MD",
@@ -159,11 +184,13 @@ CudaBackend::Compiled CudaBackend::compile_with_nvcc(const Unit& unit, const std
   for (size_t i = 0; i < unit.addresses.size(); ++i)
     source += concat("__device__ const void* ", marker(i), " = (const void*)", unit.addresses[i], ";\n");
   front.outputs = {"unit.ptx"};
+  keep_warnings(front);
   JobResult translated = runner_.run(front);
   Compiled compiled{.ptx = std::move(translated.outputs["unit.ptx"]),
                     .log = std::move(translated.log),
                     .tool = tool_record("nvcc", toolkit_.version, kNvccOptions)};
   for (size_t i = 0; i < unit.addresses.size(); ++i) compiled.symbols.push_back(take_symbol(compiled.ptx, marker(i)));
+  if (product == Product::Ptx) return compiled;
 
   Job back = nvcc_job(unit, "sm_" + version, kNvccOptions);
   back.arguments.insert(back.arguments.end(), {"-arch=sm_" + version, "-cubin", "unit.ptx", "-o", "unit.cubin"});
@@ -240,7 +267,8 @@ Work CudaBackend::fatbin(const Module& module) const {
   std::ranges::stable_sort(order, std::greater(), &Architecture::capability);
   for (const Architecture& architecture : order) {
     const auto [slot, is_new] = by_version->try_emplace(architecture.cuda_version());
-    if (is_new) work.parts.emplace_back([=, this, slot = slot] { slot->second = compile(*unit, slot->first); });
+    if (is_new)
+      work.parts.emplace_back([=, this, slot = slot] { slot->second = compile(*unit, slot->first, Product::Code); });
   }
   work.finish = [=, this, &module] {
     CompiledModule result{
@@ -250,7 +278,7 @@ Work CudaBackend::fatbin(const Module& module) const {
     for (const Architecture& architecture : architectures_) {
       const std::string version = architecture.cuda_version();
       if (keeps_ptx && architecture.capability >= kFirstCapabilityWithOverlap && !result.ptx.contains(version))
-        result.ptx[version] = std::make_unique<const PtxModule>(by_version->at(version).ptx);
+        result.ptx[version] = std::make_unique<const ptx::Module>(by_version->at(version).ptx);
     }
     result.images.push_back(named_image(module.family().name, join_images(*unit, *by_version, result.tools)));
     return result;
@@ -261,24 +289,22 @@ Work CudaBackend::fatbin(const Module& module) const {
 std::string CudaBackend::probe(Unit unit, const Architecture& architecture) const {
   unit.options = without_code_options(unit.options);
   unit.options.insert(unit.options.end(), {"-G", "-w"});
-  const std::string version = architecture.cuda_version();
-  return unit.family->needs_nvcc || !toolkit_.nvrtc ? compile_with_nvcc(unit, version).cubin
-                                                    : compile_with_nvrtc(unit, version, *toolkit_.nvrtc).cubin;
+  return compile(unit, architecture.cuda_version(), Product::Probe).cubin;
 }
 
 // The two are for the oldest and the newest GPU, so that they differ if __CUDA_ARCH__ shapes the struct.
 Layout CudaBackend::layout_of(const Family& family, const StructType& type) const {
   return read_layout(
-      probe(layout_unit(family, type, Dialect::Cuda), std::ranges::min(architectures_, {}, &Architecture::capability)));
+      probe(layout_unit(family, type, Dialect::Cuda), std::ranges::min(probed_, {}, &Architecture::capability)));
 }
 
 Layout CudaBackend::layout_in(const Module& module, const StructType& type) const {
   return read_layout(
-      probe(layout_unit(module, type, Dialect::Cuda), std::ranges::max(architectures_, {}, &Architecture::capability)));
+      probe(layout_unit(module, type, Dialect::Cuda), std::ranges::max(probed_, {}, &Architecture::capability)));
 }
 
 std::vector<int64_t> CudaBackend::values_of(const Family& family, const std::vector<ConstantValue>& constants) const {
-  return read_constants(probe(constants_unit(family, constants, Dialect::Cuda), architectures_[0]));
+  return read_constants(probe(constants_unit(family, constants, Dialect::Cuda), probed_[0]));
 }
 
 }  // namespace accy::generator

@@ -9,12 +9,23 @@
 
 namespace accy::generator {
 
-// Makes fatbins.
+// Makes fatbins, and the PTX that host devices run.
 class CudaBackend {
  public:
   // `host_compiler` is for nvcc, and may be empty.
   CudaBackend(CudaToolkit toolkit, const std::string& host_compiler, const Architectures& architectures,
-              Runner& runner);
+              const Architecture& emulated, Runner& runner);
+
+  struct Ptx {
+    std::unique_ptr<const ptx::Module> module;
+    std::vector<std::string> symbols;  // of the uses, in their order
+    std::set<std::string_view> toolkit_files;
+    schema::ToolT tool;
+  };
+  // With line information.
+  Ptx emulated_ptx(const Module& module, const Architecture& architecture) const;
+
+  const fs::path& include_folder() const { return toolkit_.include_folder; }
 
   Work fatbin(const Module& module) const;
   // Of the struct's header alone, and as the module's kernels see it.
@@ -30,18 +41,21 @@ class CudaBackend {
   };
   using ByVersion = std::map<std::string, Compiled>;  // "90a" serves both sm_90a and compute_90a
 
-  Compiled compile(const Unit& unit, const std::string& version) const;
+  enum class Product { Code, Ptx, Probe };
+
+  Compiled compile(const Unit& unit, const std::string& version, Product product) const;
   // An image with debug information.
   std::string probe(Unit unit, const Architecture& architecture) const;
-  Compiled compile_with_nvrtc(Unit unit, const std::string& version, const Tool& nvrtc) const;
-  Compiled compile_with_nvcc(const Unit& unit, const std::string& version) const;
+  Compiled compile_with_nvrtc(Unit unit, const std::string& version, Product product) const;
+  Compiled compile_with_nvcc(const Unit& unit, const std::string& version, Product product) const;
   Job nvcc_job(const Unit& unit, const std::string& architecture, std::vector<std::string> arguments) const;
   std::map<std::string, Symbol> symbols_of(const Module& module, const ByVersion& by_version) const;
   Image join_images(const Unit& unit, ByVersion& by_version, std::vector<schema::ToolT>& tools) const;
 
   CudaToolkit toolkit_;
-  std::shared_future<Nvcc> nvcc_;  // found at first use, since NVRTC needs no host compiler
-  std::vector<Architecture> architectures_;
+  std::shared_future<Nvcc> nvcc_;            // found at first use, since NVRTC needs no host compiler
+  std::vector<Architecture> architectures_;  // of the GPUs
+  std::vector<Architecture> probed_;         // those, or else the emulated one
   Runner& runner_;
 };
 

@@ -7,34 +7,43 @@
 
 namespace accy::generator {
 
-// Makes shared objects: of native code, and of CUDA source on the emulator.
+struct CpuLevel {
+  schema::CpuLevel level;
+  std::string name;
+  uint32_t vector_bytes;
+  std::vector<std::string> flags;
+  std::string highway_check;
+};
+
+// Runs the host's C++ compiler, and makes the shared objects of native code.
 class HostBackend {
  public:
-  HostBackend(HostCompiler compiler, Runner& runner);
-
   // For the named x86-64 levels, or for all if none is named.
-  Work native(const Module& module, const std::vector<std::string>& level_names) const;
-  Work emulated(const Module& module) const;
+  HostBackend(HostCompiler compiler, const std::vector<std::string>& level_names, Runner& runner);
 
-  // Of the struct's header alone, and as the module's emulated kernels see it.
-  Layout layout_of(const Family& family, const StructType& type) const;
-  Layout layout_in(const Module& module, const StructType& type) const;
+  Work native(const Module& module) const;
+
+  // Of a header alone, as the application sees it. `cuda_headers` is the toolkit's include folder, or empty.
+  Layout layout_of(const Family& family, const StructType& type, const fs::path& cuda_headers) const;
   std::vector<int64_t> values_of(const Family& family, const std::vector<ConstantValue>& constants) const;
+
+  // For other back ends. A job needs its sources added, and can then be run to an object or to an image.
+  Job job(std::string description, const std::vector<std::string>& more_flags) const;
+  std::string object(Job job) const;
+  Image shared_object(Job job, const CpuLevel& level) const;
+  CompiledModule result(const Module& module, CompiledModule::Kind kind, std::vector<Image> images) const;
+  const std::vector<CpuLevel>& levels() const { return levels_; }
+  const CpuLevel& baseline() const;
 
  private:
   std::vector<std::string> flags(const std::vector<std::string>& more) const;
   std::vector<std::string> link_flags() const;
-  std::string emulator_object(const Unit& unit, const std::vector<std::string>& more_flags = {}) const;
   // An image with debug information.
   std::string probe(const Unit& unit) const;
-  const NamedBytes& emulator_runtime() const;
-  Image link_image(const std::string& stem, schema::CpuLevel level, Job& link) const;
-  CompiledModule result(const Module& module, CompiledModule::Kind kind, std::vector<Image> images) const;
 
   HostCompiler compiler_;
+  std::vector<CpuLevel> levels_;
   Runner& runner_;
-  mutable std::mutex runtime_mutex_;
-  mutable NamedBytes runtime_;
 };
 
 }  // namespace accy::generator

@@ -21,23 +21,6 @@ bool is_linked(const std::string& object) {
   return object.starts_with(ELFMAG) && (type == ET_EXEC || type == ET_DYN);
 }
 
-std::vector<std::string> undefined_thread_locals(const std::string& object) {
-  const auto header = record_at<Elf64_Ehdr>(object, 0);
-  const auto section = [&](size_t index) {
-    return record_at<Elf64_Shdr>(object, header.e_shoff + index * sizeof(Elf64_Shdr));
-  };
-  std::vector<std::string> names;
-  for (size_t index = 0; index < header.e_shnum; ++index) {
-    const Elf64_Shdr table = section(index);
-    for (size_t offset = 0; table.sh_type == SHT_SYMTAB && offset < table.sh_size; offset += sizeof(Elf64_Sym)) {
-      const auto symbol = record_at<Elf64_Sym>(object, table.sh_offset + offset);
-      if (symbol.st_shndx != SHN_UNDEF || ELF64_ST_TYPE(symbol.st_info) != STT_TLS) continue;
-      names.emplace_back(&object.at(section(table.sh_link).sh_offset + symbol.st_name));
-    }
-  }
-  return names;
-}
-
 uint32_t oldest_glibc(const std::string& image) {
   uint32_t newest = 0;
   for (size_t at = image.find("GLIBC_"); at != std::string::npos; at = image.find("GLIBC_", at + 1)) {

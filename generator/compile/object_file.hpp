@@ -3,14 +3,11 @@
 
 #include <cstdint>
 #include <string>
-#include <vector>
 
 namespace accy::generator {
 
 // Whether it is a cubin or a shared object that can be loaded, and not an object that waits for a linker.
 bool is_linked(const std::string& object);
-
-std::vector<std::string> undefined_thread_locals(const std::string& object);
 
 // As 100 * major + minor: the newest of the symbol versions that a shared object asks for.
 uint32_t oldest_glibc(const std::string& image);

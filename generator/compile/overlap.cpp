@@ -1,5 +1,6 @@
 #include "compile/overlap.hpp"
 
+#include "ptx/accesses.hpp"
 #include "support/once.hpp"
 
 namespace accy::generator {
@@ -8,10 +9,10 @@ namespace {
 // A step's kernel, in the PTX for one GPU.
 struct Kernel {
   const Use* use;
-  const PtxModule* ptx;
+  const ptx::Module* module;
   std::string symbol;
 
-  std::pair<const PtxModule*, std::string> key() const { return {ptx, symbol}; }
+  std::pair<const ptx::Module*, std::string> key() const { return {module, symbol}; }
 };
 
 class OverlapCheck {
@@ -20,21 +21,22 @@ class OverlapCheck {
   void check(const Kernel& kernel, const std::map<size_t, Kernel>& kernels, const std::string& version) {
     const Use& use = *kernel.use;
     const Names& reads = constant_reads_.get(kernel.key(), [&] {
-      if (!kernel.ptx->waits_for_previous_kernel(kernel.symbol)) {
+      if (!ptx::waits_for_previous_kernel(*kernel.module, kernel.symbol)) {
         fail_at(use.place, use.name, " has `overlap`, but on sm_", version,
                 " it never waits for the kernel before it. ",
                 "Call accy::wait_for_previous_kernel(), of <accy/memory.cuh>, before it touches global memory.");
       }
-      return kernel.ptx->memory_read_as_constant(kernel.symbol);
+      return ptx::memory_read_as_constant(*kernel.module, kernel.symbol);
     });
     for (const Predecessor& predecessor : use.predecessors) {
       const Kernel& earlier = kernels.at(predecessor.step);
       for (const auto& [theirs, ours] : predecessor.shared_buffers) {
-        if (reads.contains(parameter_name(kernel.symbol, ours)))
-          refuse_if_written(use, use.passed[ours].text, earlier, parameter_name(earlier.symbol, theirs));
+        if (reads.contains(ptx::parameter_name(kernel.symbol, ours)))
+          refuse_if_written(use, use.passed[ours].text, earlier, ptx::parameter_name(earlier.symbol, theirs));
       }
       for (const std::string& memory : reads) {
-        const bool is_shared_variable = earlier.ptx == kernel.ptx && !memory.starts_with(kernel.symbol + "_param_");
+        const bool is_shared_variable =
+            earlier.module == kernel.module && !memory.starts_with(kernel.symbol + "_param_");
         if (is_shared_variable) refuse_if_written(use, "the variable " + memory, earlier, memory);
       }
     }
@@ -44,14 +46,15 @@ class OverlapCheck {
   using Names = std::set<std::string>;
 
   void refuse_if_written(const Use& reader, const std::string& text, const Kernel& writer, const std::string& memory) {
-    if (!writes_.get(writer.key(), [&] { return writer.ptx->memory_written(writer.symbol); }).contains(memory)) return;
+    if (!writes_.get(writer.key(), [&] { return ptx::memory_written(*writer.module, writer.symbol); }).contains(memory))
+      return;
     fail_at(reader.place, reader.name, " has `overlap`, and reads ", text, " as read-only memory, which ",
             writer.use->name, " may still be writing: the compiler can move such a read above the wait. ",
             "Read it through a pointer that is not `const __restrict__`, and without __ldg.");
   }
 
   // Many entries share a kernel.
-  Once<std::pair<const PtxModule*, std::string>, Names> constant_reads_, writes_;
+  Once<std::pair<const ptx::Module*, std::string>, Names> constant_reads_, writes_;
 };
 
 }  // namespace
@@ -68,9 +71,9 @@ void check_overlaps(const std::vector<const EntryCode*>& entries, const std::vec
     std::map<std::string, std::map<size_t, Kernel>> by_version;
     for (const Code& code : entry->kernels) {
       const CompiledModule& fatbin = *fatbins.at(&code);
-      for (const auto& [version, ptx] : fatbin.ptx) {
+      for (const auto& [version, module] : fatbin.ptx) {
         for (const Use& use : code.uses)
-          by_version[version][use.step] = {&use, ptx.get(), fatbin.symbols.at(use.name).name};
+          by_version[version][use.step] = {&use, module.get(), fatbin.symbols.at(use.name).name};
       }
     }
     for (const auto& [version, kernels] : by_version) {

@@ -15,11 +15,23 @@ namespace {
 const std::map<accy_type, std::string> kHalfHeaders{{ACCY_F16, "cuda_fp16.h"}, {ACCY_BF16, "cuda_bf16.h"}};
 
 // What the code after a family's source names, and so must not be a macro there.
-constexpr std::array kOwnWords{"accy",        "signature", "function",        "Of",
-                               "At",          "AsBuffer",  "AsScalar",        "Lanes",
-                               "Variable",    "kCount",    "kFits",           "cpu",
-                               "call_native", "emulator",  "launch",          "copy_to_symbol",
-                               "layout",      "Field",     "kTakesWorkspace", "call_with_workspace"};
+constexpr std::array kOwnWords{"accy",
+                               "signature",
+                               "function",
+                               "Of",
+                               "At",
+                               "AsBuffer",
+                               "AsScalar",
+                               "Lanes",
+                               "Variable",
+                               "kCount",
+                               "kFits",
+                               "cpu",
+                               "call_native",
+                               "layout",
+                               "Field",
+                               "kTakesWorkspace",
+                               "call_with_workspace"};
 
 // The compiler's own headers and ours use names such as T and N, so a `-DN=4` takes effect after them. Macros that are
 // meant for those headers stay options.
@@ -45,7 +57,7 @@ std::string address_of(const Use& use) {
 class UnitWriter {
  public:
   UnitWriter(const Family& family, Dialect dialect) : dialect_(dialect), unit_{&family} {
-    if (dialect == Dialect::Emulator) write("#include <accy/emulator.hpp>\n");
+    if (dialect == Dialect::HostProbe) write("#include <accy/detail/host_probe.hpp>\n");
     write("#include <accy/detail/", dialect == Dialect::Native ? "native_call" : "signature", ".hpp>\n");
   }
 
@@ -101,7 +113,7 @@ class UnitWriter {
       const auto names_it = [spelling = cuda_type_name(type)](const ConstantValue& constant) {
         return constant.cpp.find(spelling) != std::string::npos;
       };
-      if (std::ranges::any_of(constants, names_it)) write("#include <", header, ">\n");
+      if (dialect_ == Dialect::Cuda && std::ranges::any_of(constants, names_it)) write("#include <", header, ">\n");
     }
     std::set<fs::path> included;
     for (const ConstantValue& constant : constants) {
@@ -135,9 +147,7 @@ class UnitWriter {
       write("#define ", option.substr(2, sign - 2), ' ', sign < option.size() ? option.substr(sign + 1) : "1", '\n');
     } else if (option.starts_with("-I/")) {
       unit_.options.push_back("-I" + unit_.links.add(option.substr(2)));
-    } else if (dialect_ != Dialect::Emulator || option.starts_with("-D") || option.starts_with("-U") ||
-               option.starts_with("-I")) {
-      // Of the CUDA compiler's options, only macros and include folders mean the same to the host's.
+    } else {
       unit_.options.push_back(option);
     }
   }
@@ -203,27 +213,16 @@ class UnitWriter {
     const std::string address = address_of(use);
     blame(use.place);
     write("extern \"C\" __attribute__((__visibility__(\"default\"))) int ", host_symbol(use.name),
-          "(const accy_host_call* accy_call) { return ");
-    switch (use.kind) {
-      case schema::StepKind::Call:
-        write("accy::cpu::",
-              use.workspace ? concat("call_with_workspace<", type_of_function(use.name), workspace_inputs(use), '>')
-                            : "call_native",
-              '(', address, ", *accy_call)");
-        break;
-      case schema::StepKind::Copy:
-        write("accy::emulator::copy_to_symbol((void*)", address, ", sizeof(*", address, "), *accy_call)");
-        break;
-      default: write("accy::emulator::launch<", address, ">(*accy_call)");
-    }
-    write("; }\n");
+          "(const accy_host_call* accy_call) { return accy::cpu::");
+    write(use.workspace ? concat("call_with_workspace<", type_of_function(use.name), workspace_inputs(use), '>')
+                        : "call_native",
+          '(', address, ", *accy_call); }\n");
   }
 
   Unit finish() && {
     const std::string resources = unit_.links.add(resource_folder());
     unit_.options.push_back(concat("-I", resources, "/families/include"));
     unit_.options.push_back(concat("-I", resources, "/include"));
-    if (dialect_ == Dialect::Emulator) unit_.options.push_back(concat("-I", resources, "/emulator/include"));
     return std::move(unit_);
   }
 

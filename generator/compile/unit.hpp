@@ -7,7 +7,8 @@
 
 namespace accy::generator {
 
-enum class Dialect { Cuda, Emulator, Native };
+// A host probe is for the host's compiler, and reads a header that CUDA source also includes.
+enum class Dialect { Cuda, Native, HostProbe };
 
 struct Unit {
   const Family* family = nullptr;
@@ -21,7 +22,7 @@ struct Unit {
   Job job(const std::string& purpose, const Tool& tool, std::vector<std::string> arguments) const;
 };
 
-// Includes the module's sources, and checks each use against the real signature. Host dialects also get a function for
+// Includes the module's sources, and checks each use against the real signature. Native code also gets a function for
 // each use, named by host_symbol().
 Unit module_unit(const Module& module, Dialect dialect);
 std::string host_symbol(const std::string& name);

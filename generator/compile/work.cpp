@@ -14,11 +14,15 @@
 namespace accy::generator {
 
 std::vector<CompiledModule> run_work(std::vector<Work> work, unsigned threads) {
-  std::vector<std::pair<size_t, size_t>> parts;
+  std::vector<std::pair<size_t, const std::function<void()>*>> parts;
   std::vector<std::atomic<size_t>> unfinished(work.size());
-  for (size_t piece = 0; piece < work.size(); ++piece) {
-    unfinished[piece] = work[piece].parts.size();
-    for (size_t part = 0; part < work[piece].parts.size(); ++part) parts.emplace_back(piece, part);
+  for (const bool prepares : {true, false}) {
+    for (size_t piece = 0; piece < work.size(); ++piece) {
+      for (const auto& part : prepares ? work[piece].preparations : work[piece].parts) {
+        parts.emplace_back(piece, &part);
+        ++unfinished[piece];
+      }
+    }
   }
 
   std::vector<CompiledModule> results(work.size());
@@ -29,7 +33,7 @@ std::vector<CompiledModule> run_work(std::vector<Work> work, unsigned threads) {
     for (size_t index = next++; index < parts.size(); index = next++) {
       const auto [piece, part] = parts[index];
       try {
-        work[piece].parts[part]();
+        (*part)();
         if (--unfinished[piece] == 0) results[piece] = std::exchange(work[piece], {}).finish();
         // The cursor returns to the start of the line, so that any message overwrites the count.
         if (shows_progress) std::cerr << concat("\033[K[", ++done, '/', parts.size(), "]\r");

@@ -9,6 +9,7 @@ namespace accy::generator {
 
 // The compiling of one module: parts that may run at once, then a last step that joins them.
 struct Work {
+  std::vector<std::function<void()>> preparations;  // which parts wait for, so those of all modules start first
   std::vector<std::function<void()>> parts;
   std::function<CompiledModule()> finish;
 };

@@ -44,6 +44,7 @@ struct Use {
   std::vector<Predecessor> predecessors;
   // Of a native function that sizes its own workspace: what that is constructed from.
   std::optional<std::vector<Passed>> workspace;
+  std::array<uint32_t, 3> block{};  // of a kernel, or zeros if it depends on the call
 };
 
 // All that decides how a family's source is compiled. Uses with equal recipes can be compiled together.

@@ -232,6 +232,10 @@ class PlanBuilder {
     step.overlap = kernel.overlap;
     Use& use = add_use(call, step, kernel.name, arguments_for(call, kernel.args));
     use.overlap = step.overlap;
+    if (std::ranges::all_of(step.block, [&](Id size) { return graph_.known(size).has_value(); })) {
+      use.block.fill(1);
+      std::ranges::transform(step.block, use.block.begin(), [&](Id size) { return *graph_.known(size); });
+    }
     if (step.overlap) use.predecessors = find_predecessors(graph_, entry_, plan_);
   }
 

@@ -32,6 +32,7 @@ struct Job {
   std::vector<std::string> listing_arguments;
   NamedBytes inputs;
   std::vector<std::string> outputs;
+  bool hides_warnings = false;
   std::string advice;  // follows the tool's errors
 };
 

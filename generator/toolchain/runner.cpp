@@ -130,7 +130,8 @@ NamedBytes Runner::execute(const Job& job, WatchList& watched) {
     fail(job.description, " failed", process.signal != 0 ? concat(" with signal ", process.signal) : "", ":\n",
          messages, job.advice.empty() ? "" : "\n", job.advice);
   }
-  if (const std::lock_guard lock(mutex_); !messages.empty() && warnings_shown_.insert(messages).second) {
+  if (const std::lock_guard lock(mutex_);
+      !job.hides_warnings && !messages.empty() && warnings_shown_.insert(messages).second) {
     std::cerr << messages << '\n';
   }
 

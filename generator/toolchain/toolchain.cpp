@@ -69,9 +69,11 @@ std::pair<fs::path, fs::path> locate_toolkit(const fs::path& chosen_root) {
   }
   if (is_toolkit("/usr/local/cuda")) return at("/usr/local/cuda");
   fail(
-      "CUDA architectures need the CUDA Toolkit, and none is in CUDA_HOME, CUDA_PATH, PATH or /usr/local/cuda.\n"
-      "Install it (https://developer.nvidia.com/cuda-downloads, or conda-forge's cuda-toolkit) or pass --cuda-root.\n"
-      "To build host code alone, pass --arch cpu.");
+      "CUDA source needs the CUDA compiler, for a GPU and also for `emulator` and `cpu: emulated`, and none is in\n",
+      "CUDA_HOME, CUDA_PATH, PATH or /usr/local/cuda. It needs no GPU. To install NVIDIA's packages from PyPI, run\n\n",
+      "  python3 -m pip install --target ~/cuda 'cuda-toolkit[nvcc,nvrtc,cudart,cccl]==13.0.2'\n",
+      "  export CUDA_HOME=~/cuda/nvidia/cu13\n\n",
+      "Families with native CPU code, as the built-in ones have, build with no compiler for CUDA under --arch cpu.");
 }
 
 // In the order of the search, after those that do not exist yet. CPATH's and a wrapper's are among them.
@@ -223,14 +225,6 @@ HostCompiler HostCompiler::find(const std::string& program, const std::vector<st
   compiler.tool.options.insert(compiler.tool.options.end(), compiler.flags.begin(), compiler.flags.end());
   compiler.tool.header_folders = lazy_header_folders(command);
   return compiler;
-}
-
-std::string HostCompiler::library_flag(const std::string& name) const {
-  std::vector<std::string> command = tool.command;
-  command.insert(command.end(), options.begin(), options.end());
-  const std::string archive = concat("lib", name, ".a");
-  // The answer is a path if the file was found, and otherwise the bare name.
-  return ask(command, {"-print-file-name=" + archive}).starts_with(archive) ? "-l" + name : "-l:" + archive;
 }
 
 }  // namespace accy::generator

@@ -10,9 +10,6 @@ struct HostCompiler {
   // `program` may be empty, for CXX or else c++. Either may hold a launcher and flags as well.
   static HostCompiler find(const std::string& program, const std::vector<std::string>& options);
 
-  // The flag that links the library into an image, or where it is only to be had as a shared one, refers to that.
-  std::string library_flag(const std::string& name) const;
-
   Tool tool;
   fs::path program;                // without any launcher
   std::vector<std::string> flags;  // that follow it in the command

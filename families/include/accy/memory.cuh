@@ -1,5 +1,4 @@
-// Wide, streaming and ordered accesses to global memory, and what else kernels need inline PTX for. The emulator
-// compiles the plain twin of each.
+// Wide, streaming and ordered accesses to global memory, and what else kernels need inline PTX for.
 #pragma once
 
 #include <accy/portable.hpp>
@@ -47,7 +46,6 @@ ACCY_INLINE AlignedSplit<Index> split_aligned(const T* address, Index count) {
 template <typename T>
 ACCY_INLINE T load_streaming(const T* address) {
   static_assert(alignof(T) == sizeof(T));
-#ifdef __CUDACC__
   if constexpr (sizeof(T) == 16) {
     return bits_as<T>(__ldcs(reinterpret_cast<const uint4*>(address)));
   } else if constexpr (sizeof(T) == 8) {
@@ -57,15 +55,11 @@ ACCY_INLINE T load_streaming(const T* address) {
   } else {
     return bits_as<T>(__ldcs(reinterpret_cast<const u16*>(address)));
   }
-#else
-  return *address;
-#endif
 }
 
 template <typename T>
 ACCY_INLINE void store_streaming(T* address, const T& value) {
   static_assert(alignof(T) == sizeof(T));
-#ifdef __CUDACC__
   if constexpr (sizeof(T) == 16) {
     __stcs(reinterpret_cast<uint4*>(address), bits_as<uint4>(value));
   } else if constexpr (sizeof(T) == 8) {
@@ -75,14 +69,10 @@ ACCY_INLINE void store_streaming(T* address, const T& value) {
   } else {
     __stcs(reinterpret_cast<u16*>(address), bits_as<u16>(value));
   }
-#else
-  *address = value;
-#endif
 }
 
 // Atomic accesses at device scope, for u32 and u64. Relaxed is enough when the word holds both flag and payload.
-#ifdef __CUDACC__
-#define ACCY_DEFINE_LOAD(name, order, host_order)                                                  \
+#define ACCY_DEFINE_LOAD(name, order)                                                              \
   ACCY_INLINE u32 name(const u32* address) {                                                       \
     u32 value;                                                                                     \
     asm volatile("ld." order ".gpu.global.u32 %0, [%1];" : "=r"(value) : "l"(address) : "memory"); \
@@ -93,29 +83,21 @@ ACCY_INLINE void store_streaming(T* address, const T& value) {
     asm volatile("ld." order ".gpu.global.u64 %0, [%1];" : "=l"(value) : "l"(address) : "memory"); \
     return value;                                                                                  \
   }
-#define ACCY_DEFINE_STORE(name, order, host_order)                                                 \
+#define ACCY_DEFINE_STORE(name, order)                                                             \
   ACCY_INLINE void name(u32* address, u32 value) {                                                 \
     asm volatile("st." order ".gpu.global.u32 [%0], %1;" : : "l"(address), "r"(value) : "memory"); \
   }                                                                                                \
   ACCY_INLINE void name(u64* address, u64 value) {                                                 \
     asm volatile("st." order ".gpu.global.u64 [%0], %1;" : : "l"(address), "l"(value) : "memory"); \
   }
-#else
-#define ACCY_DEFINE_LOAD(name, order, host_order)                                           \
-  ACCY_INLINE u32 name(const u32* address) { return __atomic_load_n(address, host_order); } \
-  ACCY_INLINE u64 name(const u64* address) { return __atomic_load_n(address, host_order); }
-#define ACCY_DEFINE_STORE(name, order, host_order)                                                 \
-  ACCY_INLINE void name(u32* address, u32 value) { __atomic_store_n(address, value, host_order); } \
-  ACCY_INLINE void name(u64* address, u64 value) { __atomic_store_n(address, value, host_order); }
-#endif
-ACCY_DEFINE_LOAD(load_relaxed, "relaxed", __ATOMIC_RELAXED)
-ACCY_DEFINE_LOAD(load_acquire, "acquire", __ATOMIC_ACQUIRE)
-ACCY_DEFINE_STORE(store_relaxed, "relaxed", __ATOMIC_RELAXED)
-ACCY_DEFINE_STORE(store_release, "release", __ATOMIC_RELEASE)
+ACCY_DEFINE_LOAD(load_relaxed, "relaxed")
+ACCY_DEFINE_LOAD(load_acquire, "acquire")
+ACCY_DEFINE_STORE(store_relaxed, "relaxed")
+ACCY_DEFINE_STORE(store_release, "release")
 #undef ACCY_DEFINE_LOAD
 #undef ACCY_DEFINE_STORE
 
-// Every loop that polls another block must call this. On the emulator it lets the others run.
+// For a loop that polls another block, so that it leaves the memory system to the others.
 ACCY_INLINE void pause_polling() { __nanosleep(40); }
 
 // The block's `shared_bytes`, aligned to 16.

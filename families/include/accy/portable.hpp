@@ -1,4 +1,4 @@
-// For logic that is written once and compiled for the GPU, the emulator and the CPU. It includes nothing: NVRTC has no
+// For logic that is written once and compiled for the GPU and the CPU. It includes nothing: NVRTC has no
 // standard headers, and headers dominate its compile time.
 #pragma once
 

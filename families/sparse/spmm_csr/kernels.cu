@@ -7,7 +7,7 @@ template <typename T>
 ACCY_INLINE Accumulator<T> sum_column(Entries<T> entries, u32 columns, u32 column, Range range, u32 step) {
   Accumulator<T> sum = 0;
   entries.x += entries.x_extent != 0 ? column : 0;  // x may be null otherwise
-  ACCY_NO_UNROLL
+#pragma unroll 1
   for (u32 k = range.begin; k < range.end; k += step) {
     sum += entries.term(entries.cols[k], entries.values[k], columns);
   }

@@ -20,6 +20,19 @@ typedef struct accy_thread_pool {
   void (*parallel_for)(void* state, uint64_t count, accy_task task, void* closure);
 } accy_thread_pool;
 
+#define ACCY_HOST_READ 1
+#define ACCY_HOST_WRITTEN 2
+
+/* The memory that a kernel may touch through one of its parameters. */
+typedef struct accy_host_buffer {
+  const char* name;
+  uint64_t address;
+  uint64_t bytes; /* 0 for a parameter that is no buffer */
+  uint8_t writable;
+  uint8_t pending; /* how the kernel before an `overlap` step used it */
+  uint8_t used;    /* set by the kernel: ACCY_HOST_READ, ACCY_HOST_WRITTEN or both */
+} accy_host_buffer;
+
 typedef struct accy_host_call {
   uint32_t version;
   const accy_thread_pool* pool;
@@ -35,7 +48,7 @@ typedef struct accy_host_call {
   uint32_t cluster[3];
   uint32_t shared_bytes;
   uint32_t cooperative;
-  uint32_t strict; /* poison shared memory, and check its bounds */
+  uint32_t strict; /* check every access */
   uint64_t seed;   /* not 0: run threads and blocks in an order shuffled by it */
 
   /* Only for a native function that sizes its own workspace. If `needed_bytes` is not null, the function stores the
@@ -43,6 +56,10 @@ typedef struct accy_host_call {
   uint64_t* needed_bytes;
   void* workspace;
   uint64_t workspace_bytes;
+
+  /* Emulated kernels under `strict` only. */
+  accy_host_buffer* buffers; /* one for each parameter */
+  uint32_t overlap;
 } accy_host_call;
 
 /* Returns 0, or 1 with `message` set. Never throws. */

@@ -39,8 +39,10 @@ int choose_image(const accy_entry& entry, const accy_device_info& device, uint32
 }
 
 accy_device_info facts_for(const accy_entry& entry, accy_device_info device) {
-  if (const int image = choose_image(entry, device); image != kNoImage && device.kind == ACCY_DEVICE_CUDA) {
-    device.compute_capability = code_for_gpu(entry.bundle->image(image), device.compute_capability).capability;
+  if (const int image = choose_image(entry, device); image != kNoImage) {
+    // A host image names the PTX that it came from, if any.
+    const uint32_t capability = code_for_gpu(entry.bundle->image(image), device.compute_capability).capability;
+    if (capability != 0) device.compute_capability = capability;
   }
   return device;
 }
@@ -50,8 +52,8 @@ uint32_t required_image(const accy_entry& entry, const accy_device_info& device,
   const bool gpu = device.kind == ACCY_DEVICE_CUDA;
   std::string present;
   for_each_image(entry, set, device.kind, [&](int, const schema::Image& image) {
+    if (!gpu) return add_item(present, format("%s %s", text(image.machine()), level_name(level_of(image))));
     for (const auto* name : items(image.architectures())) add_item(present, name->c_str());
-    if (!gpu) add_item(present, format("%s %s", text(image.machine()), level_name(level_of(image))));
   });
   const std::string wanted = gpu                              ? format("sm_%u", device.compute_capability)
                              : device.kind == ACCY_DEVICE_CPU ? "cpu"

@@ -161,9 +161,7 @@ class HostDevice : public accy_device {
     std::unique_lock<Lock> variables;
     if (plan.variables != nullptr) variables = std::unique_lock(*plan.variables);
     const DefaultFloatMode mode;
-    // Huge as an integer or a float, unless a seed varies it.
-    if (strict() && used.bytes != 0)
-      std::memset(reinterpret_cast<void*>(used.address), uint8_t(0x7f + 0x35 * seed_), used.bytes);
+    if (strict()) return run_checked(plan, frame, used);
     for (uint32_t i = 0; i < frame.step_count; ++i) run_step(plan, plan.steps[frame.steps[i]], frame);
   }
 
@@ -181,8 +179,31 @@ class HostDevice : public accy_device {
     call(plan, step, frame, Parameters(step, frame).addresses());
   }
 
+  // Apart, so that other launches need no stack for the buffers.
+  [[gnu::noinline]] void run_checked(const Plan& plan, Frame& frame, Workspace used) const {
+    // Huge as an integer or a float, unless a seed varies it.
+    if (used.bytes != 0) std::memset(reinterpret_cast<void*>(used.address), uint8_t(0x7f + 0x35 * seed_), used.bytes);
+    accy_host_buffer described[2][program::kMaxArguments];
+    std::span<const accy_host_buffer> previous;
+    for (uint32_t i = 0; i < frame.step_count; ++i) {
+      const Step& step = plan.steps[frame.steps[i]];
+      const std::span buffers(described[i % 2], step.kind == StepKind::Kernel ? step.operands.size() : 0);
+      if (step.kind == StepKind::Kernel) {
+        plan.describe_buffers(step, frame, buffers.data());
+        for (accy_host_buffer& buffer : buffers) {
+          for (const accy_host_buffer& other : previous)
+            buffer.pending |= other.address == buffer.address ? other.used : 0;
+        }
+        call(plan, step, frame, Parameters(step, frame).addresses(), nullptr, buffers.data());
+      } else {
+        run_step(plan, step, frame);
+      }
+      previous = buffers;
+    }
+  }
+
   void call(const Plan& plan, const Step& step, const Frame& frame, void* const* parameters,
-            uint64_t* needed_bytes = nullptr) const {
+            uint64_t* needed_bytes = nullptr, accy_host_buffer* buffers = nullptr) const {
     char message[1024];
     message[0] = '\0';
     accy_host_call call{ACCY_HOST_ABI_VERSION, &pool_, parameters, message, sizeof message, {}, {}, {1, 1, 1}};
@@ -192,6 +213,8 @@ class HostDevice : public accy_device {
       if (step.clustered) std::ranges::copy(dimensions(step.cluster, frame), call.cluster);
       call.shared_bytes = frame.slots[step.shared_bytes].bits;
       call.cooperative = step.cooperative;
+      call.buffers = buffers;
+      call.overlap = buffers != nullptr && step.about->overlap();
     }
     call.strict = strict();
     call.seed = seed_;

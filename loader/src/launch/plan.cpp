@@ -177,6 +177,21 @@ bool Plan::is_buffer_number(int64_t number) const {
   return number >= -1 && number < static_cast<int64_t>(argument_count_ + scratch_.size());
 }
 
+void Plan::describe_buffers(const Step& step, const Frame& frame, accy_host_buffer* described) const {
+  for (size_t i = 0; i < step.operands.size(); ++i) {
+    const Operand& operand = step.operands[i];
+    described[i] = {""};
+    if (step.about->operands()->Get(i)->source() != Source::Buffer) continue;
+    const int64_t number = operand.kind == Operand::Chosen
+                               ? frame.slots[operand.index].bits
+                               : (int64_t{operand.offset} - Frame::range_offset(0)) / int64_t{sizeof(Frame::Range)};
+    const auto is_input = [&](const Buffer& buffer) { return buffer.argument == number && !buffer.written; };
+    const Frame::Range range = frame.range(number);
+    described[i] = {buffer_name(number), range.address, range.address != 0 ? range.bytes : 0,
+                    std::ranges::none_of(buffers_, is_input)};
+  }
+}
+
 const char* Plan::buffer_name(int64_t number) const {
   if (number < 0) return "null";
   return text(number < argument_count_ ? entry().about().arguments()->Get(number)->name()

@@ -154,6 +154,9 @@ class Plan {
   // Moves the scratch buffers of an admitted call to a workspace that is known to suit it.
   void place_workspace(uint64_t address, Frame& frame) const;
 
+  // What each of the step's parameters may touch, in an admitted call.
+  void describe_buffers(const Step& step, const Frame& frame, accy_host_buffer* described) const;
+
   // Tells the images of the steps how they are used. Only the first use of each kind writes anything.
   void note_use(LoadedImage::Use use) const {
     const std::atomic_ref noted(noted_uses_);

@@ -1,0 +1,183 @@
+// The meaning of the floating-point operations, and of conversions. Those that take `auto` or V run on whole vectors.
+#pragma once
+
+#include <fenv.h>
+
+#include <accy/emulator/integers.hpp>
+
+namespace accy::emulator {
+
+enum Rounding : u32 { kNearest, kTowardZero, kDown, kUp };
+
+namespace meaning {
+
+template <typename V>
+ACCY_LANE_INLINE V from_bits(auto bits) {
+  return __builtin_bit_cast(V, bits);
+}
+
+ACCY_LANE_INLINE auto negate(auto a) { return -a; }
+ACCY_LANE_INLINE auto divide(auto a, auto b) { return a / b; }
+ACCY_LANE_INLINE auto multiply_add(auto a, auto b, auto c) { return fused(a, b, c); }
+
+template <typename V>
+ACCY_LANE_INLINE V absolute(V a) {
+  return from_bits<V>(bits_of(a) & ~bits_of(-V{}));
+}
+
+// A number wins over a NaN, and -0 is less than +0.
+template <typename V>
+ACCY_LANE_INLINE V minimum(V a, V b) {
+  const V ordered = a == b ? from_bits<V>(bits_of(a) | bits_of(b)) : smaller(a, b);
+  return a == a ? ordered : b;  // NOLINT(misc-redundant-expression)
+}
+
+template <typename V>
+ACCY_LANE_INLINE V maximum(V a, V b) {
+  const V ordered = a == b ? from_bits<V>(bits_of(a) & bits_of(b)) : larger(a, b);
+  return a == a ? ordered : b;  // NOLINT(misc-redundant-expression)
+}
+
+// A subnormal becomes a zero of its sign.
+template <typename V>
+ACCY_LANE_INLINE V flush(V a) {
+  const auto bits = bits_of(a);
+  return from_bits<V>((bits & 0x7f800000U) == 0 ? bits & 0x80000000U : bits);
+}
+
+// To [0, 1], with 0 for a NaN.
+template <typename V>
+ACCY_LANE_INLINE V saturate(V a) {
+  return smaller(a > 0 ? a : V{}, splat<V>(1));
+}
+
+ACCY_LANE_INLINE f32 square_root(f32 a) { return __builtin_sqrtf(a); }
+ACCY_LANE_INLINE f64 square_root(f64 a) { return __builtin_sqrt(a); }
+ACCY_LANE_INLINE f32 round_even(f32 a) { return __builtin_rintf(a); }
+ACCY_LANE_INLINE f64 round_even(f64 a) { return __builtin_rint(a); }
+ACCY_LANE_INLINE f32 round_down(f32 a) { return __builtin_floorf(a); }
+ACCY_LANE_INLINE f64 round_down(f64 a) { return __builtin_floor(a); }
+ACCY_LANE_INLINE f32 truncate(f32 a) { return __builtin_truncf(a); }
+ACCY_LANE_INLINE f64 truncate(f64 a) { return __builtin_trunc(a); }
+
+// A GPU approximates these. They are at least as accurate here.
+ACCY_LANE_INLINE f32 binary_logarithm(f32 a) { return __builtin_log2f(a); }
+ACCY_LANE_INLINE f32 sine(f32 a) { return __builtin_sinf(a); }
+ACCY_LANE_INLINE f32 cosine(f32 a) { return __builtin_cosf(a); }
+ACCY_LANE_INLINE f32 hyperbolic_tangent(f32 a) { return __builtin_tanhf(a); }
+
+// Within 2 ulp, as on a GPU, and 0 where the result would be subnormal.
+template <typename V>
+ACCY_LANE_INLINE V power_of_two(V a) {
+  constexpr f32 kShifter = 0x1.8p23F;  // adding it rounds to an integer, which the low bits then hold
+  const V x = smaller(a, splat<V>(128.0F));
+  const V shifted = x + kShifter, fraction = x - (shifted - kShifter);
+  // The coefficients are those of Cephes's exp2f.
+  V sum = fused(splat<V>(1.5353362e-4F), fraction, splat<V>(1.3398874e-3F));
+  sum = fused(sum, fraction, splat<V>(9.6184374e-3F));
+  sum = fused(sum, fraction, splat<V>(5.5503325e-2F));
+  sum = fused(sum, fraction, splat<V>(2.4022648e-1F));
+  sum = fused(sum, fraction, splat<V>(6.9314720e-1F));
+  sum = fused(sum, fraction, splat<V>(1.0F));
+  const V power = from_bits<V>(bits_of(sum) + (bits_of(shifted) << 23));
+  return a >= -126.0F ? power : larger(a, V{});
+}
+
+// What a + b lost when it was rounded to `sum`.
+ACCY_LANE_INLINE f64 rounding_error(f64 a, f64 b, f64 sum) {
+  const f64 b_part = sum - a;
+  return (a - (sum - b_part)) + (b - b_part);
+}
+
+// An inexact sum gets an odd last bit, so that rounding it again to a narrower type is as good as rounding once.
+ACCY_LANE_INLINE f64 add_to_odd(f64 a, f64 b) {
+  const f64 sum = a + b, error = rounding_error(a, b, sum);
+  if (!(error < 0 || error > 0)) return sum;
+  return as<f64>((as<u64>(sum) - ((error < 0) != (sum < 0) ? 1 : 0)) | 1);
+}
+
+// The other directions follow from this one by symmetry.
+ACCY_LANE_INLINE f32 multiply_add_down(f32 a, f32 b, f32 c) {
+  const f64 product = f64{a} * b, sum = product + c;
+  const f64 cancelled = -(-product - c);  // -0, unless both are +0
+  const auto nearest = static_cast<f32>(sum == 0 ? cancelled : sum);
+  const bool is_above = (sum - nearest) + rounding_error(product, c, sum) < 0;
+  const u32 step = as<s32>(nearest) < 0 ? 1 : ~0U;
+  return as<f32>(as<u32>(nearest) + (is_above ? step : 0));
+}
+
+// The volatile copies keep the computation between the two changes of mode.
+template <typename Result, typename T>
+Result rounded(u32 rounding, T a, T b, T c, Result (*compute)(T, T, T)) {
+  constexpr int kModes[] = {FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD, FE_UPWARD};
+  fesetround(kModes[rounding % 4]);
+  const volatile T x = a, y = b, z = c;
+  const volatile Result result = compute(x, y, z);
+  fesetround(FE_TONEAREST);
+  return result;
+}
+
+inline f64 multiply_add_down(f64 a, f64 b, f64 c) {
+  return rounded<f64, f64>(kDown, a, b, c, [](f64 x, f64 y, f64 z) { return fused(x, y, z); });
+}
+
+inline f64 divide_rounded(f64 a, f64 b, u64 rounding) {
+  return rounded<f64, f64>(rounding, a, b, 0, [](f64 x, f64 y, f64) { return x / y; });
+}
+
+inline f64 square_root_rounded(f64 a, u64 rounding) {
+  return rounded<f64, f64>(rounding, a, 0, 0, [](f64 x, f64, f64) { return square_root(x); });
+}
+
+template <typename To, typename From>
+To convert_rounded(From a, u64 rounding) {
+  return rounded<To, From>(rounding, a, 0, 0, [](From x, From, From) { return static_cast<To>(x); });
+}
+
+// Toward zero, and to the nearest end if the value lies outside. What a NaN gives depends on the types.
+template <typename To, typename From>
+ACCY_LANE_INLINE Like<To, From> to_integer(From a) {
+  using Result = Like<To, From>;
+  constexpr auto kTopBit = static_cast<To>(u64{1} << (kBitsIn<To> - 1));
+  constexpr To kLeast = To(-1) < 0 ? kTopBit : 0, kGreatest = ~kLeast;
+  constexpr To kForNan = kBitsIn<To> == 32 && kBitsIn<From> == 32 ? 0 : kTopBit;
+  constexpr auto kLow = static_cast<f32>(kLeast), kPastHigh = static_cast<f32>(kGreatest);  // it rounds up
+  const From inside = a < kPastHigh ? larger(a, splat<From>(kLow)) : From{};
+  const Result number = a >= kPastHigh ? splat<Result>(kGreatest) : to<To>(inside);
+  return a == a ? number : splat<Result>(kForNan);  // NOLINT(misc-redundant-expression)
+}
+
+ACCY_LANE_INLINE auto half_to_float(auto half) {
+  using Bits = decltype(half);
+  const Bits magnitude = (half & 0x7fffU) << 13;
+  // A subnormal half is the difference of two normal floats.
+  const Bits small = as<u32>(as<f32>(magnitude + (113U << 23)) - 0x1p-14F);
+  const Bits normal = magnitude + (magnitude >= 31U << 23 ? splat<Bits>(224U << 23) : splat<Bits>(112U << 23));
+  return as<f32>((magnitude < 1U << 23 ? small : normal) | (half & 0x8000U) << 16);
+}
+
+// To the nearest. Every NaN becomes 0x7fff.
+ACCY_LANE_INLINE auto float_to_half(auto a) {
+  using Bits = Like<u32, decltype(a)>;
+  const Bits magnitude = as<u32>(a) & 0x7fffffffU;
+  const Bits small = as<u32>(as<f32>(magnitude) + 0.5F) - as<u32>(0.5F);
+  const Bits normal = (magnitude - (112U << 23) + 0xfff + (magnitude >> 13 & 1)) >> 13;
+  const Bits finite = magnitude < 113U << 23 ? small : smaller(normal, splat<Bits>(0x7c00U));
+  return magnitude > 0x7f800000U ? splat<Bits>(0x7fffU) : finite | (as<u32>(a) >> 16 & 0x8000U);
+}
+
+ACCY_LANE_INLINE auto float_to_bfloat(auto a) {
+  const auto bits = as<u32>(a);
+  return (bits & 0x7fffffffU) > 0x7f800000U ? splat<decltype(bits + 0)>(0x7fffU)
+                                            : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
+}
+
+// As add_to_odd(), for a double that will be rounded again to 16 bits.
+ACCY_LANE_INLINE f32 narrow_to_odd(f64 a) {
+  const auto nearest = static_cast<f32>(a);
+  if (!(a < nearest || a > nearest)) return nearest;
+  return as<f32>((as<u32>(nearest) - (absolute(f64{nearest}) > absolute(a) ? 1 : 0)) | 1);
+}
+
+}  // namespace meaning
+}  // namespace accy::emulator

@@ -1,4 +1,0 @@
-// Stands in for the toolkit header of this name.
-#pragma once
-
-#include <accy/emulator.hpp>

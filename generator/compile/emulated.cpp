@@ -1,0 +1,159 @@
+#include "compile/emulated.hpp"
+
+#include <iostream>
+
+#include "lower/tables.hpp"
+#include "support/resources.hpp"
+#include "support/text.hpp"
+#include "vectorize/translate.hpp"
+
+namespace accy::generator {
+namespace {
+
+// Registers hold bits of any type, and no floating-point operation traps or sets errno.
+const std::vector<std::string> kEmulatorFlags{"-O3", "-DNDEBUG", "-fno-strict-aliasing", "-fno-math-errno",
+                                              "-fno-trapping-math"};
+
+Job emulator_job(const HostBackend& host, std::string description, const std::string& source) {
+  Job job = host.job(std::move(description), kEmulatorFlags);
+  const std::string resources = job.links.add(resource_folder());
+  job.arguments.insert(job.arguments.end(),
+                       {concat("-I", resources, "/include"), concat("-I", resources, "/emulator/include"), source});
+  return job;
+}
+
+std::string runtime_object(const HostBackend& host, const std::string& name) {
+  Links links;
+  const std::string source = concat(links.add(resource_folder()), "/emulator/", name);
+  Job job = emulator_job(host, "compiling the emulator's " + name, source);
+  job.sources = {source};
+  return host.object(job);
+}
+
+// A parameter counts as a buffer only if every step passes one.
+std::vector<bool> buffer_parameters(const std::vector<const Use*>& uses) {
+  std::vector<bool> is_buffer(uses[0]->passed.size(), true);
+  for (const Use* use : uses) {
+    for (size_t i = 0; i < is_buffer.size(); ++i) is_buffer[i] = is_buffer[i] && use->passed.at(i).is_pointer;
+  }
+  return is_buffer;
+}
+
+std::string exported(const std::string& name, const std::string& call) {
+  return concat("extern \"C\" __attribute__((visibility(\"default\"))) int ", host_symbol(name),
+                "(const accy_host_call* call) { return ", call, "; }\n");
+}
+
+}  // namespace
+
+struct EmulatorBackend::Lowered {
+  std::string tables;                            // and the functions of copy steps
+  std::map<std::string, lower::Kernel> kernels;  // by the name of their uses; the tables have them in this order
+  schema::ToolT tool;
+};
+
+EmulatorBackend::EmulatorBackend(const CudaBackend& cuda, const HostBackend& host, Architecture architecture)
+    : cuda_(cuda), host_(host), architecture_(std::move(architecture)) {
+  for (const fs::directory_entry& file : fs::directory_iterator(resource_folder() / "emulator")) {
+    const std::string name = file.path().filename();
+    if (name.ends_with(".cpp"))
+      runtime_[name + ".o"] = std::async(std::launch::deferred, runtime_object, std::cref(host), name);
+  }
+}
+
+EmulatorBackend::Lowered EmulatorBackend::lower(const Module& module) const {
+  const CudaBackend::Ptx compiled = cuda_.emulated_ptx(module, architecture_);
+  lower::Program program(*compiled.module, compiled.toolkit_files);
+  Lowered lowered{.tool = compiled.tool};
+  std::string copies;
+  auto symbol = compiled.symbols.begin();
+  for (const auto& [name, uses] : module.uses) {
+    const std::string& own = *symbol++;
+    if (uses[0]->kind == schema::StepKind::Copy) {
+      const uint32_t index = program.index_of(compiled.module->variables.at(own));
+      copies += exported(name, concat("copy_to_variable(module.variables[", index, "], *call)"));
+      continue;
+    }
+    const auto kernel = compiled.module->functions.find(own);
+    if (kernel == compiled.module->functions.end() || !kernel->second.is_kernel || kernel->second.text.empty())
+      fail_at(uses[0]->place, name, " is not a __global__ function with a body");
+    try {
+      lowered.kernels[name] = program.lower_kernel(kernel->second, buffer_parameters(uses));
+    } catch (const lower::Unsupported& unsupported) {
+      fail_at(
+          uses[0]->place, name, " cannot run on the CPU. ", unsupported.text, ".\nBuild ", module.family().name,
+          " for GPUs alone, without the `emulator` architecture and `cpu: emulated`, or give it native `cpu` code.");
+    }
+  }
+  lowered.tables = lower::module_tables(program, architecture_.capability);
+  size_t index = 0;
+  for (const auto& [name, kernel] : lowered.kernels)
+    lowered.tables += concat("namespace kernel_", index++, " {\n", lower::kernel_tables(kernel), "}\n");
+  lowered.tables += copies;
+  return lowered;
+}
+
+Image EmulatorBackend::image(const Module& module, const Lowered& lowered, const CpuLevel* level) const {
+  std::string code;
+  size_t index = 0;
+  for (const auto& [name, kernel] : lowered.kernels) {
+    std::set<vectorize::BlockSize> block_sizes;
+    for (const Use* use : module.uses.at(name)) block_sizes.insert(use->block);
+    std::vector<std::string> variants;
+    code += concat("namespace kernel_", index++, " {\n");
+    for (const std::string& text : level != nullptr ? vectorize::translate(kernel, block_sizes, level->vector_bytes / 4)
+                                                    : std::vector<std::string>{}) {
+      code += concat("namespace variant_", variants.size(), " {\n", text, "}\n");
+      variants.push_back(concat("variant_", variants.size(), "::translation, "));
+    }
+    code += concat("const Translation translations[] = {", join(variants, ""), "{}};\n",
+                   exported(name, concat("launch(kernel, {translations, ", variants.size(), "}, *call)")), "}\n");
+  }
+
+  const std::string& family = module.family().name;
+  Job job = emulator_job(
+      host_, concat("compiling ", family, " for ", level != nullptr ? "cpu (" + level->name + ')' : "the emulator"),
+      "unit.cpp");
+  job.arguments.emplace_back("-w");
+  job.inputs["unit.cpp"] = concat("#include <accy/emulator/", level != nullptr ? "translated" : "program",
+                                  ".hpp>\nusing namespace accy::emulator;\n", lowered.tables, code);
+  for (auto [name, object] : runtime_) job.inputs[job.arguments.emplace_back(name)] = object.get();
+  Image linked = host_.shared_object(job, level != nullptr ? *level : host_.baseline());
+  linked.metadata.architectures = {architecture_.name()};
+  return named_image(concat(family, '-', level != nullptr ? level->name : "emulator"), std::move(linked));
+}
+
+std::vector<Work> EmulatorBackend::images(const Module& module, bool for_emulator, bool for_cpu) {
+  const std::shared_future<Lowered> lowered =
+      std::async(std::launch::deferred, [this, &module] { return lower(module); });
+  std::vector<Work> works;
+  const auto add = [&](CompiledModule::Kind kind, const std::vector<const CpuLevel*>& levels) {
+    const auto made = std::make_shared<std::vector<Image>>(levels.size());
+    Work& work = works.emplace_back();
+    for (size_t i = 0; i < levels.size(); ++i)
+      work.parts.emplace_back([=, this, &module] { (*made)[i] = image(module, lowered.get(), levels[i]); });
+    work.finish = [=, this, &module] {
+      CompiledModule result = host_.result(module, kind, std::move(*made));
+      result.tools.push_back(lowered.get().tool);
+      for (const auto& [name, kernel] : lowered.get().kernels) {
+        const std::string obstacle = kind == CompiledModule::Kind::Translated ? vectorize::obstacle(kernel) : "";
+        if (!obstacle.empty()) result.remarks.push_back(concat(name, " is interpreted on cpu, because ", obstacle));
+      }
+      return result;
+    };
+  };
+  if (for_emulator) add(CompiledModule::Kind::Interpreted, {nullptr});
+  if (for_cpu) {
+    std::vector<const CpuLevel*> levels;
+    for (const CpuLevel& level : host_.levels()) levels.push_back(&level);
+    add(CompiledModule::Kind::Translated, levels);
+  }
+  works.at(0).preparations.emplace_back([=] { lowered.get(); });
+  for (const auto& [name, object] : runtime_) {
+    if (!has_started_runtime_) works[0].preparations.emplace_back([object = object] { object.get(); });
+  }
+  has_started_runtime_ = true;
+  return works;
+}
+
+}  // namespace accy::generator

@@ -1,0 +1,123 @@
+#include "ptx/module.hpp"
+
+#include <cxxabi.h>
+
+#include <memory>
+#include <set>
+
+#include "ptx/body.hpp"
+#include "ptx/declarations.hpp"
+#include "support/error.hpp"
+
+namespace accy::generator::ptx {
+namespace {
+
+std::vector<Variable> read_parameters(Tokens& tokens) {
+  std::vector<Variable> parameters;
+  if (!tokens.take("(")) return parameters;
+  for (; !tokens.take(")"); tokens.take(",")) parameters.push_back(read_declarator(tokens, read_attributes(tokens)));
+  return parameters;
+}
+
+std::array<uint32_t, 3> read_sizes(Tokens& tokens) {
+  std::array<uint32_t, 3> sizes{1, 1, 1};
+  for (uint32_t& size : sizes) {
+    size = tokens.integer();
+    if (!tokens.take(",")) break;
+  }
+  return sizes;
+}
+
+Function read_function(Tokens& tokens) {
+  Function function{.is_kernel = tokens.next() == ".entry"};
+  function.results = read_parameters(tokens);
+  function.name = tokens.next();
+  function.parameters = read_parameters(tokens);
+  while (tokens.peek() != "{") {
+    const std::string_view word = tokens.next();
+    if (word == ";") return function;
+    if (word == ".reqntid") function.required_block = read_sizes(tokens);
+    if (word == ".reqnctapercluster") function.required_cluster = read_sizes(tokens);
+    if (word == ".maxntid") {
+      const auto [x, y, z] = read_sizes(tokens);
+      function.max_threads = x * y * z;
+    }
+    if (word == ".pragma") {
+      while (tokens.next() != ";") {
+      }
+    }
+  }
+  function.text = tokens.braces();
+  return function;
+}
+
+}  // namespace
+
+Module::Module(std::string text) : text_(std::move(text)) {
+  Tokens tokens(text_);
+  for (bool is_extern = false; !tokens.peek().empty();) {
+    const std::string_view word = tokens.peek();
+    if (word == ".entry" || word == ".func") {
+      Function function = read_function(tokens);
+      Function& known = functions[function.name];
+      if (known.text.empty()) known = std::move(function);
+    } else if (word == ".global" || word == ".const" || word == ".shared") {
+      Variable attributes = read_attributes(tokens);
+      attributes.is_extern = is_extern;
+      do {
+        const Variable variable = read_declarator(tokens, attributes);
+        if (!is_extern || !variables.contains(variable.name)) variables[variable.name] = variable;
+      } while (tokens.take(","));
+    } else if (tokens.take(".file")) {
+      const uint64_t number = tokens.integer();
+      files[number] = tokens.peek().substr(1, tokens.peek().size() - 2);
+      tokens.skip_line();
+    } else if (word == "{") {
+      tokens.braces();  // a section of debug information
+    } else {
+      tokens.next();
+    }
+    is_extern = word == ".extern";
+  }
+}
+
+const Body& Module::body(const Function& function) const {
+  const std::lock_guard lock(mutex_);
+  const auto found = bodies_.find(&function);
+  return found != bodies_.end() ? found->second : bodies_[&function] = read_body(function);
+}
+
+std::vector<const Function*> Module::reachable_from(const Function& function) const {
+  std::vector<const Function*> reached{&function};
+  std::set<std::string_view> seen{function.name};
+  std::vector<std::string_view> pending;
+  const auto note = [&](std::string_view symbol) {
+    if (seen.insert(symbol).second) pending.push_back(symbol);
+  };
+  for (size_t done = 0; done < reached.size(); ++done) {
+    for_each_symbol(body(*reached[done]), note);
+    while (!pending.empty()) {
+      const std::string_view name = pending.back();
+      pending.pop_back();
+      if (const auto found = functions.find(name); found != functions.end()) reached.push_back(&found->second);
+      if (const auto found = variables.find(name); found != variables.end()) {
+        for (const Operand& value : found->second.initial) note(value.name);
+      }
+    }
+  }
+  return reached;
+}
+
+std::string source_name(std::string_view symbol) {
+  const std::string mangled(symbol);
+  const std::unique_ptr<char, void (*)(void*)> plain(
+      symbol.starts_with("_Z") ? abi::__cxa_demangle(mangled.c_str(), nullptr, nullptr, nullptr) : nullptr, std::free);
+  if (plain == nullptr) return mangled;
+  const std::string name = plain.get();
+  const size_t scope = name.rfind(")::");
+  return name.ends_with(')')          ? name.substr(0, name.find('(', 1))
+         : scope == std::string::npos ? name
+                                      : name.substr(scope + 3);
+}
+
+}  // namespace accy::generator::ptx

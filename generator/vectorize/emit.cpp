@@ -1,0 +1,242 @@
+// Writes the function that runs a range of blocks. Each basic block has a mask of the lanes that wait at it, and never
+// runs without lanes. Arithmetic ignores the masks: only memory accesses and the phis of such blocks heed them.
+//
+// At a barrier a gang notes where it will resume, and the next gang runs. By its next turn, all have arrived.
+#include "vectorize/emit.hpp"
+
+#include <algorithm>
+
+#include "support/error.hpp"
+#include "vectorize/expressions.hpp"
+
+namespace accy::generator::vectorize {
+namespace {
+
+class Emitter {
+ public:
+  Emitter(const Shapes& shapes, const std::set<std::string>& saved)
+      : shapes_(shapes), ssa_(shapes.ssa), saved_(saved), code_(shapes, saved), nodes_(ssa_.function.blocks.size()) {
+    find_blocks_that_others_await();
+    for (BlockIndex block = 0; block < ssa_.function.blocks.size(); ++block) add_block(block);
+  }
+
+  std::set<std::string> live_across_barriers() const {
+    Lists reads, writes;
+    for (const Node& node : nodes_) {
+      reads.emplace_back(node.reads.begin(), node.reads.end());
+      writes.emplace_back(node.writes.begin(), node.writes.end());
+    }
+    const Lists live = live_variables(predecessors(), reads, writes, code_.variables.size());
+    std::set<std::string> names;
+    for (size_t node = ssa_.function.blocks.size(); node < nodes_.size(); ++node) {
+      for (const uint32_t variable : live[node]) names.insert(code_.variables[variable].name);
+    }
+    return names;
+  }
+
+  std::string text() const {
+    const Geometry& geometry = ssa_.geometry;
+    std::string fields, locals, body;
+    for (const auto& [name, type] : code_.variables)
+      (saved_.contains(name) ? fields : locals) += concat(type, ' ', name, ";\n");
+    for (uint32_t node = 0; node < nodes_.size(); ++node) {
+      body += concat("node_", node, ":\n", nodes_[node].text, nodes_[node].yields ? yield_from(node) : "");
+    }
+    const auto size = [&](int axis) {
+      return geometry.block[axis] != 0 ? concat(geometry.block[axis]) : concat("worker.call->block[", axis, ']');
+    };
+    std::string text =
+        concat("constexpr u32 W = ", geometry.lanes, ";\nstruct alignas(",
+               fields.find("Lanes") == std::string::npos ? 8 : 64, ") Saved {\nu32 resume;\n", fields, "};\n");
+    text += concat(
+        "bool run(Worker& worker, u64 first_block, u64 end_block) {\n",
+        "const u64 shared = reinterpret_cast<u64>(worker.shared), stacks = reinterpret_cast<u64>(worker.stacks);\n",
+        "const u64 parameters = reinterpret_cast<u64>(worker.parameters);\n", "const u32 size_x = ", size(0),
+        ", size_y = ", size(1), ", threads = size_x * size_y * ", size(2), ";\n",
+        "const u32 grid_x = worker.call->grid[0], grid_y = worker.call->grid[1];\n", code_.per_launch,
+        "Counter block_index(first_block, grid_x, grid_y);\n",
+        "for (u64 block = first_block; block < end_block; ++block, block_index.advance(1, grid_x, grid_y)) {\n",
+        code_.per_block, "Counter thread_index;\nu32 next_thread = 0;\n", locals);
+    text += has_barriers()
+                ? concat("Turns<Saved> turns(worker.saved, (threads + W - 1) / W);\nSaved*& own = turns.own;\n", body,
+                         dispatch())
+                : concat("do {\n", body, "gang_ended:;\n} while (next_thread < threads);\n");
+    return concat(text, "}\nreturn true;\n}\nconstexpr Translation translation{{", geometry.block[0], ", ",
+                  geometry.block[1], ", ", geometry.block[2], "}, ", geometry.has_whole_rows ? geometry.lanes : 1, ", ",
+                  has_barriers() ? "sizeof(Saved) * (1024 / W)" : "0", ", run};\n");
+  }
+
+ private:
+  // A basic block up to its first barrier, which has the block's index, or the code after a barrier.
+  struct Node : Stretch {
+    std::set<uint32_t> successors;
+    bool yields = false;
+  };
+
+  bool has_barriers() const { return nodes_.size() > ssa_.function.blocks.size(); }
+  bool has_whole_gangs() const {
+    const auto [x, y, z] = ssa_.geometry.block;
+    return ssa_.geometry.has_whole_rows || (x != 0 && x * y * z % ssa_.geometry.lanes == 0);
+  }
+
+  Lists predecessors() const {
+    Lists lists(nodes_.size());
+    for (uint32_t node = 0; node < nodes_.size(); ++node) {
+      for (const uint32_t next : nodes_[node].successors) lists[next].push_back(node);
+    }
+    return lists;
+  }
+
+  // Lanes that wait at such a block while the rest of their gang passes a barrier would come too late.
+  void find_blocks_that_others_await() {
+    const auto is_awaited = [](const Instruction& it) {
+      return it.is(Effect::Barrier) || (it.is_access() && !it.is(Effect::Load) && it.space == Space::Shared);
+    };
+    std::vector<BlockIndex> pending;
+    for (BlockIndex block = 0; block < ssa_.function.blocks.size(); ++block) {
+      if (std::ranges::any_of(ssa_.function.blocks[block].code, is_awaited)) pending.push_back(block);
+    }
+    while (!pending.empty()) {
+      const BlockIndex block = pending.back();
+      pending.pop_back();
+      if (awaited_.insert(block).second) std::ranges::copy(ssa_.predecessors[block], std::back_inserter(pending));
+    }
+  }
+
+  void add(const auto&... parts) { code_.stretch->text += concat(parts...); }
+  std::string waiting_at(BlockIndex block) { return code_.read(concat("at_", block), "Mask"); }
+  void set(const std::string& name, const std::string& type, const std::string& value) {
+    add(code_.write(name, type), " = ", value, ";\n");
+  }
+
+  std::string active(BlockIndex block) {
+    if (!shapes_.parked[block].empty()) return code_.read("active", "Mask");
+    return has_whole_gangs() ? "kAll<W>" : code_.read("present", "Mask");
+  }
+
+  void start_gang() {
+    set("thread", "u32", "next_thread");
+    for (const int axis : {0, 1, 2}) set(concat("thread_", "xyz"[axis]), "u32", concat("thread_index.at[", axis, ']'));
+    if (!has_whole_gangs()) set("present", "Mask", "lanes_below<u32, false, W>(next_thread, threads)");
+    add("next_thread += W;\nthread_index.advance(W, size_x, size_y);\n");
+  }
+
+  void add_block(BlockIndex index) {
+    const Block& block = ssa_.function.blocks[index];
+    node_ = index;
+    code_.stretch = &nodes_[node_];
+    if (index == 0) start_gang();
+    if (!shapes_.parked[index].empty()) set("active", "Mask", waiting_at(index));
+    for (const Phi& phi : ssa_.phis[index]) code_.take_phi(phi.result);
+    for (const Instruction& it : block.code) {
+      if (it.is(Effect::Barrier)) {
+        add_barrier(it, index);
+      } else if (it.is(Effect::Exit)) {
+        add("goto gang_ended;\n");
+      } else {
+        code_.add_instruction(it, it.effect ? active(index) : "");
+      }
+    }
+    const std::vector<Route> routes = shapes_.routes(index);
+    if (routes.size() == 2) {
+      add("if (", code_.number(block.condition), ") {\n");
+      // What one arm writes, the other has not.
+      const std::set<uint32_t> written = code_.stretch->writes;
+      add_route(index, routes[0]);
+      std::set<uint32_t> first_arm = std::exchange(code_.stretch->writes, written);
+      add("}\n");
+      add_route(index, routes[1]);
+      code_.stretch->writes.merge(first_arm);
+    } else if (!routes.empty()) {
+      add_route(index, routes[0]);
+    }
+  }
+
+  void add_barrier(const Instruction& it, BlockIndex block) {
+    for (const BlockIndex other : shapes_.parked[block]) {
+      if (awaited_.contains(other))
+        add("if (", waiting_at(other), ") ", code_.fail("fail_divergence", it, active(block)));
+    }
+    if (it.detail != 0) add("turns.vote(", code_.mask(it.operands[2]), " & ", active(block), ");\n");
+    nodes_[node_].yields = true;
+    nodes_[node_].successors = {static_cast<uint32_t>(nodes_.size())};
+    node_ = nodes_.size();
+    code_.stretch = &nodes_.emplace_back();
+    if (it.detail != 0) code_.define(it.results[0], "turns.votes");
+  }
+
+  void add_route(BlockIndex from, const Route& route) {
+    const bool parts = route.taken.size() == 2;
+    if (parts) set("taking", "Mask", concat(code_.mask(ssa_.function.blocks[from].condition), " & ", active(from)));
+    for (const BlockIndex to : route.taken) {
+      const std::string lanes = !parts ? active(from)
+                                : to == route.taken[0]
+                                    ? code_.read("taking", "Mask")
+                                    : concat('(', active(from), " & ~", code_.read("taking", "Mask"), ')');
+      const bool blends = shapes_.blends(from, to);
+      const size_t edge = std::ranges::find(ssa_.predecessors[to], from) - ssa_.predecessors[to].begin();
+      // Few lanes leave a loop in most rounds.
+      if (parts && blends && !ssa_.phis[to].empty()) add("if (", lanes, ") ");
+      add("{\n");
+      for (const Phi& phi : ssa_.phis[to]) {
+        if (phi.inputs[edge]) code_.pass_to_phi(phi.result, *phi.inputs[edge], blends ? lanes : "");
+        if (!phi.inputs[edge] && !blends) code_.clear_phi(phi.result);
+      }
+      add("}\n");
+      set(concat("at_", to), "Mask", blends ? concat(waiting_at(to), " | ", lanes) : lanes);
+    }
+    for (const BlockIndex next : route.candidates) {
+      if (next != route.candidates.back()) add("if (", waiting_at(next), ") ");
+      add("{\n");
+      for (const BlockIndex empty : shapes_.parked[next]) {
+        if (route.waiting.contains(empty)) continue;
+        set(concat("at_", empty), "Mask", "0");
+        for (const Phi& phi : ssa_.phis[empty]) code_.clear_phi(phi.result);
+      }
+      add("goto node_", next, ";\n}\n");
+      nodes_[node_].successors.insert(next);
+    }
+  }
+
+  // The next gang most likely resumes where this one did, so those places are tested first.
+  std::string yield_from(uint32_t last) const {
+    const Lists earlier = predecessors();
+    std::string text = concat("turns.pass(", *nodes_[last].successors.begin(), ");\n");
+    std::set<uint32_t> seen;
+    for (std::vector<uint32_t> pending{last}; !pending.empty();) {
+      const uint32_t node = pending.back();
+      pending.pop_back();
+      if (!seen.insert(node).second) continue;
+      if (node == 0 || node >= ssa_.function.blocks.size()) {
+        text += concat("if (own->resume == ", node, ") goto node_", node, ";\n");
+      } else {
+        std::ranges::copy(earlier[node], std::back_inserter(pending));
+      }
+    }
+    return text + "goto resume;\n";
+  }
+
+  std::string dispatch() const {
+    std::string text =
+        "gang_ended:\nif (--turns.running == 0) continue;\nturns.pass(kEnded);\nresume:\nswitch (own->resume) {\ncase "
+        "0: goto node_0;\n";
+    for (size_t node = ssa_.function.blocks.size(); node < nodes_.size(); ++node)
+      text += concat("case ", node, ": goto node_", node, ";\n");
+    return text + "default: turns.pass(kEnded); goto resume;\n}\n";
+  }
+
+  const Shapes& shapes_;
+  const Ssa& ssa_;
+  const std::set<std::string>& saved_;
+  Expressions code_;
+  std::vector<Node> nodes_;
+  uint32_t node_ = 0;
+  std::set<BlockIndex> awaited_;
+};
+
+}  // namespace
+
+// The first pass finds out what must be saved.
+std::string emit(const Shapes& shapes) { return Emitter(shapes, Emitter(shapes, {}).live_across_barriers()).text(); }
+
+}  // namespace accy::generator::vectorize
