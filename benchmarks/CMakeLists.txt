@@ -72,6 +72,10 @@ foreach(category IN LISTS categories)
   endif()
 endforeach()
 
+target_sources(bench_emulated_cpu PRIVATE emulated/jobs.cpp emulated/opencl.cpp)
+target_compile_options(bench_emulated_cpu PRIVATE -fno-math-errno)
+target_compile_definitions(bench_emulated_cpu PRIVATE "ACCY_KERNELS_FILE=\"${CMAKE_CURRENT_SOURCE_DIR}/emulated/kernels.cu\"")
+
 # Each program links only its own peers, so a library that the GPU machine lacks costs one category.
 if(cuda_architectures)
   target_link_libraries(bench_random_gpu PRIVATE CUDA::curand accy_peer_RANDOM123)

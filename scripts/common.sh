@@ -43,7 +43,7 @@ configure() {
   cmake --log-level=WARNING -B "$1" -DBUILD_TESTING=ON -DACCY_DATA_DIR="${ACCY_DATA_DIR:-}" "${@:2}"
 }
 
-install_peers() { install_packages libboost-dev libeigen3-dev libnanoflann-dev librandom123-dev; }
+install_peers() { install_packages libboost-dev libeigen3-dev libnanoflann-dev librandom123-dev ocl-icd-opencl-dev; }
 
 # Of the configured build.
 has_toolkit() { grep -Eq '^ACCY_TEST_ARCHITECTURES:.*(sm|compute)_' "$build/CMakeCache.txt"; }
