@@ -44,7 +44,7 @@ add_dependencies(gpu_benchmarks benchmark_table)
 function(add_benchmark category side architectures)
   set(program bench_${category}_${side})
   accy_add_bundle(${program}_kernels MANIFEST "${CMAKE_CURRENT_SOURCE_DIR}/${category}/kernels.yaml"
-    ARCHITECTURES ${architectures})
+    ARCHITECTURES ${architectures} OPTIONS ${ACCY_TEST_OPTIONS})
   add_executable(${program} ${ARGN})
   target_link_libraries(${program} PRIVATE accy_bench_${side} accy_bench_rows ${program}_kernels)
 endfunction()

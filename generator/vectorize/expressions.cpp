@@ -21,15 +21,7 @@ std::string literal(int64_t number) { return concat("s64(0x", hex(number), ')');
 }  // namespace
 
 Expressions::Expressions(const Shapes& shapes, std::set<std::string> saved)
-    : shapes_(shapes), saved_(std::move(saved)) {
-  for (BlockIndex index = 0; index < shapes.ssa.phis.size(); ++index) {
-    const lower::Block& block = shapes.ssa.function.blocks[index];
-    for (const Instruction& it : block.code) used_.insert(it.operands.begin(), it.operands.end());
-    for (const Phi& phi : shapes.ssa.phis[index]) {
-      for (const std::optional<Register> input : phi.inputs) used_.insert(input.value_or(0));
-    }
-  }
-}
+    : shapes_(shapes), saved_(std::move(saved)) {}
 
 std::string Expressions::use(const std::string& name, const std::string& type, bool writes) {
   const auto [found, is_new] = indices_.try_emplace(name, variables.size());
@@ -180,6 +172,12 @@ void Expressions::add_operation(const Instruction& it) {
   if (kind == Shape::Mask && resizes) return define(result, number(first));
   if (kind == Shape::Mask && !it.is(And32) && !it.is(Or32) && !it.is(Xor32) && !it.is(Move32) && !it.is(Move64))
     return define(result, lane_mask(it));
+  if (it.is(Narrow) && shape(first).has_index()) {
+    const std::string base = concat("u32(", number(first), ')'),
+                      scale = concat("u32(", literal(shape(first).scale), ')');
+    return define(result, kind == Shape::Varying ? concat("spread_low(", base, ", ", scale, ", ", part(first, 1), ')')
+                                                 : concat(base, " + ", scale, " * ", part(first, 1)));
+  }
   if (shape(result).has_index() && resizes) {
     // An index is signed, so an unsigned one counts from the middle.
     const std::string bias = it.is(WidenU) ? "0x80000000U" : "0U";
@@ -275,8 +273,8 @@ void Expressions::add_atomic(const Instruction& it, const std::string& active) {
                                  ", bits_of(", number(b), "), bits_of(", number(c), ")) + 0U"));
   }
   const std::string call = concat('<', update, ", ", is_shared, ", W>(", address(it), ", ", active, ", ");
-  const bool is_plain =
-      !used_.contains(result) && shape(b).kind == Shape::Uniform && shapes_.ssa.function.registers[c].constant == 0;
+  const bool is_plain = !shapes_.ssa.is_used[result] && shape(b).kind == Shape::Uniform &&
+                        shapes_.ssa.function.registers[c].constant == 0;
   if (is_plain && shape(it.operands[0]).kind != Shape::Uniform) {
     stretch->text += concat("update_all", call, "bits_of(", number(b), "));\n");
   } else {

@@ -70,8 +70,7 @@ class Expressions {
   std::map<std::string, uint32_t> indices_;   // of the variables
   std::map<Register, Level> levels_;          // of values that are not a gang's own
   std::map<Register, Register> index_owner_;  // the value whose variable holds another's index
-  std::set<Register> used_;
-  Level level_ = Gang;  // of the instruction at hand
+  Level level_ = Gang;                        // of the instruction at hand
 };
 
 }  // namespace accy::generator::vectorize

@@ -133,7 +133,8 @@ class Rules {
   Shape of_resize() const {
     const Shape& a = operand(0);
     if (a.kind == Shape::Mask) return {it_.is(WidenU) ? Shape::Varying : Shape::Mask};
-    if (it_.is(Narrow)) return a.is_scalar() ? affine(a.stride) : Shape{Shape::Varying, guess(a)};
+    if (it_.is(Narrow))
+      return a.is_scalar() || a.kind == Shape::Widened ? affine(guess(a)) : Shape{Shape::Varying, guess(a)};
     if (about(it_.operands[0]).type == Type::Predicate) return {Shape::Varying};
     if (is_compact(a)) return affine(a.stride);
     return {a.kind == Shape::Affine ? Shape::Widened : Shape::Indexed, a.stride, 1};

@@ -10,6 +10,8 @@ namespace {
 
 using Current = std::optional<Register>;
 
+constexpr int kDeepestNarrowing = 6;
+
 class Renamer {
  public:
   Renamer(const Function& source, Ssa& ssa)
@@ -123,13 +125,37 @@ class Renamer {
     return original;
   }
 
+  // Folds the operation where it can, and remembers how its result was made.
+  Value compute(Operation operation, const std::vector<Value>& operands, std::optional<Type> type = {}) {
+    if (operation == Operation::Narrow && type != Type::Predicate) return low_half(operands[0]);
+    const Value result{&builder_, without_copy(builder_.compute(operation, operands, type))};
+    const std::vector<Instruction>& code = ssa_.function.blocks[builder_.block].code;
+    if (!code.empty() && code.back().results == std::vector{result.id}) definitions_.emplace(result.id, code.back());
+    return result;
+  }
+
+  // NVRTC computes shared addresses in 64 bits, but their low half follows from low halves alone.
+  Value low_half(Value wide, int depth = 0) {
+    using enum Operation;
+    const auto found = definitions_.find(wide.id);
+    if (found == definitions_.end() || depth == kDeepestNarrowing) return narrow(wide);
+    const Instruction it = found->second;
+    const Value first{&builder_, it.operands[0]}, last{&builder_, it.operands.back()};
+    if (it.is(WidenU) || it.is(WidenS)) return first;
+    const bool is_modular = it.is(Add64) || it.is(Subtract64) || it.is(Multiply64) || it.is(And64) || it.is(Or64) ||
+                            it.is(Xor64) || (it.is(ShiftLeft64) && last.constant().value_or(64) < 32);
+    if (!is_modular) return narrow(wide);
+    return compute(Operation(static_cast<int>(it.operation) - 1),
+                   {low_half(first, depth + 1), low_half(last, depth + 1)});
+  }
+
   void rename(Instruction it) {
     std::vector<Value> operands(it.operands.size());
     std::ranges::transform(it.operands, operands.begin(), [&](Register each) { return read(each); });
     std::optional<Value> value = it.is(Effect::Special) ? known_special(Special{it.detail}) : std::nullopt;
     if (!it.effect) {
       const bool is_predicate = source_.registers[it.results[0]].type == Type::Predicate;
-      value = builder_.compute(it.operation, operands, is_predicate ? std::optional(Type::Predicate) : std::nullopt);
+      value = compute(it.operation, operands, is_predicate ? std::optional(Type::Predicate) : std::nullopt);
     }
     if (value) {
       current_[it.results[0]] = without_copy(*value);
@@ -151,13 +177,44 @@ class Renamer {
   std::map<std::pair<BlockIndex, BlockIndex>, std::vector<Current>> passed_;  // by edge, what its target has live
   std::map<Register, size_t> live_index_;                                     // of each phi
   std::vector<BlockIndex> defined_in_;
+  std::map<Register, Instruction> definitions_;
 };
+
+void remove_unused_values(Ssa& ssa) {
+  Lists sources(ssa.function.registers.size());
+  std::vector<Register> pending;
+  for (BlockIndex index = 0; index < ssa.phis.size(); ++index) {
+    const Block& block = ssa.function.blocks[index];
+    for (const Phi& phi : ssa.phis[index]) {
+      for (const Current input : phi.inputs) sources[phi.result].push_back(input.value_or(phi.result));
+    }
+    for (const Instruction& it : block.code) {
+      for (const Register result : it.results) sources[result] = it.operands;
+      if (!it.is_pure()) pending.insert(pending.end(), it.operands.begin(), it.operands.end());
+    }
+    if (block.successors.size() == 2) pending.push_back(block.condition);
+  }
+  ssa.is_used.resize(sources.size());
+  while (!pending.empty()) {
+    const Register value = pending.back();
+    pending.pop_back();
+    if (!ssa.is_used[value]) pending.insert(pending.end(), sources[value].begin(), sources[value].end());
+    ssa.is_used[value] = true;
+  }
+  const auto is_used = [&](Register value) -> bool { return ssa.is_used[value]; };
+  for (BlockIndex index = 0; index < ssa.phis.size(); ++index) {
+    std::erase_if(ssa.phis[index], [&](const Phi& phi) { return !is_used(phi.result); });
+    std::erase_if(ssa.function.blocks[index].code,
+                  [&](const Instruction& it) { return it.is_pure() && std::ranges::none_of(it.results, is_used); });
+  }
+}
 
 }  // namespace
 
 Ssa to_ssa(const Function& source, const Geometry& geometry) {
   Ssa ssa{geometry, {}, predecessors_of(source)};
   const Renamer renamer(source, ssa);
+  remove_unused_values(ssa);
   return ssa;
 }
 

@@ -27,6 +27,7 @@ struct Ssa {
   Function function;
   Lists predecessors;
   std::vector<std::vector<Phi>> phis;  // by block
+  std::vector<bool> is_used;           // by register
 };
 
 Ssa to_ssa(const Function& source, const Geometry& geometry);

@@ -51,15 +51,6 @@ ACCY_LANE_INLINE V saturate(V a) {
   return smaller(a > 0 ? a : V{}, splat<V>(1));
 }
 
-ACCY_LANE_INLINE f32 square_root(f32 a) { return __builtin_sqrtf(a); }
-ACCY_LANE_INLINE f64 square_root(f64 a) { return __builtin_sqrt(a); }
-ACCY_LANE_INLINE f32 round_even(f32 a) { return __builtin_rintf(a); }
-ACCY_LANE_INLINE f64 round_even(f64 a) { return __builtin_rint(a); }
-ACCY_LANE_INLINE f32 round_down(f32 a) { return __builtin_floorf(a); }
-ACCY_LANE_INLINE f64 round_down(f64 a) { return __builtin_floor(a); }
-ACCY_LANE_INLINE f32 truncate(f32 a) { return __builtin_truncf(a); }
-ACCY_LANE_INLINE f64 truncate(f64 a) { return __builtin_trunc(a); }
-
 // A GPU approximates these. They are at least as accurate here.
 ACCY_LANE_INLINE f32 binary_logarithm(f32 a) { return __builtin_log2f(a); }
 ACCY_LANE_INLINE f32 sine(f32 a) { return __builtin_sinf(a); }
@@ -104,6 +95,24 @@ ACCY_LANE_INLINE f32 multiply_add_down(f32 a, f32 b, f32 c) {
   const bool is_above = (sum - nearest) + rounding_error(product, c, sum) < 0;
   const u32 step = as<s32>(nearest) < 0 ? 1 : ~0U;
   return as<f32>(as<u32>(nearest) + (is_above ? step : 0));
+}
+
+template <IsVector V>
+[[gnu::noinline]] V multiply_add_down_by_lane(V a, V b, V c) {
+  for (size_t i = 0; i < sizeof a / sizeof(f32); ++i) a[i] = multiply_add_down(a[i], b[i], c[i]);
+  return a;
+}
+
+// expf() has one whose product is far smaller than c. The residual is then one more fused operation.
+template <IsVector V>
+ACCY_LANE_INLINE V multiply_add_down(V a, V b, V c) {
+  const V nearest = fused(a, b, c), difference = c - nearest;
+  const bool is_difference_exact = mask_of_part(~less(absolute(difference), absolute(c) * 0.5F)) == 0;
+  if (!is_difference_exact) [[unlikely]] {
+    return multiply_add_down_by_lane(a, b, c);
+  }
+  const auto step = as<s32>(nearest) >> 31 | 1;
+  return as<f32>(as<s32>(nearest) - (step & as<s32>(fused(a, b, difference)) >> 31));
 }
 
 // The volatile copies keep the computation between the two changes of mode.

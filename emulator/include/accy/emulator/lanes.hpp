@@ -95,20 +95,6 @@ ACCY_LANE_INLINE Lanes<T, W> expand(Mask mask) {
   });
 }
 
-// The lanes whose top bit is set.
-template <typename Part>
-ACCY_LANE_INLINE Mask mask_of_part(Part part) {
-#if defined(__AVX512F__)
-  return kBitsIn<Part> == 32 ? _mm512_movepi32_mask(__m512i(part)) : _mm512_movepi64_mask(__m512i(part));
-#elif defined(__AVX2__)
-  return kBitsIn<Part> == 32 ? _mm256_movemask_ps(__m256(part)) : _mm256_movemask_pd(__m256d(part));
-#else
-  Mask mask = 0;
-  for (u32 i = 0; i < 8 * sizeof part / kBitsIn<Part>; ++i) mask |= Mask{signed_bits_of(part)[i] < 0} << i;
-  return mask;
-#endif
-}
-
 template <typename T, u32 W>
 ACCY_LANE_INLINE Mask mask_of(const Lanes<T, W>& predicate) {
   Mask mask = 0;
@@ -129,6 +115,7 @@ ACCY_LANE_INLINE Part blend_part(Mask mask, Part chosen, Part other) {
 
 template <typename T, u32 W>
 ACCY_LANE_INLINE Lanes<T, W> blend(Mask mask, const Lanes<T, W>& chosen, const Lanes<T, W>& other) {
+  if (mask == kAll<W>) return chosen;
   return chosen.of_parts([&](u32 i) ACCY_LAMBDA_INLINE {
     return blend_part(mask >> i * chosen.kPartLanes, chosen.parts[i], other.parts[i]);
   });
@@ -194,6 +181,12 @@ template <u32 W>
 ACCY_LANE_INLINE Lanes<u64, W> spread(u64 base, s64 scale, const Lanes<u32, W>& index) {
   const auto wide = on_lanes<operation::WidenS, u64>(index);
   return wide.of_parts([&](u32 i) ACCY_LAMBDA_INLINE { return wide.parts[i] * u64(scale) + base; });
+}
+
+// Its low half.
+template <u32 W>
+ACCY_LANE_INLINE Lanes<u32, W> spread_low(u32 base, u32 scale, const Lanes<u32, W>& index) {
+  return index.of_parts([&](u32 i) ACCY_LAMBDA_INLINE { return index.parts[i] * scale + base; });
 }
 
 // The lanes in which first + lane is below `bound`, or with `Inclusive` at most that, as numbers of type T.

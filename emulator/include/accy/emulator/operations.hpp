@@ -69,7 +69,7 @@
   X(DivideF64,         divide,               true,  f64, f64, f64)        \
   X(FmaF32,            multiply_add,         true,  f32, f32, f32, f32)   \
   X(FmaF64,            multiply_add,         true,  f64, f64, f64, f64)   \
-  X(FmaDownF32,        multiply_add_down,    false, f32, f32, f32, f32)   \
+  X(FmaDownF32,        multiply_add_down,    true,  f32, f32, f32, f32)   \
   X(FmaDownF64,        multiply_add_down,    false, f64, f64, f64, f64)   \
   X(NegateF32,         negate,               true,  f32, f32)             \
   X(NegateF64,         negate,               true,  f64, f64)             \
@@ -89,14 +89,14 @@
   X(SelectF64,         select,               true,  f64, s64, f64, f64)   \
   X(SaturateF32,       saturate,             true,  f32, f32)             \
   X(SaturateF64,       saturate,             true,  f64, f64)             \
-  X(SquareRootF32,     square_root,          false, f32, f32)             \
-  X(SquareRootF64,     square_root,          false, f64, f64)             \
-  X(RoundEvenF32,      round_even,           false, f32, f32)             \
-  X(RoundEvenF64,      round_even,           false, f64, f64)             \
-  X(RoundDownF32,      round_down,           false, f32, f32)             \
-  X(RoundDownF64,      round_down,           false, f64, f64)             \
-  X(TruncateF32,       truncate,             false, f32, f32)             \
-  X(TruncateF64,       truncate,             false, f64, f64)             \
+  X(SquareRootF32,     square_root,          true,  f32, f32)             \
+  X(SquareRootF64,     square_root,          true,  f64, f64)             \
+  X(RoundEvenF32,      whole<kToEven>,       true,  f32, f32)             \
+  X(RoundEvenF64,      whole<kToEven>,       true,  f64, f64)             \
+  X(RoundDownF32,      whole<kToLower>,      true,  f32, f32)             \
+  X(RoundDownF64,      whole<kToLower>,      true,  f64, f64)             \
+  X(TruncateF32,       whole<kToZero>,       true,  f32, f32)             \
+  X(TruncateF64,       whole<kToZero>,       true,  f64, f64)             \
   X(Flush,             flush,                true,  f32, f32)             \
   X(PowerOfTwo,        power_of_two,         true,  f32, f32)             \
   X(BinaryLogarithm,   binary_logarithm,     false, f32, f32)             \
