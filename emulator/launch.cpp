@@ -60,7 +60,10 @@ const Translation* choose(List<Translation> translations, const Grid& grid) {
 
 void run_translated(Grid& grid, const Translation& translation) {
   constexpr size_t kMargin = 1024;
-  const u64 blocks = volume(grid.size), workers = std::min<u64>(blocks, grid.call.pool->threads);
+  constexpr f64 kCyclesWorthAThread = 8000;
+  const u64 blocks = volume(grid.size);
+  const f64 shares = translation.cycles_per_thread * grid.block_threads * blocks / kCyclesWorthAThread;
+  const u64 workers = std::min<f64>(shares == 0 ? blocks : std::clamp<f64>(shares, 1, blocks), grid.call.pool->threads);
   const u64 batch = workers == 1 ? blocks : std::max<u64>(1, blocks / (workers * 16));
   const size_t shared_bytes = (grid.shared_bytes + 3 * kMargin - 1) / kMargin * kMargin;
   const size_t stack_bytes = size_t{grid.kernel.stack_bytes} * (grid.block_threads + kWarpSize);

@@ -44,6 +44,16 @@ std::string exported(const std::string& name, const std::string& call) {
                 "(const accy_host_call* call) { return ", call, "; }\n");
 }
 
+std::string entry_point(const std::string& name, const std::vector<std::string>& translations) {
+  std::string code, list;
+  for (size_t i = 0; i < translations.size(); ++i) {
+    code += concat("namespace variant_", i, " {\n", translations[i], "}\n");
+    list += concat("variant_", i, "::translation, ");
+  }
+  return concat(code, "static const Translation translations[] = {", list, "{}};\n",
+                exported(name, concat("launch(kernel, {translations, ", translations.size(), "}, *call)")));
+}
+
 }  // namespace
 
 struct EmulatorBackend::Lowered {
@@ -93,21 +103,18 @@ EmulatorBackend::Lowered EmulatorBackend::lower(const Module& module) const {
   return lowered;
 }
 
-Image EmulatorBackend::image(const Module& module, const Lowered& lowered, const CpuLevel* level) const {
+Image EmulatorBackend::image(const Module& module, const Lowered& lowered, const CpuLevel* level,
+                             std::vector<std::string>& remarks) const {
   std::string code;
   size_t index = 0;
   for (const auto& [name, kernel] : lowered.kernels) {
     std::set<vectorize::BlockSize> block_sizes;
     for (const Use* use : module.uses.at(name)) block_sizes.insert(use->block);
-    std::vector<std::string> variants;
-    code += concat("namespace kernel_", index++, " {\n");
-    for (const std::string& text : level != nullptr ? vectorize::translate(kernel, block_sizes, level->vector_bytes / 4)
-                                                    : std::vector<std::string>{}) {
-      code += concat("namespace variant_", variants.size(), " {\n", text, "}\n");
-      variants.push_back(concat("variant_", variants.size(), "::translation, "));
-    }
-    code += concat("const Translation translations[] = {", join(variants, ""), "{}};\n",
-                   exported(name, concat("launch(kernel, {translations, ", variants.size(), "}, *call)")), "}\n");
+    vectorize::Translations translations;
+    if (level != nullptr) translations = vectorize::translate(kernel, block_sizes, level->vector_bytes / 4);
+    if (!translations.obstacle.empty())
+      remarks.push_back(concat(name, " is interpreted on cpu (", level->name, "), because ", translations.obstacle));
+    code += concat("namespace kernel_", index++, " {\n", entry_point(name, translations.texts), "}\n");
   }
 
   const std::string& family = module.family().name;
@@ -129,16 +136,15 @@ std::vector<Work> EmulatorBackend::images(const Module& module, bool for_emulato
   std::vector<Work> works;
   const auto add = [&](CompiledModule::Kind kind, const std::vector<const CpuLevel*>& levels) {
     const auto made = std::make_shared<std::vector<Image>>(levels.size());
+    const auto remarks = std::make_shared<std::vector<std::vector<std::string>>>(levels.size());
     Work& work = works.emplace_back();
     for (size_t i = 0; i < levels.size(); ++i)
-      work.parts.emplace_back([=, this, &module] { (*made)[i] = image(module, lowered.get(), levels[i]); });
+      work.parts.emplace_back(
+          [=, this, &module] { (*made)[i] = image(module, lowered.get(), levels[i], (*remarks)[i]); });
     work.finish = [=, this, &module] {
       CompiledModule result = host_.result(module, kind, std::move(*made));
       result.tools.push_back(lowered.get().tool);
-      for (const auto& [name, kernel] : lowered.get().kernels) {
-        const std::string obstacle = kind == CompiledModule::Kind::Translated ? vectorize::obstacle(kernel) : "";
-        if (!obstacle.empty()) result.remarks.push_back(concat(name, " is interpreted on cpu, because ", obstacle));
-      }
+      for (const auto& some : *remarks) result.remarks.insert(result.remarks.end(), some.begin(), some.end());
       return result;
     };
   };

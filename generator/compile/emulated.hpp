@@ -18,8 +18,9 @@ class EmulatorBackend {
   struct Lowered;
 
   Lowered lower(const Module& module) const;
-  // With translations, if `level` has vectors to translate to.
-  Image image(const Module& module, const Lowered& lowered, const CpuLevel* level) const;
+  // With no level, it has no translations, and runs on any processor.
+  Image image(const Module& module, const Lowered& lowered, const CpuLevel* level,
+              std::vector<std::string>& remarks) const;
 
   const CudaBackend& cuda_;
   const HostBackend& host_;

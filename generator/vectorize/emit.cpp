@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "support/error.hpp"
+#include "support/text.hpp"
 #include "vectorize/expressions.hpp"
 
 namespace accy::generator::vectorize {
@@ -34,7 +35,7 @@ class Emitter {
     return names;
   }
 
-  std::string text() const {
+  std::string text(double cycles_per_thread) const {
     const Geometry& geometry = ssa_.geometry;
     std::string fields, locals, body;
     for (const auto& [name, type] : code_.variables)
@@ -63,7 +64,8 @@ class Emitter {
                 : concat("do {\n", body, "gang_ended:;\n} while (next_thread < threads);\n");
     return concat(text, "}\nreturn true;\n}\nconstexpr Translation translation{{", geometry.block[0], ", ",
                   geometry.block[1], ", ", geometry.block[2], "}, ", geometry.has_whole_rows ? geometry.lanes : 1, ", ",
-                  has_barriers() ? "sizeof(Saved) * (1024 / W)" : "0", ", run};\n");
+                  has_barriers() ? "sizeof(Saved) * (1024 / W)" : "0", ", ", float_text(cycles_per_thread),
+                  ", run};\n");
   }
 
  private:
@@ -237,6 +239,8 @@ class Emitter {
 }  // namespace
 
 // The first pass finds out what must be saved.
-std::string emit(const Shapes& shapes) { return Emitter(shapes, Emitter(shapes, {}).live_across_barriers()).text(); }
+std::string emit(const Shapes& shapes, double cycles_per_thread) {
+  return Emitter(shapes, Emitter(shapes, {}).live_across_barriers()).text(cycles_per_thread);
+}
 
 }  // namespace accy::generator::vectorize

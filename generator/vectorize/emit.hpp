@@ -5,6 +5,7 @@
 namespace accy::generator::vectorize {
 
 // C++ that defines `translation`, an emulator::Translation, and what it needs. It belongs in a namespace of its own.
-std::string emit(const Shapes& shapes);
+// `cycles_per_thread` is 0 if it is not known.
+std::string emit(const Shapes& shapes, double cycles_per_thread);
 
 }  // namespace accy::generator::vectorize

@@ -84,9 +84,6 @@ class Rules {
     return {stride == 0 ? Shape::Uniform : Shape::Affine, stride, 0, std::min(low_zeros(), width())};
   }
 
-  static int64_t guess(const Shape& shape) {
-    return shape.has_index() ? product(shape.stride, shape.scale) : shape.stride;
-  }
   static int64_t product(int64_t a, int64_t b) {
     return static_cast<int64_t>(static_cast<uint64_t>(a) * static_cast<uint64_t>(b));
   }
@@ -103,7 +100,8 @@ class Rules {
 
   Shape of_sum() const {
     const Shape &a = operand(0), &b = operand(1);
-    const auto stride = static_cast<int64_t>(static_cast<uint64_t>(guess(a)) + product(guess(b), is(Add32) ? 1 : -1));
+    const auto stride =
+        static_cast<int64_t>(static_cast<uint64_t>(a.lane_step()) + product(b.lane_step(), is(Add32) ? 1 : -1));
     if (a.is_scalar() && b.is_scalar()) return affine(stride);
     if (a.has_index() && b.kind == Shape::Uniform) return a;
     if (b.has_index() && a.kind == Shape::Uniform) return {b.kind, b.stride, product(b.scale, is(Add32) ? 1 : -1)};
@@ -134,7 +132,7 @@ class Rules {
     const Shape& a = operand(0);
     if (a.kind == Shape::Mask) return {it_.is(WidenU) ? Shape::Varying : Shape::Mask};
     if (it_.is(Narrow))
-      return a.is_scalar() || a.kind == Shape::Widened ? affine(guess(a)) : Shape{Shape::Varying, guess(a)};
+      return a.is_scalar() || a.kind == Shape::Widened ? affine(a.lane_step()) : Shape{Shape::Varying, a.lane_step()};
     if (about(it_.operands[0]).type == Type::Predicate) return {Shape::Varying};
     if (is_compact(a)) return affine(a.stride);
     return {a.kind == Shape::Affine ? Shape::Widened : Shape::Indexed, a.stride, 1};

@@ -11,8 +11,7 @@ Shape either(const Shape& a, const Shape& b) {
   if (a.kind == Shape::Unseen || b.kind == Shape::Unseen) return a.kind == Shape::Unseen ? b : a;
   const bool is_alike = a.kind == b.kind && a.stride == b.stride && a.scale == b.scale;
   if (is_alike) return {a.kind, a.stride, a.scale, std::min(a.low_zeros, b.low_zeros)};
-  const int64_t guess = a.stride * (a.has_index() ? a.scale : 1);
-  return {Shape::Varying, guess == b.stride * (b.has_index() ? b.scale : 1) ? guess : 0};
+  return {Shape::Varying, a.lane_step() == b.lane_step() ? a.lane_step() : 0};
 }
 
 }  // namespace
@@ -30,7 +29,7 @@ Shapes::Shapes(const Ssa& source) : ssa(source), of(ssa.function.registers.size(
         Shape shape = of[phi.result];
         for (const std::optional<Register> input : phi.inputs) shape = input ? either(shape, of[*input]) : shape;
         if (shape.kind == Shape::Unseen) shape = {Shape::Uniform};
-        if (is_blended) shape = either(shape, {Shape::Varying, shape.stride * (shape.has_index() ? shape.scale : 1)});
+        if (is_blended) shape = {Shape::Varying, shape.lane_step()};
         grew |= std::exchange(of[phi.result], shape) != shape;
       }
       for (const Instruction& it : ssa.function.blocks[block].code) {

@@ -21,6 +21,8 @@ struct Shape {
   bool operator==(const Shape&) const = default;
   bool is_scalar() const { return kind == Uniform || kind == Affine; }
   bool has_index() const { return kind == Widened || kind == Indexed; }
+  // What the value grows by from one lane to the next, or 0 if that is not known.
+  int64_t lane_step() const { return static_cast<int64_t>(static_cast<uint64_t>(stride) * (has_index() ? scale : 1)); }
 
   Kind kind = Unseen;
   int64_t stride = 0;  // of an index too. Of a varying value, it is only a guess.

@@ -7,11 +7,12 @@
 
 namespace accy::generator::vectorize {
 
-// One text from emit() for each way in which the kernel is launched, in the order in which to try them. A launch that
-// none suits is interpreted. `vector_lanes` is how many 32-bit numbers a vector holds.
-std::vector<std::string> translate(const Kernel& kernel, const std::set<BlockSize>& block_sizes, uint32_t vector_lanes);
+struct Translations {
+  std::vector<std::string> texts;  // from emit(), in the order in which a launch tries them
+  std::string obstacle;            // why some launches are interpreted, if any are
+};
 
-// Why the kernel is always interpreted, or else nothing.
-std::string obstacle(const Kernel& kernel);
+// For each size of block that the kernel is launched with. `vector_lanes` is how many 32-bit numbers a vector holds.
+Translations translate(const Kernel& kernel, const std::set<BlockSize>& block_sizes, uint32_t vector_lanes);
 
 }  // namespace accy::generator::vectorize

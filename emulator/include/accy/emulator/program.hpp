@@ -143,6 +143,7 @@ struct Translation {
   u32 block[3];                                                 // zeros for any
   u32 x_multiple;                                               // of the block's width
   u32 saved_bytes;                                              // that it keeps across barriers
+  f64 cycles_per_thread;                                        // roughly, or 0 if it has loops
   bool (*run)(Worker& worker, u64 first_block, u64 end_block);  // false after a fault
 };
 
