@@ -57,8 +57,8 @@ Value integer_to_float(Statement& s, ptx::Type to, ptx::Type from) {
     wide = exact_double(a, is_signed);
   } else if (to.bits < 64) {
     const Value high = exact_double(narrow(a >> 32), is_signed);
-    wide =
-        compute(AddToOdd, {compute(MultiplyF64, {high, float_constant(high, 0x1p32)}), exact_double(narrow(a), false)});
+    wide = compute(AddToOddF64,
+                   {compute(MultiplyF64, {high, float_constant(high, 0x1p32)}), exact_double(narrow(a), false)});
   } else {
     wide = is_nearest ? compute(is_signed ? F64FromS64 : F64FromU64, {a})
                       : compute(is_signed ? F64FromS64Rounded : F64FromU64Rounded, {a, mode});

@@ -42,8 +42,11 @@ void lower_fma(Statement& s) {
   const Rounding rounding = take_rounding(s);
   s.require(rounding == emulator::kNearest || !form.type.is_half());
   form.apply(s, 3, [&](Values x) {
+    // The product is exact: of two f16 as an f32, and of two bf16 as an f64.
+    if (form.type.is_half() && form.type.kind == ptx::Type::Float)
+      return compute(AddToOddF32, {compute(MultiplyF32, {x[0], x[1]}), x[2]});
     if (form.type.is_half())
-      return compute(AddToOdd, {compute(MultiplyF64, {as_double(x[0]), as_double(x[1])}), as_double(x[2])});
+      return compute(AddToOddF64, {compute(MultiplyF64, {as_double(x[0]), as_double(x[1])}), as_double(x[2])});
     return rounding == emulator::kNearest ? sized(FmaF32, x) : directed_fma(x[0], x[1], x[2], rounding);
   });
 }

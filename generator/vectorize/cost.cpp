@@ -29,7 +29,7 @@ class Cost {
   // A gang goes round as often as its slowest lane. An index that is only thought to be linear is not ragged.
   bool has_ragged_rounds(const Loop& loop) const {
     const auto is_irregular = [&](Register each) {
-      return shapes_.of[each].kind == Shape::Varying && shapes_.of[each].stride == 0;
+      return shapes_.of[each].kind == Shape::Varying && !shapes_.of[each].stride;
     };
     for (BlockIndex index = loop.header; index <= loop.latch; ++index) {
       const Block& block = shapes_.ssa.function.blocks[index];
@@ -52,6 +52,7 @@ class Cost {
     }
     const double words = it.is(Effect::Load) ? it.results.size() : it.operands.size() - 1;
     if (address.kind == Shape::Uniform) return it.space == Space::Parameter ? 0 : 0.5 * words;
+    if (address.lane_step() == 0 && it.is(Effect::Load)) return parts_ + words;
     if (address.lane_step() != it.width * words) return 8 + 1.2 * lanes_ * words;
     if (words > 1) return 6 + 3 * parts_ * words;
     return parts_ * (address.kind >= Shape::Indexed ? 2 : 1);  // with the test for consecutive lanes
@@ -64,7 +65,8 @@ class Cost {
 
   double of_operation(const Instruction& it) const {
     const OperationInfo& about = info(it.operation);
-    const double instructions = it.is(Operation::PowerOfTwo) ? 12 : 1;
+    const double instructions = it.is(Operation::PowerOfTwo) ? 12 : it.is(Operation::Multiply64) ? 5 : 1;
+    if (!about.runs_on_vectors && shapes_.of[it.results[0]].stride == 0) return 8 + parts_;
     if (shapes_.of[it.results[0]].kind != Shape::Varying) return about.runs_on_vectors ? 0.4 * instructions : 4;
     return (about.runs_on_vectors ? 0.5 * instructions * parts_ : 6 + lanes_) * (is_wide(about.result) ? 2 : 1);
   }

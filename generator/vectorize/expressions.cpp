@@ -16,6 +16,9 @@ const char* name_of(Type type) {
 }
 
 const char* bits_name(Type type) { return is_wide(type) ? "u64" : "u32"; }
+bool is_division(const Instruction& it) {
+  return it.is(DivideU32) || it.is(DivideS32) || it.is(DivideU64) || it.is(DivideS64);
+}
 std::string literal(int64_t number) { return concat("s64(0x", hex(number), ')'); }
 
 }  // namespace
@@ -67,11 +70,11 @@ std::string Expressions::lanes(Register value) {
   const Shape& own = shape(value);
   switch (own.kind) {
     case Shape::Uniform: return concat("broadcast<W>(", number(value), ')');
-    case Shape::Affine: return concat("ramp<W>(", number(value), ", ", literal(own.stride), ')');
+    case Shape::Affine: return concat("ramp<W>(", number(value), ", ", literal(*own.stride), ')');
     case Shape::Mask: return concat("expand<", bits_name(type(value)), ", W>(", number(value), ')');
     case Shape::Widened:
       return concat("spread(", number(value), ", ", literal(own.scale), ", ramp<W>(", part(value, 1), ", ",
-                    literal(own.stride), "))");
+                    literal(*own.stride), "))");
     case Shape::Indexed: return concat("spread(", number(value), ", ", literal(own.scale), ", ", part(value, 1), ')');
     default: return part(value, 0);
   }
@@ -190,6 +193,11 @@ void Expressions::add_operation(const Instruction& it) {
     return define(result, concat("u64{", bias, '}'));
   }
 
+  if (kind == Shape::Varying && is_division(it) && shape(result).stride == 0) {
+    return define(result, concat("divide_lanes<operation::", info(it.operation).name, ">(", bits(first), ", ",
+                                 literal(*shape(first).lane_step()), ", ", bits(it.operands[1]), ')'));
+  }
+
   std::vector<std::string> operands;
   level_ = kind == Shape::Varying ? Gang : Launch;
   for (const Register operand : it.operands) {
@@ -215,18 +223,18 @@ std::string Expressions::address(const Instruction& it) {
                                    : it.space == Space::Parameter ? "parameters + "
                                                                   : "",
                                    literal(it.offset));
-  const char* may_be_linear = own.stride != 0 ? "true" : "false";
+  const char* guess = !own.stride ? "Guess::None" : own.stride == 0 ? "Guess::Same" : "Guess::Linear";
   if (own.is_scalar())
-    return concat("Linear<", literal(own.stride), ">{", start, " + ", is_offset ? "as<s32>(" : "as<u64>(", number(base),
-                  ")}");
+    return concat("Linear<", literal(*own.stride), ">{", start, " + ", is_offset ? "as<s32>(" : "as<u64>(",
+                  number(base), ")}");
   if (own.kind == Shape::Widened)
-    return concat("Widened<", literal(own.scale), ", ", literal(own.stride), ">{", start, " + ", number(base), ", ",
+    return concat("Widened<", literal(own.scale), ", ", literal(*own.stride), ">{", start, " + ", number(base), ", ",
                   part(base, 1), '}');
   if (own.kind == Shape::Indexed)
-    return concat("Indexed<", literal(own.scale), ", ", may_be_linear, ", W>{", start, " + ", number(base), ", ",
-                  part(base, 1), '}');
-  return is_offset ? concat("Indexed<1, ", may_be_linear, ", W>{", start, ", ", bits(base), '}')
-                   : concat("Scattered<", may_be_linear, ", W>{", bits(base), ", u64(", start, ")}");
+    return concat("Indexed<", literal(own.scale), ", ", guess, ", W>{", start, " + ", number(base), ", ", part(base, 1),
+                  '}');
+  return is_offset ? concat("Indexed<1, ", guess, ", W>{", start, ", ", bits(base), '}')
+                   : concat("Scattered<", guess, ", W>{", bits(base), ", u64(", start, ")}");
 }
 
 void Expressions::add_load(const Instruction& it, const std::string& active) {

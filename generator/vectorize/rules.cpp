@@ -9,6 +9,7 @@ namespace accy::generator::vectorize {
 namespace {
 
 using enum Operation;
+using Step = std::optional<int64_t>;
 
 class Rules {
  public:
@@ -22,7 +23,8 @@ class Rules {
         ((it_.is(Effect::Load) || it_.is(Effect::Ballot) || it_.is(Effect::Reduce)) &&
          operand(0).kind == Shape::Uniform) ||
         (it_.is(Effect::Shuffle) && (operand(1).kind == Shape::Uniform || operand(2).kind == Shape::Uniform));
-    return {is_uniform ? Shape::Uniform : Shape::Varying};
+    if (is_uniform) return {Shape::Uniform, 0};
+    return {Shape::Varying, it_.is(Effect::Load) && operand(0).lane_step() == 0 ? Step(0) : std::nullopt};
   }
 
   Shape of_operation() const {
@@ -38,14 +40,14 @@ class Rules {
     const Shape& a = operand(0);
     if ((is(ShiftRightU32) || is(ShiftRightS32)) && is_compact(a) && constant(1)) {
       if (*constant(1) >= top_of_lanes(a)) return affine(0);
-      if (*constant(1) <= bottom_of_lanes(a)) return affine(a.stride >> *constant(1));
+      if (*constant(1) <= bottom_of_lanes(a)) return affine(*a.stride >> *constant(1));
     }
     if (is(DivideU32) && is_compact(a) && is_multiple_of_lanes(1, a)) return affine(0);
     if (is(Select32) && a.kind == Shape::Uniform && operand(1).kind == Shape::Affine &&
         operand(2).kind == Shape::Affine && operand(1).stride == operand(2).stride) {
       return affine(operand(1).stride);
     }
-    return {Shape::Varying};
+    return varying();
   }
 
  private:
@@ -58,10 +60,10 @@ class Rules {
   // The lane's number has bits of its own in the value, so adding it never carries, and never wraps.
   bool is_compact(const Shape& shape) const {
     return shape.kind == Shape::Affine && shape.stride > 0 &&
-           std::has_single_bit(static_cast<uint64_t>(shape.stride)) && top_of_lanes(shape) < 32 &&
+           std::has_single_bit(static_cast<uint64_t>(*shape.stride)) && top_of_lanes(shape) < 32 &&
            shape.low_zeros >= top_of_lanes(shape);
   }
-  static uint32_t bottom_of_lanes(const Shape& shape) { return std::countr_zero(static_cast<uint64_t>(shape.stride)); }
+  static uint32_t bottom_of_lanes(const Shape& shape) { return std::countr_zero(static_cast<uint64_t>(*shape.stride)); }
   uint32_t top_of_lanes(const Shape& shape) const { return bottom_of_lanes(shape) + lane_bits_; }
   bool is_multiple_of_lanes(size_t index, const Shape& compact) const {
     return operand(index).kind == Shape::Uniform && operand(index).low_zeros >= top_of_lanes(compact);
@@ -79,39 +81,53 @@ class Rules {
     return it_.is(Narrow) || it_.is(WidenU) || it_.is(WidenS) || is(Move32) ? a : 0;
   }
 
-  Shape affine(int64_t stride) const {
-    if (width() == 32) stride = static_cast<int32_t>(stride);
+  // With a guess at its stride. Most come from splitting a thread's number into a row and a column.
+  Shape varying() const {
+    const auto is_alike = [&](Register each) { return shapes_.of[each].lane_step() == 0; };
+    const Step step = operand(0).lane_step();
+    if (std::ranges::all_of(it_.operands, is_alike)) return {Shape::Varying, 0};
+    if (is(Select32) && is_alike(it_.operands[0])) return {Shape::Varying, operand(constant(1) ? 2 : 1).lane_step()};
+    if (step != 1 || it_.operands.size() != 2 || !is_alike(it_.operands[1])) return {Shape::Varying};
+    const bool shifts_lanes_out = (is(ShiftRightU32) || is(ShiftRightS32)) && constant(1) >= lane_bits_;
+    const bool divides = is(DivideU32) || is(DivideS32) || is(MultiplyHighU32) || is(MultiplyHighS32);
+    const Step lanes = is(And32) && constant(1) ? Step(*constant(1) & (lanes_ - 1)) : std::nullopt;
+    if (shifts_lanes_out || divides || lanes == 0) return {Shape::Varying, 0};
+    const bool clamps = is(MinS32) || is(MaxS32) || is(MinU32) || is(MaxU32);
+    return {Shape::Varying, clamps || lanes == lanes_ - 1 ? step : std::nullopt};
+  }
+
+  Shape affine(Step step) const {
+    const int64_t stride = width() == 32 ? static_cast<int32_t>(*step) : *step;
     return {stride == 0 ? Shape::Uniform : Shape::Affine, stride, 0, std::min(low_zeros(), width())};
   }
 
-  static int64_t product(int64_t a, int64_t b) {
-    return static_cast<int64_t>(static_cast<uint64_t>(a) * static_cast<uint64_t>(b));
+  static Step product(Step a, int64_t b) {
+    return a ? Step(static_cast<uint64_t>(*a) * static_cast<uint64_t>(b)) : std::nullopt;
   }
 
   Shape of_special(Special special) const {
     const Geometry& geometry = shapes_.ssa.geometry;
     if (special == Special::BlockSizeX && geometry.has_whole_rows) return {Shape::Uniform, 0, 0, lane_bits_};
-    if (lanes_ == 1) return {Shape::Uniform};
+    if (lanes_ == 1) return {Shape::Uniform, 0};
     if (special == Special::ThreadX || special == Special::Thread) return {Shape::Affine, 1, 0, lane_bits_};
     const bool is_local = special == Special::Stack || special == Special::Frame;
     return is_local && shapes_.ssa.function.frame_bytes != 0 ? Shape{Shape::Affine, shapes_.ssa.function.frame_bytes}
-                                                             : Shape{Shape::Uniform};
+                                                             : Shape{Shape::Uniform, 0};
   }
 
   Shape of_sum() const {
     const Shape &a = operand(0), &b = operand(1);
-    const auto stride =
-        static_cast<int64_t>(static_cast<uint64_t>(a.lane_step()) + product(b.lane_step(), is(Add32) ? 1 : -1));
+    const Step first = a.lane_step(), second = product(b.lane_step(), is(Add32) ? 1 : -1);
+    const Step stride = first && second ? Step(static_cast<uint64_t>(*first) + *second) : std::nullopt;
     if (a.is_scalar() && b.is_scalar()) return affine(stride);
     if (a.has_index() && b.kind == Shape::Uniform) return a;
-    if (b.has_index() && a.kind == Shape::Uniform) return {b.kind, b.stride, product(b.scale, is(Add32) ? 1 : -1)};
-    const auto is_guessed = [](const Shape& shape) { return shape.kind == Shape::Uniform || shape.stride != 0; };
-    return {Shape::Varying, is_guessed(a) && is_guessed(b) ? stride : 0};
+    if (b.has_index() && a.kind == Shape::Uniform) return {b.kind, b.stride, *product(b.scale, is(Add32) ? 1 : -1)};
+    return {Shape::Varying, stride};
   }
 
   Shape scaled(int64_t factor) const {
     const Shape& a = operand(0);
-    if (a.has_index()) return {a.kind, a.stride, product(a.scale, factor)};
+    if (a.has_index()) return {a.kind, a.stride, *product(a.scale, factor)};
     return a.is_scalar() ? affine(product(a.stride, factor)) : Shape{Shape::Varying, product(a.stride, factor)};
   }
 
@@ -125,7 +141,7 @@ class Rules {
       return affine(0);
     const bool counts_lanes =
         a.is_scalar() && b.is_scalar() && ((a.stride == 1 && b.stride == 0) || (a.stride == 0 && b.stride == 1));
-    return {counts_lanes ? Shape::Mask : Shape::Varying};
+    return counts_lanes ? Shape{Shape::Mask} : varying();
   }
 
   Shape of_resize() const {
@@ -133,7 +149,7 @@ class Rules {
     if (a.kind == Shape::Mask) return {it_.is(WidenU) ? Shape::Varying : Shape::Mask};
     if (it_.is(Narrow))
       return a.is_scalar() || a.kind == Shape::Widened ? affine(a.lane_step()) : Shape{Shape::Varying, a.lane_step()};
-    if (about(it_.operands[0]).type == Type::Predicate) return {Shape::Varying};
+    if (about(it_.operands[0]).type == Type::Predicate) return varying();
     if (is_compact(a)) return affine(a.stride);
     return {a.kind == Shape::Affine ? Shape::Widened : Shape::Indexed, a.stride, 1};
   }
@@ -154,7 +170,7 @@ class Rules {
       if (lanes == 0) return affine(is(And32) ? 0 : a.stride);
       if (lanes == lanes_ - 1 && is(And32)) return affine(a.stride);
     }
-    return {Shape::Varying};
+    return varying();
   }
 
   const Instruction& it_;

@@ -11,7 +11,8 @@ Shape either(const Shape& a, const Shape& b) {
   if (a.kind == Shape::Unseen || b.kind == Shape::Unseen) return a.kind == Shape::Unseen ? b : a;
   const bool is_alike = a.kind == b.kind && a.stride == b.stride && a.scale == b.scale;
   if (is_alike) return {a.kind, a.stride, a.scale, std::min(a.low_zeros, b.low_zeros)};
-  return {Shape::Varying, a.lane_step() == b.lane_step() ? a.lane_step() : 0};
+  if (a.kind == Shape::Indexed && b.kind == a.kind && b.scale == a.scale) return {a.kind, std::nullopt, a.scale};
+  return {Shape::Varying, a.lane_step() == b.lane_step() ? a.lane_step() : std::nullopt};
 }
 
 }  // namespace
@@ -28,7 +29,7 @@ Shapes::Shapes(const Ssa& source) : ssa(source), of(ssa.function.registers.size(
       for (const Phi& phi : ssa.phis[block]) {
         Shape shape = of[phi.result];
         for (const std::optional<Register> input : phi.inputs) shape = input ? either(shape, of[*input]) : shape;
-        if (shape.kind == Shape::Unseen) shape = {Shape::Uniform};
+        if (shape.kind == Shape::Unseen) shape = {Shape::Uniform, 0};
         if (is_blended) shape = {Shape::Varying, shape.lane_step()};
         grew |= std::exchange(of[phi.result], shape) != shape;
       }

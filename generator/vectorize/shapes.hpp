@@ -21,11 +21,15 @@ struct Shape {
   bool operator==(const Shape&) const = default;
   bool is_scalar() const { return kind == Uniform || kind == Affine; }
   bool has_index() const { return kind == Widened || kind == Indexed; }
-  // What the value grows by from one lane to the next, or 0 if that is not known.
-  int64_t lane_step() const { return static_cast<int64_t>(static_cast<uint64_t>(stride) * (has_index() ? scale : 1)); }
+  // What the value grows by from one lane to the next.
+  std::optional<int64_t> lane_step() const {
+    if (!stride) return std::nullopt;
+    return static_cast<int64_t>(static_cast<uint64_t>(*stride) * (has_index() ? scale : 1));
+  }
 
   Kind kind = Unseen;
-  int64_t stride = 0;  // of an index too. Of a varying value, it is only a guess.
+  // Of the value, or of its index. For vectors it is at best a guess, which code tests before it counts on it.
+  std::optional<int64_t> stride;
   int64_t scale = 0;
   uint32_t low_zeros = 0;  // the bits of the number that are known to be 0
 };

@@ -42,6 +42,10 @@ ACCY_LANE_INLINE V maximum(V a, V b) {
 template <typename V>
 ACCY_LANE_INLINE V flush(V a) {
   const auto bits = bits_of(a);
+  if constexpr (!IsVector<V>) {
+    // A branch keeps the test out of a chain of sums.
+    if (__builtin_expect_with_probability(absolute(a) >= 0x1p-126F, 1, 0.999)) return a;
+  }
   return from_bits<V>((bits & 0x7f800000U) == 0 ? bits & 0x80000000U : bits);
 }
 
@@ -75,16 +79,18 @@ ACCY_LANE_INLINE V power_of_two(V a) {
 }
 
 // What a + b lost when it was rounded to `sum`.
-ACCY_LANE_INLINE f64 rounding_error(f64 a, f64 b, f64 sum) {
-  const f64 b_part = sum - a;
+template <typename V>
+ACCY_LANE_INLINE V rounding_error(V a, V b, V sum) {
+  const V b_part = sum - a;
   return (a - (sum - b_part)) + (b - b_part);
 }
 
 // An inexact sum gets an odd last bit, so that rounding it again to a narrower type is as good as rounding once.
-ACCY_LANE_INLINE f64 add_to_odd(f64 a, f64 b) {
-  const f64 sum = a + b, error = rounding_error(a, b, sum);
-  if (!(error < 0 || error > 0)) return sum;
-  return as<f64>((as<u64>(sum) - ((error < 0) != (sum < 0) ? 1 : 0)) | 1);
+template <typename V>
+ACCY_LANE_INLINE V add_to_odd(V a, V b) {
+  const V sum = a + b, error = rounding_error(a, b, sum);
+  const auto overshoots = (bits_of(error) ^ bits_of(sum)) >> (kBitsIn<V> - 1);
+  return absolute(error) > 0 ? from_bits<V>((bits_of(sum) - overshoots) | 1) : sum;
 }
 
 // The other directions follow from this one by symmetry.
@@ -92,7 +98,7 @@ ACCY_LANE_INLINE f32 multiply_add_down(f32 a, f32 b, f32 c) {
   const f64 product = f64{a} * b, sum = product + c;
   const f64 cancelled = -(-product - c);  // -0, unless both are +0
   const auto nearest = static_cast<f32>(sum == 0 ? cancelled : sum);
-  const bool is_above = (sum - nearest) + rounding_error(product, c, sum) < 0;
+  const bool is_above = (sum - nearest) + rounding_error<f64>(product, c, sum) < 0;
   const u32 step = as<s32>(nearest) < 0 ? 1 : ~0U;
   return as<f32>(as<u32>(nearest) + (is_above ? step : 0));
 }

@@ -22,15 +22,17 @@ struct Widened {
   u32 first_index;
 };
 
-// With `MayBeLinear`, a test for consecutive lanes is worth its code at each access.
-template <s64 Scale, bool MayBeLinear, u32 W>
+// What the lanes' addresses probably are. A test for that is then worth its code at each access.
+enum class Guess { None, Same, Linear };
+
+template <s64 Scale, Guess Likely, u32 W>
 struct Indexed {
   u64 operator[](u32 lane) const { return base + u64(Scale) * s32(index.items()[lane]); }
   u64 base;
   Lanes<u32, W> index;
 };
 
-template <bool MayBeLinear, u32 W>
+template <Guess Likely, u32 W>
 struct Scattered {
   u64 operator[](u32 lane) const { return bases.items()[lane] + offset; }
   Lanes<u64, W> bases;
@@ -50,24 +52,35 @@ ACCY_LANE_INLINE bool is_dense(Widened<Scale, Stride> address, Mask, u64& first)
   return Scale > 0 && Scale * Stride == Bytes && s32(address.first_index) <= INT32_MAX - Stride * (W - 1);
 }
 
-template <u32 Bytes, u32 W, s64 Scale, bool MayBeLinear>
-ACCY_LANE_INLINE bool is_dense(const Indexed<Scale, MayBeLinear, W>& address, Mask active, u64& first) {
-  if constexpr (!MayBeLinear || Scale <= 0 || Bytes % Scale != 0) {
+template <u32 Bytes, u32 W, s64 Scale, Guess Likely>
+ACCY_LANE_INLINE bool is_dense(const Indexed<Scale, Likely, W>& address, Mask active, u64& first) {
+  if constexpr (Likely != Guess::Linear || Scale <= 0 || Bytes % Scale != 0) {
     return false;
   } else {
-    const u32 index = address.index.parts[0][0];
-    const Mask in_line = mask_of(on_lanes<operation::Equal32, u32>(address.index, ramp<W>(index, Bytes / Scale)));
-    return is_dense<Bytes, W>(Widened<Scale, Bytes / Scale>{address.base, index}, active, first) &&
-           (active & ~in_line) == 0;
+    return is_dense<Bytes, W>(Widened<Scale, Bytes / Scale>{address.base, address.index.parts[0][0]}, active, first) &&
+           is_ramp(address.index, Bytes / Scale, active);
   }
 }
 
-template <u32 Bytes, u32 W, bool MayBeLinear>
-ACCY_LANE_INLINE bool is_dense(const Scattered<MayBeLinear, W>& address, Mask active, u64& first) {
-  if (!MayBeLinear) return false;
-  const u64 base = address.bases.parts[0][0];
-  first = base + address.offset;
-  return (active & ~mask_of(on_lanes<operation::Equal64, u64>(address.bases, ramp<W>(base, Bytes)))) == 0;
+template <u32 Bytes, u32 W, Guess Likely>
+ACCY_LANE_INLINE bool is_dense(const Scattered<Likely, W>& address, Mask active, u64& first) {
+  first = address.bases.parts[0][0] + address.offset;
+  return Likely == Guess::Linear && is_ramp(address.bases, Bytes, active);
+}
+
+// Whether they all touch `first`.
+ACCY_LANE_INLINE bool is_same(const auto&, Mask, u64&) { return false; }
+
+template <s64 Scale, u32 W>
+ACCY_LANE_INLINE bool is_same(const Indexed<Scale, Guess::Same, W>& address, Mask active, u64& first) {
+  first = Widened<Scale, 0>{address.base, address.index.parts[0][0]}[0];
+  return is_ramp(address.index, 0, active);
+}
+
+template <u32 W>
+ACCY_LANE_INLINE bool is_same(const Scattered<Guess::Same, W>& address, Mask active, u64& first) {
+  first = address.bases.parts[0][0] + address.offset;
+  return is_ramp(address.bases, 0, active);
 }
 
 // What an access moves for each lane: `Count` words, each into a register of its own.
@@ -147,8 +160,20 @@ ACCY_LANE_INLINE Words<Word, Count, W> load(const auto& address, Mask active) {
   using Value = Lanes<typename Words<Word, Count, W>::Held, W>;
   using Part = typename Value::Part;
   using Stored = Vector<Word, Value::kPartLanes>;
+  if (u64 first = 0; is_same(address, active, first)) [[likely]] {
+    return make_each<Words<Word, Count, W>>(IndicesBelow<Count>{}, [&](u32 i) ACCY_LAMBDA_INLINE {
+      return broadcast<W>(reinterpret_cast<const Word*>(first)[i] + 0U);
+    });
+  }
   if (u64 first = 0; is_dense<sizeof(Word) * Count, W>(address, active, first)) [[likely]] {
-    if constexpr (Count > 1) {
+    if constexpr (Count > 1 && sizeof(Word) * Count == 4) {
+      // Such as a pixel, which is quicker to load whole and take apart.
+      const Value whole = load<u32, 1, W, IsShared>(Linear<4>{first}, active).values[0];
+      return make_each<Words<Word, Count, W>>(IndicesBelow<Count>{}, [&](u32 word) ACCY_LAMBDA_INLINE {
+        return Value::of_parts([&](u32 i)
+                                   ACCY_LAMBDA_INLINE { return whole.parts[i] >> word * kBitsIn<Word> & Word(-1); });
+      });
+    } else if constexpr (Count > 1) {
       return gather<Word, Count, W>(Linear<sizeof(Word) * Count>{first}, IsShared ? kAll<W> : active);
     } else if (IsShared || active == kAll<W>) [[likely]] {
       return {Value::of_parts([&](u32 i) ACCY_LAMBDA_INLINE {
@@ -169,13 +194,13 @@ ACCY_LANE_INLINE void store(const auto& address, Mask active, const Words<Word, 
   constexpr u32 kPartLanes = Lanes<typename Words<Word, Count, W>::Held, W>::kPartLanes;
   using Stored = Vector<Word, kPartLanes>;
   if (u64 first = 0; is_dense<sizeof(Word) * Count, W>(address, active, first)) [[likely]] {
-    if constexpr (Count > 1) {
+    // The compiler packs narrow words well only in a loop.
+    if constexpr (Count > 1 || sizeof(Word) < 4) {
       return scatter(Linear<sizeof(Word) * Count>{first}, active, words);
     } else if (active == kAll<W>) [[likely]] {
-      return value.for_each_part([&](u32 i) ACCY_LAMBDA_INLINE {
-        store_part(first + i * sizeof(Stored), __builtin_convertvector(value.parts[i], Stored));
-      });
-    } else if constexpr (sizeof(Word) >= 4 && (kHasMaskedMoves || IsShared)) {
+      return value.for_each_part([&](u32 i)
+                                     ACCY_LAMBDA_INLINE { store_part(first + i * sizeof(Stored), value.parts[i]); });
+    } else if constexpr (kHasMaskedMoves || IsShared) {
       return value.for_each_part([&](u32 i) ACCY_LAMBDA_INLINE {
         const u64 at = first + i * sizeof(Stored);
         const Mask mask = active >> i * kPartLanes & kAll<kPartLanes>;

@@ -176,6 +176,33 @@ ACCY_LANE_INLINE Lanes<T, W> on_lanes(const Lanes<Held, W>&... operands) {
   }
 }
 
+// Whether the active lanes hold lane 0's value + lane * stride.
+template <typename T, u32 W>
+ACCY_LANE_INLINE bool is_ramp(const Lanes<T, W>& values, s64 stride, Mask active = kAll<W>) {
+  const Lanes<T, W> expected = ramp<W>(T(values.parts[0][0]), stride);
+  if (active != kAll<W>) {
+    return (active & ~mask_of(values.of_parts([&](u32 i) ACCY_LAMBDA_INLINE {
+              return meaning::equal(values.parts[i], expected.parts[i]);
+            }))) == 0;
+  }
+  typename Lanes<T, W>::Part differences{};
+  values.for_each_part([&](u32 i) ACCY_LAMBDA_INLINE { differences |= values.parts[i] ^ expected.parts[i]; });
+  return mask_of_part(differences == 0) == kAll<Lanes<T, W>::kPartLanes>;
+}
+
+// Kernels divide a thread's number by the length of a row, which mostly gives the whole gang one quotient.
+template <typename Operation, typename T, u32 W>
+ACCY_LANE_INLINE Lanes<T, W> divide_lanes(const Lanes<T, W>& a, s64 stride, const Lanes<T, W>& b) {
+  const T first = a.parts[0][0], last = first + T(stride) * (W - 1);
+  const T quotient = on_numbers<Operation, T>(first, T(b.parts[0][0]));
+  const bool rises = first <= last && signed_bits_of(first) <= signed_bits_of(last);
+  if (rises && quotient == on_numbers<Operation, T>(last, T(b.parts[0][0])) && is_ramp(a, stride) && is_ramp(b, 0))
+      [[likely]] {
+    return broadcast<W>(quotient);
+  }
+  return on_lanes<Operation, T>(a, b);
+}
+
 // base + scale * index, in 64 bits
 template <u32 W>
 ACCY_LANE_INLINE Lanes<u64, W> spread(u64 base, s64 scale, const Lanes<u32, W>& index) {

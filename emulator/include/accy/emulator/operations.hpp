@@ -103,7 +103,8 @@
   X(Sine,              sine,                 false, f32, f32)             \
   X(Cosine,            cosine,               false, f32, f32)             \
   X(HyperbolicTangent, hyperbolic_tangent,   false, f32, f32)             \
-  X(AddToOdd,          add_to_odd,           false, f64, f64, f64)        \
+  X(AddToOddF32,       add_to_odd,           true,  f32, f32, f32)        \
+  X(AddToOddF64,       add_to_odd,           true,  f64, f64, f64)        \
   X(DivideRounded,     divide_rounded,       false, f64, f64, f64, u64)   \
   X(SquareRootRounded, square_root_rounded,  false, f64, f64, u64)        \
   X(F32FromS32,        to<f32>,              true,  f32, s32)             \
