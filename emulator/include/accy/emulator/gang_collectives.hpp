@@ -38,7 +38,7 @@ ACCY_LANE_INLINE T lane_of(Lanes<T, W> values, u32 lane) {
 
 // For each active lane: a fold over the active lanes that its `members` name, which starts with `first`.
 [[gnu::noinline]] Warp32 fold_members(Mask active, Warp32 members, bool depends_on_lane, auto first, auto add) {
-  Warp32 result{};
+  Warp32 result = broadcast<32>(0U);
   u32 last = 32;
   for_each_lane(active, [&](u32 lane) {
     const bool repeats = !depends_on_lane && last < 32 && members.items()[last] == members.items()[lane];

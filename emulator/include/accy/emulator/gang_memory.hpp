@@ -100,7 +100,7 @@ ACCY_LANE_INLINE void for_each_active(Mask active, auto visit) {
 template <typename Word, u32 Count, u32 W, typename Address>
 [[gnu::noinline]] Words<Word, Count, W> gather(Address address, Mask active) {
   Words<Word, Count, W> words;
-  if (active != kAll<W>) words = {};
+  for (u32 i = 0; i < Count && active != kAll<W>; ++i) words.values[i] = broadcast<W>(Word{} + 0U);
   for_each_active<W>(active, [&](u32 lane) ACCY_LAMBDA_INLINE {
     for (u32 i = 0; i < Count; ++i) words.values[i].items()[lane] = reinterpret_cast<const Word*>(address[lane])[i];
   });
@@ -149,6 +149,24 @@ ACCY_LANE_INLINE void store_part(u64 address, Part part, Mask mask) {
 #else
   _mm256_maskstore_epi32(reinterpret_cast<int*>(address), __m256i(expand_part<Part>(mask)), __m256i(part));
 #endif
+}
+
+template <s64 Scale, typename Part>
+ACCY_LANE_INLINE Part gather_part(u64 base, Part index, Mask mask) {
+  const auto* from = reinterpret_cast<const int*>(base);
+#ifdef __AVX512F__
+  return Part(_mm512_mask_i32gather_epi32(__m512i{}, mask, __m512i(index), from, Scale));
+#else
+  return Part(_mm256_mask_i32gather_epi32(__m256i{}, from, __m256i(index), __m256i(expand_part<Part>(mask)), Scale));
+#endif
+}
+
+template <typename Word, u32 Count, u32 W, s64 Scale>
+requires(sizeof(Word) == 4 && Count == 1 && (Scale == 1 || Scale == 4 || Scale == 8))
+    ACCY_LANE_INLINE Words<Word, 1, W> gather(const Indexed<Scale, Guess::None, W>& address, Mask active) {
+  return {address.index.of_parts([&](u32 i) ACCY_LAMBDA_INLINE {
+    return gather_part<Scale>(address.base, address.index.parts[i], active >> i * address.index.kPartLanes);
+  })};
 }
 #else
 inline constexpr bool kHasMaskedMoves = false;
@@ -219,7 +237,7 @@ ACCY_LANE_INLINE void store(const auto& address, Mask active, const Words<Word, 
 template <typename Update, bool IsShared, u32 W, typename Address, typename Held>
 [[gnu::noinline]] Lanes<Held, W> update_lanes(Address address, Mask active, Lanes<Held, W> b, Lanes<Held, W> c) {
   using Word = typename Update::Word;
-  Lanes<Held, W> old{};
+  Lanes<Held, W> old = broadcast<W>(Held{});
   if constexpr (__is_same(Address, Linear<0>)) {
     // All the lanes' updates of one word are one atomic change.
     change_word<Word>(address.first, IsShared, [&](Word word) {

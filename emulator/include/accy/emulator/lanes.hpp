@@ -46,7 +46,19 @@ struct Lanes {
   static constexpr u32 kPartLanes = kVectorBytes / sizeof(T), kParts = W / kPartLanes;
   using Part = Vector<T, kPartLanes>;
 
-  ACCY_LANE_INLINE static Lanes of_parts(auto part) { return make_each<Lanes>(IndicesBelow<kParts>{}, part); }
+  // GCC copies a plain struct in pieces of 16 bytes, and reading those back as one vector stalls.
+  Lanes() = default;
+  ACCY_LANE_INLINE Lanes(const Lanes& other) { *this = other; }
+  ACCY_LANE_INLINE Lanes& operator=(const Lanes& other) {  // NOLINT(bugprone-unhandled-self-assignment)
+    for_each_part([&](u32 i) ACCY_LAMBDA_INLINE { parts[i] = other.parts[i]; });
+    return *this;
+  }
+
+  ACCY_LANE_INLINE static Lanes of_parts(auto part) {
+    Lanes made;
+    for_each_part([&](u32 i) ACCY_LAMBDA_INLINE { made.parts[i] = part(i); });
+    return made;
+  }
   ACCY_LANE_INLINE static void for_each_part(auto act) { do_each(IndicesBelow<kParts>{}, act); }
   // The numbers of a part's lanes.
   ACCY_LANE_INLINE static Part numbers(u32 part) {
