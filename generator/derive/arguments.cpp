@@ -169,22 +169,22 @@ bool may_alias(const Argument& first, const Argument& second) {
   return std::ranges::count(first.may_alias, second.name) + std::ranges::count(second.may_alias, first.name) != 0;
 }
 
-void define_arguments(const std::vector<const Argument*>& declarations, FamilyScope& call) {
+void define_arguments(const std::vector<const Argument*>& declarations, FamilyScope& current) {
   // Twice, because shapes read the other arguments.
-  for (const auto& [name, value] : call.arguments) call.scope.define(name, value);
+  for (const auto& [name, value] : current.arguments) current.scope.define(name, value);
   for (size_t i = 0; i < declarations.size(); ++i) {
-    Value& value = call.arguments[i].second;
+    Value& value = current.arguments[i].second;
     if (value.kind != Kind::Buffer) continue;
-    value.length = element_count(call.scope, declarations[i]->shape);
+    value.length = element_count(current.scope, declarations[i]->shape);
     value.is_writable = declarations[i]->access != schema::Access::In;
   }
-  for (const auto& [name, value] : call.arguments) call.scope.define(name, value);
+  for (const auto& [name, value] : current.arguments) current.scope.define(name, value);
 }
 
-void derive_arguments(const Instance& instance, const DeriveContext& context, FamilyScope& call,
+void derive_arguments(const Instance& instance, const DeriveContext& context, FamilyScope& current,
                       schema::EntryT& entry) {
   const Family& family = *instance.family;
-  const std::vector<const Argument*> present = present_arguments(call);
+  const std::vector<const Argument*> present = present_arguments(current);
   for (const Argument& argument : family.arguments) {
     const bool is_changed = instance.statics.contains(argument.name) || instance.profile.contains(argument.name);
     if (is_changed && argument.when && std::ranges::count(present, argument.name, &Argument::name) == 0) {
@@ -194,22 +194,23 @@ void derive_arguments(const Instance& instance, const DeriveContext& context, Fa
 
   for (const Argument* argument : present) {
     const auto index = static_cast<uint16_t>(entry.arguments.size());
-    const Value given{.id = Graph::argument(index), .type = call.scope.type(argument->type), .argument = index};
+    const Value given{.id = Graph::argument(index), .type = current.scope.type(argument->type), .argument = index};
     schema::ArgumentT& out = *entry.arguments.emplace_back(std::make_unique<schema::ArgumentT>());
     out.name = argument->name;
     out.access = argument->access;
     out.type = given.type.id;
     if (is_struct(out.type)) out.struct_index = struct_index(instance, context, given.type, entry);
-    call.arguments.emplace_back(out.name, out.access == schema::Access::Scalar
-                                              ? derive_scalar(instance, *argument, given, call.scope, out)
-                                              : derive_buffer(*argument, given, call.scope, out));
+    current.arguments.emplace_back(out.name, out.access == schema::Access::Scalar
+                                                 ? derive_scalar(instance, *argument, given, current.scope, out)
+                                                 : derive_buffer(*argument, given, current.scope, out));
   }
   // Only now, so that types and bounds read parameters alone.
-  define_arguments(present, call);
+  define_arguments(present, current);
   for (size_t i = 0; i < present.size(); ++i) {
     for (const Expression& dimension : present[i]->shape) {
-      const Graph::Id id = call.scope.integer(dimension);
-      if (call.scope.graph().known(id).value_or(0) < 0) fail_at(dimension.place, '`', dimension.text, "` is negative");
+      const Graph::Id id = current.scope.integer(dimension);
+      if (current.scope.graph().known(id).value_or(0) < 0)
+        fail_at(dimension.place, '`', dimension.text, "` is negative");
       entry.arguments[i]->shape.push_back(id);
     }
   }

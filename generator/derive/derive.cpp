@@ -38,10 +38,10 @@ bool reads_candidate(const Instance& instance, const std::set<std::string>& name
 DerivedEntry derive_entry(const Instance& instance, const DeriveContext& context) {
   const Family& family = *instance.family;
   Graph graph;
-  FamilyScope call = open_family(family, instance.settings, graph, context);
+  FamilyScope current = open_family(family, instance.settings, graph, context);
   for (const Expression& condition : family.tune_requirements) {
     UnmetRequirement unmet{condition.text, family.vocabulary.names_in(condition)};
-    if (reads_candidate(instance, unmet.names) && !call.scope.holds(condition))
+    if (reads_candidate(instance, unmet.names) && !current.scope.holds(condition))
       throw UnmetRequirement(std::move(unmet));
   }
 
@@ -52,15 +52,15 @@ DerivedEntry derive_entry(const Instance& instance, const DeriveContext& context
   entry.inlined_versions = inlined_versions(family, context.catalog);
   entry.summary = family.summary;
   entry.profile_name = split(family.name, '.').back();
-  entry.only_on_request = family.only_on_request && call.scope.holds(family.only_on_request);
-  derive_arguments(instance, context, call, entry);
-  define_constants(call, context);
-  add_requirements(call, graph.constant(1), entry);
-  name_entry(instance, call.scope, entry);
-  fingerprint_entry(family, present_arguments(call), entry);
+  entry.only_on_request = family.only_on_request && current.scope.holds(family.only_on_request);
+  derive_arguments(instance, context, current, entry);
+  define_constants(current, context);
+  add_requirements(current, graph.constant(1), entry);
+  name_entry(instance, current.scope, entry);
+  fingerprint_entry(family, present_arguments(current), entry);
   derived.code.target = entry.target;
-  derive_kernel_plan(call, context, derived);
-  if (family.native) derived.code.native = derive_native_plan(call, *family.native, context, entry);
+  derive_kernel_plan(current, context, derived);
+  if (family.native) derived.code.native = derive_native_plan(current, *family.native, context, entry);
   try {
     graph.finish(entry);
   } catch (const Failure& too_large) {

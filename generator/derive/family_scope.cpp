@@ -17,36 +17,37 @@ FamilyScope open_family(const Family& family, const std::vector<Setting>& settin
     for (const schema::FieldT& field : layout.fields) hash.add(field.name).add(field.type).add(field.bit_offset);
     return Type{ACCY_STRUCT(layout.size), layout.alignment, name, found->second.cpp_name, hash.value()};
   };
-  FamilyScope call{&family, Scope(graph, family.vocabulary, find_struct)};
-  define_parameters(call.scope, family, settings);
-  return call;
+  FamilyScope current{&family, Scope(graph, family.vocabulary, find_struct)};
+  define_parameters(current.scope, family, settings);
+  return current;
 }
 
-void define_constants(FamilyScope& call, const DeriveContext& context) {
-  const auto& declared = call.family->vocabulary.constants;
+void define_constants(FamilyScope& current, const DeriveContext& context) {
+  const auto& declared = current.family->vocabulary.constants;
   if (declared.empty()) return;
-  for (const auto& [name, constant] : declared) call.constants.push_back({&constant, cpp_text(call, constant.cpp)});
-  const std::vector<int64_t> values = context.values_of(*call.family, call.constants);
+  for (const auto& [name, constant] : declared)
+    current.constants.push_back({&constant, cpp_text(current, constant.cpp)});
+  const std::vector<int64_t> values = context.values_of(*current.family, current.constants);
   size_t index = 0;
   for (const auto& [name, constant] : declared) {
-    call.constants[index].value = values.at(index);
-    call.scope.define(name, call.scope.literal(std::to_string(values[index++])));
+    current.constants[index].value = values.at(index);
+    current.scope.define(name, current.scope.literal(std::to_string(values[index++])));
   }
 }
 
-std::string cpp_text(FamilyScope& call, const Pattern& pattern, bool is_native) {
-  return call.scope.expand(pattern, [&](const std::string& word) {
-    if (call.family->types.contains(word)) return call.family->types.at(word).cpp_name;
+std::string cpp_text(FamilyScope& current, const Pattern& pattern, bool is_native) {
+  return current.scope.expand(pattern, [&](const std::string& word) {
+    if (current.family->types.contains(word)) return current.family->types.at(word).cpp_name;
     if (is_native && (word == "f16" || word == "bf16")) return "accy::" + word;
     const std::optional<accy_type> type = find_type(word);
     return type ? cuda_type_name(*type) : word;
   });
 }
 
-std::vector<const Argument*> present_arguments(FamilyScope& call) {
+std::vector<const Argument*> present_arguments(FamilyScope& current) {
   std::vector<const Argument*> present;
-  for (const Argument& argument : call.family->arguments) {
-    if (!call.scope.holds(argument.when)) continue;
+  for (const Argument& argument : current.family->arguments) {
+    if (!current.scope.holds(argument.when)) continue;
     if (std::ranges::count(present, argument.name, &Argument::name) != 0) {
       fail_at(argument.place, "two arguments named ", argument.name, " apply at once");
     }
@@ -72,13 +73,13 @@ void add_requirement(Graph& graph, Graph::Id when, Graph::Id condition, UnmetReq
   requirement.arguments = graph.arguments_of(condition);
 }
 
-void add_requirements(FamilyScope& call, Graph::Id when, schema::EntryT& entry) {
-  for (const auto& [check, message] : call.family->requirements) {
-    const Graph::Id condition = call.scope.condition(check);
-    if (call.scope.graph().known(condition) == 1) continue;
+void add_requirements(FamilyScope& current, Graph::Id when, schema::EntryT& entry) {
+  for (const auto& [check, message] : current.family->requirements) {
+    const Graph::Id condition = current.scope.condition(check);
+    if (current.scope.graph().known(condition) == 1) continue;
     std::string text = message.empty() ? check.text : concat(check.text, " (", message, ')');
-    if (call.family->name != entry.family) text += concat(" in ", call.family->name);
-    add_requirement(call.scope.graph(), when, condition, {text, call.family->vocabulary.names_in(check)}, entry);
+    if (current.family->name != entry.family) text += concat(" in ", current.family->name);
+    add_requirement(current.scope.graph(), when, condition, {text, current.family->vocabulary.names_in(check)}, entry);
   }
 }
 

@@ -13,7 +13,7 @@ struct UnmetRequirement {
 
 using NamedValues = std::vector<std::pair<std::string, Value>>;
 
-// A family as one call sees it: the entry's own, or one that it inlines.
+// A family with its names defined: the entry's own, or one that it inlines.
 struct FamilyScope {
   const Family* family;
   Scope scope;
@@ -21,23 +21,23 @@ struct FamilyScope {
   std::vector<ConstantValue> constants;
 };
 
-// A call with only its parameters defined.
+// With only its parameters defined.
 FamilyScope open_family(const Family& family, const std::vector<Setting>& settings, Graph& graph,
                         const DeriveContext& context);
 
 // It comes after the arguments, so that a header cannot change the contract of a call.
-void define_constants(FamilyScope& call, const DeriveContext& context);
+void define_constants(FamilyScope& current, const DeriveContext& context);
 
 // A pattern with its types spelled as C++. The half types have other names in native code.
-std::string cpp_text(FamilyScope& call, const Pattern& pattern, bool is_native = false);
+std::string cpp_text(FamilyScope& current, const Pattern& pattern, bool is_native = false);
 
 // The arguments whose `when` holds.
-std::vector<const Argument*> present_arguments(FamilyScope& call);
+std::vector<const Argument*> present_arguments(FamilyScope& current);
 
 Graph::Id element_count(Scope& scope, const std::vector<Expression>& shape);
 
 // Adds the family's requirements to the entry, to hold whenever `when` does.
-void add_requirements(FamilyScope& call, Graph::Id when, schema::EntryT& entry);
+void add_requirements(FamilyScope& current, Graph::Id when, schema::EntryT& entry);
 void add_requirement(Graph& graph, Graph::Id when, Graph::Id condition, UnmetRequirement unmet, schema::EntryT& entry);
 
 }  // namespace accy::generator

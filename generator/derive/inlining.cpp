@@ -159,9 +159,9 @@ void add_inlined(const std::vector<Step>& steps, Catalog& catalog, std::map<std:
     if (const auto* group = std::get_if<Step::Group>(&step.action)) add_inlined(group->steps, catalog, versions);
     if (const auto* loop = std::get_if<Step::Repeat>(&step.action)) add_inlined(loop->body.steps, catalog, versions);
     if (const auto* cases = std::get_if<Step::Cases>(&step.action)) add_inlined(cases->steps, catalog, versions);
-    const auto* call = std::get_if<Step::Inline>(&step.action);
+    const auto* current = std::get_if<Step::Inline>(&step.action);
     // One that is missing is an error only where its step applies.
-    const Family* family = call != nullptr ? catalog.try_find(call->family) : nullptr;
+    const Family* family = current != nullptr ? catalog.try_find(current->family) : nullptr;
     if (family != nullptr && versions.emplace(family->name, family->version).second)
       add_inlined(family->steps, catalog, versions);
   }
