@@ -14,19 +14,24 @@ namespace {
 const std::vector<std::string> kEmulatorFlags{"-O3", "-DNDEBUG", "-fno-strict-aliasing", "-fno-math-errno",
                                               "-fno-trapping-math"};
 
-Job emulator_job(const HostBackend& host, std::string description, const std::string& source) {
+Job emulator_job(const HostBackend& host, std::string description) {
   Job job = host.job(std::move(description), kEmulatorFlags);
   const std::string resources = job.links.add(resource_folder());
   job.arguments.insert(job.arguments.end(),
-                       {concat("-I", resources, "/include"), concat("-I", resources, "/emulator/include"), source});
+                       {concat("-I", resources, "/include"), concat("-I", resources, "/emulator/include"),
+                        concat("-I", resources, "/emulator"), "unit.cpp"});
   return job;
 }
 
-std::string runtime_object(const HostBackend& host, const std::string& name) {
-  Links links;
-  const std::string source = concat(links.add(resource_folder()), "/emulator/", name);
-  Job job = emulator_job(host, "compiling the emulator's " + name, source);
-  job.sources = {source};
+// As one unit, which takes about half the time.
+std::string runtime_object(const HostBackend& host) {
+  std::set<std::string> includes;
+  for (const fs::directory_entry& file : fs::directory_iterator(resource_folder() / "emulator")) {
+    if (file.path().extension() == ".cpp")
+      includes.insert(concat("#include <", file.path().filename().string(), ">\n"));
+  }
+  Job job = emulator_job(host, "compiling the emulator");
+  for (const std::string& include : includes) job.inputs["unit.cpp"] += include;
   return host.object(job);
 }
 
@@ -63,13 +68,10 @@ struct EmulatorBackend::Lowered {
 };
 
 EmulatorBackend::EmulatorBackend(const CudaBackend& cuda, const HostBackend& host, Architecture architecture)
-    : cuda_(cuda), host_(host), architecture_(std::move(architecture)) {
-  for (const fs::directory_entry& file : fs::directory_iterator(resource_folder() / "emulator")) {
-    const std::string name = file.path().filename();
-    if (name.ends_with(".cpp"))
-      runtime_[name + ".o"] = std::async(std::launch::deferred, runtime_object, std::cref(host), name);
-  }
-}
+    : cuda_(cuda),
+      host_(host),
+      architecture_(std::move(architecture)),
+      runtime_(std::async(std::launch::deferred, runtime_object, std::cref(host))) {}
 
 EmulatorBackend::Lowered EmulatorBackend::lower(const Module& module) const {
   const CudaBackend::Ptx compiled = cuda_.emulated_ptx(module, architecture_);
@@ -119,12 +121,11 @@ Image EmulatorBackend::image(const Module& module, const Lowered& lowered, const
 
   const std::string& family = module.family().name;
   Job job = emulator_job(
-      host_, concat("compiling ", family, " for ", level != nullptr ? "cpu (" + level->name + ')' : "the emulator"),
-      "unit.cpp");
+      host_, concat("compiling ", family, " for ", level != nullptr ? "cpu (" + level->name + ')' : "the emulator"));
   job.arguments.emplace_back("-w");
   job.inputs["unit.cpp"] = concat("#include <accy/emulator/", level != nullptr ? "translated" : "program",
                                   ".hpp>\nusing namespace accy::emulator;\n", lowered.tables, code);
-  for (auto [name, object] : runtime_) job.inputs[job.arguments.emplace_back(name)] = object.get();
+  job.inputs[job.arguments.emplace_back("runtime.o")] = std::shared_future(runtime_).get();
   Image linked = host_.shared_object(job, level != nullptr ? *level : host_.baseline());
   linked.metadata.architectures = {architecture_.name()};
   return named_image(concat(family, '-', level != nullptr ? level->name : "emulator"), std::move(linked));
@@ -155,9 +156,7 @@ std::vector<Work> EmulatorBackend::images(const Module& module, bool for_emulato
     add(CompiledModule::Kind::Translated, levels);
   }
   works.at(0).preparations.emplace_back([=] { lowered.get(); });
-  for (const auto& [name, object] : runtime_) {
-    if (!has_started_runtime_) works[0].preparations.emplace_back([object = object] { object.get(); });
-  }
+  if (!has_started_runtime_) works[0].preparations.emplace_back([object = runtime_] { object.get(); });
   has_started_runtime_ = true;
   return works;
 }

@@ -25,7 +25,7 @@ class EmulatorBackend {
   const CudaBackend& cuda_;
   const HostBackend& host_;
   Architecture architecture_;
-  std::map<std::string, std::shared_future<std::string>> runtime_;  // objects, each compiled at first use
+  std::shared_future<std::string> runtime_;  // the interpreter's object, compiled at first use
   bool has_started_runtime_ = false;
 };
 
