@@ -2,6 +2,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <accy/emulator/updates.hpp>
 #include <algorithm>
 #include <cstring>
 
@@ -14,12 +15,25 @@ u32 bytes_of(const Instruction& it) { return it.width * it.count; }
 bool loads(const Instruction& it) { return Effect{it.opcode} == Effect::Load; }
 bool stores(const Instruction& it) { return Effect{it.opcode} == Effect::Store; }
 
+bool exchanges(const Instruction& it) {
+  return Effect{it.opcode} == Effect::Atomic &&
+         (Update{it.detail} == Update::Exchange32 || Update{it.detail} == Update::Exchange64);
+}
+
 std::string described(const Instruction& it) {
   return format("%s of %u bytes", loads(it) ? "a read" : stores(it) ? "a write" : "an atomic update", bytes_of(it));
 }
 
 bool holds(const auto& region, u64 address, u32 bytes) {
   return region.bytes >= bytes && address - region.begin <= region.bytes - bytes;
+}
+
+// So that the later lanes of the same instruction find the value. Returns whether it differs from what was there.
+bool store_early(u8* place, u64 value, u32 bytes) {
+  if (bytes == 4) return std::exchange(*reinterpret_cast<u32*>(place), value) != static_cast<u32>(value);
+  const bool differs = std::memcmp(place, &value, bytes) != 0;
+  std::memcpy(place, &value, bytes);
+  return differs;
 }
 
 bool is_mapped(u64 address) {
@@ -161,10 +175,7 @@ void Cluster::check_shared(Warp& warp, const Instruction& it, u32 lane, u64 offs
     if (stores(it)) {
       const u16 slot = it.operands[i + 1];
       const u64 value = it.width == 8 ? warp.registers.lanes<u64>(slot)[lane] : warp.registers.lanes<u32>(slot)[lane];
-      u64 old = 0;
-      const u8* place = shared_.data() + offset + i * it.width;
-      it.width == 4 ? std::memcpy(&old, place, 4) : std::memcpy(&old, place, it.width);
-      changes_value = (old ^ value) << (64 - 8 * it.width) != 0;
+      changes_value = store_early(shared_.data() + offset + i * it.width, value, it.width);
       stored = warp.poison_of(slot);
     }
     for (const size_t end = cell + (it.width >> shift); cell < end; ++cell) {
@@ -181,7 +192,7 @@ void Cluster::check_shared(Warp& warp, const Instruction& it, u32 lane, u64 offs
                            place(race->earlier.place), &other == &warp ? "__syncwarp" : "barrier"));
       }
       if (!has_lane(found.lanes, lane)) continue;
-      if (!loads(it)) races_.poison(cell, found);
+      if (!loads(it) && !exchanges(it)) races_.poison(cell, found);
       if (!stores(it)) loaded[i] = {loaded[i].lanes | 1U << lane, found.place, found.cause};
     }
   }
