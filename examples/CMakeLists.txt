@@ -32,6 +32,10 @@ add_checked_example(density "points/*.txt")
 add_checked_example(monte_carlo)
 
 # Examples with kernels of their own bring their own rules.
+if(NOT ACCY_CUDA_ROOT)
+  add_skipped_tests(example.cuda_runtime example.reduction)
+  return()
+endif()
 set(TUTORIAL_ARCHITECTURES ${ACCY_TEST_ARCHITECTURES})
 file(GLOB others CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(other IN LISTS others)

@@ -29,6 +29,9 @@ endif()
 set(ptx_architectures ${ACCY_TEST_ARCHITECTURES})
 list(FILTER ptx_architectures INCLUDE REGEX "^compute_")
 
+# These reach code under `#if __CUDA_ARCH__`: integer warp reductions, and SpMM's gathers.
+set(differ_on_compute_75 scan sparse spatial)
+
 set(ACCY_TEST_CANDIDATE_SEED "" CACHE STRING "Draws one more tuning candidate of each family for the conformance tests")
 add_executable(sample_candidates EXCLUDE_FROM_ALL sample_candidates.cpp)
 target_link_libraries(sample_candidates PRIVATE accy_generator_core)
@@ -39,6 +42,11 @@ file(GLOB manifests CONFIGURE_DEPENDS */kernels.yaml)
 foreach(manifest IN LISTS manifests)
   cmake_path(GET manifest PARENT_PATH folder)
   cmake_path(GET folder FILENAME category)
+  # The others test CUDA source of their own, and have no native code.
+  if(NOT ACCY_CUDA_ROOT AND NOT EXISTS "${PROJECT_SOURCE_DIR}/families/${category}")
+    add_skipped_tests(conformance.${category})
+    continue()
+  endif()
   set(bundle conformance_${category}_kernels)
   set(sample "")
   if(NOT ACCY_TEST_CANDIDATE_SEED STREQUAL "" AND EXISTS "${PROJECT_SOURCE_DIR}/families/${category}")
@@ -59,6 +67,14 @@ foreach(manifest IN LISTS manifests)
   foreach(run IN LISTS runs)
     add_conformance_run(${category} ${run})
   endforeach()
+
+  if("emulator" IN_LIST ACCY_TEST_ARCHITECTURES AND category IN_LIST differ_on_compute_75)
+    accy_add_bundle(${bundle}_75 MANIFEST "${manifest}" ARCHITECTURES emulator
+      OPTIONS --emulate compute_75 ${ACCY_TEST_OPTIONS})
+    add_dependencies(${bundle}_75_bundle ${bundle}_bundle)  # and so finds the emulator in the cache
+    add_dependencies(conformance_${category} ${bundle}_75_bundle)
+    add_conformance_run(${category} emulator_75)
+  endif()
 
   if(ptx_architectures)
     accy_add_bundle(${bundle}_ptx MANIFEST "${manifest}" ${sample} ARCHITECTURES ${ptx_architectures})

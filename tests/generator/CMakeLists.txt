@@ -6,15 +6,14 @@ target_compile_options(generator_tests PRIVATE -O0)
 target_compile_definitions(generator_tests PRIVATE "SOURCE_FOLDER=\"${PROJECT_SOURCE_DIR}\""
   "LOADER_LIBRARY=\"$<TARGET_FILE:accy_loader>\"")
 
-set(suites reading building cache inputs headers cuda)
+set(suites reading native building cache inputs headers cuda)
 foreach(suite IN LISTS suites)
-  if(suite STREQUAL "cuda" AND NOT ACCY_CUDA_ROOT)
-    add_test(NAME generator.${suite} COMMAND sh -c "exit 77")
+  if(suite MATCHES "building|headers|cuda" AND NOT ACCY_CUDA_ROOT)
+    add_skipped_tests(generator.${suite})
   else()
     add_test(NAME generator.${suite} COMMAND generator_tests --test-suite=${suite})
+    set_tests_properties(generator.${suite} PROPERTIES ENVIRONMENT "ACCY_CACHE_DIR=${test_cache}")
   endif()
-  set_tests_properties(generator.${suite} PROPERTIES SKIP_RETURN_CODE 77
-    ENVIRONMENT "ACCY_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache")
 endforeach()
 add_test(NAME generator.layers COMMAND "${CMAKE_COMMAND}" "-DGENERATOR=${PROJECT_SOURCE_DIR}/generator"
   -P "${CMAKE_CURRENT_SOURCE_DIR}/layers.cmake")

@@ -1,4 +1,4 @@
-// `accy build` as a user runs it, with host code alone.
+// `accy build` as a user runs it, for host devices.
 #include <algorithm>
 #include <array>
 #include <csignal>
@@ -38,11 +38,10 @@ TEST_CASE("YAML and JSON give one bundle, in any folder, and it runs") {
   for (const std::string& file : dependencies) CHECK_MESSAGE(fs::exists(file), file);
 }
 
-TEST_CASE("the emulator drops launch syntax, but not from strings") {
+TEST_CASE("emulated source may hold host code") {
   const Project project;
   project.write("own/scale/family.yaml", kScaleFamily + "compiler: nvcc");
-  project.write("own/scale/scale.cu", with(kScaleSource, "OFFSET;", "(\"f<<<1>>>()\"[4] - '0');") +
-                                          "void launch() { scale<float, 1><<<1, 1>>>(0, 0, 0, 0); }");
+  project.write("own/scale/scale.cu", kScaleSource + "void launch() { scale<float, 1><<<1, 1>>>(0, 0, 0, 0); }");
   project.build();
   CHECK(run_scale(project / "kernels.accy") == kScaled);
 }
@@ -91,7 +90,7 @@ TEST_CASE("a wrong declared signature fails the build at the step") {
       {"block: [threads]", "block: [threads]\n    args: [y, x, n]", "the step passes 3 arguments"}};
   for (const auto& [from, to, message] : faults) {
     project.write("own/scale/family.yaml", with(kScaleFamily, from, to));
-    project.build_fails({"own/scale/family.yaml:16", message});
+    project.build_fails({"own/scale/family.yaml(16)", message});
   }
 }
 
@@ -105,7 +104,7 @@ TEST_CASE("a failed build leaves the earlier outputs whole") {
 
   SUBCASE("a compile error, which points at the user's line") {
     project.write("own/scale/scale.cu", with(kScaleSource, "threadIdx.x", "threadIndex"));
-    project.build_fails({"own/scale/scale.cu:4:", "threadIndex"}, header);
+    project.build_fails({"own/scale/scale.cu(4)", "threadIndex"}, header);
   }
   SUBCASE("an output that cannot be written") {
     project.build_fails({"/dev/full", "No space left"}, {"--header", "kernels.h", "--depfile", "/dev/full"});
@@ -154,6 +153,7 @@ TEST_CASE("wrong options and missing tools are named") {
   const Project project;
   project.fails(Project::build_command({"--arch", "sm90"}), 2, {"did you mean 'sm_90'"});
   project.fails(Project::build_command({"--cpu-levels", "avx3"}), 2, {"avx3", "avx512"});
+  project.fails(Project::build_command({"--emulate", "cpu"}), 2, {"--emulate"});
   project.fails(Project::build_command({"--shard", "0/2"}), 2, {"--shard"});
   project.fails(Project::build_command({"--header", "k.h", "--namespace", "a;b"}), 2, {"namespace"});
   project.build_fails({"no CUDA Toolkit in"}, {"--arch", "sm_90", "--cuda-root", "own"});

@@ -115,15 +115,16 @@ TEST_CASE("what would multiply the work has a limit") {
 
 TEST_CASE("a fault that a sweep repeats is met once, and hides no later one") {
   const Project project;
-  project.write("own/scale/family.yaml",
-                with(kScaleFamily, "a, scalar: dtype", "a, scalar: P") + "types: {P: {header: scale.cu}}");
+  project.write("own/scale/family.yaml", with(with(kScaleFamily, "emulated", "{source: scale.cu, function: f}"),
+                                              "a, scalar: dtype", "a, scalar: P") +
+                                             "types: {P: {header: scale.cu}}");
   project.write("kernels.yaml",
                 "families: [own]\ninstances:\n- {family: demo.scale, threads: " + repeated("64", 20'000) +
                     "}\n- {family: demo.scale, threads: 32, exclude: {threads: 32}}");
-  const ProcessResult result = project.accy(Project::build_command({"--arch", "emulator", "-v"}));
+  const ProcessResult result = project.accy(Project::build_command({"--arch", "cpu", "-v"}));
   check_mentions(result.errors, {"2 errors", "leaves nothing"});
   const Words lines = split(result.errors, '\n');
-  CHECK(std::ranges::count(lines, "compiling demo.scale for the emulator") == 1);
+  CHECK(std::ranges::count(lines, "compiling demo.scale for its debug information") == 1);
 }
 
 TEST_CASE("a parameter has short forms") {

@@ -35,6 +35,9 @@ __global__ void scale(T* y, const T* x, int n, T a) {
 }
 )";
 
+// A build with these options fails if it looks for the CUDA compiler.
+inline const Words kWithoutToolkit{"--arch", "cpu", "--cuda-root", "nowhere"};
+
 inline std::string with(const std::string& text, const std::string& from, const std::string& to) {
   REQUIRE_MESSAGE(text.find(from) != std::string::npos, from);
   return replace_all(text, from, to);

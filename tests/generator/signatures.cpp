@@ -94,12 +94,6 @@ using Row = float[4];
 }
 
 TEST_SUITE("building") {
-  TEST_CASE("a buffer is read only as its own kind of value") { check_kinds("emulator", ""); }
-
-  TEST_CASE("a family's macros and names do not break the code around it") {
-    check_survives_names("emulator", "nvrtc");
-  }
-
   TEST_CASE("references, scratch and copies are checked by kind and width") {
     const Project project;
     project.write("own/scale/scale.cu", kScaleSource + R"(
@@ -136,7 +130,7 @@ cpu:)"));
 }
 
 TEST_SUITE("cuda") {
-  TEST_CASE("CUDA's compilers tell kinds of value apart") {
+  TEST_CASE("a buffer is read only as its own kind of value") {
     for (const char* keys : {"compiler: nvrtc", "compiler: nvcc", "options: [-std=c++14]"}) check_kinds("sm_90", keys);
   }
 

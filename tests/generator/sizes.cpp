@@ -18,8 +18,10 @@ constants:
 arguments: [{name: y, out: dtype, shape: [1]}]
 source: scale.cu
 steps: [{kernel: scale, grid: [rows, -low], block: [1], shared_bytes: bytes}]
+cpu: {source: cpu.cpp, function: scale}
 )yaml");
     write("own/scale/scale.cu", "#include \"tile.h\"\n__global__ void scale(void*) {}\n");
+    write("own/scale/cpu.cpp", "void scale(const accy::cpu::Context&, double*) {}\n");
     write("kernels.yaml", "families: [own]\ninstances: [{family: demo.scale, dtype: f64}]\n");
     set_rows("200");
   }
@@ -29,8 +31,8 @@ steps: [{kernel: scale, grid: [rows, -low], block: [1], shared_bytes: bytes}]
                                   ";\ntemplate <typename T> struct Tile { char flag; T items[kRows]; };\n");
   }
 
-  void check_sizes(const std::string& architecture, int64_t rows) const {
-    build({"--arch", architecture});
+  void check_sizes(const Words& options, int64_t rows) const {
+    build(options);
     const Contents contents = read_bundle(*this / "kernels.accy");
     const schema::EntryT& entry = contents.entries.begin()->second.metadata;
     const PartialProgram slots(entry, always_known(entry), nullptr);
@@ -55,13 +57,13 @@ void reverse(const accy::cpu::Context&, float* y, const float* x, unsigned n, fl
   for (unsigned i = 0; i < n; ++i) y[i] = copies.items[i];
 })";
 
-TEST_SUITE("building") {
+TEST_SUITE("native") {
   TEST_CASE("the host's compiler gives constants, which follow their header") {
     const ConstantsProject project;
-    project.check_sizes("emulator", 200);
-    check_mentions(project.build({"--arch", "emulator"}), {"0 compiler runs"});
+    project.check_sizes(kWithoutToolkit, 200);
+    check_mentions(project.build(kWithoutToolkit), {"0 compiler runs"});
     project.set_rows("3");
-    project.check_sizes("emulator", 3);
+    project.check_sizes(kWithoutToolkit, 3);
   }
 
   TEST_CASE("a native function sizes its own workspace") {
@@ -71,9 +73,9 @@ TEST_SUITE("building") {
     };
     project.write("own/scale/cpu.cpp", kReversingSource);
     project.write("own/scale/family.yaml", family("n, a"));
-    project.build_fails({"family.yaml:19", "no narrowing"}, {"--arch", "cpu"});
+    project.build_fails({"family.yaml:19", "no narrowing"}, kWithoutToolkit);
     project.write("own/scale/family.yaml", family("n, 2 * (8 / (5 - n))"));
-    project.build({"--arch", "cpu"});
+    project.build(kWithoutToolkit);
 
     const Kernel kernel(Bundle((project / "kernels.accy").string()), Device("cpu"), "demo.scale");
     float x[5] = {1, 2, 3, 4, 5}, y[5] = {};
@@ -103,15 +105,15 @@ TEST_SUITE("building") {
 TEST_SUITE("cuda") {
   TEST_CASE("CUDA's compilers give constants, and refuse those that the kernels would not share") {
     const ConstantsProject project;
-    project.check_sizes("sm_90", 200);
-    const std::string family = project.read("own/scale/family.yaml");
     const Words for_hopper{"--arch", "sm_90"};
+    project.check_sizes(for_hopper, 200);
+    const std::string family = project.read("own/scale/family.yaml");
     project.write("own/scale/family.yaml", family + "defines: {MORE: 1}\n");
     project.build_fails({"family.yaml(4)", "another value in the kernels"}, for_hopper);
     project.write("own/scale/family.yaml", with(family, "rows: kRows", "rows: kRow"));
     project.build_fails({"family.yaml(4)", "kRow"}, for_hopper);
     project.write("own/scale/family.yaml", family + "compiler: nvcc\n");
-    project.check_sizes("sm_90", 200);
+    project.check_sizes(for_hopper, 200);
   }
 }
 

@@ -39,15 +39,19 @@ class StructProject : public Project {
   }
 };
 
-void check_fields(const std::string& architecture, const std::string& keys) {
-  const StructProject project(kEveryKind, keys);
-  CHECK(project.build({"--arch", architecture}).find("warning") == std::string::npos);
+std::string fields_of(const Project& project) {
   const Contents contents = read_bundle(project / "kernels.accy");
   Words fields;
   for (const auto& field : contents.entries.at("demo.scale").metadata.structs.at(0)->fields) {
     fields.push_back(concat(field->name, ' ', field->type, " @", field->bit_offset));
   }
-  CHECK(join(fields, "; ") ==
+  return join(fields, "; ");
+}
+
+void check_fields(const std::string& architecture, const std::string& keys) {
+  const StructProject project(kEveryKind, keys);
+  CHECK(project.build({"--arch", architecture}).find("warning") == std::string::npos);
+  CHECK(fields_of(project) ==
         "id i32 @0; scale.x f32 @64; scale.y f32 @96; gain f16 @128; op enum of 2 bytes {Sum = 0, Max = 3} @144; "
         "secret.hidden f32 @160; secret.open u32 @192; low u32:3 @224; high u32:5 @227; table pointer to f64 @256; "
         "whole i32 @320; real f32 @320; rows[2].used bool @368; cells[1][3] u8 @432");
@@ -64,6 +68,17 @@ void check_macros_are_refused(const std::string& architecture) {
       .build_fails({"family.yaml:2:", "no more fields became extra"}, options);
 }
 
+TEST_SUITE("native") {
+  TEST_CASE("the host's compiler gives a native family's fields") {
+    const StructProject project("struct Params { short count; double* table; unsigned low : 3; };");
+    project.write("own/scale/family.yaml", with(kStructFamily, "emulated", "{source: cpu.cpp, function: scale}"));
+    project.write("own/scale/cpu.cpp",
+                  "#include \"params.h\"\nvoid scale(const accy::cpu::Context&, float*, Params) {}");
+    project.build(kWithoutToolkit);
+    CHECK(fields_of(project) == "count i16 @0; table pointer to f64 @64; low u32:3 @128");
+  }
+}
+
 TEST_SUITE("building") {
   TEST_CASE("a bundle records a struct's fields") { check_fields("emulator", ""); }
   TEST_CASE("unusual fields pass their checks") {
@@ -76,7 +91,7 @@ TEST_SUITE("building") {
 }
 
 TEST_SUITE("cuda") {
-  TEST_CASE("CUDA's compilers give the host compiler's fields") {
+  TEST_CASE("either CUDA compiler gives the fields, whatever its options") {
     for (const char* keys : {"options: [-Xptxas=-O3, --dopt=on]", "compiler: nvcc\noptions: [-lineinfo]"})
       check_fields("sm_90", keys);
   }

@@ -99,6 +99,9 @@ TEST_SUITE("cuda") {
       project.write("own/scale/family.yaml", concat(kScaleFamily, "compiler: ", compiler));
       project.write("own/common/offset.h", "extern __device__ int elsewhere;\n#define OFFSET elsewhere\n");
       project.build_fails({"offset.h(1)", "use elsewhere"}, kUncached);
+      project.write("own/scale/family.yaml", concat(kScaleFamily, "compiler: ", compiler, "\noptions: [-w]"));
+      project.build_fails({"offset.h(1)", "use elsewhere"}, kUncached);
+      project.build_fails({"use elsewhere"}, {"--arch", "emulator"});
       project.write("own/common/offset.h", "extern __device__ int unused;\n#define OFFSET 1\n");
       project.build(kUncached);
     }

@@ -45,12 +45,6 @@ add_executable(loader_open_device open_device.c)
 set_target_properties(loader_open_device PROPERTIES LINKER_LANGUAGE C)
 target_link_libraries(loader_open_device PRIVATE accy::loader)
 
-accy_add_bundle(loader_binding_kernels MANIFEST binding/kernels.yaml ARCHITECTURES emulator)
-add_executable(loader_binding binding/binding_test.c)
-target_link_libraries(loader_binding PRIVATE accy::loader)
-add_dependencies(loader_binding loader_binding_kernels_bundle)
-add_test(NAME loader_binding COMMAND loader_binding "$<TARGET_PROPERTY:loader_binding_kernels,ACCY_BUNDLE>")
-
 # Runs the C program with the libcuda.so.1 of that folder.
 function(add_driver_test name advice)
   add_test(NAME ${name} COMMAND loader_open_device)
@@ -65,13 +59,16 @@ add_driver(loader_ancient_driver drivers/ancient.c)
 add_driver_test(loader_ancient_driver "too old")
 
 if(NOT ACCY_CUDA_ROOT)
-  add_test(NAME loader_cuda_tests COMMAND sh -c "echo 'The stand-in driver needs cuda.h'; exit 77")
-  set_tests_properties(loader_cuda_tests PROPERTIES SKIP_RETURN_CODE 77)
+  add_skipped_tests(loader_binding loader_cuda_tests)
   return()
 endif()
 
-find_path(ACCY_CUDA_INCLUDE_DIR cuda.h REQUIRED HINTS "${ACCY_CUDA_ROOT}"
-  PATH_SUFFIXES include "targets/${CMAKE_SYSTEM_PROCESSOR}-linux/include")
+accy_add_bundle(loader_binding_kernels MANIFEST binding/kernels.yaml ARCHITECTURES emulator)
+add_executable(loader_binding binding/binding_test.c)
+target_link_libraries(loader_binding PRIVATE accy::loader)
+add_dependencies(loader_binding loader_binding_kernels_bundle)
+add_test(NAME loader_binding COMMAND loader_binding "$<TARGET_PROPERTY:loader_binding_kernels,ACCY_BUNDLE>")
+
 add_driver(loader_stand_in_driver drivers/stand_in/devices.cpp drivers/stand_in/kernels.cpp
   drivers/stand_in/memory.cpp drivers/stand_in/model.cpp drivers/stand_in/streams.cpp)
 accy_unity_by_folder(loader_stand_in_driver)

@@ -1,4 +1,5 @@
-// The harness must notice what it promises to.
+// The harness must notice what it promises to. The emulator reports a stray write first, so it is on `cpu` and on a GPU
+// that these cases reach the guard zones.
 #include "conformance.hpp"
 #include "run.hpp"
 

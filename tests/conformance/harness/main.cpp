@@ -33,6 +33,7 @@ const Setup kSetups[] = {
      Mode::kDirect,
      "4",
      {.emulator_seed = 0x5EED, .emulator_sm_count = 3, .emulator_shared_bytes = 64 * 1024}},
+    {"emulator_75", "emulator", Mode::kDirect, "1", {}, "_75"},
     {"cpu_baseline", "cpu", Mode::kDirect, "1", {.max_cpu_level = ACCY_CPU_BASELINE}},
     {"cpu_avx2", "cpu", Mode::kDirect, "5", {.max_cpu_level = ACCY_CPU_AVX2}},
     {"cpu_avx512", "cpu", Mode::kDirect, "2", {.max_cpu_level = ACCY_CPU_AVX512}},

@@ -1,4 +1,3 @@
-families: [look_back]
 instances:
   - family: sort.radix_pairs
     dtype: [i32, u32]
@@ -7,4 +6,3 @@ instances:
     numbered: true
     threads: 256
     items: 5
-  - family: test.sort_look_back

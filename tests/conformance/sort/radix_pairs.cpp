@@ -122,21 +122,6 @@ TEST_CASE("radix_pairs: enough pairs for long tiles, and beyond the caches") {
   check_sort(small_tiles(), uniform(random, on_emulator() ? 100000 : (1 << 21) + 77));
 }
 
-// Only a GPU runs enough blocks at once for this to arise by itself.
-TEST_CASE("radix_pairs: look-back passes any number of tiles that know only their count") {
-  constexpr std::uint32_t kTiles = 70, kBuckets = 256;
-  Random random = seeded();
-  Keys states(kTiles * kBuckets), expected(kTiles), targets(kTiles);
-  for (std::uint32_t tile = 0, end = 0; tile < kTiles; ++tile) {
-    const auto count = static_cast<std::uint32_t>(random.integer(0, 3));
-    expected[tile] = end;
-    end += count;
-    states[tile * kBuckets] = tile == 0 || tile == 37 ? 0x80000000 | end : count + 1;
-  }
-  Kernel::family("test.sort_look_back")(out(targets), in(states), kTiles);
-  check_same(targets, expected);
-}
-
 TEST_CASE("radix_pairs: bad key_bits and sorting in place are refused") {
   Keys keys(4), sorted_keys(4);
   std::vector<std::int32_t> values(4), sorted_values(4);

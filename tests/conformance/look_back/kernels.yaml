@@ -1,0 +1,3 @@
+families: [.]
+instances:
+  - family: test.sort_look_back
