@@ -16,7 +16,6 @@ dependencies:
   - doctest
   - elfutils
   - flatbuffers
-  - libboost-devel
   - libhwy
   - libiconv
   - nlohmann_json

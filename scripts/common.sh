@@ -6,6 +6,7 @@ caller_folder=$PWD
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 build=${ACCY_BUILD_DIR:-build}
+own_toolkit=$(realpath -m "$build/cuda")
 jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
 export CMAKE_BUILD_PARALLEL_LEVEL=$jobs CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja}
 
@@ -36,22 +37,46 @@ install_packages() {
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
 }
 
+# Where accy would find no CUDA toolkit, installs NVIDIA's compiler from PyPI into the build folder, and names it.
+install_toolkit() {
+  if [[ -n ${CUDA_HOME:-}${CUDA_PATH:-} || -x /usr/local/cuda/bin/nvcc ]] || command -v nvcc >/dev/null; then
+    return
+  fi
+  if [[ ! -d $own_toolkit ]]; then
+    echo "No CUDA toolkit was found. Installing NVIDIA's compiler from PyPI into $own_toolkit"
+    install_packages python3-pip
+    rm -rf "$own_toolkit.partial"
+    python3 -m pip install --quiet --target "$own_toolkit.partial" \
+      'cuda-toolkit[nvcc,nvvm,crt,nvrtc,cudart,cccl]==13.0.2' || {
+      echo "That failed, so this build has native CPU code only" >&2
+      return 0
+    }
+    mv "$own_toolkit.partial" "$own_toolkit"
+  fi
+  export CUDA_HOME=$own_toolkit/nvidia/cu13
+}
+
 # configure FOLDER [CMAKE_OPTION...]
 configure() {
-  install_packages g++ cmake ninja-build make git pkg-config doctest-dev flatbuffers-compiler libboost-context-dev \
-    libcli11-dev libdw-dev libflatbuffers-dev libhwy-dev libxxhash-dev libyaml-cpp-dev nlohmann-json3-dev
+  install_packages g++ cmake ninja-build make git pkg-config doctest-dev flatbuffers-compiler libcli11-dev libdw-dev \
+    libflatbuffers-dev libhwy-dev libxxhash-dev libyaml-cpp-dev nlohmann-json3-dev
+  install_toolkit
   cmake --log-level=WARNING -B "$1" -DBUILD_TESTING=ON -DACCY_DATA_DIR="${ACCY_DATA_DIR:-}" "${@:2}"
 }
 
 install_peers() { install_packages libboost-dev libeigen3-dev libnanoflann-dev librandom123-dev ocl-icd-opencl-dev; }
 
-# Of the configured build.
-has_toolkit() { grep -Eq '^ACCY_TEST_ARCHITECTURES:.*(sm|compute)_' "$build/CMakeCache.txt"; }
+# These two are of the configured build.
+cached() { sed -n "s/^$1:[A-Z]*=//p" "$build/CMakeCache.txt"; }
+has_toolkit() { [[ -x $(cached ACCY_NVCC) ]]; }
 
 mention_toolkit() {
+  if [[ ${CUDA_HOME:-} == "$own_toolkit"/* ]]; then
+    printf '\nTo run accy yourself with the CUDA compiler in the build folder: export CUDA_HOME=%q\n' "$CUDA_HOME"
+  fi
   has_toolkit || cat <<END
 
-No CUDA toolkit was found, so this build has host code only. For GPU code, install one from
+No CUDA toolkit was found, so this build has native CPU code only. For GPU code and the emulator, install one from
 https://developer.nvidia.com/cuda-downloads, put its nvcc on the PATH, remove $build and run this again.
 END
 }

@@ -71,9 +71,9 @@ std::pair<fs::path, fs::path> locate_toolkit(const fs::path& chosen_root) {
   fail(
       "CUDA source needs the CUDA compiler, for a GPU and also for `emulator` and `cpu: emulated`, and none is in\n",
       "CUDA_HOME, CUDA_PATH, PATH or /usr/local/cuda. It needs no GPU. To install NVIDIA's packages from PyPI, run\n\n",
-      "  python3 -m pip install --target ~/cuda 'cuda-toolkit[nvcc,nvrtc,cudart,cccl]==13.0.2'\n",
+      "  python3 -m pip install --target ~/cuda 'cuda-toolkit[nvcc,nvvm,crt,nvrtc,cudart,cccl]==13.0.2'\n",
       "  export CUDA_HOME=~/cuda/nvidia/cu13\n\n",
-      "Families with native CPU code, as the built-in ones have, build with no compiler for CUDA under --arch cpu.");
+      "Families with native CPU code, as the built-in ones have, need no CUDA compiler under --arch cpu.");
 }
 
 // In the order of the search, after those that do not exist yet. CPATH's and a wrapper's are among them.
