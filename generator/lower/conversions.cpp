@@ -1,4 +1,6 @@
 // `cvt`.
+#include <cmath>
+
 #include "lower/float_form.hpp"
 
 namespace accy::generator::lower {
@@ -95,9 +97,65 @@ Value between_floats(Statement& s, ptx::Type to, ptx::Type from) {
   return to.is_pair ? convert(1) << 16 | convert(2) : convert(1);
 }
 
+// Two clamped integers, the first above the second. What room is left holds the low bits of a third operand.
+Value pack_integers(Statement& s) {
+  s.take_one({"sat"});
+  const ptx::Type to = s.take_type({"u8", "s8", "u16", "s16"});
+  s.take_type({"s32"});
+  const auto part = [&](size_t index) { return extend(clamp_integer(s.read(index), true, to), to.bits, false); };
+  const Value packed = part(1) << to.bits | part(2);
+  return s.take("b32") ? s.read(3) << 2 * to.bits | packed : packed;
+}
+
+// An 8-bit floating-point type. Its NaN is 0x7f.
+struct Quarter {
+  uint32_t fraction_bits;
+  int bias;
+  double greatest;
+};
+constexpr Quarter kE4m3{3, 7, 448}, kE5m2{2, 15, 57344};
+
+// To the nearest finite value.
+Value to_quarter(Quarter type, Value a) {
+  const uint32_t dropped = 23 - type.fraction_bits;
+  const Value size = min(a & 0x7fffffff, float_constant(a, type.greatest));
+  const Value rebiased = size - ((127 - type.bias) << 23);
+  const Value normal = (rebiased + ((1U << (dropped - 1)) - 1) + (size >> dropped & 1)) >> dropped;
+  // Adding this leaves a subnormal's fraction in the low bits.
+  const Value shifter = float_constant(a, std::ldexp(1, 1 - type.bias + static_cast<int>(dropped)));
+  const Value finite =
+      select(less(rebiased, a.like(1U << 23), true), compute(AddF32, {size, shifter}) - shifter, normal);
+  return select(is_nan(a), a.like(0x7f), finite | (a >> 24 & 0x80));
+}
+
+// As f32. Bits above the byte do not count.
+Value from_quarter(Quarter type, Value byte) {
+  const Value size = byte & 0x7f;
+  const Value half = compute(F32FromHalf, {(byte & 0x80) << 8 | size << (10 - type.fraction_bits)});
+  return select(equal(size, 0x7f), float_constant(half, NAN),
+                compute(MultiplyF32, {half, float_constant(half, 1 << (15 - type.bias))}));
+}
+
+Value convert_quarters(Statement& s, Quarter type) {
+  s.take_one({"rn"});
+  const ptx::Type other = s.take_type({"f32", "f16x2"});
+  const FloatForm form(s, other);
+  if (!s.take("satfinite")) {
+    s.require(other.is_pair);
+    return form.pack(from_quarter(type, s.read(1) >> 8)) << 16 | form.pack(from_quarter(type, s.read(1)));
+  }
+  const auto byte = [&](uint32_t element) {
+    return to_quarter(type, form.clamped(other.is_pair ? form.unpack(s.read(1), element) : s.read(2 - element)));
+  };
+  return byte(1) << 8 | byte(0);
+}
+
 }  // namespace
 
 void lower_conversion(Statement& s) {
+  if (s.take("pack")) return s.write(pack_integers(s));
+  if (const std::string_view name = s.take_any({"e4m3x2", "e5m2x2"}); !name.empty())
+    return s.write(convert_quarters(s, name == "e4m3x2" ? kE4m3 : kE5m2));
   const ptx::Type to = s.take_type(), from = s.take_type();
   s.require(!from.is_pair && from.kind != ptx::Type::Tf32 && s.operand_count() == (to.is_pair ? 3 : 2));
   if (to.kind == ptx::Type::Tf32) return s.write(to_tf32(s));

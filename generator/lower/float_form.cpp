@@ -55,10 +55,15 @@ Value FloatForm::unpack(Value whole, uint32_t element) const {
   return from_half(type, flushes ? flushed_half(type, bits) : bits);
 }
 
-Value FloatForm::pack(Value result, Rounding rounding) const {
+Value FloatForm::clamped(Value result) const {
   if (saturates) result = sized(SaturateF32, {result});
   if (rectifies)
     result = select(compare(AtMostF32, result, float_constant(result, 0)), float_constant(result, 0), result);
+  return result;
+}
+
+Value FloatForm::pack(Value result, Rounding rounding) const {
+  result = clamped(result);
   if (!type.is_half()) return flushes && !result.is_wide() ? compute(Flush, {result}) : result;
   const Value bits = to_half(type, result.is_wide() ? compute(F32ToOdd, {result}) : result, rounding);
   return flushes ? flushed_half(type, bits) : bits;

@@ -21,6 +21,8 @@ struct FloatForm {
 
   // An element of a register, as f32 or f64.
   Value unpack(Value whole, uint32_t element = 0) const;
+  // As `sat` and `relu` say.
+  Value clamped(Value result) const;
   // An f32 or f64 result as an element's bits. One for a 16-bit type may be exact, or rounded to odd.
   Value pack(Value result, Rounding rounding = emulator::kNearest) const;
   // Writes what `compute` gives for each element of the first `operands` operands.

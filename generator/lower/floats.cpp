@@ -55,8 +55,13 @@ void lower_fma(Statement& s) {
 void lower_division_or_root(Statement& s) {
   const FloatForm form{s, s.take_type({"f32", "f64"})};
   const Rounding rounding = take_rounding(s);
-  s.take_any({"approx", "full"});
+  const bool is_fast_division = s.take_any({"approx", "full"}) == "approx" && s.opcode == "div";
   form.apply(s, s.opcode == "div" ? 2 : 1, [&](std::vector<Value> x) {
+    // It multiplies by the reciprocal, which is 0 where it would be subnormal.
+    if (is_fast_division) {
+      x[1] = select(compare(LessF32, float_constant(x[1], 0x1p126), absolute(x[1])),
+                    compute(MultiplyF32, {x[1], float_constant(x[1], INFINITY)}), x[1]);
+    }
     if (s.opcode == "rsqrt") x[0] = sized(SquareRootF32, x);
     if (s.opcode.starts_with('r')) x.insert(x.begin(), float_constant(x[0], 1));
     if (rounding == emulator::kNearest) return sized(s.opcode == "sqrt" ? SquareRootF32 : DivideF32, x);
