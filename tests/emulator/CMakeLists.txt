@@ -7,3 +7,16 @@ target_include_directories(emulator_runtime PRIVATE
 target_compile_options(emulator_runtime PRIVATE -O0)
 
 add_subdirectory(checks)
+
+# These write their kernels and build them as they run, which is where their time goes.
+if(TARGET accy AND "cpu" IN_LIST ACCY_TEST_ARCHITECTURES AND "emulator" IN_LIST ACCY_TEST_ARCHITECTURES)
+  add_executable(differential_tests differential_test.cpp)
+  add_executable(instructions_tests
+    instructions.cpp instructions_integers.cpp instructions_floats.cpp instructions_warps.cpp instructions_test.cpp)
+  accy_unity_by_folder(instructions_tests)
+  foreach(name IN ITEMS differential instructions)
+    target_link_libraries(${name}_tests PRIVATE accy_test_support accy::loader)
+    target_compile_options(${name}_tests PRIVATE -O0)
+    add_test(NAME emulator.${name} COMMAND ${name}_tests)
+  endforeach()
+endif()
