@@ -96,7 +96,7 @@ template <typename Part>
 ACCY_LANE_INLINE auto expand_part(Mask mask) {
   using Bits = decltype(signed_bits_of(Part{}));
   using Element = decltype(Bits{}[0] + 0);
-  return (splat<Bits>(Element(mask)) & (1 << Lanes<Element, 32>::numbers(0))) != 0;
+  return (splat<Bits>(Element(mask)) & (splat<Bits>(1) << Lanes<Element, 32>::numbers(0))) != 0;
 }
 
 template <typename T, u32 W>
