@@ -32,6 +32,7 @@ arguments:
                                              input.size(), R"(], align: 16}
   - {name: one, scalar: u32}
 source: written.cu
+options: [-w]
 cpu: emulated
 steps:
 )",

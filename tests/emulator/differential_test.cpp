@@ -111,7 +111,7 @@ const Grammar kGrammar{
     {'x',
      {"local[$e & 3] += $e; $v ^= local[$e & 3];\n", "atomicAdd(region<u32>(out, $#) + ($e & 63), $e);\n",
       "atomicMax(region<u64>(out, $#) + ($u & 3), $w);\n", "if (tid == $n) store<$T>(out, $#, block, $e);\n",
-      "$v += atomicXor(region<u32>(out, $#) + id, $e);\n"}},
+      "$v += atomicAdd(region<u32>(out, $#) + id, $e);\n"}},
     {'f',
      {"for (u32 k = 0; k < ($e & 3); ++k) {\nconst u32 i = k;\n",
       "for (u32 k = id; k < 300 * one; k += total) {\nconst u32 i = k;\n",
