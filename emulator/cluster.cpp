@@ -245,7 +245,7 @@ void Cluster::call(Warp& warp, u32 pc, Mask lanes) {
     if (warp.frame[lane] + it.offset + kernel_.largest_frame > stack_of(warp, lane) + kernel_.stack_bytes)
       throw fault(warp, lane, it, format("the calls overflow the thread's stack of %u bytes", kernel_.stack_bytes));
     CallRecord record{pc + 1, warp.frame[lane], warp.arguments[lane], {}};
-    for (u16 row = 0; row < kernel_.register_rows; row += row < kernel_.wide_rows ? 2 : 1) {
+    for (u32 row = 0; row < kernel_.register_rows; row += row < kernel_.wide_rows ? 2 : 1) {
       record.registers.push_back(row < kernel_.wide_rows ? warp.registers.lanes<u64>(row)[lane]
                                                          : warp.registers.lanes<u32>(row)[lane]);
     }

@@ -42,8 +42,8 @@ file(GLOB manifests CONFIGURE_DEPENDS */kernels.yaml)
 foreach(manifest IN LISTS manifests)
   cmake_path(GET manifest PARENT_PATH folder)
   cmake_path(GET folder FILENAME category)
-  # The others test CUDA source of their own, and have no native code.
-  if(NOT ACCY_CUDA_ROOT AND NOT EXISTS "${PROJECT_SOURCE_DIR}/families/${category}")
+  # `cpu` alone stands for native code, as with no toolkit. Categories with CUDA source of their own have none.
+  if(ACCY_TEST_ARCHITECTURES STREQUAL "cpu" AND NOT EXISTS "${PROJECT_SOURCE_DIR}/families/${category}")
     add_skipped_tests(conformance.${category})
     continue()
   endif()

@@ -5,6 +5,9 @@ accy_unity_by_folder(emulator_runtime)
 target_include_directories(emulator_runtime PRIVATE
   "${PROJECT_SOURCE_DIR}/emulator/include" "${PROJECT_SOURCE_DIR}/loader/include")
 target_compile_options(emulator_runtime PRIVATE -O0)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  target_compile_options(emulator_runtime PRIVATE -march=x86-64-v4)  # so that the code for vectors is read too
+endif()
 
 add_subdirectory(checks)
 
@@ -18,5 +21,8 @@ if(TARGET accy AND "cpu" IN_LIST ACCY_TEST_ARCHITECTURES AND "emulator" IN_LIST 
     target_link_libraries(${name}_tests PRIVATE accy_test_support accy::loader)
     target_compile_options(${name}_tests PRIVATE -O0)
     add_test(NAME emulator.${name} COMMAND ${name}_tests)
+    set_tests_properties(emulator.${name} PROPERTIES ENVIRONMENT "ACCY_CACHE_DIR=${test_cache}")
   endforeach()
+else()
+  add_skipped_tests(emulator.differential emulator.instructions)
 endif()

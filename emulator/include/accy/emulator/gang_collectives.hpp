@@ -50,7 +50,7 @@ ACCY_LANE_INLINE T lane_of(Lanes<T, W> values, u32 lane) {
   return result;
 }
 
-inline Warp32 match_lanes(Mask active, Warp32 members, Lanes<u64, 32> values) {
+inline Warp32 match_lanes(Mask active, const Warp32& members, Lanes<u64, 32> values) {
   return fold_members(
       active, members, true, [](u32 lane) { return Mask{1} << lane; },
       [&](Mask alike, u32 lane, u32 other) {
