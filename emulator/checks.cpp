@@ -15,9 +15,11 @@ u32 bytes_of(const Instruction& it) { return it.width * it.count; }
 bool loads(const Instruction& it) { return Effect{it.opcode} == Effect::Load; }
 bool stores(const Instruction& it) { return Effect{it.opcode} == Effect::Store; }
 
-bool exchanges(const Instruction& it) {
+// Cooperative groups clear their barrier's bits one by one, in memory that nothing has written.
+bool initializes(const Instruction& it) {
+  const Update update{it.detail};
   return Effect{it.opcode} == Effect::Atomic &&
-         (Update{it.detail} == Update::Exchange32 || Update{it.detail} == Update::Exchange64);
+         (update == Update::Exchange32 || update == Update::Exchange64 || update == Update::And32);
 }
 
 std::string described(const Instruction& it) {
@@ -192,7 +194,7 @@ void Cluster::check_shared(Warp& warp, const Instruction& it, u32 lane, u64 offs
                            place(race->earlier.place), &other == &warp ? "__syncwarp" : "barrier"));
       }
       if (!has_lane(found.lanes, lane)) continue;
-      if (!loads(it) && !exchanges(it)) races_.poison(cell, found);
+      if (!loads(it) && !initializes(it)) races_.poison(cell, found);
       if (!stores(it)) loaded[i] = {loaded[i].lanes | 1U << lane, found.place, found.cause};
     }
   }

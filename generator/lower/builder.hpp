@@ -103,4 +103,18 @@ Value widen(Value a, bool is_signed = false);
 // Fills the bits above the lowest `bits`.
 Value extend(Value a, uint32_t bits, bool is_signed);
 
+// What `body` adds runs for 0, and for each further multiple of `step` below `end`.
+void repeat(Value end, uint32_t step, const auto& body) {
+  Builder& builder = *end.builder;
+  const Value counter = builder.variable(Type::U32);
+  const BlockIndex header = builder.new_block(), after = builder.new_block();
+  builder.assign(counter, builder.word(0));
+  builder.jump(header);
+  builder.block = header;
+  body(counter);
+  builder.assign(counter, counter + step);
+  builder.branch(less(counter, end), header, after);
+  builder.block = after;
+}
+
 }  // namespace accy::generator::lower

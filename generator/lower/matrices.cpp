@@ -56,8 +56,10 @@ void multiply(Statement& s, const Operands& types) {
 
   std::vector<Value> sums(count);
   for (size_t i = 0; i < count; ++i) {
-    sums[i] = element_of(s.read(s.items(3)[i / per_register(types.c)], types.c), types.c, i % per_register(types.c));
-    if (saturates) sums[i] = widen(sums[i], true);
+    Value first =
+        element_of(s.read(s.items(3)[i / per_register(types.c)], types.c), types.c, i % per_register(types.c));
+    if (saturates) first = widen(first, true);
+    s.builder.assign(sums[i] = s.builder.variable(first.type()), first);
   }
   const Lane lane(s.scope);
   const auto fetch = [&](const ptx::Operand& operand, ptx::Type type, Value source_lane) {
@@ -66,21 +68,27 @@ void multiply(Statement& s, const Operands& types) {
     for (uint32_t i = 0; i < packed; ++i) elements[i] = element_of(whole, type, i);
     return elements;
   };
+  const auto add_product = [&](Value sum, Value x, Value y) {
+    if (!types.a.is_integer()) return sized(FmaF32, {x, y, sum});
+    return sum + (saturates ? widen(x * y, true) : x * y);
+  };
   const Value own_line = lane.line * kPartsInLine, own_columns = lane.part * (2 * kPartsInLine);
-  for (uint32_t step = 0; step < k_cores * kPartsInLine; ++step) {
-    const uint32_t k_core = step / kPartsInLine, part = step % kPartsInLine;
-    std::vector<std::vector<Value>> rows(m_cores);
-    for (uint32_t i = 0; i < m_cores; ++i) rows[i] = fetch(s.items(1)[k_core * m_cores + i], types.a, own_line + part);
-    for (uint32_t column = 0; column < 2 * n_cores; ++column) {
-      const std::vector<Value> b =
-          fetch(s.items(2)[column / 2 * k_cores + k_core], types.b, own_columns + (column % 2 * kPartsInLine + part));
-      for (uint32_t i = 0; i < m_cores * packed; ++i) {
-        Value& sum = sums[(column / 2 * m_cores + i / packed) * 2 + column % 2];
-        const Value x = rows[i / packed][i % packed], y = b[i % packed];
-        sum = !types.a.is_integer() ? sized(FmaF32, {x, y, sum}) : sum + (saturates ? widen(x * y, true) : x * y);
+  // A loop, because an unrolled kernel may have thousands of these instructions.
+  repeat(s.builder.word(kPartsInLine), 1, [&](Value part) {
+    const Value row_lane = own_line + part, column_lanes[] = {own_columns + part, own_columns + part + kPartsInLine};
+    for (uint32_t k_core = 0; k_core < k_cores; ++k_core) {
+      std::vector<std::vector<Value>> rows(m_cores);
+      for (uint32_t i = 0; i < m_cores; ++i) rows[i] = fetch(s.items(1)[k_core * m_cores + i], types.a, row_lane);
+      for (uint32_t column = 0; column < 2 * n_cores; ++column) {
+        const std::vector<Value> b =
+            fetch(s.items(2)[column / 2 * k_cores + k_core], types.b, column_lanes[column % 2]);
+        for (uint32_t i = 0; i < m_cores * packed; ++i) {
+          const Value sum = sums[(column / 2 * m_cores + i / packed) * 2 + column % 2];
+          s.builder.assign(sum, add_product(sum, rows[i / packed][i % packed], b[i % packed]));
+        }
       }
     }
-  }
+  });
   const FloatForm form(types.d);
   for (size_t i = 0; i < s.items(0).size(); ++i) {
     const Value sum = types.d.is_half() ? form.pack(sums[2 * i]) | form.pack(sums[2 * i + 1]) << 16 : sums[i];
@@ -125,25 +133,30 @@ void lower_wmma_transfer(Statement& s, bool loads) {
   const bool lines_are_contiguous = is_row_major == (matrix != "b");
   const Value stride = s.operand_count() > 2 ? s.read(2) : s.builder.word(lines_are_contiguous ? length : lines);
   const Lane lane(s.scope);
+  const Value own_line = lane.line, own_along = lane.part * part_size;
+  const auto scaled = [&](Value index) { return (start.base.is_wide() ? widen(index) : index) * bytes; };
+  const Value pitch = scaled(stride);
+  const Value own_start =
+      start.base + scaled(lines_are_contiguous ? own_line * stride + own_along : own_along * stride + own_line);
   const auto address_of = [&](uint32_t element) {
     const uint32_t core = element / part_size;
-    const uint32_t line_core = matrix == "b" ? core / length_cores : core % line_cores;
+    const uint32_t line = (matrix == "b" ? core / length_cores : core % line_cores) * kCoreLines;
     const uint32_t length_core = matrix == "b" ? core % length_cores : core / line_cores;
-    const Value line = lane.line + line_core * kCoreLines;
-    const Value along = (lane.part + length_core * kPartsInLine) * part_size + element % part_size;
-    const Value index = lines_are_contiguous ? line * stride + along : along * stride + line;
-    return Address{start.space, start.base + (start.base.is_wide() ? widen(index) : index) * bytes, start.offset};
+    const uint32_t along = length_core * kPartsInLine * part_size + element % part_size;
+    const auto [major, minor] = lines_are_contiguous ? std::pair(line, along) : std::pair(along, line);
+    return Address{start.space, own_start + pitch * major, start.offset + int64_t{minor} * bytes};
   };
 
   const std::span<const ptx::Operand> items = s.items(loads ? 0 : 1);
   std::vector<Value> registers(line_cores * length_cores * part_size / packed, s.builder.constant(type_of(type), 0));
   s.require(items.size() >= registers.size());
-  for (uint32_t element = 0; element < registers.size() * packed; ++element) {
+  const uint32_t at_once = lines_are_contiguous ? packed : 1;
+  for (uint32_t element = 0; element < registers.size() * packed; element += at_once) {
     const uint32_t index = element / packed, shift = element % packed * type.bits;
     if (loads) {
-      registers[index] = registers[index] | load(s.builder, address_of(element), bytes) << shift;
+      registers[index] = registers[index] | load(s.builder, address_of(element), at_once * bytes) << shift;
     } else {
-      store(s.builder, address_of(element), bytes, s.read(items[index], type) >> shift);
+      store(s.builder, address_of(element), at_once * bytes, s.read(items[index], type) >> shift);
     }
   }
   // A fragment of f16 has room for copies.

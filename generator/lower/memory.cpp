@@ -31,6 +31,12 @@ void take_hints(Statement& s) {
   }
 }
 
+void lower_hint(Statement& s) {
+  take_space(s);
+  take_hints(s);
+  s.take_any({"L1", "L2"});
+}
+
 // How an access is ordered. Fences stand in for acquiring and releasing.
 struct Ordering {
   Ordering(Statement& s, std::string_view implied = {})
@@ -140,11 +146,39 @@ void lower_atomic(Statement& s) {
   });
 }
 
+// What a barrier object counts, for the size of a bulk copy.
+Value as_arrivals(Value bytes) { return widen(bytes) << emulator::meaning::kBarrierBytesShift; }
+
+// Those with a tensor map, and those to several blocks, are refused.
+void lower_bulk_copy(Statement& s) {
+  Builder& builder = s.builder;
+  take_hints(s);
+  if (s.take("prefetch")) return lower_hint(s);
+  const bool signals = s.take_one({"mbarrier::complete_tx::bytes", "bulk_group"}) != "bulk_group";
+  const Address to = s.read_address(0, take_space(s)), from = s.read_address(1, take_space(s));
+  const Value size = s.read(2);
+  builder.when(~equal(size, 0), [&] {
+    repeat(size, kWidestAccess, [&](Value done) {
+      const auto next = [&](Address start) {
+        return Address{start.space, start.base + (start.base.is_wide() ? widen(done) : done), start.offset};
+      };
+      const std::vector<Value> words{builder.variable(Type::U64), builder.variable(Type::U64)};
+      add_access(builder, Effect::Load, next(from), 8, words, {});
+      add_access(builder, Effect::Store, next(to), 8, {}, words);
+    });
+  });
+  if (!signals) return;
+  Ordering(s).fence();
+  update(builder, s.read_address(3, Space::Shared), Update::Arrive, 8, as_arrivals(size), builder.wide(0));
+}
+
 // A copy is complete at once, so waiting for it does nothing.
 void lower_asynchronous_copy(Statement& s) {
   Builder& builder = s.builder;
   s.take_one({"async"});
-  if (!s.take_any({"commit_group", "wait_group", "wait_all"}).empty()) return;
+  const bool is_bulk = s.take("bulk");
+  if (!s.take_any({"commit_group", "wait_group", "wait_all"}).empty()) return void(s.take("read"));
+  if (is_bulk) return lower_bulk_copy(s);
   if (s.take("mbarrier") && s.take("arrive") && s.take("b64")) {
     const Address barrier = s.read_address(0, take_space(s));
     Ordering(s).fence();
@@ -177,17 +211,28 @@ void lower_asynchronous_copy(Statement& s) {
 // A barrier object in shared memory. Update::Arrive has its layout.
 void lower_memory_barrier(Statement& s) {
   Builder& builder = s.builder;
-  const std::string_view action = s.take_one({"init", "inval", "arrive", "arrive_drop", "test_wait", "try_wait"});
+  const std::string_view action =
+      s.take_one({"init", "inval", "arrive", "arrive_drop", "expect_tx", "complete_tx", "test_wait", "try_wait"});
   s.take_type({"b64"});
-  const Address barrier = s.read_address(action.starts_with('i') ? 0 : 1, take_space(s));
-  if (action == "init") store(builder, barrier, 8, widen(s.read(1)) * 0x1'0000'0001);
-  if (action.starts_with("arrive")) {
+  const bool arrives = action.starts_with("arrive"), waits = action.ends_with("wait");
+  const Address barrier = s.read_address(arrives || waits ? 1 : 0, take_space(s));
+  const Value none = builder.wide(0);
+  if (action == "init") {
+    const Value count = widen(s.read(1));
+    store(builder, barrier, 8, count | count << emulator::meaning::kBarrierExpectedShift);
+  } else if (action.ends_with("tx")) {
+    const Value bytes = as_arrivals(s.read(1));
+    Ordering(s).around(
+        [&] { update(builder, barrier, Update::Arrive, 8, action == "expect_tx" ? 0 - bytes : bytes, none); });
+  } else if (arrives) {
     s.take("noComplete");
-    const Value count = s.operand_count() > 2 ? widen(s.read(2)) : builder.wide(1);
+    const bool expects = s.take("expect_tx");
+    const Value count = s.operand_count() > 2 && !expects ? widen(s.read(2)) : builder.wide(1);
+    const Value arrivals = expects ? count - as_arrivals(s.read(2)) : count;
     Ordering(s, "release").around([&] {
-      s.write(update(builder, barrier, Update::Arrive, 8, count, action == "arrive" ? count.like(0) : count));
+      s.write(update(builder, barrier, Update::Arrive, 8, arrivals, action == "arrive" ? none : count));
     });
-  } else if (action.ends_with("wait")) {
+  } else if (waits) {
     const Value awaited = s.take("parity") ? widen(s.read(2)) << 63 : s.read(2, {ptx::Type::Bits, 64});
     const Value now = builder.variable(Type::U64);
     Ordering(s, "acquire").around([&] { add_access(builder, Effect::Load, barrier, 8, {now}, {}, true); });
@@ -200,12 +245,6 @@ void lower_fence(Statement& s) {
   if (s.take("proxy")) s.take_one({"alias", "async"});
   take_space(s);
   Ordering(s).fence();
-}
-
-void lower_hint(Statement& s) {
-  take_space(s);
-  take_hints(s);
-  s.take_any({"L1", "L2"});
 }
 
 }  // namespace

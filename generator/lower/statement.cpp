@@ -18,9 +18,9 @@ std::string feature_of(std::string_view text) {
       {"wgmma", "warpgroup matrix products"},
       {"tcgen05", "tensor memory"},
       {"tensormap", "tensor maps"},
-      {"cp.async.bulk", "bulk copies and tensor maps"},
-      {"cp.reduce", "bulk copies and tensor maps"},
-      {"mbarrier.expect_tx", "bulk copies and tensor maps"},
+      {"cp.async.bulk.tensor", "tensor maps"},
+      {"cp.async.bulk", "this form of bulk copy"},
+      {"cp.reduce", "bulk reductions"},
       {"multimem", "memory on several GPUs"},
       {"mma", "this form of matrix product"},
       {"wmma", "this form of matrix product"}};

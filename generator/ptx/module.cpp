@@ -54,6 +54,9 @@ Function read_function(Tokens& tokens) {
 }  // namespace
 
 Module::Module(std::string text) : text_(std::move(text)) {
+  // The driver reserves this memory in each block. Cooperative groups of several warps meet there.
+  variables["%reserved_smem_offset_1"] = {
+      .name = "reserved for cooperative groups", .space = "shared", .type = {Type::Bits, 8}, .count = 288};
   Tokens tokens(text_);
   for (bool is_extern = false; !tokens.peek().empty();) {
     const std::string_view word = tokens.peek();

@@ -41,10 +41,16 @@ namespace accy::emulator {
 
 namespace meaning {
 
-// An mbarrier holds its pending count in the low 32 bits, then its expected count, and its phase in the top bit.
+// From its lowest bit up, an mbarrier holds the arrivals that it waits for, the bytes of bulk copies that it waits for
+// (which may be negative), and the arrivals that each phase expects. The top bit is the phase.
+inline constexpr u32 kBarrierBytesShift = 20, kBarrierExpectedShift = 42;
+
+// `arrivals` may count bytes too.
 ACCY_LANE_INLINE u64 arrive(u64 barrier, u64 arrivals, u64 dropped) {
-  barrier -= arrivals + (dropped << 32);
-  return static_cast<u32>(barrier) != 0 ? barrier : (barrier ^ u64{1} << 63) + (barrier >> 32 & 0x7fffffff);
+  constexpr u64 kPending = (u64{1} << kBarrierExpectedShift) - 1, kPhase = u64{1} << 63;
+  const u64 pending = (barrier - arrivals) & kPending,
+            rest = (barrier & ~kPending) - (dropped << kBarrierExpectedShift);
+  return pending != 0 ? rest | pending : (rest ^ kPhase) | (rest & ~kPhase) >> kBarrierExpectedShift;
 }
 
 }  // namespace meaning
