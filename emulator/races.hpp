@@ -35,7 +35,7 @@ class Races {
   void take_up(u32 warp);
 
   Access access(u32 warp, u32 lane, const Instruction& it) const {
-    return {now_, static_cast<u16>(warp * kWarpSize + lane), (it.flags & kStrong) != 0, it.place};
+    return {now_, static_cast<u16>(warp * kWarpSize + lane), (it.flags & (kStrong | kSpeculative)) != 0, it.place};
   }
 
   std::optional<Race> read(size_t index, Access access) {

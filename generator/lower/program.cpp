@@ -6,6 +6,7 @@
 #include "lower/flow.hpp"
 #include "lower/origins.hpp"
 #include "lower/scope.hpp"
+#include "lower/speculative_reads.hpp"
 #include "support/error.hpp"
 
 namespace accy::generator::lower {
@@ -105,6 +106,7 @@ Kernel Program::lower_kernel(const ptx::Function& kernel, const std::vector<bool
     remove_needless_code(function);
     find_polling_loops(function);
     find_origins(function);
+    find_speculative_reads(function);
     state.kernel.stack_bytes += function.frame_bytes;
   }
   if (functions.size() > 1) state.kernel.stack_bytes += kCallStackBytes;

@@ -49,7 +49,8 @@ class Encoder {
       fail("a kernel has too many values for the interpreter");
   }
 
-  std::vector<std::string> code, constants;
+  std::vector<emulator::Instruction> code;
+  std::vector<std::string> constants;
   std::map<uint32_t, size_t> starts;  // by function number
   uint32_t wide_rows = 0, narrow_rows = 0, shared_granule = 4;
 
@@ -106,16 +107,20 @@ class Encoder {
       if (it.is_access() && may_be_shared) shared_granule = std::min<uint32_t>(shared_granule, it.width);
       const int opcode =
           it.effect ? static_cast<int>(*it.effect) : static_cast<int>(Effect::kCount) + static_cast<int>(it.operation);
-      std::string text = concat('{', opcode, ',', +it.detail, ",{");
-      for (const Register each : it.results) text += concat(slot_of(function, slots, each), ',');
-      for (const Register each : it.operands) text += concat(slot_of(function, slots, each), ',');
-      text += it.effect ? concat("},", it.place, ',', +it.flags, ',', it.offset) : "}";
-      if (it.is_access()) {
-        text += concat(",Space(", static_cast<int>(it.space), "),", +it.width, ',',
-                       it.is(Effect::Store) ? it.operands.size() - 1 : it.results.size(), ",Origin(",
-                       static_cast<int>(it.object.origin), "),", it.object.index);
-      }
-      code.push_back(text + '}');
+      emulator::Instruction& encoded = code.emplace_back(emulator::Instruction{
+          .opcode = static_cast<uint8_t>(opcode),
+          .detail = it.detail,
+          .place = it.place,
+          .flags = it.flags,
+          .space = it.space,
+          .offset = it.offset,
+          .width = it.width,
+          .count = static_cast<uint8_t>(it.is(Effect::Store) ? it.operands.size() - 1 : it.results.size()),
+          .origin = it.object.origin,
+          .object = it.object.index});
+      uint16_t* slot = encoded.operands;
+      for (const Register each : it.results) *slot++ = slot_of(function, slots, each);
+      for (const Register each : it.operands) *slot++ = slot_of(function, slots, each);
     }
   }
 
@@ -123,6 +128,14 @@ class Encoder {
   std::map<std::pair<bool, uint64_t>, uint32_t> constant_slots_;
   uint32_t constant_rows_ = 0;
 };
+
+// As list(), but in a string, which a C++ compiler reads many times faster than an array of structs.
+std::string code_list(std::string& text, const std::vector<emulator::Instruction>& code) {
+  static_assert(std::has_unique_object_representations_v<emulator::Instruction>, "padding would vary between builds");
+  const std::string_view bytes(reinterpret_cast<const char*>(code.data()), code.size() * sizeof code[0]);
+  text += concat("alignas(Instruction) static const char code[] = ", c_string_literal(bytes), ";\n");
+  return concat("{reinterpret_cast<const Instruction*>(code), ", code.size(), '}');
+}
 
 std::vector<std::string> rows_of(const std::vector<Extent>& extents) {
   std::vector<std::string> rows(extents.size());
@@ -166,7 +179,7 @@ std::string kernel_tables(const Kernel& kernel) {
   }
   std::string text;
   const std::vector<std::string> fields{"&module",
-                                        list(text, "Instruction", "code", encoder.code),
+                                        code_list(text, encoder.code),
                                         concat(encoder.starts.at(0)),
                                         list(text, "u32", "functions", functions),
                                         list(text, "Constant", "constants", encoder.constants),

@@ -79,9 +79,10 @@ enum class Origin : u8 {
 };
 
 enum Flags : u8 {
-  kStrong = 1,   // a volatile, relaxed, acquiring or releasing access, which does not race with another such
-  kPolls = 2,    // a jump back in a loop that may be waiting for another thread
-  kAligned = 4,  // a barrier that all threads must reach at the same place
+  kStrong = 1,       // a volatile, relaxed, acquiring or releasing access, which does not race with another such
+  kPolls = 2,        // a jump back in a loop that may be waiting for another thread
+  kAligned = 4,      // a barrier that all threads must reach at the same place
+  kSpeculative = 8,  // a plain load before an atomic on the same word, which races only as a strong one would
 };
 
 // An operand is a slot: the index of its first row of 32 words, among the warp's registers or the kernel's constants.
@@ -93,11 +94,11 @@ struct Instruction {
   u16 operands[5];
   u16 place;  // indexes Module::places
   u8 flags;
-  s32 offset;
-  // Of a memory access.
+  // Of a memory access, though jumps and others have an `offset` too.
   Space space;
-  u8 width;  // bytes in each value
-  u8 count;
+  s32 offset;
+  u8 width : 4;  // bytes in each value
+  u8 count : 4;
   Origin origin;
   u16 object;
 };
