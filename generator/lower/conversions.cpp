@@ -57,13 +57,13 @@ Value integer_to_float(Statement& s, ptx::Type to, ptx::Type from) {
   Value wide;
   if (!a.is_wide()) {
     wide = exact_double(a, is_signed);
-  } else if (to.bits < 64) {
-    const Value high = exact_double(narrow(a >> 32), is_signed);
-    wide = compute(AddToOddF64,
-                   {compute(MultiplyF64, {high, float_constant(high, 0x1p32)}), exact_double(narrow(a), false)});
+  } else if (to.bits == 64 && is_nearest) {
+    wide = compute(is_signed ? F64FromS64 : F64FromU64, {a});
   } else {
-    wide = is_nearest ? compute(is_signed ? F64FromS64 : F64FromU64, {a})
-                      : compute(is_signed ? F64FromS64Rounded : F64FromU64Rounded, {a, mode});
+    const Value high = exact_double(narrow(a >> 32), is_signed), low = exact_double(narrow(a), false);
+    const Value scale = float_constant(high, 0x1p32);
+    wide = to.bits == 64 ? directed_fma(high, scale, low, rounding)
+                         : compute(AddToOddF64, {compute(MultiplyF64, {high, scale}), low});
   }
   return form.pack(to.bits == 32 ? compute(F32Rounded, {wide, mode}) : wide, rounding);
 }

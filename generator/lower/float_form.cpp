@@ -19,7 +19,7 @@ Value flushed_half(ptx::Type type, Value bits) {
 Value to_half(ptx::Type type, Value a, Rounding rounding) {
   const Value nearest = compute(type.kind == ptx::Type::Bfloat ? BfloatFromF32 : HalfFromF32, {a});
   if (rounding == emulator::kNearest) return nearest;
-  const Value size = compute(AbsoluteF32, {a}), found = compute(AbsoluteF32, {from_half(type, nearest)});
+  const Value size = absolute(a), found = absolute(from_half(type, nearest));
   const Value is_positive = equal(nearest & 0x8000, 0);
   const Value grows = rounding == emulator::kUp     ? is_positive
                       : rounding == emulator::kDown ? ~is_positive
@@ -44,7 +44,16 @@ Value float_constant(Value like, double number) {
 }
 
 Value negated(Value a) { return sized(NegateF32, {a}); }
+Value absolute(Value a) { return sized(AbsoluteF32, {a}); }
 Value is_nan(Value a) { return ~compare(EqualF32, a, a); }
+
+Value directed_fma(Value a, Value b, Value c, Rounding rounding) {
+  const auto down = [&] { return sized(FmaDownF32, {a, b, c}); };
+  const auto up = [&] { return negated(sized(FmaDownF32, {negated(a), b, negated(c)})); };
+  if (rounding != emulator::kTowardZero) return rounding == emulator::kDown ? down() : up();
+  const Value lower = down(), upper = up();
+  return select(compare(LessF32, absolute(lower), absolute(upper)), lower, upper);
+}
 
 FloatForm::FloatForm(Statement& s, ptx::Type own_type)
     : type(own_type), flushes(s.take("ftz")), saturates(s.take("sat")), rectifies(s.take("relu")) {}

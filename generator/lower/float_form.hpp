@@ -13,7 +13,10 @@ Rounding take_rounding(Statement& s);
 
 Value float_constant(Value like, double number);
 Value negated(Value a);
+Value absolute(Value a);
 Value is_nan(Value a);
+// For any rounding but to the nearest.
+Value directed_fma(Value a, Value b, Value c, Rounding rounding);
 
 struct FloatForm {
   explicit FloatForm(ptx::Type own_type) : type(own_type) {}

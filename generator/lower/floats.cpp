@@ -12,16 +12,7 @@ using Values = const std::vector<Value>&;
 
 FloatForm take_form(Statement& s) { return {s, s.take_type({"f32", "f64", "f16", "f16x2", "bf16", "bf16x2"})}; }
 
-Value absolute(Value a) { return sized(AbsoluteF32, {a}); }
 Value as_double(Value a) { return a.is_wide() ? a : compute(F64FromF32, {a}); }
-
-Value directed_fma(Value a, Value b, Value c, Rounding rounding) {
-  const auto down = [&] { return sized(FmaDownF32, {a, b, c}); };
-  const auto up = [&] { return negated(sized(FmaDownF32, {negated(a), b, negated(c)})); };
-  if (rounding != emulator::kTowardZero) return rounding == emulator::kDown ? down() : up();
-  const Value lower = down(), upper = up();
-  return select(compare(LessF32, absolute(lower), absolute(upper)), lower, upper);
-}
 
 void lower_arithmetic(Statement& s) {
   const FloatForm form = take_form(s);

@@ -122,31 +122,30 @@ ACCY_LANE_INLINE V multiply_add_down(V a, V b, V c) {
 }
 
 // The volatile copies keep the computation between the two changes of mode.
-template <typename Result, typename T>
-Result rounded(u32 rounding, T a, T b, T c, Result (*compute)(T, T, T)) {
+template <typename Result>
+Result rounded(u32 rounding, f64 a, f64 b, f64 c, Result (*compute)(f64, f64, f64)) {
   constexpr int kModes[] = {FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD, FE_UPWARD};
   fesetround(kModes[rounding % 4]);
-  const volatile T x = a, y = b, z = c;
+  const volatile f64 x = a, y = b, z = c;
   const volatile Result result = compute(x, y, z);
   fesetround(FE_TONEAREST);
   return result;
 }
 
 inline f64 multiply_add_down(f64 a, f64 b, f64 c) {
-  return rounded<f64, f64>(kDown, a, b, c, [](f64 x, f64 y, f64 z) { return fused(x, y, z); });
+  return rounded<f64>(kDown, a, b, c, [](f64 x, f64 y, f64 z) { return fused(x, y, z); });
 }
 
 inline f64 divide_rounded(f64 a, f64 b, u64 rounding) {
-  return rounded<f64, f64>(rounding, a, b, 0, [](f64 x, f64 y, f64) { return x / y; });
+  return rounded<f64>(rounding, a, b, 0, [](f64 x, f64 y, f64) { return x / y; });
 }
 
 inline f64 square_root_rounded(f64 a, u64 rounding) {
-  return rounded<f64, f64>(rounding, a, 0, 0, [](f64 x, f64, f64) { return square_root(x); });
+  return rounded<f64>(rounding, a, 0, 0, [](f64 x, f64, f64) { return square_root(x); });
 }
 
-template <typename To, typename From>
-To convert_rounded(From a, u64 rounding) {
-  return rounded<To, From>(rounding, a, 0, 0, [](From x, From, From) { return static_cast<To>(x); });
+inline f32 narrow_rounded(f64 a, u64 rounding) {
+  return rounded<f32>(rounding, a, 0, 0, [](f64 x, f64, f64) { return static_cast<f32>(x); });
 }
 
 // Toward zero, and to the nearest end if the value lies outside. What a NaN gives depends on the types.

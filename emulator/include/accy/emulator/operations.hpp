@@ -113,14 +113,12 @@
   X(F32FromU64,        to<f32>,              false, f32, u64)             \
   X(F32FromF64,        to<f32>,              true,  f32, f64)             \
   X(F32ToOdd,          narrow_to_odd,        false, f32, f64)             \
-  X(F32Rounded,        convert_rounded<f32>, false, f32, f64, u64)        \
+  X(F32Rounded,        narrow_rounded,       false, f32, f64, u64)        \
   X(F32FromHalf,       half_to_float,        true,  f32, u32)             \
   X(F64FromS32,        to<f64>,              true,  f64, s32)             \
   X(F64FromS64,        to<f64>,              false, f64, s64)             \
   X(F64FromU64,        to<f64>,              false, f64, u64)             \
   X(F64FromF32,        to<f64>,              true,  f64, f32)             \
-  X(F64FromS64Rounded, convert_rounded<f64>, false, f64, s64, u64)        \
-  X(F64FromU64Rounded, convert_rounded<f64>, false, f64, u64, u64)        \
   X(HalfFromF32,       float_to_half,        true,  u32, f32)             \
   X(BfloatFromF32,     float_to_bfloat,      true,  u32, f32)             \
   X(S32FromF32,        to_integer<s32>,      true,  s32, f32)             \
