@@ -37,7 +37,7 @@ constexpr const char* kKernel = R"((void* out, const void* in, u32 one) {
 const u32 threads = blockDim.x * blockDim.y * blockDim.z, total = threads * gridDim.x * gridDim.y;
 const u32 tid = $i, block = blockIdx.x + gridDim.x * blockIdx.y, id = block * threads + tid;
 __shared__ u32 tile[128], counts[4];
-__shared__ uint4 wide_tile[128];
+__shared__ uint4 wide[128];
 u32 i = tid, j = one, u0 = one * $k, v0 = id, v1 = tid, v2 = one, v3 = load<u32>(in, id, 0u), local[4] = {1, 2, 3, tid};
 u64 w0 = id;
 $0
@@ -132,11 +132,11 @@ const Grammar kGrammar{
     {'1', {""}},
 };
 
-const Words kBarriers{"tile[$q] = $e; __syncthreads(); $v += tile[$e % threads]; __syncthreads();\n",
-                      "if ($c) tile[$q] = $e;\n__syncthreads(); if ($c) $v ^= tile[$q];\n__syncthreads();\n",
-                      "store<$T>(wide_tile, 0, $q, $e); __syncthreads();\n"
-                      "if ($c) $v += fold(region<$T>(wide_tile, 0)[$q]);\n__syncthreads();\n",
-                      "u0 += __syncthreads_count($c);\n", "$v += __syncthreads_or($c);\n"};
+const Words kBarriers{
+    "tile[$q] = $e; __syncthreads(); $v += tile[$e % threads]; __syncthreads();\n",
+    "if ($c) tile[$q] = $e;\n__syncthreads(); if ($c) $v ^= tile[$q];\n__syncthreads();\n",
+    "store<$T>(wide, 0, $q, $e); __syncthreads(); if ($c) $v += fold((($T*)wide)[$q]);\n__syncthreads();\n",
+    "u0 += __syncthreads_count($c);\n", "$v += __syncthreads_or($c);\n"};
 const Words kVotes{"$v += __ballot_sync(~0u, $c);\n", "if (__any_sync(~0u, $c)) {\n$s}\n",
                    "{ const bool in_group = $c; const u32 group = __ballot_sync(~0u, in_group);\n"
                    "if (in_group) { $s $v += $g; } }\n"};
@@ -176,7 +176,7 @@ class Writer {
     const bool returns = chance(3);
     if (returns) allow('s', {"if ($c && $c) {\nstore<u32>(out, $#, id, $e); return;\n}\n"});
     if (chance(2)) {
-      grammar_['0'][0] = "tile[tid] = id; wide_tile[tid] = {}; if (tid < 4) counts[tid] = 0;\n__syncthreads();\n";
+      grammar_['0'][0] = "tile[tid] = id; wide[tid] = {}; if (tid < 4) counts[tid] = 0;\n__syncthreads();\n";
       allow('X', kBarriers);
       if (!returns) {
         allow('x', {"atomicAdd(counts + ($e & 3), $e);\n"});

@@ -7,8 +7,11 @@
 #include <string>
 #include <vector>
 
+#include "support/error.hpp"
+
 namespace accy::instructions {
 
+using generator::concat;
 using Names = std::vector<std::string>;
 using Operands = std::array<uint64_t, 4>;
 using Whole = __int128;    // holds any integer operand

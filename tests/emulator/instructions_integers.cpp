@@ -174,7 +174,7 @@ void add_narrow_arithmetic(Table& table, const std::string& t) {
   table.whole("dp2a.hi." + t + ".s32", three, FORMULA(c + dot(a, b, 2, 2)));
   for (const int count : {2, 4}) {
     const int bits = 32 / count;
-    const std::string text = "vabsdiff" + std::to_string(count) + '.' + t + '.' + t + '.' + t;
+    const std::string text = concat("vabsdiff", count, '.', t, '.', t, '.', t);
     const auto gap = [=](Whole a, Whole b, int i) {
       return magnitude(field(a, i, bits, is_signed) - field(b, i, bits, is_signed));
     };
@@ -209,9 +209,9 @@ void add_integer_conversions(Table& table) {
     for (const std::string& from : all) {
       const Type type(to), source(from);
       // A wider register is filled as the result's type says.
-      table.whole("cvt." + to + '.' + from, {type.bits < 32 ? "b32" : to, from}, FORMULA(type.whole(a)));
+      table.whole(concat("cvt.", to, '.', from), {type.bits < 32 ? "b32" : to, from}, FORMULA(type.whole(a)));
       if (type.least() > source.least() || type.greatest() < source.greatest())
-        table.whole("cvt.sat." + to + '.' + from, {to, from}, FORMULA(clamped(a, type)));
+        table.whole(concat("cvt.sat.", to, '.', from), {to, from}, FORMULA(clamped(a, type)));
     }
   }
 }

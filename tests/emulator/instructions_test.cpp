@@ -9,7 +9,7 @@
 namespace accy::instructions {
 namespace {
 
-using generator::concat, generator::hex;
+using generator::hex;
 
 constexpr size_t kEdges = 32, kCases = 2 * kEdges * kEdges, kFormsInKernel = 24;
 
