@@ -231,5 +231,19 @@ TEST_CASE("random kernels give the same bits on both devices") {
   }
 }
 
+TEST_CASE("a barrier shows what threads wrote as they left its loop and ended") {
+  const char* source = R"(__global__ void leave(unsigned long long* out, const void*, unsigned one) {
+    unsigned long long sum = 0;
+    for (unsigned i = 0; i < 3 * one; ++i) {
+      if (threadIdx.x == i + 1) { out[32 + i] = 7; return; }
+      __syncthreads();
+      sum += out[32 + i];
+    }
+    out[threadIdx.x] = sum;
+  })";
+  for (const auto& output : run_on_both_devices(source, "  - {kernel: leave, grid: [1], block: [32]}", {0}, 35))
+    CHECK_MESSAGE(output.second[0] == 21, output.first);
+}
+
 }  // namespace
 }  // namespace accy::generator
