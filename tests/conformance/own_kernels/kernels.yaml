@@ -9,7 +9,7 @@ instances:
   - {family: own.frame}
   - {family: own.rotation}
   - family: own.cub
-    kernel: [scan_by_raking, scan_by_warps, sum_tiles, sort_tiles, scan_eights, find_warp_maxima]
+    kernel: [scan_tiles, sum_tiles, sort_tiles, scan_eights, find_warp_maxima]
   - family: own.threads
     kernel: [sum_sixteens, sum_two_warps, rank_by_parity, keep_odd, add_under_locks, find_extremes, rotate_in_phases,
              hand_over, copy_prefixes, copy_in_bulk, read_before_atomics]

@@ -35,8 +35,7 @@ TEST_CASE("CUB's block and warp algorithms match serial ones") {
       check_same(results, by_groups(values, size, change));
     }
   };
-  for (const char* name : {"scan_by_raking", "scan_by_warps"})
-    check(name, 128, [](Group group) { std::exclusive_scan(group.begin(), group.end(), group.begin(), 0); });
+  check("scan_tiles", 128, [](Group group) { std::exclusive_scan(group.begin(), group.end(), group.begin(), 0); });
   check("sum_tiles", 128, fill_with_sum);
   check("sort_tiles", 128, [](Group group) { std::ranges::sort(group); });
   check("scan_eights", 8, [](Group group) { std::partial_sum(group.begin(), group.end(), group.begin()); });

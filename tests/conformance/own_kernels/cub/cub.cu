@@ -9,15 +9,14 @@
 
 constexpr int kThreads = 64, kItems = 2, kTile = kThreads * kItems;
 
-template <cub::BlockScanAlgorithm Algorithm>
-__device__ void scan_tile(int* results, const int* values, int n) {
+__global__ void scan_tiles(int* results, const int* values, int n) {
   using Load = cub::BlockLoad<int, kThreads, kItems, cub::BLOCK_LOAD_WARP_TRANSPOSE>;
-  using Scan = cub::BlockScan<int, kThreads, Algorithm>;
+  using Scan = cub::BlockScan<int, kThreads>;
   using Store = cub::BlockStore<int, kThreads, kItems, cub::BLOCK_STORE_TRANSPOSE>;
   __shared__ union {
-    typename Load::TempStorage load;
-    typename Scan::TempStorage scan;
-    typename Store::TempStorage store;
+    Load::TempStorage load;
+    Scan::TempStorage scan;
+    Store::TempStorage store;
   } storage;
   const int first = blockIdx.x * kTile;
   int items[kItems];
@@ -26,14 +25,6 @@ __device__ void scan_tile(int* results, const int* values, int n) {
   Scan(storage.scan).ExclusiveSum(items, items);
   __syncthreads();
   Store(storage.store).Store(results + first, items, n - first);
-}
-
-__global__ void scan_by_raking(int* results, const int* values, int n) {
-  scan_tile<cub::BLOCK_SCAN_RAKING>(results, values, n);
-}
-
-__global__ void scan_by_warps(int* results, const int* values, int n) {
-  scan_tile<cub::BLOCK_SCAN_WARP_SCANS>(results, values, n);
 }
 
 // Threads with no value take part, but add nothing.

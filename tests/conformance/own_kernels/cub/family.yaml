@@ -1,6 +1,6 @@
 family: own.cub
 parameters:
-  kernel: [scan_by_raking, scan_by_warps, sum_tiles, sort_tiles, scan_eights, find_warp_maxima]
+  kernel: [scan_tiles, sum_tiles, sort_tiles, scan_eights, find_warp_maxima]
 arguments:
   - {name: results, out: i32, shape: [n]}
   - {name: values, in: i32, shape: [n]}

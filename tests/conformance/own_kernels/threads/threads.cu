@@ -85,8 +85,9 @@ __global__ void read_before_atomics(int* results, const int* values) {
 // Three times by 33 places.
 __global__ void rotate_in_phases(int* results, const int* values) {
   __shared__ alignas(16) int tile[kThreads];
-#pragma nv_diag_suppress static_var_with_dynamic_init
-  __shared__ cuda::barrier<cuda::thread_scope_block> barrier;
+  using Barrier = cuda::barrier<cuda::thread_scope_block>;
+  __shared__ alignas(Barrier) char storage[sizeof(Barrier)];  // a shared variable cannot have a constructor
+  Barrier& barrier = *reinterpret_cast<Barrier*>(storage);
   if (threadIdx.x == 0) init(&barrier, kThreads);
   __syncthreads();
   cuda::memcpy_async(cg::this_thread_block(), tile, values + blockIdx.x * kThreads, sizeof tile, barrier);
