@@ -1,5 +1,5 @@
 // Random kernels without races must give the same bits when translated as when interpreted.
-// ACCY_TEST_SEED names the first of other kernels to try, and ACCY_TEST_KERNELS their number.
+// ACCY_TEST_FIRST_KERNEL and ACCY_TEST_KERNELS choose other seeds than the usual sample.
 #include <algorithm>
 #include <array>
 #include <random>
@@ -214,7 +214,7 @@ class Writer {
 
 TEST_CASE("random kernels give the same bits on both devices") {
   Writer writer;
-  const uint32_t first = std::stoul(setting("ACCY_TEST_SEED", "0")),
+  const uint32_t first = std::stoul(setting("ACCY_TEST_FIRST_KERNEL", "0")),
                  count = std::stoul(setting("ACCY_TEST_KERNELS", "10"));
   for (uint32_t seed = first; seed < first + count; ++seed) writer.add_kernel(seed);
   std::vector<uint64_t> input(kInputWords);
