@@ -51,7 +51,8 @@ void Cluster::refuse_poison(const Warp& warp, const Instruction& it, u16 slot, M
   const char* cause = poison.cause == Poison::kUnwritten ? "was read from unwritten shared memory"
                                                          : "was shuffled from an inactive lane";
   throw fault(warp, first_lane(poison.lanes & lanes), it,
-              format("a value that %s at %s %s", cause, place(poison.place), use));
+              format("a value that %s at %s %s%s", cause, place(poison.place), use,
+                     poison.cause == Poison::kUnwritten ? "; if another thread writes it, a barrier is missing" : ""));
 }
 
 // In the block that `offset` leads to.
@@ -187,11 +188,13 @@ void Cluster::check_shared(Warp& warp, const Instruction& it, u32 lane, u64 offs
       if (race) {
         const Warp& other = warps_[race->earlier.thread / kWarpSize];
         const Triple thread = position(other.first_thread + race->earlier.thread % kWarpSize, grid_.block_size);
-        throw fault(warp, lane, it,
-                    format("%s in %s races with a %s by thread %s at %s; a %s is missing", described(it).c_str(),
-                           own_region(warp, it, lane, shared_.address() + offset)->name,
-                           race->was_write ? "write" : "read", format_triple(thread).c_str(),
-                           place(race->earlier.place), &other == &warp ? "__syncwarp" : "barrier"));
+        throw fault(
+            warp, lane, it,
+            format("%s in %s races with a %s by thread %s at %s; %s", described(it).c_str(),
+                   own_region(warp, it, lane, shared_.address() + offset)->name, race->was_write ? "write" : "read",
+                   format_triple(thread).c_str(), place(race->earlier.place),
+                   &other == &warp ? "a barrier is missing, or a __syncwarp if only this warp shares the data"
+                                   : "a barrier is missing"));
       }
       if (!has_lane(found.lanes, lane)) continue;
       if (!loads(it) && !initializes(it)) races_.poison(cell, found);

@@ -49,7 +49,7 @@ TEST_CASE("a race in shared memory names both accesses") {
   check_fault(launch, 1, {line("first_write"), line("first_read"), "staged", "races", "a barrier is missing"});
   check_fault(launch, 2, {line("first_read"), line("second_write"), "races", "a barrier is missing"});
   check_gives({"rotate_in_warp"}, tabulate(32, [](int i) { return (i + 1) % 32; }));
-  check_fault({"rotate_in_warp"}, 1, {at("lane_read"), line("lane_write"), "a __syncwarp is missing"});
+  check_fault({"rotate_in_warp"}, 1, {at("lane_read"), line("lane_write"), "or a __syncwarp"});
   check_gives({.kernel = "one_word", .threads = 64}, Values(64, 7 + 64));
   check_fault({"one_word"}, 1, {at("one_word"), "races with a write"});
 }
