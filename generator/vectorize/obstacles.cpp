@@ -28,27 +28,39 @@ bool has_barrier(const Block& block) {
   return std::ranges::any_of(block.code, [](const Instruction& it) { return it.is(Effect::Barrier); });
 }
 
-bool may_read_from(const Instruction& load, const Instruction& write) {
+// Whether the order of two threads' accesses may matter.
+bool may_conflict(const Instruction& a, const Instruction& b, const Shapes& shapes) {
+  if (!b.is_access() || b.space == Space::Local || b.space == Space::Parameter) return false;
+  if (a.effect == b.effect && !a.is(Effect::Store)) return false;
+  // As in `out[i] += sum`, where each thread has an element of its own.
+  const bool is_own_element =
+      a.operands[0] == b.operands[0] && shapes.of[a.operands[0]].kind != Shape::Uniform && a.offset == b.offset;
   const auto is_vague = [](const Instruction& it) { return it.object.origin <= Origin::Several; };
-  const bool spaces_meet = load.space == write.space || load.space == Space::Generic || write.space == Space::Generic;
-  return load.is(Effect::Load) && load.space != Space::Local && load.space != Space::Parameter && spaces_meet &&
-         (load.object == write.object || is_vague(load) || is_vague(write));
+  const bool spaces_meet = a.space == b.space || a.space == Space::Generic || b.space == Space::Generic;
+  return !is_own_element && spaces_meet && (a.object == b.object || is_vague(a) || is_vague(b));
 }
 
-// A barrier waits for threads that have left its loop to end. Parked lanes would write too late for those that stay.
-bool reads_from_parked_lanes(const Function& function, BlockIndex barrier, BlockIndex parked) {
+// A barrier waits for threads that have left its loop to end. Parked lanes would run only after those that stay.
+bool depends_on_parked_lanes(const Shapes& shapes, BlockIndex barrier, BlockIndex parked) {
+  const Function& function = shapes.ssa.function;
   const std::set<BlockIndex> leaving = reached_from(function, parked, true);
-  std::vector<Instruction> writes;
+  std::vector<const Instruction*> late;
   for (const BlockIndex block : leaving) {
     if (has_barrier(function.blocks[block])) return false;  // the code tests that no lanes wait there
-    std::ranges::copy_if(function.blocks[block].code, std::back_inserter(writes),
-                         [](const Instruction& it) { return it.is_access() && !it.is(Effect::Load); });
+    for (const Instruction& it : function.blocks[block].code) {
+      if (it.is_access() && it.space != Space::Local && it.space != Space::Parameter) late.push_back(&it);
+    }
   }
-  const auto reads_one = [&](const Instruction& it) {
-    return std::ranges::any_of(writes, [&](const Instruction& write) { return may_read_from(it, write); });
-  };
   return std::ranges::any_of(reached_from(function, barrier, true), [&](BlockIndex block) {
-    return !leaving.contains(block) && std::ranges::any_of(function.blocks[block].code, reads_one);
+    return std::ranges::any_of(function.blocks[block].code, [&](const Instruction& it) {
+      // Stores that all threads end with go to elements of their own.
+      const auto conflicts = [&](const Instruction* other) {
+        const bool are_last_stores = leaving.contains(block) && it.is(Effect::Store) && other->is(Effect::Store) &&
+                                     shapes.of[it.operands[0]].kind != Shape::Uniform;
+        return !are_last_stores && may_conflict(*other, it, shapes);
+      };
+      return std::ranges::any_of(late, conflicts);
+    });
   });
 }
 
@@ -81,8 +93,8 @@ std::string obstacle(const Shapes& shapes) {
     if (kinds == 0 || shapes.parked[block].empty()) continue;
     const std::set<BlockIndex> after = reached_from(function, block);
     for (const BlockIndex parked : shapes.parked[block]) {
-      if (has_barrier(function.blocks[block]) && reads_from_parked_lanes(function, block, parked))
-        return "some lanes of a warp may leave a loop with a barrier, and write what the others read";
+      if (has_barrier(function.blocks[block]) && depends_on_parked_lanes(shapes, block, parked))
+        return "some lanes of a warp may leave a loop with a barrier, and share memory with those that stay";
       if (after.contains(parked)) continue;
       for (const BlockIndex other : reached_from(function, parked)) {
         if (!after.contains(other) && (meetings_in(function.blocks[other]) & kinds) != 0)
