@@ -119,7 +119,7 @@ class Emitter {
   void start_gang() {
     set("thread", "u32", "next_thread");
     for (const int axis : {0, 1, 2}) set(concat("thread_", "xyz"[axis]), "u32", concat("thread_index.at[", axis, ']'));
-    if (!has_whole_gangs()) set("present", "Mask", "lanes_below<u32, false, W>(next_thread, threads)");
+    if (!has_whole_gangs()) set("present", "Mask", "lanes_below<u32, false, true, W>(next_thread, threads)");
     add("next_thread += W;\nthread_index.advance(W, size_x, size_y);\n");
   }
 

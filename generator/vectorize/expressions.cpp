@@ -1,6 +1,7 @@
 #include "vectorize/expressions.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "support/error.hpp"
 #include "support/text.hpp"
@@ -164,8 +165,10 @@ std::string Expressions::lane_mask(const Instruction& it) {
   const std::string operands = concat('(', operand(is_reversed ? 1 : 0), ", ", operand(is_reversed ? 0 : 1), ')');
   if (it.is(Equal32) || it.is(Equal64)) return "lanes_equal<W>" + operands;
   const std::string compared = concat(it.is(LessS32) || it.is(LessS64) ? 's' : 'u', is_wide(own) ? 64 : 32);
-  return is_reversed ? concat("~lanes_below<", compared, ", true, W>", operands)
-                     : concat("lanes_below<", compared, ", false, W>", operands);
+  const bool is_aligned = shape(it.operands[is_reversed ? 1 : 0]).low_zeros >=
+                          static_cast<uint32_t>(std::countr_zero(shapes_.ssa.geometry.lanes));
+  return concat(is_reversed ? "~" : "", "lanes_below<", compared, ", ", is_reversed, ", ", is_aligned, ", W>",
+                operands);
 }
 
 void Expressions::add_operation(const Instruction& it) {

@@ -3,6 +3,7 @@
 
 #include <accy/emulator/lanes.hpp>
 #include <accy/emulator/updates.hpp>
+#include <type_traits>
 
 namespace accy::emulator {
 
@@ -96,9 +97,27 @@ ACCY_LANE_INLINE void for_each_active(Mask active, auto visit) {
   for (u32 lane = 0; lane < W; ++lane) visit(lane);
 }
 
-// The compiler turns the whole loop over a linear address into vector loads and permutations.
+// Builds each vector in a register, with a load for each lane. GCC 12 would build one of 32-bit integers in memory.
+template <typename Word, u32 Count, u32 W>
+ACCY_LANE_INLINE Words<Word, Count, W> gather_all(const auto& address) {
+  using Held = typename Words<Word, Count, W>::Held;
+  using Float = std::conditional_t<sizeof(Held) == 4, f32, f64>;
+  constexpr u32 kPartLanes = Lanes<Held, W>::kPartLanes;
+  return make_each<Words<Word, Count, W>>(IndicesBelow<Count>{}, [&](u32 word) ACCY_LAMBDA_INLINE {
+    return Lanes<Held, W>::of_parts([&](u32 part) ACCY_LAMBDA_INLINE {
+      return as<Held>(make_each<Vector<Float, kPartLanes>>(IndicesBelow<kPartLanes>{}, [&](u32 i) ACCY_LAMBDA_INLINE {
+        return as<Float>(reinterpret_cast<const Word*>(address[part * kPartLanes + i])[word] + 0U);
+      }));
+    });
+  });
+}
+
+// Where the lanes' words are consecutive, the compiler turns the loop into vector loads and permutations.
 template <typename Word, u32 Count, u32 W, typename Address>
 [[gnu::noinline]] Words<Word, Count, W> gather(Address address, Mask active) {
+  if constexpr (!std::is_same_v<Address, Linear<sizeof(Word) * Count>>) {
+    if (active == kAll<W>) return gather_all<Word, Count, W>(address);
+  }
   Words<Word, Count, W> words;
   for (u32 i = 0; i < Count && active != kAll<W>; ++i) words.values[i] = broadcast<W>(Word{} + 0U);
   for_each_active<W>(active, [&](u32 lane) ACCY_LAMBDA_INLINE {
@@ -238,7 +257,7 @@ template <typename Update, bool IsShared, u32 W, typename Address, typename Held
 [[gnu::noinline]] Lanes<Held, W> update_lanes(Address address, Mask active, Lanes<Held, W> b, Lanes<Held, W> c) {
   using Word = typename Update::Word;
   Lanes<Held, W> old = broadcast<W>(Held{});
-  if constexpr (__is_same(Address, Linear<0>)) {
+  if constexpr (std::is_same_v<Address, Linear<0>>) {
     // All the lanes' updates of one word are one atomic change.
     change_word<Word>(address.first, IsShared, [&](Word word) {
       for_each_lane(

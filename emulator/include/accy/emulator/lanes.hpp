@@ -229,13 +229,14 @@ ACCY_LANE_INLINE Lanes<u32, W> spread_low(u32 base, u32 scale, const Lanes<u32, 
 }
 
 // The lanes in which first + lane is below `bound`, or with `Inclusive` at most that, as numbers of type T.
-template <typename T, bool Inclusive, u32 W, typename Bits>
+// With `IsAligned`, `first` is a multiple of W, so that no lane wraps.
+template <typename T, bool Inclusive, bool IsAligned, u32 W, typename Bits>
 ACCY_LANE_INLINE Mask lanes_below(Bits first, Bits bound) {
   const auto before = [](Bits start, Bits end) ACCY_LAMBDA_INLINE {
     if (Inclusive ? T(end) < T(start) : T(end) <= T(start)) return Mask{0};
     return end - start >= W - Inclusive ? kAll<W> : (Mask{1} << (end - start + Inclusive)) - 1;
   };
-  if (T(first) < T(first + W)) [[likely]] {
+  if (IsAligned || T(first) < T(first + W)) [[likely]] {
     return before(first, bound);
   }
   // The later lanes have wrapped to the least number.
