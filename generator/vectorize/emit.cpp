@@ -9,6 +9,7 @@
 #include "support/error.hpp"
 #include "support/text.hpp"
 #include "vectorize/expressions.hpp"
+#include "vectorize/obstacles.hpp"
 
 namespace accy::generator::vectorize {
 namespace {
@@ -53,15 +54,14 @@ class Emitter {
         "bool run(Worker& worker, u64 first_block, u64 end_block) {\n",
         "const u64 shared = reinterpret_cast<u64>(worker.shared), stacks = reinterpret_cast<u64>(worker.stacks);\n",
         "const u64 parameters = reinterpret_cast<u64>(worker.parameters);\n", "const u32 size_x = ", size(0),
-        ", size_y = ", size(1), ", threads = size_x * size_y * ", size(2), ";\n",
-        "const u32 grid_x = worker.call->grid[0], grid_y = worker.call->grid[1];\n", code_.per_launch,
-        "Counter block_index(first_block, grid_x, grid_y);\n",
-        "for (u64 block = first_block; block < end_block; ++block, block_index.advance(1, grid_x, grid_y)) {\n",
-        code_.per_block, "Counter thread_index;\nu32 next_thread = 0;\n", locals);
+        ", size_y = ", size(1), ", threads = size_x * size_y * ", size(2), ";\n", code_.per_launch, "for (Sweep<",
+        goes_by_rows(), "> sweep(*worker.call, first_block, end_block); sweep.block < end_block; sweep.advance()) {\n",
+        code_.per_block, "Counter thread_index = sweep.row;\nu32 next_thread = sweep.first_thread;\n", locals);
     text += has_barriers()
                 ? concat("Turns<Saved> turns(worker.saved, (threads + W - 1) / W);\nSaved*& own = turns.own;\n", body,
                          dispatch())
-                : concat("do {\n", body, "gang_ended:;\n} while (next_thread < threads);\n");
+                : concat("do {\n", body, "gang_ended:;\n} while (next_thread < ",
+                         goes_by_rows() ? "sweep.first_thread + size_x" : "threads", ");\n");
     return concat(text, "}\nreturn true;\n}\nconstexpr Translation translation{{", geometry.block[0], ", ",
                   geometry.block[1], ", ", geometry.block[2], "}, ", geometry.has_whole_rows ? geometry.lanes : 1, ", ",
                   has_barriers() ? "sizeof(Saved) * (1024 / W)" : "0", ", ", float_text(cycles_per_thread),
@@ -76,6 +76,19 @@ class Emitter {
   };
 
   bool has_barriers() const { return nodes_.size() > ssa_.function.blocks.size(); }
+  // The rows of a block must then share nothing.
+  bool goes_by_rows() const {
+    const auto shares = [](const Instruction& it) {
+      return it.is(Effect::Barrier) || (it.is_access() && it.space == Space::Shared) ||
+             (it.is(Effect::Special) && Special{it.detail} == Special::SharedMemory);
+    };
+    const auto reads_row = [](const Instruction& it) {
+      return it.is(Effect::Special) && Special{it.detail} == Special::ThreadY;
+    };
+    return ssa_.geometry.has_whole_rows && any_instruction(ssa_.function, reads_row) &&
+           !any_instruction(ssa_.function, shares);
+  }
+
   bool has_whole_gangs() const {
     const auto [x, y, z] = ssa_.geometry.block;
     return ssa_.geometry.has_whole_rows || (x != 0 && x * y * z % ssa_.geometry.lanes == 0);

@@ -130,8 +130,8 @@ void Expressions::take_phi(Register phi) {
 
 std::string Expressions::fail(const char* function, const Instruction& it, const std::string& active,
                               const std::string& more) {
-  return concat("return ", function, "(worker, block, ", read("thread", "u32"), " + __builtin_ctz(", active, "), ",
-                it.place, more, ");\n");
+  return concat("return ", function, "(worker, sweep.block, ", read("thread", "u32"), " + __builtin_ctz(", active,
+                "), ", it.place, more, ");\n");
 }
 
 std::string Expressions::special(const Instruction& it) {
@@ -143,7 +143,7 @@ std::string Expressions::special(const Instruction& it) {
   if (which == Special::Stack || which == Special::Frame)
     return concat("stacks + u64{", shapes_.ssa.function.frame_bytes, "} * ", read("thread", "u32"));
   level_ = which >= Special::BlockX && which <= Special::BlockZ ? Block : Launch;
-  if (level_ == Block) return concat("block_index.at[", axis, ']');
+  if (level_ == Block) return concat("sweep.block_index.at[", axis, ']');
   if (which <= Special::BlockSizeZ) return concat("worker.call->block[", axis, ']');
   if (which <= Special::GridSizeZ) return concat("worker.call->grid[", axis, ']');
   switch (which) {

@@ -24,6 +24,54 @@ struct Counter {
   u32 at[3] = {};
 };
 
+// The order in which a worker runs its blocks: each whole, or with `ByRows` one row of threads in each of several
+// neighbouring blocks, then the next row. A kernel on a 2-D array then streams through memory, and does not hop by
+// tiles.
+template <bool ByRows>
+class Sweep {
+ public:
+  ACCY_LANE_INLINE Sweep(const accy_host_call& call, u64 first_block, u64 end_block)
+      : block(first_block), block_index(first_block, call.grid[0], call.grid[1]), call_(call), end_(end_block) {
+    start_run();
+  }
+
+  ACCY_LANE_INLINE void advance() {
+    ++block;
+    if constexpr (ByRows) {
+      if (block < run_end_) return void(++block_index.at[0]);
+      first_thread += call_.block[0];
+      row.advance(call_.block[0], call_.block[0], call_.block[1]);
+      if (row.at[2] < call_.block[2]) {
+        block = run_end_ - run_blocks_;
+        block_index.at[0] -= run_blocks_ - 1;
+        return;
+      }
+    }
+    block_index.advance(1, call_.grid[0], call_.grid[1]);
+    start_run();
+  }
+
+  u64 block;
+  Counter block_index;
+  // Of the threads that run next.
+  u32 first_thread = 0;
+  Counter row;
+
+ private:
+  static constexpr u64 kLongestRun = 256;
+
+  ACCY_LANE_INLINE void start_run() {
+    using meaning::smaller;
+    run_blocks_ = smaller(smaller(end_ - block, kLongestRun), u64{call_.grid[0] - block_index.at[0]});
+    run_end_ = block + run_blocks_;
+    first_thread = 0;
+    row = {};
+  }
+
+  const accy_host_call call_;
+  u64 end_, run_end_ = 0, run_blocks_ = 0;
+};
+
 inline constexpr u32 kEnded = ~0U;
 
 // The gangs of a block, which take turns from one barrier to the next. Saved::resume says where each goes on.
