@@ -67,6 +67,23 @@ void keep_warnings(Job& job) {
   job.hides_warnings = std::erase(job.arguments, "-w") + std::erase(job.arguments, "--disable-warnings") != 0;
 }
 
+// Whether NVRTC's errors are of a missing header, host code, a launch or a call of the runtime, which nvcc would take.
+bool shows_host_code(const std::string& errors) {
+  const auto signs = {"open source file", "JIT mode", "kernel launch", "<<<", "identifier \"cuda"};
+  return std::ranges::any_of(signs, [&](const char* sign) { return errors.find(sign) != std::string::npos; });
+}
+
+// If a step names a kernel that the source lacks, each check of its arguments fails too. Only the first error helps.
+std::string without_follow_on_errors(const std::string& errors) {
+  const size_t first = errors.find(": error"), end = errors.find('\n', first);
+  if (end == std::string::npos) return errors;
+  const std::string error = errors.substr(first, end - first);
+  const std::string code = errors.substr(end, errors.find('\n', end + 1) - end);
+  const bool lacks_name =
+      error.find(" has no \"") != std::string::npos || error.find(" has no member ") != std::string::npos;
+  return lacks_name && code.find("accy::signature::function(&") != std::string::npos ? errors.substr(0, end) : errors;
+}
+
 // By symbol, from what `ptxas -v` prints.
 std::map<std::string, schema::Usage> read_usage(const std::string& log, uint32_t architecture) {
   const auto number_before = [](const std::string& line, std::string_view unit) -> uint32_t {
@@ -143,10 +160,14 @@ CudaBackend::Compiled CudaBackend::compile_with_nvrtc(Unit unit, const std::stri
   job.inputs[nvrtc::kNames] = join(unit.addresses, "\n");
 
   job.outputs = {nvrtc::kCubin, nvrtc::kPtx, nvrtc::kSymbols};
-  job.advice = concat(
-      "If the source has C library headers, <<<...>>> launches or other host code, which NVRTC rejects, put "
-      "`compiler: nvcc` in ",
-      unit.family->file.string());
+  job.explain = [file = unit.family->file.string()](const std::string& errors) {
+    if (!shows_host_code(errors)) return without_follow_on_errors(errors);
+    return concat(
+        errors,
+        "\nIf the source has C library headers, <<<...>>> launches or other host code, which NVRTC rejects, put "
+        "`compiler: nvcc` in ",
+        file);
+  };
   JobResult result = runner_.run(job);
   return {std::move(result.outputs[nvrtc::kCubin]), std::move(result.outputs[nvrtc::kPtx]), std::move(result.log),
           split(result.outputs[nvrtc::kSymbols], '\n'), tool_record("nvrtc", toolkit_.version, kNvrtcOptions)};
@@ -156,6 +177,7 @@ Job CudaBackend::nvcc_job(const Unit& unit, const std::string& architecture, std
   const std::shared_future<Nvcc> found = nvcc_;
   const Nvcc& nvcc = found.get();
   Job job = unit.job(architecture, nvcc.tool, std::move(arguments));
+  job.explain = without_follow_on_errors;
   const auto names_one = [](const std::string& option) {
     return option.starts_with("-ccbin") || option.starts_with("--compiler-bindir");
   };
@@ -166,8 +188,10 @@ Job CudaBackend::nvcc_job(const Unit& unit, const std::string& architecture, std
   for (const std::string& flag : nvcc.host.flags)
     job.arguments.push_back("-Xcompiler=" + replace_all(flag, ",", "\\,"));
   if (nvcc.host.version.starts_with("gcc")) job.arguments.emplace_back("-Xcompiler=-fno-canonical-system-headers");
-  job.advice = concat("(nvcc's host compiler was ", nvcc.host.program.string(),
-                      "; --host-compiler or CUDAHOSTCXX names another.)");
+  job.explain = [host = nvcc.host.program.string()](const std::string& errors) {
+    return concat(without_follow_on_errors(errors), "\n(nvcc's host compiler was ", host,
+                  "; --host-compiler or CUDAHOSTCXX names another.)");
+  };
   return job;
 }
 

@@ -11,14 +11,17 @@ constexpr size_t kMostFailuresOfASweep = 500;
 
 // All are read before any is expanded, so that too many instances are refused at once.
 std::vector<Sweep> read_sweeps(const std::vector<Manifest>& manifests, Catalog& catalog, Problems& problems) {
+  bool has_all_families = true;
   for (const Manifest& manifest : manifests) {
     for (const NodePtr& folder : manifest.family_folders) {
-      problems.attempt([&] {
+      has_all_families &= problems.attempt([&] {
         const fs::path name = fs::path(text_of(*folder, "a folder of families")).lexically_normal();
         catalog.add_folder(manifest.file.parent_path() / name, folder->place);
       });
     }
   }
+  // A family whose file has a mistake would also be called unknown.
+  if (!has_all_families) return {};
   std::vector<Sweep> sweeps;
   size_t total = 0;
   for (const Manifest& manifest : manifests) {

@@ -45,7 +45,9 @@ bool Problems::too_many() const { return messages_.size() >= kMostProblems || co
 
 void Problems::fail_if_any() const {
   if (messages_.size() == 1) fail(messages_[0]);
-  if (!messages_.empty()) fail(too_many() ? "the first " : "", messages_.size(), " errors:\n", join(messages_, "\n"));
+  if (messages_.empty()) return;
+  throw Several(concat(too_many() ? "the first " : "", messages_.size(), " errors:\n", join(messages_, "\n")),
+                messages_);
 }
 
 std::optional<int64_t> parse_integer(std::string_view text) {

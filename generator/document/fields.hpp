@@ -21,6 +21,9 @@ class Problems {
     try {
       action();
       return true;
+    } catch (const Several& several) {
+      for (const std::string& message : *several.messages) add(message);
+      return false;
     } catch (const Failure& failure) {
       add(failure.what());
       return false;
@@ -32,6 +35,14 @@ class Problems {
   void fail_if_any() const;
 
  private:
+  // Keeps its messages apart, so that an outer list can count them as its own.
+  struct Several : Failure {
+    Several(const std::string& text, const std::vector<std::string>& all)
+        : Failure(text), messages(std::make_shared<const std::vector<std::string>>(all)) {}
+
+    std::shared_ptr<const std::vector<std::string>> messages;
+  };
+
   std::vector<std::string> messages_;
   size_t count_ = 0;
 };

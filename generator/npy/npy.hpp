@@ -19,6 +19,7 @@ class NpyFile {
   const std::string& name() const { return name_; }
   accy_type type() const { return header_.type; }
   const Shape& shape() const { return header_.shape; }
+  const std::vector<NpyField>& fields() const { return header_.fields; }
   uint64_t bytes() const { return size_of(shape(), accy_type_size(type())); }
 
   // In C order and little-endian, whatever the file has, and with no second copy on the way.

@@ -51,7 +51,9 @@ class Parser {
  private:
   void read_type(NpyHeader& header) {
     if (next_is("[")) {
-      header.type = struct_of(item_bytes(0));
+      NpyField whole = field_type(0);
+      header.type = struct_of(whole.bytes);
+      header.fields = std::move(whole.fields);
       return;
     }
     const std::string_view descr = string();
@@ -67,34 +69,39 @@ class Parser {
     }
   }
 
-  // Of a field's type: a code, or a list of (name, type) and (name, type, shape).
-  uint64_t item_bytes(int depth) {
+  // A code, or a list of (name, type) and (name, type, shape).
+  NpyField field_type(int depth) {
     if (!next_is("[")) {
       const std::string_view descr = string();
       if (descr.starts_with('>')) fail("its dtype is a struct with big-endian fields");
-      return code_bytes(descr);
+      return {.code = std::string(code_of(descr)), .bytes = code_bytes(descr)};
     }
     if (depth == kMaxDepth) fail("its dtype nests more than ", kMaxDepth, " deep");
-    uint64_t total = 0;
+    NpyField whole;
     sequence("[", "]", [&] {
       expect("(");
-      field_name();
+      const std::string_view name = field_name();
       expect(",");
-      const uint64_t bytes = item_bytes(depth + 1);
-      total += take(",") ? size_of(shape(), bytes) : bytes;
-      if (total > kMaxItemBytes) struct_of(total);
+      NpyField& field = whole.fields.emplace_back(field_type(depth + 1));
+      const Shape sizes = take(",") ? shape() : Shape();
+      field.name = name;
+      field.offset = whole.bytes;
+      field.count = size_of(sizes);
+      whole.bytes += size_of(sizes, field.bytes);
+      if (whole.bytes > kMaxItemBytes) struct_of(whole.bytes);
       expect(")");
     });
-    return total;
+    return whole;
   }
 
   // A name, or (title, name).
-  void field_name() {
-    if (!next_is("(")) {
-      string();
-      return;
-    }
-    sequence("(", ")", [&] { skip_literal(); });
+  std::string_view field_name() {
+    if (!take("(")) return string();
+    skip_literal();
+    expect(",");
+    const std::string_view name = string();
+    expect(")");
+    return name;
   }
 
   // NumPy takes any value as a title, and writes it as Python prints it.

@@ -66,6 +66,20 @@ std::vector<std::string> argument_row(const schema::EntryT& entry, const schema:
   return {argument.name, access_name(argument.access), type_text(entry, argument), join(notes, ", ")};
 }
 
+std::string structs_text(const schema::EntryT& entry) {
+  std::string text;
+  for (const auto& type : entry.structs) {
+    Rows rows;
+    for (const auto& field : type->fields) {
+      const uint64_t bit = field->bit_offset % 8;
+      rows.push_back(
+          {concat("byte ", field->bit_offset / 8, bit != 0 ? concat(", bit ", bit) : ""), field->name, field->type});
+    }
+    text += section(concat("struct ", type->name, ", ", type->size, " bytes"), rows, "  ");
+  }
+  return text;
+}
+
 void add_step_rows(const Contents& contents, const Entry& entry, const StepPreview& preview, Rows& rows) {
   const schema::StepT& step = *preview.step;
   std::string title = step.name;
@@ -165,8 +179,9 @@ std::string entry_text(const Contents& contents, const LaunchPreview& preview) {
                    {"parameters:", parameters_text(metadata)},
                    {"profile:", concat(metadata.profile_name, ", fingerprint ", hex(metadata.shape_fingerprint))}};
   return concat(metadata.target, '\n', table_text(facts, "  "), section("arguments", arguments, "  "),
-                section("requires", requirements, "  "), section("scratch bytes", scratch, "  "),
-                section("steps", steps, "  "), section("where", terms, "  "), section("images", images, "  "));
+                structs_text(metadata), section("requires", requirements, "  "),
+                section("scratch bytes", scratch, "  "), section("steps", steps, "  "), section("where", terms, "  "),
+                section("images", images, "  "));
 }
 
 }  // namespace accy::generator

@@ -4,6 +4,7 @@
 
 #include "bundle/describe.hpp"
 #include "npy/elements.hpp"
+#include "run/struct_fields.hpp"
 #include "support/error.hpp"
 #include "support/outputs.hpp"
 #include "support/text.hpp"
@@ -33,6 +34,15 @@ void check_names(const schema::EntryT& entry, const GivenArguments& given) {
   };
   check(given.values, all, "argument");
   check(given.outputs, written, "output");
+}
+
+// Other types and sizes are refused elsewhere.
+void check_fields(const schema::EntryT& entry, const ArgumentT& argument, const NpyFile& file) {
+  if (!is_struct(argument.type) || file.type() != argument.type) return;
+  const std::string mismatch = field_mismatch(*entry.structs.at(argument.struct_index), file.fields());
+  if (mismatch.empty()) return;
+  fail(entry.target, ": ", file.name(), " does not fit ", argument.name, ": ", mismatch,
+       " ('accy inspect' lists the fields)");
 }
 
 // From its text, or from a file that holds one value.
@@ -180,6 +190,7 @@ BoundCall bind_call(const Contents& contents, const Signature& signature, GivenA
       binding.scalar = is_given ? read_scalar(entry, argument, given) : scalar_bytes(argument.type, argument.min);
       call.known[i] = slot_bits(argument.type, binding.scalar);
     }
+    if (given.files.contains(argument.name)) check_fields(entry, argument, given.file(argument.name));
     if (is_passed) inference.add(i, argument.optional && call.known[i] == 0);
   }
   if (const std::string mismatch = static_mismatch(entry, call.known); !passes_statics && !mismatch.empty()) {

@@ -50,11 +50,25 @@ accy_device_info describe_gpu(const std::string& name) {
           .l2_bytes = kL2Bytes};
 }
 
+void suggest_emulator(const Bundle& bundle, const accy_device_info& device) {
+  const auto has_code = [&](const accy_device_info& info) {
+    for (size_t i = 0; i < bundle.size(); ++i) {
+      if (bundle.entry(i).runs_on(info)) return true;
+    }
+    return false;
+  };
+  if (has_code(device)) return;
+  const std::string refusal = accy_last_error();
+  if (has_code(Device("emulator").info()))
+    fail(refusal, "\nThe bundle has code for the emulator: try --device emulator");
+}
+
 }  // namespace
 
 Device open_device(const std::string& name, const Bundle& bundle) try {
   Device device(name, bundle);
   if (name == "auto") std::cerr << "accy: using " << device.info().name << ": " << device.info().reason << '\n';
+  suggest_emulator(bundle, device.info());
   return device;
 } catch (const Error& error) {
   if (error.status() == ACCY_ERROR_USAGE) throw UsageError(error.what());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <exception>
 #include <map>
 #include <variant>
 
@@ -17,16 +18,16 @@ class Once {
     if (found == results_.end()) {
       try {
         found = results_.emplace(key, make()).first;
-      } catch (const Failure& failure) {
-        found = results_.emplace(key, failure).first;
+      } catch (const Failure&) {
+        found = results_.emplace(key, std::current_exception()).first;
       }
     }
-    if (const Failure* failure = std::get_if<Failure>(&found->second)) throw Failure(*failure);
+    if (const auto* failure = std::get_if<std::exception_ptr>(&found->second)) std::rethrow_exception(*failure);
     return std::get<Value>(found->second);
   }
 
  private:
-  std::map<Key, std::variant<Value, Failure>> results_;
+  std::map<Key, std::variant<Value, std::exception_ptr>> results_;
 };
 
 }  // namespace accy::generator

@@ -33,7 +33,8 @@ struct Job {
   NamedBytes inputs;
   std::vector<std::string> outputs;
   bool hides_warnings = false;
-  std::string advice;  // follows the tool's errors
+  // Turns the errors of a failed run into what the user is shown.
+  std::function<std::string(const std::string&)> explain;
 };
 
 }  // namespace accy::generator

@@ -128,7 +128,7 @@ NamedBytes Runner::execute(const Job& job, WatchList& watched) {
   const std::string messages = job.links.resolve(without_usage_report(log));
   if (process.status != 0) {
     fail(job.description, " failed", process.signal != 0 ? concat(" with signal ", process.signal) : "", ":\n",
-         messages, job.advice.empty() ? "" : "\n", job.advice);
+         job.explain ? job.explain(messages) : messages);
   }
   if (const std::lock_guard lock(mutex_);
       !job.hides_warnings && !messages.empty() && warnings_shown_.insert(messages).second) {

@@ -105,6 +105,8 @@ TEST_CASE_FIXTURE(BundleFolder, "run: shapes settle extents") {
   check_mentions(ok(line + "flag=offsets.npy").output, {"flag: i32 (3,) [0, 10, 30]"});
   refuses(kRows + "offsets=offsets.npy table=turned.npy columns=3", 1, {"turned.npy", "(3, 2)", "(2, 3)"});
   refuses(kRows + "offsets=flat.npy table=table.npy", 1, {"table.npy", "gives rows = 5"});
+  refuses(kRows + "offsets=flat.npy table=flat.npy", 2,
+          {"the 6 elements of 'table' do not fit its shape with rows = 5,"});
   refuses(line + "--out result=a.npy --out flag=./a.npy", 1, {"two outputs"});
   refuses(line + "--out result=first.npy --out flag=/dev/full", 1, {"/dev/full"});
   CHECK_FALSE(fs::exists(path() / "first.npy"));
@@ -150,6 +152,31 @@ TEST_CASE_FIXTURE(BundleFolder, "run: vectors, structs and the largest u64") {
   CHECK(read("m.npy") == npy_bytes("<f4", "(2, 2)", bytes_of<float>({11, 22, 13, 24})));
   refuses(line + "points=x.npy", 1, {"x.npy", "last axis of 2"});
   refuses(line + "points=many.npy", 1, {"n = 256", "u8"});
+}
+
+TEST_CASE_FIXTURE(BundleFolder, "run: a structured file must have the struct's fields") {
+  check_mentions(ok("inspect kernels.accy test.echo").output, {"struct Pair, 8 bytes", "byte 4  second  i32"});
+  write("points.npy", npy_bytes("<f4", "(1, 2)", bytes_of<float>({1, 2})));
+  const auto line_with = [&](const std::string& dtype) {
+    write("pair.npy", npy_bytes(dtype, "()", "abcdefgh"));
+    return "run kernels.accy test.echo --device cpu pair=pair.npy shift=1,2 seed=1 points=points.npy";
+  };
+  for (const char* dtype :
+       {"|V8", "[('f0', '<i4'), ('f1', '<u4')]", "[('both', [('a', '<i4')], (2,))]", "[('raw', '|V8')]"})
+    ok(line_with(dtype));
+  refuses(line_with("[('second', '<i4'), ('first', '<i4')]"), 1,
+          {"pair.npy", "Pair has first (i32) at byte 0, where the file has second"});
+  refuses(line_with("[('first', '<i4'), ('second', '<f4')]"), 1, {"second (i32) at byte 4", "'f4'"});
+  refuses(line_with("[('first', '<i8')]"), 1, {"first (i32)", "'i8'"});
+  refuses(line_with("[('first', '<i4'), ('', '|V4')]"), 1, {"second (i32)", "padding"});
+  write("turned.npy", npy_bytes("[('second', '<i4'), ('first', '<i4')]", "(1,)", "abcdefgh"));
+  refuses(concat(line_with("|V8"), " pairs=turned.npy"), 1, {"turned.npy does not fit pairs"});
+}
+
+TEST_CASE_FIXTURE(BundleFolder, "run: a bundle with only emulator code suggests that device") {
+  write("checked.yaml", "{architectures: [emulator], families: [families], instances: [{family: test.echo}]}");
+  build("checked.yaml", "checked.accy");
+  refuses("run checked.accy test.echo", 1, {"no code for cpu", "--device emulator"});
 }
 
 TEST_CASE_FIXTURE(BundleFolder, "run: a family's name is resolved") {

@@ -78,6 +78,15 @@ TEST_CASE("errors point at the user's file and line") {
   project.build_fails({"unknown architecture 'sm_91'", "sm_90"}, {"--arch", "sm_91"});
 }
 
+TEST_CASE("a misspelt kernel gives one error, and no advice to use nvcc") {
+  const Project project;
+  project.write("own/scale/scale.cu", with(kScaleSource, "void scale", "void scael"));
+  const std::string errors = project.accy(Project::build_command(kForHopper)).errors;
+  check_mentions(errors, {"family.yaml(16)", "has no \"scale\""});
+  CHECK(errors.find("error") == errors.rfind("error"));
+  CHECK(errors.find("nvcc") == std::string::npos);
+}
+
 TEST_CASE("fast math is off unless it is asked for") {
   const Project project;
   project.write("own/scale/scale.cu", with(kScaleSource, "a * x[i]", "a / x[i]"));

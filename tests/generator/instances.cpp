@@ -88,6 +88,16 @@ TEST_CASE("one run reports every error, each with its place and what is allowed"
        "n is -1, out of range (allowed: 0 to 2147483647)", "the range 9 to 8", "the target 'a b'"});
 }
 
+TEST_CASE("the mistakes of family files are counted once, and make no family unknown") {
+  const Project project;
+  project.write("own/scale/family.yaml", "{family: demo.scale, arguments: []}");
+  project.write("own/other/family.yaml", "{family: demo.other, arguments: []}");
+  const std::string errors = project.accy(Project::build_command({})).errors;
+  check_mentions(errors, {"4 errors:", "source", "steps"});
+  CHECK(errors.find("errors:") == errors.rfind("errors:"));
+  CHECK(errors.find("unknown family") == std::string::npos);
+}
+
 TEST_CASE("two instances cannot share a name") {
   check_refused("- {family: demo.scale}\n- {family: demo.scale, static: {n: 8}}",
                 {":4:3", ":3:3", "static n 8", "both named demo.scale_256_f32"});

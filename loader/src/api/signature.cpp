@@ -139,7 +139,7 @@ accy_status accy_signature_infer(const accy_signature* signature, accy_arg* args
       const accy_entry& entry = signature->first_admitting(frame);
       const bool is_complete = used.complete(call, arrays, frame);
       if (out != nullptr) *out = &entry;
-      if (!is_complete) used.fail_missing(call);
+      if (!is_complete) used.fail_missing(call, arrays, frame);
     });
   });
 }

@@ -54,8 +54,9 @@ Reason out_of_bounds(const accy_entry& entry, Refusal refusal, const Frame& fram
   return {ACCY_ERROR_OUT_OF_RANGE, std::move(words)};
 }
 
-// The family's entry that is most like `entry` and has such a buffer; null if there is none.
-const accy_entry* sibling_taking(const accy_entry& entry, const char* buffer, accy_type type) {
+// The family's entry that is most like `entry`, has such a buffer and takes `arrays`; null if there is none.
+const accy_entry* sibling_taking(const accy_entry& entry, const char* buffer, accy_type type,
+                                 std::span<const accy_named_type> arrays) {
   const accy_bundle& bundle = *entry.bundle;
   const accy_entry* closest = nullptr;
   int most_shared = -1;
@@ -64,6 +65,7 @@ const accy_entry* sibling_taking(const accy_entry& entry, const char* buffer, ac
     const accy_entry& sibling = bundle.entry(i);
     const schema::Argument* argument = find_argument(sibling.about(), buffer);
     if (argument == nullptr || !is_buffer(*argument) || !type_fits(type, argument->type())) continue;
+    if (first_misfit(sibling, arrays) != nullptr) continue;
     int shared = 0;
     for (const auto* parameter : items(entry.about().parameters())) {
       const char* value = accy_entry_parameter(&sibling, text(parameter->name()));
@@ -76,14 +78,16 @@ const accy_entry* sibling_taking(const accy_entry& entry, const char* buffer, ac
   return closest;
 }
 
-Reason wrong_type(const accy_entry& entry, size_t argument, const accy_arg& given) {
+Reason wrong_type(const accy_entry& entry, size_t argument, const accy_arg& given,
+                  std::span<const accy_named_type> arrays = {}) {
   const schema::Argument& it = argument_of(entry, argument);
   const uint32_t kind = !is_buffer(it) ? ACCY_ARG_SCALAR : is_written(it) ? ACCY_ARG_BUFFER : ACCY_ARG_CONST_BUFFER;
   const bool fits = type_fits(given.type, it.type());
   std::string words =
       format("'%s' must be %s, but is %s", text(it.name()), describe_kind(kind, it.type()).c_str(),
              given.kind == kind && fits ? "a null address" : describe_kind(given.kind, given.type).c_str());
-  if (const accy_entry* sibling = fits ? nullptr : sibling_taking(entry, text(it.name()), given.type)) {
+  if (given.kind == ACCY_ARG_MISSING) return {ACCY_ERROR_ARGUMENT_COUNT, std::move(words)};
+  if (const accy_entry* sibling = fits ? nullptr : sibling_taking(entry, text(it.name()), given.type, arrays)) {
     words += format("; %s takes that type", sibling->target());
   }
   return {ACCY_ERROR_ARGUMENT_TYPE, std::move(words)};
@@ -113,6 +117,14 @@ const char* argument_name(const accy_entry& entry, size_t argument) {
   return text(argument_of(entry, argument).name());
 }
 
+const accy_named_type* first_misfit(const accy_entry& entry, std::span<const accy_named_type> types) {
+  for (const accy_named_type& it : types) {
+    const schema::Argument* buffer = find_argument(entry.about(), it.name);
+    if (buffer != nullptr && !array_fits(it.type, buffer->type())) return &it;
+  }
+  return nullptr;
+}
+
 Reason reason_of_scalars(const accy_entry& entry, Refusal refusal, const Frame& frame) {
   return refusal.cause <= Refusal::Bounds ? out_of_bounds(entry, refusal, frame)
                                           : broken_requirement(entry, refusal, frame);
@@ -134,8 +146,9 @@ void fail_count(const accy_entry& entry, Statics statics, size_t given) {
        given);
 }
 
-void fail_type(const accy_entry& entry, size_t argument, const accy_arg& given) {
-  fail_for(entry, wrong_type(entry, argument, given));
+void fail_type(const accy_entry& entry, size_t argument, const accy_arg& given,
+               std::span<const accy_named_type> arrays) {
+  fail_for(entry, wrong_type(entry, argument, given, arrays));
 }
 
 void Plan::fail_refused(Refusal refusal, const Frame& frame) const { fail_for(entry(), reason_for(refusal, frame)); }

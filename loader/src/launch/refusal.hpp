@@ -1,6 +1,7 @@
 // Why an entry does not admit a call. The wording is kept away from the code that every launch runs through.
 #pragma once
 
+#include <span>
 #include <string>
 
 #include "base/text.hpp"
@@ -56,11 +57,16 @@ struct Reason {
 
 const char* argument_name(const accy_entry& entry, size_t argument);
 
+// The first array that the entry has a buffer for, and cannot take; else null.
+const accy_named_type* first_misfit(const accy_entry& entry, std::span<const accy_named_type> types);
+
 // For a refusal of the scalars, with `frame` as it left it.
 Reason reason_of_scalars(const accy_entry& entry, Refusal refusal, const Frame& frame);
 
 [[noreturn]] void fail_for(const accy_entry& entry, const Reason& reason);
 [[noreturn]] void fail_count(const accy_entry& entry, Statics statics, size_t given);
-[[noreturn]] void fail_type(const accy_entry& entry, size_t argument, const accy_arg& given);
+// Names another entry that takes the given type, if one also takes `arrays`.
+[[noreturn]] void fail_type(const accy_entry& entry, size_t argument, const accy_arg& given,
+                            std::span<const accy_named_type> arrays = {});
 
 }  // namespace accy::loader

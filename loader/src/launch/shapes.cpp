@@ -279,17 +279,43 @@ void Shapes::fail_shape(const Buffer& buffer, PartialCall call, const Array& arr
        doubt.c_str());
 }
 
-void Shapes::fail_missing(PartialCall call) const {
-  std::string missing;
+std::string Shapes::uneven_text(const Buffer& buffer, const Array& array, Frame& frame) const {
+  const auto product_of_settled = [&] {
+    program_.run(frame.slots);
+    int64_t product = 1;
+    for (const uint16_t slot : buffer.shape) {
+      if (frame.slots[slot].valid) product = times(product, frame.slots[slot].bits);
+    }
+    return product;
+  };
+  const int64_t factor = product_of_settled();
+  if (array.sizes != nullptr || array.length <= 0 || length_of(buffer, frame) >= 0) return {};
+  if (factor < 0 || (factor != 0 && array.length % factor == 0)) return {};
+  std::string causes;
+  for (const Scalar& scalar : scalars_) {
+    if (!frame.knows(scalar.argument) || !is_integral(scalar.type)) continue;
+    const Slot value = frame.slots[argument_slot(scalar.argument)];
+    frame.forget(scalar.argument);
+    if (product_of_settled() != factor)
+      add_item(causes, format("%s = %" PRId64, text(scalar.about->name()), value.bits));
+    frame.learn(scalar.argument, value);
+  }
+  return format("the %" PRId64 " elements of '%s' do not fit its shape%s%s, so the call is ", array.length,
+                argument_name(*entry_, buffer.argument), causes.empty() ? "" : " with ", causes.c_str());
+}
+
+void Shapes::fail_missing(PartialCall call, const Arrays& arrays, Frame& frame) const {
+  std::string missing, cause;
   const auto add_if_missing = [&](uint8_t argument, uint8_t position, accy_type type) {
     if (call.args[position].kind != ACCY_ARG_MISSING) return;
     add_item(missing, format("%s (%s)", argument_name(*entry_, argument), name_of(type).c_str()));
   };
   for (const Buffer& it : buffers_) {
     if (it.access == Access::In) add_if_missing(it.argument, it.position, it.type);
+    if (cause.empty()) cause = uneven_text(it, arrays[it.argument], frame);
   }
   for (const Scalar& it : scalars_) add_if_missing(it.argument, it.position, it.type);
-  fail(ACCY_ERROR_ARGUMENT_COUNT, "%s: missing %s", entry_->target(), missing.c_str());
+  fail(ACCY_ERROR_ARGUMENT_COUNT, "%s: %smissing %s", entry_->target(), cause.c_str(), missing.c_str());
 }
 
 }  // namespace accy::loader

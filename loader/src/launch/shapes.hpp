@@ -39,7 +39,7 @@ class Shapes {
   Fit fit(PartialCall call, const Arrays& arrays, Frame& frame) const;
   // Fails unless the arrays fit, and writes what was inferred into the call. Returns whether it lacks nothing more.
   bool complete(PartialCall call, const Arrays& arrays, Frame& frame) const;
-  [[noreturn]] void fail_missing(PartialCall call) const;
+  [[noreturn]] void fail_missing(PartialCall call, const Arrays& arrays, Frame& frame) const;
 
  private:
   struct Buffer {
@@ -72,6 +72,8 @@ class Shapes {
   // An inferred scalar to which this array alone would give another value; else null.
   const Scalar* doubted_by(const Buffer& buffer, PartialCall call, const Array& array, Frame& frame) const;
   [[noreturn]] void fail_shape(const Buffer& buffer, PartialCall call, const Array& array, Frame& frame) const;
+  // Why a flat array settled nothing, if the known axes do not divide its length; else empty.
+  std::string uneven_text(const Buffer& buffer, const Array& array, Frame& frame) const;
   const char* name_of_buffer_at(int position) const;
 
   const accy_entry* entry_;

@@ -89,13 +89,19 @@ std::vector<const accy_entry*> entries_with(const accy_bundle& bundle, const cha
   return entries;
 }
 
-// The first array that the entry has a buffer for, and cannot take; else null.
-const accy_named_type* first_misfit(const accy_entry& entry, std::span<const accy_named_type> types) {
+// An argument may be missing from some entries, but not from all.
+void check_names(const std::vector<const accy_entry*>& entries, std::span<const accy_named_type> types) {
   for (const accy_named_type& it : types) {
-    const schema::Argument* buffer = find_argument(entry.about(), &required(it.name, "an array's name"));
-    if (buffer != nullptr && !array_fits(it.type, buffer->type())) return &it;
+    const char* name = &required(it.name, "an array's name");
+    const auto has_it = [&](const accy_entry* entry) { return find_argument(entry->about(), name) != nullptr; };
+    if (std::ranges::any_of(entries, has_it)) continue;
+    std::string names;
+    for (const accy_entry* entry : entries) {
+      for (const auto* argument : items(entry->about().arguments())) append_once(names, text(argument->name()));
+    }
+    fail(ACCY_ERROR_USAGE, "%s has no argument '%s'; it has %s", accy_entry_family(entries[0]), name,
+         names.empty() ? "none" : names.c_str());
   }
-  return nullptr;
 }
 
 // Whether each parameter that is not tunable is its default, or the only value among `entries`.
@@ -114,6 +120,7 @@ const accy_entry& match(const accy_bundle& bundle, const char* family, const cha
                         std::span<const accy_named_type> types) {
   std::vector<const accy_entry*> entries = entries_with(bundle, family, parse_settings(parameters));
   if (entries.empty()) fail_no_match(bundle, family, parameters);
+  check_names(entries, types);
   // If none takes the arrays, the one that the defaults choose says which is wrong.
   const auto refuses = [&](const accy_entry* entry) { return first_misfit(*entry, types) != nullptr; };
   if (!std::ranges::all_of(entries, refuses)) std::erase_if(entries, refuses);
@@ -131,7 +138,7 @@ const accy_entry& match(const accy_bundle& bundle, const char* family, const cha
     size_t argument = 0;
     while (!same(argument_name(*best, argument), wrong->name)) ++argument;
     const bool written = is_written(*best->about().arguments()->Get(argument));
-    fail_type(*best, argument, {written ? ACCY_ARG_BUFFER : ACCY_ARG_CONST_BUFFER, wrong->type, 0, 0});
+    fail_type(*best, argument, {written ? ACCY_ARG_BUFFER : ACCY_ARG_CONST_BUFFER, wrong->type, 0, 0}, types);
   }
   return *best;
 }

@@ -47,6 +47,11 @@ static void test_matching(const accy_bundle* bundle) {
   CHECK(strcmp(accy_entry_target(entry), "row_sums_f32") == 0);
   CHECK(accy_bundle_match(bundle, kFamily, "dtype=f32", &table, 1, &entry) == ACCY_ERROR_ARGUMENT_TYPE);
   CHECK(says("'table' must be a read-only buffer of f32") && says("row_sums_f64 takes that type"));
+  const accy_named_type mixed[] = {{"table", ACCY_F32}, {"sums", ACCY_F64}}, misspelt = {"tabel", ACCY_F64};
+  CHECK(accy_bundle_match(bundle, kFamily, NULL, mixed, 2, &entry) == ACCY_ERROR_ARGUMENT_TYPE);
+  CHECK(says("'sums' must be") && !says("takes that type"));
+  CHECK(accy_bundle_match(bundle, kFamily, NULL, &misspelt, 1, &entry) == ACCY_ERROR_USAGE);
+  CHECK(says("no argument 'tabel'") && says("'sums', 'table'"));
   table.type = ACCY_I8;
   CHECK(accy_bundle_match(bundle, kFamily, NULL, &table, 1, &entry) == ACCY_ERROR_ARGUMENT_TYPE);
   CHECK(entry == NULL && says("of i8") && !says("takes that type"));
@@ -74,7 +79,7 @@ static void test_launching(const accy_signature* signature, const accy_kernel* k
   CHECK(call.args[kRows].value == 2 && call.args[kColumns].value == 3);
   CHECK(call.shapes[kColumns].source == kTable && call.shapes[kScale].source == -1);
   CHECK(call.args[kSums].length == 2 && call.shapes[kSums].rank == 1 && call.sums_shape[0] == 2);
-  CHECK(accy_launch_on(kernel, call.args, kCount, NULL) == ACCY_ERROR_ARGUMENT_TYPE && says("is missing"));
+  CHECK(accy_launch_on(kernel, call.args, kCount, NULL) == ACCY_ERROR_ARGUMENT_COUNT && says("is missing"));
   double sums[2] = {0};
   call.args[kSums] = accy_buffer(call.args[kSums].type, sums, call.args[kSums].length);
   CHECK(accy_launch_on(kernel, call.args, kCount, NULL) == ACCY_OK);
