@@ -1,12 +1,11 @@
 // What the `emulator` device checks of each access to memory.
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <accy/emulator/updates.hpp>
 #include <algorithm>
 #include <cstring>
+#include <span>
 
 #include "cluster.hpp"
+#include "heap.hpp"
 
 namespace accy::emulator {
 namespace {
@@ -38,18 +37,13 @@ bool store_early(u8* place, u64 value, u32 bytes) {
   return differs;
 }
 
-bool is_mapped(u64 address) {
-  const u64 page = sysconf(_SC_PAGESIZE);
-  return msync(reinterpret_cast<void*>(address / page * page), 1, MS_ASYNC) == 0;
-}
-
 }  // namespace
 
 void Cluster::refuse_poison(const Warp& warp, const Instruction& it, u16 slot, Mask lanes, const char* use) const {
   const Poison poison = warp.poison_of(slot);
   if ((poison.lanes & lanes) == 0) return;
-  const char* cause = poison.cause == Poison::kUnwritten ? "was read from unwritten shared memory"
-                                                         : "was shuffled from an inactive lane";
+  const char* cause = poison.cause != Poison::kInactiveLane ? "was read from unwritten shared memory"
+                                                            : "was shuffled from an inactive lane";
   throw fault(warp, first_lane(poison.lanes & lanes), it,
               format("a value that %s at %s %s%s", cause, place(poison.place), use,
                      poison.cause == Poison::kUnwritten ? "; if another thread writes it, a barrier is missing" : ""));
@@ -96,6 +90,8 @@ std::optional<Cluster::Region> Cluster::own_region(const Warp& warp, const Instr
   consider(stack);
   consider({"the kernel's parameters", grid_.parameters.address(), grid_.parameter_bytes, false});
   consider({"the grid barrier", reinterpret_cast<u64>(grid_.barrier_words), sizeof grid_.barrier_words, true});
+  if (const std::optional<Heap::Allocation> taken = found ? std::nullopt : heap.around(address))
+    return Region{"the memory from malloc", taken->address, taken->bytes, true};
   return found;
 }
 
@@ -124,7 +120,7 @@ void Cluster::check_access(Warp& warp, const Instruction& it, Mask lanes, const 
                     format("%s at 0x%zx is outside every %s", described(it).c_str(),
                            is_shared ? shared_offset : address, is_shared ? "shared array" : "buffer"));
       }
-      region = own.value_or(Region{"memory", address / 4096 * 4096, 4096, true});
+      region = own.value_or(Region{"memory", address / 256 * 256, 256, true});
       if (!is_shared && region.begin != stack_of(warp, lane)) check_overlap(warp, it, lanes >> lane << lane, region);
     }
     if (address % bytes != 0) {
@@ -142,7 +138,10 @@ void Cluster::check_access(Warp& warp, const Instruction& it, Mask lanes, const 
   if (loads(it)) {
     for (u32 i = 0; i < it.count; ++i) warp.set_poison(it.operands[i], lanes, loaded[i]);
   } else if (stores(it)) {
-    for (u32 i = 0; i < it.count; ++i) refuse_poison(warp, it, it.operands[i + 1], outside_cluster, "reaches memory");
+    for (const u16 slot : std::span(it.operands + 1, it.count)) {
+      if (warp.poison_of(slot).cause != Poison::kPadding)
+        refuse_poison(warp, it, slot, outside_cluster, "reaches memory");
+    }
   } else {
     refuse_poison(warp, it, it.operands[2], lanes, "reaches memory");
     warp.set_poison(it.operands[0], lanes, loaded[0]);
@@ -172,8 +171,10 @@ void Cluster::check_shared(Warp& warp, const Instruction& it, u32 lane, u64 offs
     throw fault(warp, lane, it, described(it) + " in the shared memory of a block that has ended");
   const Access access = races_.access(warp.index, lane, it);
   size_t cell = block * block_cells_ + (offset % kSharedWindow >> shift);
+  Poison undefined[4];  // a value with some bytes that are defined is taken for members and padding
+  bool has_defined_value = false;
   for (u32 i = 0; i < it.count; ++i) {
-    bool changes_value = true;
+    bool changes_value = true, is_defined = false;
     Poison stored;
     if (stores(it)) {
       const u16 slot = it.operands[i + 1];
@@ -196,10 +197,19 @@ void Cluster::check_shared(Warp& warp, const Instruction& it, u32 lane, u64 offs
                    &other == &warp ? "a barrier is missing, or a __syncwarp if only this warp shares the data"
                                    : "a barrier is missing"));
       }
+      is_defined |= !has_lane(found.lanes, lane);
       if (!has_lane(found.lanes, lane)) continue;
       if (!loads(it) && !initializes(it)) races_.poison(cell, found);
-      if (!stores(it)) loaded[i] = {loaded[i].lanes | 1U << lane, found.place, found.cause};
+      undefined[i] = found;
     }
+    has_defined_value |= is_defined;
+    if (is_defined) undefined[i] = {};
+  }
+  for (u32 i = 0; i < it.count && !stores(it); ++i) {
+    const auto [lanes, arose, cause] = undefined[i];
+    if (lanes != 0)
+      loaded[i] = {loaded[i].lanes | 1U << lane, arose,
+                   has_defined_value && cause == Poison::kUnwritten ? Poison::kPadding : cause};
   }
 }
 

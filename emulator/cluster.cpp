@@ -1,14 +1,18 @@
 #include "cluster.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 #include <numeric>
+#include <string_view>
+
+#include "heap.hpp"
 
 namespace accy::emulator {
 namespace {
 
 // How often lanes go round a polling loop before the rest of their warp may pass them.
 constexpr u32 kPollsBeforeBenching = 48;
+// Any other loop gives way after this many, in case it waits in a way that the generator did not see.
+constexpr u32 kRoundsInATurn = 1 << 16;
 
 }  // namespace
 
@@ -49,7 +53,7 @@ void Cluster::start(u64 index) {
   for (Warp& warp : warps_) {
     warp.live = kAllLanes >> (kWarpSize - std::min(kWarpSize, grid_.block_threads - warp.first_thread));
     warp.ready = {{kernel_.entry, warp.live}};
-    warp.benched = warp.has_awaited = warp.polls = 0;
+    warp.benched = warp.has_awaited = warp.polls = warp.rounds = 0;
     warp.has_poison = false;
     for (u32 lane = 0; lane < kWarpSize; ++lane) warp.frame[lane] = stack_of(warp, lane);
     for (std::vector<CallRecord>& records : warp.calls) records.clear();
@@ -74,9 +78,14 @@ Cluster::State Cluster::run() {
   }
 }
 
+size_t Cluster::hash_of_registers() const {
+  const size_t bytes = warps_.size() * kernel_.register_rows * Registers::kRowBytes;
+  return std::hash<std::string_view>()({reinterpret_cast<const char*>(registers_.data()), bytes});
+}
+
 Fault Cluster::endless_wait() const {
   return fault(*last_poller_, first_lane(last_poll_.lanes), kernel_.code[last_poll_.pc],
-               "this loop has waited for seconds, while no thread of the grid has written anything or ended");
+               "this loop has waited for seconds, while no thread of the grid has changed anything or ended");
 }
 
 // The lanes with the lowest pc run first, so that those which took different paths meet again.
@@ -115,7 +124,6 @@ bool Cluster::run_group(Warp& warp, Group group) {
       case Effect::Atomic: access(warp, it, lanes); break;
       case Effect::Fence:
         std::atomic_thread_fence(std::memory_order_seq_cst);
-        races_.take_up(warp.index);
         races_.publish(warp.index);
         break;
       case Effect::Sleep: break;
@@ -142,6 +150,12 @@ bool Cluster::run_group(Warp& warp, Group group) {
           if (++warp.polls % kPollsBeforeBenching == 0) warp.benched |= lanes;
           last_poller_ = &warp;
           last_poll_ = {pc, lanes};
+          return true;
+        }
+        if (static_cast<u32>(it.offset) <= pc && ++warp.rounds % kRoundsInATurn == 0) {
+          warp.make_ready(it.offset, lanes);
+          warp.benched |= lanes;
+          has_progressed_ = true;
           return true;
         }
         pc = it.offset;
@@ -226,9 +240,11 @@ void Cluster::run_library_call(Warp& warp, const Instruction& it, Mask lanes) {
     switch (Effect{it.opcode}) {
       case Effect::Print: return print(operand(0, lane), operand(1, lane));
       case Effect::Allocate:
-        operand(0, lane) = reinterpret_cast<u64>(std::malloc(operand(1, lane)));
+        operand(0, lane) = heap.allocate(operand(1, lane));
         return warp.set_poison(it.operands[0], lanes);
-      case Effect::Free: return std::free(reinterpret_cast<void*>(operand(0, lane)));
+      case Effect::Free:
+        if (heap.free(operand(0, lane))) return;
+        throw fault(warp, lane, it, "this frees memory that malloc did not give, or that is free already");
       case Effect::AssertFailed: throw fault(warp, lane, it, Grid::assert_text(operand(0, lane)));
       default: throw fault(warp, lane, it, grid_.trap_text());
     }
@@ -244,7 +260,8 @@ void Cluster::call(Warp& warp, u32 pc, Mask lanes) {
       throw fault(warp, lane, it, "a call through a pointer that leads to no function");
     if (warp.frame[lane] + it.offset + kernel_.largest_frame > stack_of(warp, lane) + kernel_.stack_bytes)
       throw fault(warp, lane, it, format("the calls overflow the thread's stack of %u bytes", kernel_.stack_bytes));
-    CallRecord record{pc + 1, warp.frame[lane], warp.arguments[lane], {}};
+    CallRecord record{
+        pc + 1, warp.frame[lane], warp.arguments[lane], {}, warp.has_poison ? warp.poison : std::vector<Poison>()};
     for (u32 row = 0; row < kernel_.register_rows; row += row < kernel_.wide_rows ? 2 : 1) {
       record.registers.push_back(row < kernel_.wide_rows ? warp.registers.lanes<u64>(row)[lane]
                                                          : warp.registers.lanes<u32>(row)[lane]);
@@ -261,7 +278,7 @@ void Cluster::return_from_call(Warp& warp, Mask lanes) {
     const CallRecord& record = warp.calls[lane].back();
     u16 row = 0;
     for (const u64 value : record.registers) {
-      warp.set_poison(row, 1U << lane);
+      warp.set_poison(row, 1U << lane, record.poison.empty() ? Poison{} : record.poison[row]);
       if (row < kernel_.wide_rows) {
         warp.registers.lanes<u64>(row++)[lane] = value;
       } else {

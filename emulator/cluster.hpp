@@ -26,7 +26,8 @@ class Cluster {
 
   void start(u64 index);
   State run();
-  // Of a stalled cluster.
+  // Of a stalled cluster. A loop that computes while it polls changes its registers.
+  size_t hash_of_registers() const;
   Fault endless_wait() const;
 
  private:

@@ -22,6 +22,9 @@ inline Triple position(u64 index, Triple sizes) {
 [[gnu::format(printf, 1, 2)]] std::string format(const char* text, ...);
 std::string format_triple(Triple values);
 
+// Whether the process has memory there.
+bool is_mapped(u64 address);
+
 // Ends the launch. Its text is for the user.
 struct Fault {
   std::string text;

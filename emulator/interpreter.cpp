@@ -53,10 +53,11 @@ class Interpreter {
   void work() {
     std::vector<std::unique_ptr<Cluster>> running;
     std::unique_ptr<Cluster> spare;
-    u64 stalled_since = 0, progress_then = 0;
+    u64 stalled_since = 0, progress_then = 0, sampled_at = 0;
+    size_t last_hash = 0;
     for (u64 round = 1, stalls = 0; !grid_.failed(); ++round) {
       // A waiting thread that also writes never looks stalled.
-      const bool wants_more = running.empty() || stalls % 4 == 3 || round % 256 == 0;
+      const bool wants_more = running.empty() || grid_.call.cooperative != 0 || stalls % 4 == 3 || round % 256 == 0;
       if (wants_more && running.size() < kMaxResidentClusters && grid_.next.load() < clusters) {
         if (const u64 index = grid_.next++; index < clusters) {
           running.push_back(spare ? std::move(spare) : std::make_unique<Cluster>(grid_, constants_.data()));
@@ -75,6 +76,12 @@ class Interpreter {
       --busy_;
       std::erase(running, nullptr);
       stalls = is_stalled ? stalls + 1 : 0;
+      if (is_stalled && read_clock() - sampled_at > kPatienceNanoseconds / 8) {
+        sampled_at = read_clock();
+        size_t hash = 0;
+        for (const std::unique_ptr<Cluster>& cluster : running) hash += cluster->hash_of_registers();
+        is_stalled = std::exchange(last_hash, hash) == hash;
+      }
       if (!is_stalled) {
         ++progress_;
       } else if (stalls == 1 || progress_ != progress_then) {

@@ -1,4 +1,7 @@
 // Checks a launch against its kernel, and runs it as translated code or on the interpreter.
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <chrono>
 #include <cstdarg>
@@ -94,6 +97,11 @@ std::string format(const char* text, ...) {
   return buffer;
 }
 
+bool is_mapped(u64 address) {
+  const u64 page = sysconf(_SC_PAGESIZE);
+  return msync(reinterpret_cast<void*>(address / page * page), 1, MS_ASYNC) == 0;
+}
+
 std::string format_triple(Triple values) { return format("(%u, %u, %u)", values[0], values[1], values[2]); }
 
 Grid::Grid(const Kernel& launched, const accy_host_call& host_call)
@@ -170,9 +178,9 @@ bool fail_assert(Worker& worker, u64 block, u32 thread, u16 place, u64 condition
 }
 
 bool fail_divergence(Worker& worker, u64 block, u32 thread, u16 place) {
-  return fail(
-      worker, block, thread, place,
-      "this waits for threads of the same warp that took another path; the emulator device says where they are");
+  return fail(worker, block, thread, place,
+              "this waits for threads of its warp that are on another path, or in another round of a loop. The cpu "
+              "device cannot run that. The emulator can, or else says where they are");
 }
 
 }  // namespace accy::emulator

@@ -28,7 +28,9 @@ class Printer {
     if (std::strchr("aAeEfFgG", letter) != nullptr) {
       append(specifier + letter, take<f64>());
     } else if (letter == 's' || letter == 'p') {
-      append(specifier + letter, take<const char*>());
+      const char* pointer = take<const char*>();
+      const bool is_wild = letter == 's' && pointer != nullptr && !is_mapped(reinterpret_cast<u64>(pointer));
+      append(specifier + letter, is_wild ? "(bad address)" : pointer);
     } else if (std::strchr("cdiouxX", letter) == nullptr) {
       text += letter == '%' ? specifier : specifier + letter;
     } else if (is_wide && letter != 'c') {

@@ -163,13 +163,17 @@ void Cluster::open_if_complete(Barrier& barrier, u32 first_block, u32 block_coun
   // A barrier with a count takes whole warps.
   meeting_.clear();
   u32 complete_warps = 0;
+  bool have_all_come = true;
   for (u32 index = first_block * block_warps_; index < (first_block + block_count) * block_warps_; ++index) {
     const bool is_complete = (warps_[index].live & ~barrier.arrived[index]) == 0;
     if (barrier.expected == 0 && !is_complete) return;
+    have_all_come &= is_complete && barrier.arrived[index] == barrier.waiting[index];
     if (is_complete && (barrier.expected == 0 || barrier.arrived[index] != 0)) meeting_.push_back(index);
     complete_warps += is_complete && barrier.arrived[index] != 0 ? 1 : 0;
   }
-  if (complete_warps * kWarpSize < barrier.expected) return;
+  // It may be waiting only for threads that have exited.
+  const bool counts_exited = have_all_come && barrier.expected <= block_count * block_warps_ * kWarpSize;
+  if (complete_warps * kWarpSize < barrier.expected && !counts_exited) return;
 
   if (is_strict_) races_.synchronize_warps(meeting_);
   for (const u32 index : meeting_) {

@@ -74,6 +74,8 @@ Poison poison_of_result(const Warp& warp, const Instruction& it, Name name, u32 
   }
   Poison result = from[0].lanes != 0 ? from[0] : from[1].lanes != 0 ? from[1] : from[2];
   result.lanes = from[0].lanes | from[1].lanes | from[2].lanes;
+  if (result.cause == Poison::kPadding && name != Name::Move32 && name != Name::Move64)
+    result.cause = Poison::kUnwritten;
   return result;
 }
 

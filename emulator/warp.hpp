@@ -33,7 +33,11 @@ class Registers {
 
 // A value that a GPU leaves undefined. Having one is no fault, as long as it has no effect.
 struct Poison {
-  enum Cause : u8 { kInactiveLane, kUnwritten };
+  enum Cause : u8 {
+    kInactiveLane,
+    kUnwritten,
+    kPadding  // unwritten, but read together with what was written. It may be copied anywhere.
+  };
 
   Mask lanes = 0;
   u16 place = 0;  // where it arose
@@ -50,6 +54,7 @@ struct CallRecord {
   u32 return_pc;
   u64 frame, arguments;  // the caller's
   std::vector<u64> registers;
+  std::vector<Poison> poison;  // empty if it has none
 };
 
 struct Warp {
@@ -68,9 +73,9 @@ struct Warp {
   u32 first_thread = 0;
   Registers registers;
   Mask live = 0;
-  std::vector<Group> ready;  // by falling pc
-  Mask benched = 0;          // they have polled for long, so the others go first
-  u32 polls = 0;
+  std::vector<Group> ready;   // by falling pc
+  Mask benched = 0;           // they have polled for long, so the others go first
+  u32 polls = 0, rounds = 0;  // of polling loops, and of others
   Mask in_collective = 0;
   Mask has_awaited = 0;  // the previous kernel
   u32 waiting_pc[kWarpSize] = {};

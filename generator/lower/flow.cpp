@@ -1,48 +1,8 @@
 #include "lower/flow.hpp"
 
 #include <algorithm>
-#include <set>
 
 namespace accy::generator::lower {
-namespace {
-
-// A compare-and-swap that expects a value which it has read retries only when another thread got on. An update that
-// always changes the word, such as taking a ticket, does not wait either.
-bool may_observe_others(const Function& function, const Instruction& it) {
-  if (!it.is(Effect::Atomic)) return it.is(Effect::Load) && it.is_strong();
-  const std::optional<uint64_t> operand = function.registers[it.operands[1]].constant;
-  switch (Update{it.detail}) {
-    case Update::Swap16:
-    case Update::Swap32:
-    case Update::Swap64: return operand.has_value();
-    case Update::Add32:
-    case Update::Add64:
-    case Update::Increment: return operand == 0;
-    default: return true;
-  }
-}
-
-bool polls(const Function& function, const Loop& loop) {
-  std::set<Register> observed;
-  bool is_in_memory = false;  // so that a plain load may observe it too
-  const auto is_observed = [&](Register each) { return observed.contains(each); };
-  for (size_t before = SIZE_MAX; before != observed.size() + size_t{is_in_memory};) {
-    before = observed.size() + size_t{is_in_memory};
-    for (BlockIndex index = loop.header; index <= loop.latch; ++index) {
-      const Block& block = function.blocks[index];
-      for (const Instruction& it : block.code) {
-        if (it.is(Effect::Sleep) || it.is(Effect::Call)) return true;
-        const bool depends = may_observe_others(function, it) || std::ranges::any_of(it.operands, is_observed);
-        is_in_memory |= it.is(Effect::Fence) || (depends && it.is(Effect::Store) && it.space != Space::Global);
-        if (depends || (is_in_memory && it.is(Effect::Load))) observed.insert(it.results.begin(), it.results.end());
-      }
-      if (block.successors.size() == 2 && is_observed(block.condition)) return true;
-    }
-  }
-  return false;
-}
-
-}  // namespace
 
 Lists predecessors_of(const Function& function) {
   Lists predecessors(function.blocks.size());
@@ -118,10 +78,6 @@ void remove_needless_code(Function& function) {
     }
     block->code.assign(std::make_move_iterator(kept.rbegin()), std::make_move_iterator(kept.rend()));
   }
-}
-
-void find_polling_loops(Function& function) {
-  for (Loop& loop : function.loops) loop.polls = polls(function, loop);
 }
 
 }  // namespace accy::generator::lower

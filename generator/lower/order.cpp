@@ -97,7 +97,38 @@ class Orderer {
 
   bool jumps_to(BlockIndex from, BlockIndex to) const { return std::ranges::count(blocks_[from].successors, to) != 0; }
 
-  void place_loop(const Blocks& members) {
+  // nvcc gives one header to a loop and to another that starts its body. If the threads meet in the outer one, those
+  // that leave the inner one must wait for the rest, so the outer one gets a header of its own.
+  void separate_nested_loops(Blocks& members) {
+    const BlockIndex header = members[0];
+    const std::set inside(members.begin(), members.end());
+    Blocks pending;
+    std::ranges::copy_if(members, std::back_inserter(pending), [&](BlockIndex member) {
+      return std::ranges::any_of(blocks_[member].code,
+                                 [](const Instruction& it) { return it.is_collective() || it.is(Effect::Barrier); });
+    });
+    std::set<BlockIndex> after_meeting;
+    while (!pending.empty()) {
+      const BlockIndex block = pending.back();
+      pending.pop_back();
+      if (!after_meeting.insert(block).second) continue;
+      std::ranges::copy_if(blocks_[block].successors, std::back_inserter(pending),
+                           [&](BlockIndex next) { return next != header && inside.contains(next); });
+    }
+    const auto is_inner = [&](BlockIndex block) { return inside.contains(block) && !after_meeting.contains(block); };
+    if (after_meeting.empty() ||
+        std::ranges::none_of(members, [&](BlockIndex block) { return is_inner(block) && jumps_to(block, header); }))
+      return;
+    const BlockIndex outer = blocks_.size();
+    for (BlockIndex block = 0; block < outer; ++block) {
+      if (!is_inner(block)) std::ranges::replace(blocks_[block].successors, header, outer);
+    }
+    blocks_.push_back({.successors = {header}});
+    members.insert(members.begin(), outer);
+  }
+
+  void place_loop(Blocks members) {
+    separate_nested_loops(members);
     const BlockIndex header = members[0], latch = blocks_.size();
     Block back{.successors = {header}};
     for (const BlockIndex member : members) {

@@ -10,6 +10,7 @@ namespace {
 
 // Past this, further calls are not inlined.
 constexpr size_t kMostRegistersForInlining = 200'000;
+constexpr uint32_t kMostLocalBytes = 512 * 1024;  // as on a GPU
 // Of the results and parameters of a call that is not inlined, so that they can be copied in whole words.
 constexpr uint32_t kPassedAlignment = 16;
 
@@ -94,7 +95,10 @@ Scope::Scope(Shared& shared, const ptx::Function& source, const Scope* caller, c
   }
 }
 
-uint32_t Scope::reserve_frame(uint32_t bytes, uint32_t alignment) {
+uint32_t Scope::reserve_frame(uint64_t bytes, uint32_t alignment) {
+  if (frame_end_ + bytes > kMostLocalBytes)
+    fail(ptx::source_name(source_.name), " needs more local memory than the ", kMostLocalBytes,
+         " bytes that a thread can have");
   const uint32_t offset = round_up(frame_end_, std::max(alignment, kPassedAlignment));
   frame_end_ = offset + round_up(bytes, kPassedAlignment);
   builder().function.frame_bytes = std::max(builder().function.frame_bytes, frame_end_);

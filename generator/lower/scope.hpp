@@ -66,7 +66,7 @@ class Scope {
   const Value carry;
 
  private:
-  uint32_t reserve_frame(uint32_t bytes, uint32_t alignment);
+  uint32_t reserve_frame(uint64_t bytes, uint32_t alignment);
   Value at_entry(const auto& compute);
 
   Shared& shared_;

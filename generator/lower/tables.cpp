@@ -10,6 +10,9 @@
 namespace accy::generator::lower {
 namespace {
 
+// An image reaches its variables by 32-bit offsets.
+constexpr uint64_t kMostVariableBytes = uint64_t{3} << 29;
+
 // Defines an array with one more item than the list that it returns, since an array cannot be empty.
 std::string list(std::string& text, const std::string& type, const std::string& name,
                  const std::vector<std::string>& items) {
@@ -150,7 +153,12 @@ std::vector<std::string> rows_of(const std::vector<Extent>& extents) {
 std::string module_tables(const Program& program, int compute_capability) {
   std::string declarations, text;
   std::vector<std::string> variables, places(program.places.size());
+  uint64_t bytes = 0;
   for (const ptx::Variable* variable : program.variables) {
+    if ((bytes += variable->bytes()) > kMostVariableBytes) {
+      fail("with ", ptx::source_name(variable->name), ", the __device__ variables pass the limit of ",
+           kMostVariableBytes, " bytes for code on the CPU; pass the memory as a buffer or as scratch");
+    }
     const std::string name = concat("variable_", variables.size());
     const std::string declaration = concat('u', std::min(variable->type.total_bits(), 64U), ' ', name, '[',
                                            std::max<uint64_t>(variable->count, 1), ']');

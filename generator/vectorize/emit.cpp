@@ -149,6 +149,7 @@ class Emitter {
       } else if (it.is(Effect::Exit)) {
         add("goto gang_ended;\n");
       } else {
+        if (it.is_collective()) check_members(it, index);
         code_.add_instruction(it, it.effect ? active(index) : "");
       }
     }
@@ -165,6 +166,36 @@ class Emitter {
     } else if (!routes.empty()) {
       add_route(index, routes[0]);
     }
+  }
+
+  // Whether lanes at the block may come to such an instruction before they meet a barrier.
+  bool leads_to(BlockIndex first, Effect effect) const {
+    std::set<BlockIndex> seen;
+    for (std::vector<BlockIndex> pending{first}; !pending.empty();) {
+      const Block& block = ssa_.function.blocks[pending.back()];
+      pending.pop_back();
+      const auto met = std::ranges::find_if(
+          block.code, [=](const Instruction& it) { return it.is(effect) || it.is(Effect::Barrier); });
+      if (met != block.code.end() && met->is(effect)) return true;
+      for (const BlockIndex next : block.successors) {
+        if (met == block.code.end() && seen.insert(next).second) pending.push_back(next);
+      }
+    }
+    return false;
+  }
+
+  // On a GPU the collective would wait for those lanes, and meet them in another round or at another place.
+  void check_members(const Instruction& it, BlockIndex block) {
+    // The block's lanes are the same throughout, so the same test need not be repeated.
+    if (!checked_.insert({block, *it.effect, it.operands[0]}).second) return;
+    std::vector<std::string> late;
+    for (const BlockIndex other : shapes_.parked[block]) {
+      if (leads_to(other, *it.effect)) late.push_back(waiting_at(other));
+    }
+    if (late.empty()) return;
+    const std::string members = code_.members(it.operands[0], active(block));
+    add("if (const Mask late = ", join(late, " | "), "; late != 0 && (late & ", members, ") != 0) ",
+        code_.fail("fail_divergence", it, active(block)));
   }
 
   void add_barrier(const Instruction& it, BlockIndex block) {
@@ -247,6 +278,7 @@ class Emitter {
   std::vector<Node> nodes_;
   uint32_t node_ = 0;
   std::set<BlockIndex> awaited_;
+  std::set<std::tuple<BlockIndex, Effect, Register>> checked_;
 };
 
 }  // namespace

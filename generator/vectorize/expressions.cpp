@@ -90,6 +90,10 @@ std::string Expressions::mask(Register predicate) {
   return kind == Shape::Uniform || kind == Shape::Mask ? number(predicate) : concat("mask_of(", lanes(predicate), ')');
 }
 
+std::string Expressions::members(Register named, const std::string& active) {
+  return shape(named).kind == Shape::Uniform ? number(named) : concat("all_members(", active, ", ", bits(named), ')');
+}
+
 // The expression may have any type of the right width.
 void Expressions::define(Register result, const std::string& expression) {
   const auto [name, own_type] = parts(result)[0];

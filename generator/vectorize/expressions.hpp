@@ -36,6 +36,8 @@ class Expressions {
 
   std::string number(Register value);
   std::string mask(Register predicate);
+  // All the lanes that the active ones name in a collective.
+  std::string members(Register named, const std::string& active);
   std::string fail(const char* function, const Instruction& it, const std::string& active,
                    const std::string& more = "");
 

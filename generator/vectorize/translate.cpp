@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "lower/slots.hpp"
 #include "vectorize/cost.hpp"
 #include "vectorize/emit.hpp"
 #include "vectorize/obstacles.hpp"
@@ -12,6 +13,8 @@ namespace {
 // The C++ compiler's time grows faster than these counts, in which an instruction counts once for each vector of a
 // gang. Up to the first, any gang width will do. Up to the second, only the narrowest ones that the kernel allows.
 constexpr size_t kSmallKernel = 4000, kLargestKernel = 16000;
+// A gang's live values lie on the host thread's stack.
+constexpr size_t kMostLiveBytes = 24 * 1024;
 // With more sizes of block than this, the translations for any size serve them all.
 constexpr size_t kMostBlockSizes = 4;
 
@@ -40,10 +43,12 @@ std::vector<uint32_t> gang_widths(const Function& function, uint32_t vector_lane
 // Adds the translation with the gang width that looks fastest, and returns that width, or 0.
 uint32_t add_best(const Function& function, BlockSize block, bool has_whole_rows, uint32_t vector_lanes,
                   Translations& translations) {
+  const Slots slots(function);
   std::optional<Ssa> best;
   double least = INFINITY;
   std::string reason = "it is too large";
   for (const uint32_t lanes : gang_widths(function, vector_lanes)) {
+    if (sizeof(uint32_t) * (slots.narrow_count + 2 * slots.wide_count) * lanes > kMostLiveBytes) continue;
     Ssa ssa = to_ssa(function, {lanes, block, lanes == 1 || (block[0] != 0 ? block[0] % lanes == 0 : has_whole_rows)});
     const Shapes shapes(ssa);
     const double cycles = cycles_per_thread(shapes, vector_lanes);

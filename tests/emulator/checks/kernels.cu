@@ -228,3 +228,59 @@ __global__ void chain(int* y, const int*, int mistake) {
   while (links[i + 1] == 0) continue;  // @poll
   links[i] = links[i + 1] + 1;
 }
+
+// ---- Loops ----
+
+// nvcc gives both loops one header. Lane t retries t % 4 times in each round.
+__global__ void retry_then_meet(int* y, const int* x, int) {
+  int tries = 0, total = 0, round = 0;
+#pragma unroll 1
+  do {
+#pragma unroll 1
+    do ++tries;
+    while (tries % (x[threadIdx.x] % 4 + 1) != 0);
+    total += __popc(__ballot_sync(~0U, tries > 0));
+  } while (++round < x[3]);
+  y[threadIdx.x] = total;
+}
+
+// Even and odd lanes come to the shuffle in different rounds.
+__global__ void meet_across_rounds(int* y, const int* x, int) {
+#pragma unroll 1
+  for (int round = 0; round < x[2]; ++round) {
+    if ((round + threadIdx.x) % 2 == 0) y[threadIdx.x] = __shfl_xor_sync(~0U, threadIdx.x, 1);  // @across_rounds
+  }
+}
+
+// A grid barrier made of a compare-and-swap, and then a semaphore.
+__global__ void wait_by_atomics(int* y, const int*, int) {
+  if (threadIdx.x == 0) {
+    atomicAdd(y, 1);
+    while (atomicCAS(y, gridDim.x, gridDim.x) != gridDim.x) continue;
+  }
+  __syncthreads();
+  while (atomicAdd(y + 1, 1) != 0) atomicSub(y + 1, 1);
+  atomicAdd(y + 2, 1);
+  atomicSub(y + 1, 1);
+}
+
+// ---- More memory ----
+
+__global__ void use_heap(int* y, const int*, int mistake) {
+  auto* words = static_cast<volatile int*>(malloc(4 * sizeof(int)));
+  words[mistake == 1 ? 4 : 3] = threadIdx.x;  // @heap_write
+  y[threadIdx.x] = words[3];
+  free(const_cast<int*>(words) + (mistake == 2));  // @heap_free
+}
+
+__global__ void copy_padding(int* y, const int*, int) {
+  struct alignas(16) Padded {
+    int first;
+    short second;
+  };
+  __shared__ Padded staged[32];
+  staged[threadIdx.x].first = threadIdx.x;
+  staged[threadIdx.x].second = 1;
+  __syncwarp();
+  reinterpret_cast<Padded*>(y)[threadIdx.x] = staged[threadIdx.x ^ 1];
+}

@@ -81,5 +81,17 @@ TEST_CASE("an overlapping step waits before it touches what the previous kernel 
   check_fault(launch, 2, {at("early_write"), "a write of 4 bytes in the buffer 'y' comes before"});
 }
 
+TEST_CASE("memory from malloc has bounds, and is freed by its own address") {
+  check_gives({"use_heap"}, tabulate(32, [](int i) { return i; }));
+  check_fault({"use_heap"}, 1, {at("heap_write"), "at byte 16 is outside the memory from malloc, which has 16"});
+  check_fault({"use_heap"}, 2, {at("heap_free"), "malloc did not give"});
+}
+
+TEST_CASE("a struct's unwritten padding may be copied") {
+  const Outcome outcome = run({.kernel = "copy_padding", .elements = 4 * 32}, {});
+  REQUIRE(outcome.fault == "");
+  for (int i = 0; i < 32; ++i) CHECK(outcome.output[4 * i] == (i ^ 1));
+}
+
 }  // namespace
 }  // namespace accy::checks

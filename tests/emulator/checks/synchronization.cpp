@@ -43,6 +43,20 @@ TEST_CASE("__activemask gives the lanes on the same branch") {
   check_gives({"active_lanes"}, tabulate(32, [](int i) { return i % 2 == 0 ? 0x55555555 : 0; }));
 }
 
+TEST_CASE("lanes that leave an inner loop wait for the rest of their warp") {
+  check_gives({"retry_then_meet"}, Values(32, 3 * 32));
+}
+
+TEST_CASE("lanes that meet from different rounds of a loop get their values, or a fault") {
+  CHECK(run({"meet_across_rounds"}, {}).output == tabulate(32, [](int i) { return i ^ 1; }));
+  check_mentions(run({"meet_across_rounds"}, {"cpu"}).fault, {at("across_rounds"), "another round of a loop"});
+}
+
+TEST_CASE("loops that wait by atomics alone let the other threads run") {
+  for (const char* device : {"emulator", "cpu"})
+    CHECK(run({.kernel = "wait_by_atomics", .blocks = 3, .elements = 3}, {device}).output == Values{3, 0, 3 * 32});
+}
+
 TEST_CASE("a grid barrier needs a cooperative launch") {
   Launch launch{.kernel = "sync_grid", .blocks = 4, .threads = 40, .elements = 5};
   check_fault(launch, 0, {at("grid_barrier"), "needs `cooperative: true`"});

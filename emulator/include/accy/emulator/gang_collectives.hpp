@@ -36,6 +36,12 @@ ACCY_LANE_INLINE T lane_of(Lanes<T, W> values, u32 lane) {
   return values.items()[lane % W];
 }
 
+inline Mask all_members(Mask active, const Warp32& members) {
+  Mask all = 0;
+  for_each_lane(active, [&](u32 lane) { all |= lane_of(members, lane); });
+  return all;
+}
+
 // For each active lane: a fold over the active lanes that its `members` name, which starts with `first`.
 [[gnu::noinline]] Warp32 fold_members(Mask active, Warp32 members, bool depends_on_lane, auto first, auto add) {
   Warp32 result = broadcast<32>(0U);
