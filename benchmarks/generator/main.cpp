@@ -63,8 +63,9 @@ void compare_with_nvcc(bench::Report& report, const std::string& input, const st
   std::vector<Work> each;
   for (const auto& [target, entry] : contents.entries) {
     entries.push_back(&entry);
-    each.push_back({{[&, one = &entry] { workspace.run_nvcc(one->metadata.entry_name, source, {one}, "1"); }},
-                    [] { return CompiledModule{}; }});
+    each.push_back({{}, {[&, one = &entry] { workspace.run_nvcc(one->metadata.entry_name, source, {one}, "1"); }}, [] {
+                      return CompiledModule{};
+                    }});
   }
   const double per_instance = bench::clocked([&] { run_work(each, 0); })(1);
   const std::vector<double> times = bench::interleaved_medians(

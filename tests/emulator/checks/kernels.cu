@@ -259,6 +259,8 @@ __global__ void wait_by_atomics(int* y, const int*, int) {
     while (atomicCAS(y, gridDim.x, gridDim.x) != gridDim.x) continue;
   }
   __syncthreads();
+  // Two waiters could keep each other out for ever, on a GPU too.
+  if (blockIdx.x != 0 || threadIdx.x >= 2) return;
   while (atomicAdd(y + 1, 1) != 0) atomicSub(y + 1, 1);
   atomicAdd(y + 2, 1);
   atomicSub(y + 1, 1);

@@ -54,7 +54,7 @@ TEST_CASE("lanes that meet from different rounds of a loop get their values, or 
 
 TEST_CASE("loops that wait by atomics alone let the other threads run") {
   for (const char* device : {"emulator", "cpu"})
-    CHECK(run({.kernel = "wait_by_atomics", .blocks = 3, .elements = 3}, {device}).output == Values{3, 0, 3 * 32});
+    CHECK(run({.kernel = "wait_by_atomics", .blocks = 3, .elements = 3}, {device}).output == Values{3, 0, 2});
 }
 
 TEST_CASE("a grid barrier needs a cooperative launch") {
