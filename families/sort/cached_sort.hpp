@@ -10,59 +10,68 @@ namespace accy::sort {
 inline constexpr u32 kMaxPassWidth = 11;
 inline constexpr size_t kInsertionReach = 24;
 
-inline Pair* cached_sort(Pair* pairs, Pair* spare, size_t count, Order order);
+template <typename P>
+P* cached_sort(P* pairs, P* spare, size_t count, RangeOf<P> range);
 
 // Moves pairs[at] down to its place among the sorted ones before it. Gives up after kInsertionReach steps.
-ACCY_INLINE bool insert(Pair* pairs, size_t at, Order order) {
-  const Pair pair = pairs[at];
-  const u32 rank = order.rank(key_of(pair));
+template <typename P>
+ACCY_INLINE bool insert(P* pairs, size_t at, RangeOf<P> range) {
+  const P pair = pairs[at];
+  const auto rank = range.rank(key_of(pair));
   const size_t floor = at - smaller(at, kInsertionReach);
-  for (; at > floor && order.rank(key_of(pairs[at - 1])) > rank; --at) pairs[at] = pairs[at - 1];
+  for (; at > floor && range.rank(key_of(pairs[at - 1])) > rank; --at) pairs[at] = pairs[at - 1];
   pairs[at] = pair;
   return at > floor || at == 0;
 }
 
 // The first position from `at` on whose key is less than the one before it, or `count`.
-ACCY_INLINE size_t find_descent(const Pair* pairs, size_t at, size_t count, Order order) {
+template <typename P>
+ACCY_INLINE size_t find_descent(const P* pairs, size_t at, size_t count, RangeOf<P> range) {
 #if HWY_TARGET != HWY_SCALAR
-  constexpr simd::Tag<u32> d;
-  constexpr size_t kStep = simd::kLanes<u32> / 2;
-  const auto lowest = hn::Set(d, order.lowest);
-  const auto key_mask = hn::OddEven(hn::Zero(d), hn::Set(d, low_mask(order.bits)));
-  const auto ranks = [&](size_t from) {
-    return hn::And(hn::Sub(hn::LoadU(d, reinterpret_cast<const u32*>(pairs + from)), lowest), key_mask);
-  };
-  for (; at + kStep <= count; at += kStep) {
-    const intptr_t lane = hn::FindFirstTrue(d, hn::Lt(ranks(at), ranks(at - 1)));
-    if (lane >= 0) return at + lane / 2;
+  using Word = typename P::Word;
+  if constexpr (sizeof(P) == sizeof(Word) || sizeof(P) == 2 * sizeof(Word)) {
+    constexpr simd::Tag<Word> d;
+    constexpr size_t kWords = sizeof(P) / sizeof(Word);
+    constexpr size_t kStep = simd::kLanes<Word> / kWords;
+    const auto lowest = hn::Set(d, range.lowest);
+    const auto all_bits = hn::Set(d, low_mask<Word>(range.bits));
+    const auto key_mask = kWords == 1 ? all_bits : hn::OddEven(hn::Zero(d), all_bits);
+    const auto ranks = [&](size_t from) {
+      return hn::And(hn::Sub(hn::LoadU(d, words_of<Word>(pairs + from)), lowest), key_mask);
+    };
+    for (; at + kStep <= count; at += kStep) {
+      const intptr_t lane = hn::FindFirstTrue(d, hn::Lt(ranks(at), ranks(at - 1)));
+      if (lane >= 0) return at + lane / kWords;
+    }
   }
 #endif
-  while (at < count && order.rank(key_of(pairs[at - 1])) <= order.rank(key_of(pairs[at]))) ++at;
+  while (at < count && range.rank(key_of(pairs[at - 1])) <= range.rank(key_of(pairs[at]))) ++at;
   return at;
 }
 
 // Finishes pairs that are sorted but for their lowest `ignored_bits`.
-inline void mend_ties(Pair* pairs, Pair* spare, size_t count, Order order, u32 ignored_bits) {
-  const Digit leading(order, ignored_bits, 32);
-  for (size_t at = 1; (at = find_descent(pairs, at, count, order)) < count; ++at) {
-    if (insert(pairs, at, order)) continue;
-    const u32 tie = leading(key_of(pairs[at]));
+template <typename P>
+void mend_ties(P* pairs, P* spare, size_t count, RangeOf<P> range, u32 ignored_bits) {
+  const auto leading = [=](size_t at) { return range.rank(key_of(pairs[at])) >> ignored_bits; };
+  for (size_t at = 1; (at = find_descent(pairs, at, count, range)) < count; ++at) {
+    if (insert(pairs, at, range)) continue;
+    const auto tie = leading(at);
     size_t begin = at;
-    while (begin > 0 && leading(key_of(pairs[begin - 1])) == tie) --begin;
-    while (at + 1 < count && leading(key_of(pairs[at + 1])) == tie) ++at;
+    while (begin > 0 && leading(begin - 1) == tie) --begin;
+    while (at + 1 < count && leading(at + 1) == tie) ++at;
     const size_t size = at + 1 - begin;
-    if (cached_sort(pairs + begin, spare, size, order) == spare)
-      __builtin_memcpy(pairs + begin, spare, size * sizeof(Pair));
+    if (cached_sort(pairs + begin, spare, size, range) == spare)
+      __builtin_memcpy(pairs + begin, spare, size * sizeof(P));
   }
 }
 
 // Finds where each digit's keys start in sorted order, and returns how likely two keys are to share their digit.
 // `starts` has room for a vector at least.
-template <typename Key>
-float find_starts(u32* starts, const Key* keys, size_t count, Digit digit) {
+template <typename Item, typename Word>
+float find_starts(u32* starts, const Item* items, size_t count, Digit<Word> digit) {
   const u32 buckets = larger(digit.buckets(), simd::kLanes<u32>);
   __builtin_memset(starts, 0, buckets * sizeof(u32));
-  count_digits(starts, keys, count, digit);
+  count_digits(starts, items, count, digit);
 
   constexpr simd::Tag<u32> d;
   constexpr simd::Tag<float> df;
@@ -80,21 +89,22 @@ float find_starts(u32* starts, const Key* keys, size_t count, Digit digit) {
 }
 
 // A counting sort by one digit.
+template <typename P>
 class Pass {
  public:
-  Pass(const Pair* pairs, size_t count, Digit digit)
+  Pass(const P* pairs, size_t count, Digit<typename P::Word> digit)
       : count_(count), digit_(digit), tie_chance_(find_starts(next_, pairs, count, digit)) {}
 
   float tie_chance() const { return tie_chance_; }
 
   // Afterwards `pairs` points to the result.
-  void run(Pair*& pairs, Pair*& spare) {
-    const Digit digit = digit_;
-    const Pair* from = pairs;
-    Pair* to = spare;
+  void run(P*& pairs, P*& spare) {
+    const auto digit = digit_;
+    const P* from = pairs;
+    P* to = spare;
 #pragma GCC unroll 4
     for (size_t i = 0, count = count_; i < count; ++i) {
-      const Pair pair = from[i];
+      const P pair = from[i];
       to[next_[digit(key_of(pair))]++] = pair;
     }
     spare = pairs;
@@ -104,44 +114,51 @@ class Pass {
  private:
   alignas(simd::kCacheLine) u32 next_[1 << kMaxPassWidth];
   size_t count_;
-  Digit digit_;
+  Digit<typename P::Word> digit_;
   float tie_chance_;
 };
 
-// Sorts by the leading bits, or by all where those would leave many ties. Returns how many low bits it ignored. Not
+// Sorts by the leading bits, and by more where those would leave many ties. Returns how many low bits it ignored. Not
 // inlined, so that the counters are off the stack when the caller recurses.
-[[gnu::noinline]] inline u32 run_passes(Pair*& pairs, Pair*& spare, size_t count, Order order) {
+template <typename P>
+[[gnu::noinline]] u32 run_passes(P*& pairs, P*& spare, size_t count, RangeOf<P> range) {
   const u32 max_width = smaller(bit_width(count) + 1, kMaxPassWidth);
-  if (order.bits <= max_width) {
-    Pass(pairs, count, Digit(order, 0, order.bits)).run(pairs, spare);
+  if (range.bits <= max_width) {
+    Pass(pairs, count, Digit(range, 0, range.bits)).run(pairs, spare);
     return 0;
   }
   constexpr u32 kExtraBits = 6;
-  const u32 leading_bits = smaller(order.bits, smaller(bit_width(count) + kExtraBits, 2 * max_width));
-  const u32 low_bits = order.bits - leading_bits;
-  Pass middle(pairs, count, Digit(order, low_bits, leading_bits / 2));
-  Pass high(pairs, count, Digit(order, low_bits + leading_bits / 2, max_width));
-  const bool many_ties = middle.tie_chance() * high.tie_chance() * static_cast<float>(count) > 0.125f;
-  if (many_ties && low_bits > 0) {
-    const u32 width = ceil_div(low_bits, ceil_div(low_bits, max_width));
-    for (u32 shift = 0; shift < low_bits; shift += width)
-      Pass(pairs, count, Digit(order, shift, width)).run(pairs, spare);
+  const u32 leading_bits = smaller(range.bits, smaller(bit_width(count) + kExtraBits, 2 * max_width));
+  const u32 low_bits = range.bits - leading_bits;
+  Pass middle(pairs, count, Digit(range, low_bits, leading_bits / 2));
+  Pass high(pairs, count, Digit(range, low_bits + leading_bits / 2, max_width));
+  u32 ignored_bits = low_bits;
+  for (float ties = middle.tie_chance() * high.tie_chance() * static_cast<float>(count); ties > 0.125f;) {
+    ignored_bits -= smaller(ignored_bits, max_width);
+    if (ignored_bits == 0) break;
+    ties *= Pass(pairs, count, Digit(range, ignored_bits, max_width)).tie_chance();
+  }
+  if (const u32 more_bits = low_bits - ignored_bits; more_bits > 0) {
+    const u32 width = ceil_div(more_bits, ceil_div(more_bits, max_width));
+    for (u32 shift = ignored_bits; shift < low_bits; shift += width)
+      Pass(pairs, count, Digit(range, shift, width)).run(pairs, spare);
   }
   middle.run(pairs, spare);
   high.run(pairs, spare);
-  return many_ties ? 0 : low_bits;
+  return ignored_bits;
 }
 
 // `spare` holds `count` pairs too. Returns whichever of the two has the result.
-inline Pair* cached_sort(Pair* pairs, Pair* spare, size_t count, Order order) {
+template <typename P>
+P* cached_sort(P* pairs, P* spare, size_t count, RangeOf<P> range) {
   if (count <= kInsertionReach) {
-    for (size_t at = 1; at < count; ++at) insert(pairs, at, order);
+    for (size_t at = 1; at < count; ++at) insert(pairs, at, range);
     return pairs;
   }
-  order = Span::of(pairs, count, order).narrow(order);
-  if (order.bits == 0) return pairs;
-  const u32 ignored_bits = run_passes(pairs, spare, count, order);
-  if (ignored_bits > 0) mend_ties(pairs, spare, count, order, ignored_bits);
+  range = range.narrowed(span_of(pairs, count, range));
+  if (range.bits == 0) return pairs;
+  const u32 ignored_bits = run_passes(pairs, spare, count, range);
+  if (ignored_bits > 0) mend_ties(pairs, spare, count, range, ignored_bits);
   return pairs;
 }
 

@@ -1,83 +1,104 @@
-// Pairs as the caller has them, in two arrays, and packed in one, where each moves with a single store.
+// Pairs as the caller has them, in two arrays, and packed in one, where each moves as a whole. Word and V are unsigned,
+// or V is NoValue.
 #pragma once
 
 #include <accy/write.hpp>
 
-#include "order.hpp"
+#include "range.hpp"
 
 namespace accy::sort {
 
-using Pair = u64;
+#pragma pack(push, 4)  // so that a pair of 12 bytes has no padding
+template <typename KeyWord, typename V>
+struct Pair {
+  using Word = KeyWord;
 
-ACCY_INLINE u32 key_of(Pair pair) { return static_cast<u32>(pair); }
+  ACCY_INLINE static Pair of(Word key, V value) { return {key, value}; }
+  ACCY_INLINE friend Word key_of(const Pair& pair) { return pair.key; }
+  ACCY_INLINE friend V value_of(const Pair& pair) { return pair.value; }
 
-ACCY_INLINE u32 bit_width(u64 value) { return value == 0 ? 0 : 64 - __builtin_clzll(value); }
+  Word key;
+  [[no_unique_address]] V value;
+};
+#pragma pack(pop)
 
-struct Input {
-  ACCY_INLINE u32 value(size_t i) const { return values != nullptr ? values[i] : static_cast<u32>(i); }
-  ACCY_INLINE Pair operator[](size_t i) const { return Pair{value(i)} << 32 | keys[i]; }
+// As one integer, which the compiler cannot split into two stores.
+template <>
+struct Pair<u32, u32> {
+  using Word = u32;
 
-  const u32* keys;
-  const u32* values;  // Null stands for 0, 1, 2…
+  ACCY_INLINE static Pair of(u32 key, u32 value) { return {u64{value} << 32 | key}; }
+  ACCY_INLINE friend u32 key_of(const Pair& pair) { return static_cast<u32>(pair.bits); }
+  ACCY_INLINE friend u32 value_of(const Pair& pair) { return static_cast<u32>(pair.bits >> 32); }
+
+  u64 bits;
 };
 
-struct Output {
-  Output operator+(size_t offset) const { return {keys + offset, values + offset, stream}; }
+template <typename P>
+using RangeOf = Range<typename P::Word>;
 
-  void write(const Pair* pairs, size_t count) const {
-    write_half<0>(keys, pairs, count);
-    write_half<1>(values, pairs, count);
-  }
-
-  template <u32 Half>
-  void write_half(u32* dst, const Pair* pairs, size_t count) const {
-    constexpr simd::Tag<u32> d;
-    constexpr size_t kLanes = simd::kLanes<u32>;
-    const size_t whole = count - smaller(count, kLanes - 1);
-    simd::write_range(dst, whole, stream, [=](size_t at) {
-#if HWY_TARGET == HWY_SCALAR
-      return hn::Set(d, static_cast<u32>(pairs[at] >> 32 * Half));
-#else
-      const u32* words = reinterpret_cast<const u32*>(pairs + at);
-      const auto low = hn::LoadU(d, words);
-      const auto high = hn::LoadU(d, words + kLanes);
-      return Half == 0 ? hn::ConcatEven(d, high, low) : hn::ConcatOdd(d, high, low);
-#endif
-    });
-    for (size_t at = whole; at < count; ++at) dst[at] = static_cast<u32>(pairs[at] >> 32 * Half);
-  }
-
-  u32* keys;
-  u32* values;
-  bool stream;
-};
-
-// Key is u32 or Pair.
-template <typename Key>
-ACCY_INLINE void count_digits(u32* counts, const Key* keys, size_t count, Digit digit) {
-#pragma GCC unroll 4
-  for (size_t i = 0; i < count; ++i) ++counts[digit(static_cast<u32>(keys[i]))];
+// For vector loads.
+template <typename Word, typename P>
+ACCY_INLINE const simd::Lane<Word>* words_of(const P* pairs) {
+  return static_cast<const simd::Lane<Word>*>(static_cast<const void*>(pairs));
 }
 
-// The least and greatest rank among some keys.
-struct Span {
-  template <typename Key>
-  static Span of(const Key* keys, size_t count, Order order) {
-    u32 least = ~0u;
-    u32 greatest = 0;
-    for (size_t i = 0; i < count; ++i) {
-      const u32 rank = order.rank(static_cast<u32>(keys[i]));
-      least = smaller(least, rank);
-      greatest = larger(greatest, rank);
+template <typename Word, typename V>
+struct Input {
+  ACCY_INLINE V value(size_t i) const {
+    if constexpr (has_values<V>) {
+      return values != nullptr ? values[i] : static_cast<V>(i);
+    } else {
+      return {};
     }
-    return {least, greatest};
+  }
+  ACCY_INLINE Pair<Word, V> operator[](size_t i) const { return Pair<Word, V>::of(keys[i], value(i)); }
+
+  const Word* keys;
+  const V* values;  // Null stands for 0, 1, 2…
+};
+
+// A vector of the fields of type T that lie `Offset` bytes into consecutive pairs. It reads no further pair.
+template <typename T, size_t Offset, typename P>
+ACCY_INLINE simd::Vec<T> load_fields(const P* pairs) {
+  constexpr simd::Tag<T> d;
+  if constexpr (sizeof(P) == sizeof(T)) {
+    return hn::LoadU(d, words_of<T>(pairs));
+#if HWY_TARGET != HWY_SCALAR
+  } else if constexpr (sizeof(P) == 2 * sizeof(T)) {
+    const auto low = hn::LoadU(d, words_of<T>(pairs));
+    const auto high = hn::LoadU(d, words_of<T>(pairs) + simd::kLanes<T>);
+    return Offset == 0 ? hn::ConcatEven(d, high, low) : hn::ConcatOdd(d, high, low);
+#endif
+  } else {
+    return simd::vector_of<T>([=](size_t lane) {
+      T field;
+      __builtin_memcpy(&field, reinterpret_cast<const u8*>(pairs + lane) + Offset, sizeof field);
+      return field;
+    });
+  }
+}
+
+template <typename Word, typename V>
+struct Output {
+  using P = Pair<Word, V>;
+
+  Output operator+(size_t offset) const { return {keys + offset, has_values<V> ? values + offset : nullptr, stream}; }
+
+  void write(const P* pairs, size_t count) const {
+    const size_t whole = count - smaller<size_t>(count, simd::kLanes<u32> - 1);
+    simd::write_range(simd::as_lanes(keys), whole, stream, [=](size_t at) { return load_fields<Word, 0>(pairs + at); });
+    for (size_t at = whole; at < count; ++at) keys[at] = key_of(pairs[at]);
+    if constexpr (has_values<V>) {
+      simd::write_range(simd::as_lanes(values), whole, stream,
+                        [=](size_t at) { return load_fields<V, sizeof(Word)>(pairs + at); });
+      for (size_t at = whole; at < count; ++at) values[at] = value_of(pairs[at]);
+    }
   }
 
-  // Orders these keys as `order` does, with the fewest bits.
-  Order narrow(Order order) const { return {order.lowest + least, bit_width(greatest - least)}; }
-
-  u32 least;
-  u32 greatest;
+  Word* keys;
+  V* values;
+  bool stream;
 };
 
 }  // namespace accy::sort

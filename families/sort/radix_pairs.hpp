@@ -1,214 +1,91 @@
-// The stable sort of pairs on the CPU. All cores split the pairs by their leading digit; then each sorts whole buckets
-// in its cache. A bucket too large for that is split again.
+// The stable sort on the CPU. Ascending integers sort as they are. Other keys become their codes in the output, are
+// sorted there, and then turn back.
 #pragma once
 
-#include <accy/cpu.hpp>
+#include <algorithm>
+#include <type_traits>
 
-#include "cached_sort.hpp"
+#include "sorter.hpp"
 
 namespace accy::sort {
 
-// Up to this many pairs, the calling thread sorts them without a split.
-inline constexpr size_t kSmallSort = 16384;
-inline constexpr size_t kWordsPerWorker = 131072;
-inline constexpr u32 kMaxSplitWidth = 12;
-inline constexpr u32 kMaxDigits = 1 << kMaxSplitWidth;
+template <typename V>
+using ValueBits = Conditional<has_values<V>, BitsOf<V>, NoValue>;
 
-// What one split makes of its pairs.
-struct Buckets {
-  size_t size(size_t bucket) const { return starts[bucket + 1] - starts[bucket]; }
+template <typename K, typename V>
+using WorkspaceFor = SorterWorkspace<BitsOf<K>, ValueBits<V>>;
 
-  u32 count;
-  u32 starts[kMaxDigits + 1];
-  u16 of_digit[kMaxDigits];
-};
+// For 32-bit keys and values.
+using Workspace = WorkspaceFor<u32, i32>;
 
-// It serves a sort of up to `count` pairs.
-struct Workspace {
-  // A split has more than kSmallSort pairs, so it leaves a bucket that is split again at least 9 bits fewer.
-  static constexpr u32 kMaxDepth = 4;
-
-  Workspace(cpu::Arena& arena, size_t count)
-      : splits(arena.take<Buckets>(count > kSmallSort ? kMaxDepth : 0)),
-        areas(arena.take<u64>(count > kSmallSort ? arena.threads() * kWordsPerWorker : 0)),
-        pairs(arena.take<Pair>(count + smaller(count, kSmallSort))) {}
-
-  Buckets* splits;  // by depth
-  u64* areas;       // one for each worker
-  Pair* pairs;      // a small sort needs room for them twice
-};
-
-class Sorter {
+// Converts between keys and their ranks, with all bits.
+template <typename K>
+class Ranks {
  public:
-  Sorter(const cpu::Context& context, const Workspace& workspace, size_t count)
-      : context_(context),
-        workspace_(workspace),
-        bucket_limit_(clamped<size_t>(count / (2 * context.threads()), kSmallSort, kWordsPerWorker)) {}
+  using Word = BitsOf<K>;
 
-  // `input` may be `output`. `pairs` is room for `count`.
-  void sort(Output output, Input input, Pair* pairs, size_t count, Order order, u32 depth = 0) const {
-    const Slices slices{count, clamped<size_t>(count / (kSmallSort / 2), 1, context_.threads())};
-    order = narrow(input, slices, order);
-    const u32 width = smaller(order.bits, smaller(bit_width(count) - 6, kMaxSplitWidth));
-    const bool is_last_digit = width == order.bits;
-    const u32 target = clamped<size_t>(count / 1024, 4096, bucket_limit_ / 2);
-    Buckets& buckets = workspace_.splits[depth];
-    split(pairs, buckets, input, slices, Digit(order, order.bits - width, width), is_last_digit ? 1 : target);
-    if (is_last_digit) return write(output, pairs, count);
+  Ranks(const cpu::Context& context, Word* ranks, size_t count, bool descending)
+      : context_(context), ranks_(ranks), count_(count), order_(kKeyBits<K>, kIsSigned, descending) {}
 
-    const u32 grain = ceil_div(buckets.count, 32 * context_.threads());
-    context_.parallel_ranges(buckets.count, grain, [&](u64 bucket, u64 end, u32 worker) {
-      for (; bucket < end; ++bucket) {
-        const size_t begin = buckets.starts[bucket], size = buckets.size(bucket);
-        if (size <= bucket_limit_) (output + begin).write(cached_sort(pairs + begin, area(worker), size, order), size);
+  static constexpr bool kIsSigned = std::is_signed_v<K> && !is_float<K>;
+
+  // Returns whether the ranks lose any key's bits, as they do those of -0 and of NaNs.
+  bool set_from(const K* keys) const {
+    bool is_lossy = false;
+    context_.parallel_ranges(count_, kKeysPerTask, [&, ranks = ranks_, order = order_](u64 begin, u64 end, u32) {
+      Word lost_bits = 0;
+      for (u64 i = begin; i < end; ++i) {
+        const K key = keys[i];
+        ranks[i] = order.rank(key);
+        lost_bits |= bits_as<Word>(key) ^ bits_as<Word>(key_with_code<K>(code_of(key)));
       }
-      hwy::FlushStream();
+      if (lost_bits != 0) __atomic_store_n(&is_lossy, true, __ATOMIC_RELAXED);
     });
-    for (u32 bucket = 0; bucket < buckets.count; ++bucket) {
-      const size_t begin = buckets.starts[bucket], size = buckets.size(bucket);
-      if (size <= bucket_limit_) continue;
-      const Output part = output + begin;
-      write(part, pairs + begin, size);
-      sort(part, {part.keys, part.values}, pairs + begin, size, order, depth + 1);
+    return is_lossy;
+  }
+
+  // Turns sorted ranks into the bits of their keys. The sort is stable, so the zeros are in the order of `keys`, and so
+  // are the NaNs: that brings back what the ranks lost.
+  void turn_into_keys(const K* keys, bool is_lossy) const {
+    Word* zero = std::lower_bound(ranks_, ranks_ + count_, order_.rank(0));
+    Word* nan = std::lower_bound(ranks_, ranks_ + count_, ~order_.flip);
+    context_.parallel_ranges(count_, kKeysPerTask, [ranks = ranks_, flip = order_.flip](u64 begin, u64 end, u32) {
+      for (u64 i = begin; i < end; ++i) ranks[i] = bits_as<Word>(key_with_code<K>(ranks[i] ^ flip));
+    });
+    if constexpr (is_float<K>) {
+      for (size_t i = 0; is_lossy && i < count_; ++i) {
+        if (keys[i] == 0) *zero++ = bits_as<Word>(keys[i]);
+        if (is_nan(keys[i])) *nan++ = bits_as<Word>(keys[i]);
+      }
     }
   }
 
  private:
-  // Equal parts of the input, one per task.
-  struct Slices {
-    size_t begin(size_t slice) const { return elements * slice / count; }
-
-    size_t elements;
-    size_t count;
-  };
-
-  // What a slice keeps in a worker's area during a split.
-  struct Tally {
-    Span span;
-    u32 digit_counts[kMaxDigits];
-    u32 bucket_next[kMaxDigits];
-  };
-  static_assert(sizeof(Tally) <= kWordsPerWorker * sizeof(u64));
-
-  u64* area(size_t worker) const { return workspace_.areas + worker * kWordsPerWorker; }
-  Tally& tally(size_t slice) const { return *reinterpret_cast<Tally*>(area(slice)); }
-
-  template <typename Body>
-  void for_each(Slices slices, Body body) const {
-    context_.parallel_for(slices.count,
-                          [&](u64 slice, u32) { body(tally(slice), slices.begin(slice), slices.begin(slice + 1)); });
-  }
-
-  Order narrow(Input input, Slices slices, Order order) const {
-    for_each(slices, [=](Tally& mine, size_t begin, size_t end) {
-      mine.span = Span::of(input.keys + begin, end - begin, order);
-    });
-    Span all = tally(0).span;
-    for (size_t slice = 1; slice < slices.count; ++slice) {
-      all = {smaller(all.least, tally(slice).span.least), larger(all.greatest, tally(slice).span.greatest)};
-    }
-    return all.narrow(order);
-  }
-
-  // Neighbouring digits share a bucket of up to `target` pairs, so that skewed keys give even buckets too. A larger
-  // bucket has a single digit.
-  void plan(Buckets& buckets, Slices slices, u32 digits, u32 target) const {
-    u32 position = 0;
-    buckets.count = 0;
-    const auto close_bucket = [&](u32 first_digit, u32 end_digit) {
-      buckets.starts[buckets.count] = position;
-      for (size_t slice = 0; slice < slices.count; ++slice) {
-        tally(slice).bucket_next[buckets.count] = position;
-        for (u32 digit = first_digit; digit < end_digit; ++digit) position += tally(slice).digit_counts[digit];
-      }
-      buckets.starts[++buckets.count] = position;
-    };
-    u32 first_digit = 0;
-    for (u32 digit = 0, size = 0; digit < digits; ++digit) {
-      u32 count = 0;
-      for (size_t slice = 0; slice < slices.count; ++slice) count += tally(slice).digit_counts[digit];
-      if (size > 0 && size + count > target) {
-        close_bucket(first_digit, digit);
-        first_digit = digit;
-        size = 0;
-      }
-      size += count;
-      buckets.of_digit[digit] = static_cast<u16>(buckets.count);
-    }
-    close_bucket(first_digit, digits);
-  }
-
-  void split(Pair* pairs, Buckets& buckets, Input input, Slices slices, Digit digit, u32 target) const {
-    for_each(slices, [=](Tally& mine, size_t begin, size_t end) {
-      __builtin_memset(mine.digit_counts, 0, digit.buckets() * sizeof(u32));
-      count_digits(mine.digit_counts, input.keys + begin, end - begin, digit);
-    });
-    plan(buckets, slices, digit.buckets(), target);
-    for_each(slices, [&](Tally& mine, size_t begin, size_t end) {
-      scatter(pairs, input, begin, end, digit, buckets.of_digit, mine.bucket_next);
-    });
-  }
-
-  static void scatter(Pair* pairs, Input input, size_t begin, size_t end, Digit digit, const u16* bucket_of,
-                      u32* next) {
-#pragma GCC unroll 4
-    for (size_t i = begin; i < end; ++i) {
-      const Pair pair = input[i];
-      Pair* slot = pairs + next[bucket_of[digit(key_of(pair))]]++;
-      *slot = pair;
-      // There are more streams than the hardware follows.
-      __builtin_prefetch(slot + simd::kCacheLine / sizeof(Pair), 1);  // NOLINT(bugprone-sizeof-expression)
-    }
-  }
-
-  void write(Output output, const Pair* pairs, size_t count) const {
-    context_.parallel_ranges(count, kSmallSort, [=](u64 begin, u64 end, u32) {
-      (output + begin).write(pairs + begin, end - begin);
-      hwy::FlushStream();
-    });
-  }
+  static constexpr u64 kKeysPerTask = 1 << 15;
 
   const cpu::Context& context_;
-  Workspace workspace_;
-  size_t bucket_limit_;
+  Word* ranks_;
+  size_t count_;
+  Order<K> order_;
 };
 
-// Keys from a range no wider than twice their number need one counting sort, straight into the output. That beats the
-// split while one core's cache holds it all. Returns whether it applied.
-inline bool sort_dense_keys(Output output, Input input, size_t count, Order order, u32 threads, u32* next) {
-  if (count <= kInsertionReach || count > larger(kSmallSort, (size_t{1} << 19) / threads)) return false;
-  const auto is_dense = [&](Order narrow) { return (u64{1} << narrow.bits) <= 2 * count; };
-  if (!is_dense(Span::of(input.keys, kInsertionReach, order).narrow(order))) return false;
-  order = Span::of(input.keys, count, order).narrow(order);
-  if (!is_dense(order)) return false;
-
-  const Digit digit(order, 0, order.bits);
-  find_starts(next, input.keys, count, digit);
-#pragma GCC unroll 4
-  for (size_t i = 0; i < count; ++i) {
-    const u32 key = input.keys[i], value = input.value(i);
-    const u32 at = next[digit(key)]++;
-    output.keys[at] = key;
-    output.values[at] = value;
-  }
-  return true;
-}
-
-// Null `values` stands for 0, 1, 2…
-template <typename K>
-void radix_pairs(const cpu::Context& context, K* sorted_keys, i32* sorted_values, const K* keys, const i32* values,
-                 u32 extent, u32 key_bits, const Workspace& workspace) {
-  const Order order = Order::of<K>(key_bits);
-  const Input input{reinterpret_cast<const u32*>(keys), reinterpret_cast<const u32*>(values)};
-  const Output output{reinterpret_cast<u32*>(sorted_keys), reinterpret_cast<u32*>(sorted_values),
-                      extent * sizeof(Pair) >= simd::kStreamFromBytes};
-  Pair* const pairs = workspace.pairs;
-  if (sort_dense_keys(output, input, extent, order, context.threads(), reinterpret_cast<u32*>(pairs))) return;
-  if (extent <= kSmallSort) {
-    for (size_t i = 0; i < extent; ++i) pairs[i] = input[i];
-    output.write(cached_sort(pairs, pairs + extent, extent, order), extent);
+// Null `values` stands for 0, 1, 2… If V is NoValue, `sorted_values` is null too.
+template <typename K, typename V, bool Descending = false>
+void radix_pairs(const cpu::Context& context, K* sorted_keys, V* sorted_values, const K* keys,
+                 const std::type_identity_t<V>* values, u32 extent, u32 key_bits, const WorkspaceFor<K, V>& workspace) {
+  using Word = BitsOf<K>;
+  const Output<Word, ValueBits<V>> output{reinterpret_cast<Word*>(sorted_keys),
+                                          reinterpret_cast<ValueBits<V>*>(sorted_values),
+                                          extent * sizeof(*workspace.pairs) >= simd::kStreamFromBytes};
+  const auto* value_bits = reinterpret_cast<const ValueBits<V>*>(values);
+  if constexpr (is_float<K> || Descending) {
+    const Ranks<K> ranks(context, output.keys, extent, Descending);
+    const bool is_lossy = ranks.set_from(keys);
+    sort_words(context, output, {output.keys, value_bits}, extent, {0, key_bits}, workspace);
+    ranks.turn_into_keys(keys, is_lossy);
   } else {
-    Sorter(context, workspace, extent).sort(output, input, pairs, extent, order);
+    const Range<Word> range{std::is_signed_v<K> ? kSignBit<K> : 0, key_bits};
+    sort_words(context, output, {reinterpret_cast<const Word*>(keys), value_bits}, extent, range, workspace);
   }
 }
 

@@ -29,6 +29,23 @@ ACCY_INLINE u32 lanes_with(u32 digit) {
   return lanes;
 }
 
+// The digit of a key's rank that one pass sorts by.
+template <typename K>
+class PassDigit {
+ public:
+  ACCY_INLINE PassDigit(Order<K> order, u32 pass)
+      : shift_(pass * kDigitBits),
+        flip_(static_cast<u32>(order.flip >> shift_)),
+        mask_(static_cast<u32>(order.mask >> shift_) % kBuckets) {}
+
+  ACCY_INLINE u32 operator()(K key) const { return (static_cast<u32>(code_of(key) >> shift_) ^ flip_) & mask_; }
+
+ private:
+  u32 shift_;
+  u32 flip_;
+  u32 mask_;
+};
+
 // Where the keys with one digit lie in the sorted tile.
 struct Bucket {
   u32 begin;
@@ -36,19 +53,19 @@ struct Bucket {
 };
 
 // Each thread holds `rounds` items, at most `Items`. Each warp has a contiguous part of the tile, dealt to its lanes
-// round by round. Needs 8 * Items bytes of dynamic shared memory per thread.
-template <u32 Threads, u32 Items>
+// round by round. The dynamic shared memory must hold all pairs, and also a u32 for each warp and bucket.
+template <typename K, typename V, u32 Threads, u32 Items>
 class Tile {
  public:
-  static_assert(Threads >= kBuckets && Threads % kWarpSize == 0 && 2 * Items * kWarpSize >= kBuckets);
+  static_assert(Threads >= kBuckets && Threads % kWarpSize == 0);
 
   ACCY_INLINE Tile(u32 index, u32 rounds, u32 extent)
       : rounds_(rounds), begin_(index * rounds * Threads), size_(smaller(extent - begin_, rounds * Threads)) {}
 
   ACCY_INLINE u32 size() const { return size_; }
   ACCY_INLINE bool is_full() const { return size_ == Threads * Items; }
-  ACCY_INLINE static u32* staged_keys() { return dynamic_shared<u32>(); }
-  ACCY_INLINE static u32* staged_values() { return staged_keys() + Threads * Items; }
+  ACCY_INLINE static K* staged_keys() { return dynamic_shared<K>(); }
+  ACCY_INLINE static V* staged_values() { return reinterpret_cast<V*>(staged_keys() + Threads * Items); }
 
   // Calls visit(round, position in the tile) for this thread's items, padding included.
   template <typename Visit>
@@ -60,19 +77,18 @@ class Tile {
   }
 
   // Padding sorts last.
-  template <typename K>
-  ACCY_INLINE void load_keys(u32 (&items)[Items], const K* keys, Order order) const {
-    load(items, keys, [&](u32) { return order.highest(); });
+  ACCY_INLINE void load_keys(K (&items)[Items], const K* keys, Order<K> order) const {
+    load(items, keys, [&](u32) { return order.last_key(); });
   }
 
   // Null stands for 0, 1, 2…
-  ACCY_INLINE void load_values(u32 (&items)[Items], const i32* values) const {
-    load(items, values, [&](u32 at) { return begin_ + at; });
+  ACCY_INLINE void load_values(V (&items)[Items], const V* values) const {
+    if constexpr (has_values<V>) load(items, values, [&](u32 at) { return static_cast<V>(begin_ + at); });
   }
 
   // Finds each key's position in the tile, stably sorted by `digit`. Thread d gets the bucket of digit d.
   // Overwrites what is staged.
-  ACCY_INLINE Bucket rank(const u32 (&keys)[Items], Digit digit, u32 (&slots)[Items]) const {
+  ACCY_INLINE Bucket rank(const K (&keys)[Items], PassDigit<K> digit, u32 (&slots)[Items]) const {
     __shared__ BlockStorage<u32, Threads> storage;
     u32* counters = dynamic_shared<u32>();  // one set per warp
     u32* warp_counters = counters + warp_id() * kBuckets;
@@ -113,8 +129,12 @@ class Tile {
     return {begin, count};
   }
 
-  ACCY_INLINE void stage(u32* staged, const u32 (&items)[Items], const u32 (&slots)[Items]) const {
-    for_each([&](u32 round, u32) { staged[slots[round]] = items[round]; });
+  ACCY_INLINE void stage_keys(const K (&items)[Items], const u32 (&slots)[Items]) const {
+    for_each([&](u32 round, u32) { staged_keys()[slots[round]] = items[round]; });
+  }
+
+  ACCY_INLINE void stage_values(const V (&items)[Items], const u32 (&slots)[Items]) const {
+    if constexpr (has_values<V>) for_each([&](u32 round, u32) { staged_values()[slots[round]] = items[round]; });
   }
 
  private:
@@ -123,9 +143,9 @@ class Tile {
   ACCY_INLINE u32 position(u32 round) const { return (warp_id() * rounds_ + round) * kWarpSize + lane_id(); }
 
   template <typename T, typename Otherwise>
-  ACCY_INLINE void load(u32 (&items)[Items], const T* array, Otherwise otherwise) const {
+  ACCY_INLINE void load(T (&items)[Items], const T* array, Otherwise otherwise) const {
     const u32 first = position(0);
-    const auto read = [&](u32 round) { return static_cast<u32>((array + begin_ + first)[round * kWarpSize]); };
+    const auto read = [&](u32 round) { return (array + begin_ + first)[round * kWarpSize]; };
     if (array != nullptr && is_full()) {
       ACCY_UNROLL
       for (u32 round = 0; round < Items; ++round) items[round] = read(round);

@@ -30,6 +30,32 @@ template <typename A>
 inline constexpr bool same_type<A, A> = true;
 
 template <typename T>
+inline constexpr bool is_float = same_type<T, float> || same_type<T, double>;
+
+template <bool Condition, typename Then, typename Else>
+struct ConditionalType {
+  using Type = Then;
+};
+template <typename Then, typename Else>
+struct ConditionalType<false, Then, Else> {
+  using Type = Else;
+};
+
+template <bool Condition, typename Then, typename Else>
+using Conditional = typename ConditionalType<Condition, Then, Else>::Type;
+
+// The unsigned integer that holds the bits of a 4-byte or 8-byte T.
+template <typename T>
+using BitsOf = Conditional<sizeof(T) == sizeof(u64), u64, u32>;
+
+template <typename T>
+inline constexpr BitsOf<T> kSignBit = BitsOf<T>{1} << (8 * sizeof(T) - 1);
+
+// Of a float type. Any greater magnitude is a NaN.
+template <typename T>
+inline constexpr BitsOf<T> kInfinityBits = static_cast<BitsOf<T>>(same_type<T, float> ? 0xffull << 23 : 0x7ffull << 52);
+
+template <typename T>
 ACCY_INLINE constexpr T smaller(T a, T b) {
   return b < a ? b : a;
 }
@@ -42,6 +68,11 @@ ACCY_INLINE constexpr T larger(T a, T b) {
 template <typename T>
 ACCY_INLINE constexpr T clamped(T value, T low, T high) {
   return smaller(larger(value, low), high);
+}
+
+template <typename T>
+ACCY_INLINE constexpr bool is_nan(T value) {
+  return value != value;  // NOLINT(misc-redundant-expression)
 }
 
 // For a >= 0 and b > 0. Cannot overflow.

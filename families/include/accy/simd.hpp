@@ -20,15 +20,37 @@ namespace simd {
 
 inline constexpr u32 kCacheLine = 64;
 
+// Highway knows 64-bit integers only as <stdint.h> spells them.
+template <typename T>
+using Lane = Conditional<same_type<T, i64>, int64_t, Conditional<same_type<T, u64>, uint64_t, T>>;
+
+template <typename T>
+ACCY_INLINE Lane<T>* as_lanes(T* address) {
+  return reinterpret_cast<Lane<T>*>(address);
+}
+
+template <typename T>
+ACCY_INLINE const Lane<T>* as_lanes(const T* address) {
+  return reinterpret_cast<const Lane<T>*>(address);
+}
+
 // Capped, so that the lane count is a constant where vectors are scalable.
 template <typename T>
-using Tag = hn::CappedTag<T, (HWY_HAVE_SCALABLE ? 16 : kCacheLine) / sizeof(T)>;
+using Tag = hn::CappedTag<Lane<T>, (HWY_HAVE_SCALABLE ? 16 : kCacheLine) / sizeof(T)>;
 
 template <typename T>
 using Vec = hn::Vec<Tag<T>>;
 
 template <typename T>
 inline constexpr u32 kLanes = hn::MaxLanes(Tag<T>{});
+
+// The vector whose lane `i` is element(i). It suits conversions that the compiler vectorizes by itself.
+template <typename T, typename Element>
+ACCY_INLINE Vec<T> vector_of(Element element) {
+  Lane<T> lanes[kLanes<T>];
+  for (size_t i = 0; i < kLanes<T>; ++i) lanes[i] = element(i);
+  return hn::LoadU(Tag<T>{}, lanes);
+}
 
 // The first `count` lanes from `address`, and zeros after them. Touches nothing beyond.
 template <typename D>

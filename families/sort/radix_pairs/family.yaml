@@ -1,40 +1,66 @@
 family: sort.radix_pairs
-summary: Stable sort of 32-bit keys and their values
+summary: Stable sort of keys and their values
 description: |
-  Sorts ascending, and keeps equal keys in their input order. With `key_bits` 32, keys compare by value, so negative
-  i32 keys come first. With fewer, they compare by their low `key_bits` bits as an unsigned number, and the other bits
-  travel along. The inputs are not changed.
+  Keeps equal keys in their input order, whether it sorts ascending or descending. The inputs are not changed.
+
+  If `key_bits` is the keys' width, they compare by value, so negative keys are the least. With fewer, integers compare
+  by their low `key_bits` bits as an unsigned number, and the other bits travel along.
+
+  Among floats, -0 equals +0, and all NaNs are equal and greater than infinity. Every key keeps its bits.
 
   A GPU takes one launch for up to `threads * items` pairs. For more it takes two, and one per 8 key bits.
 target: accy.kernel.sort.radix_pairs_family_{dtype}
 parameters:
-  dtype: {values: [i32, u32], summary: The type of the keys.}
-  numbered: {values: [false, true], summary: "Takes no values, and sorts 0, 1, 2… along with the keys."}
+  dtype: {values: [i32, u32, i64, u64, f32, f64], summary: The type of the keys.}
+  order: {values: [ascending, descending], summary: Whether the least or the greatest key comes first.}
+  keys_only: {values: [false, true], summary: Sorts keys that have no values.}
+  value_dtype: {when: "!keys_only", values: [i32, i64], summary: The type of the values.}
+  numbered:
+    when: "!keys_only"
+    values: [false, true]
+    summary: Takes no values, and sorts 0, 1, 2… along with the keys.
   threads: {default: 384, min: 256, max: 1024, tune: [256, 384, 512], summary: Threads per block.}
-  items: {default: 15, min: 4, max: 24, tune: [11, 15, 21], summary: The most pairs that a thread holds.}
+  items:
+    default: 15
+    min: 4
+    max: 24
+    tune: [11, 15, 21]
+    summary: The most pairs that a thread holds. It holds fewer if keys or values have 64 bits.
 arguments:
   - {name: sorted_keys, out: dtype, shape: [extent], summary: The keys in order.}
-  - {name: sorted_values, out: i32, shape: [extent], summary: Their values.}
+  - {name: sorted_values, out: value_dtype, shape: [extent], when: "!keys_only", summary: Their values.}
   - {name: keys, in: dtype, shape: [extent], summary: The keys.}
-  - {name: values, in: i32, shape: [extent], when: "!numbered", summary: One value per key.}
+  - {name: values, in: value_dtype, shape: [extent], when: "!keys_only && !numbered", summary: One value per key.}
   - {name: extent, scalar: u32, axis: n, summary: The number of pairs.}
-  - {name: key_bits, scalar: u32, min: 1, max: 32, summary: How many of the keys' low bits decide the order.}
+  - name: key_bits
+    scalar: u32
+    min: "dtype == f32 || dtype == f64 ? 8 * sizeof(dtype) : 1"
+    max: 8 * sizeof(dtype)
+    default: 8 * sizeof(dtype)
+    summary: How many of the keys' low bits decide the order. Floats need all.
 constants:
   ../sizes.hpp:
     digit_bits: accy::sort::kDigitBits
     buckets: accy::sort::kBuckets
     total_count: accy::sort::kTotals
 let:
-  values_or_null: "numbered ? null : values"
-  pair_bytes: sizeof(dtype) + sizeof(i32)
+  is_signed: dtype == i32 || dtype == i64
+  descending_order: order == descending
+  key_type: "dtype == i32 ? u32 : dtype == i64 ? u64 : dtype"
+  value_bytes: "keys_only ? 0 : sizeof(value_dtype)"
+  values_or_null: "keys_only || numbered ? null : values"
+  sorted_values_or_null: "keys_only ? null : sorted_values"
+  pair_bytes: sizeof(dtype) + value_bytes
   passes: ceil_div(key_bits, digit_bits)
   # A block sorts a tile of the pairs. Tiles are short where long ones would leave most multiprocessors idle.
-  many_tiles: extent > threads * items
-  short_items: 4
-  short_limit: threads * items * sm_count / 2
+  long_items: "pair_bytes == 16 ? ceil_div(3 * items, 5) : pair_bytes == 12 || sizeof(dtype) == 8 ? 3 * items / 4 : items"
+  many_tiles: extent > threads * long_items
+  short_items: min(4, long_items)
+  short_limit: threads * long_items * sm_count / 2
   short_tiles: extent <= short_limit
-  tile_items: "short_tiles ? short_items : items"
+  tile_items: "short_tiles ? short_items : long_items"
   tiles: ceil_div(extent, threads * tile_items)
+  counter_bytes: threads / 32 * buckets * sizeof(u32)
   # Unlike `tiles`, this never falls as the extent grows, so a workspace serves all smaller calls too.
   max_tiles: max(tiles, ceil_div(min(extent, short_limit), threads * short_items))
 require:
@@ -43,15 +69,15 @@ scratch:
   - {name: totals, type: u32, shape: [total_count], when: many_tiles}
   - {name: states, type: u32, shape: [2, max_tiles, buckets], when: many_tiles}
   - {name: spare_keys, type: dtype, shape: [extent], when: many_tiles && passes > 1}
-  - {name: spare_values, type: i32, shape: [extent], when: many_tiles && passes > 1}
+  - {name: spare_values, type: value_dtype, shape: [extent], when: "!keys_only && many_tiles && passes > 1"}
 source: kernels.cu
 steps:
   - when: "!many_tiles"
-    kernel: accy::sort::sort_one_tile<{dtype}, {threads}, {items}>
+    kernel: accy::sort::sort_one_tile<{key_type}, accy::sort::Value<{value_bytes}>, {threads}, {long_items}>
     grid: ["min(extent, 1)"]
     block: [threads]
-    shared_bytes: pair_bytes * threads * items
-    args: [sorted_keys, sorted_values, keys, values_or_null, extent, key_bits]
+    shared_bytes: max(pair_bytes * threads * long_items, counter_bytes)
+    args: [sorted_keys, sorted_values_or_null, keys, values_or_null, extent, key_bits, is_signed, descending_order]
 
   # Count the digits of all passes at once. Then each pass moves the pairs into the order of its digit.
   - when: many_tiles
@@ -60,37 +86,38 @@ steps:
         grid: ["ceil_div(total_count, 256)"]
         block: [256]
         args: [totals, u32(total_count)]
-      - kernel: accy::sort::count_digits<{dtype}, 512>
-        grid: ["min(ceil_div(extent, 4096), 2 * sm_count)"]
+      - kernel: accy::sort::count_digits<{key_type}, 512>
+        grid: ["min(ceil_div(extent * sizeof(dtype), 16384), 2 * sm_count)"]
         block: [512]
-        args: [totals, states, keys, extent, key_bits, u32(tiles)]
+        args: [totals, states, keys, extent, key_bits, is_signed, descending_order, u32(tiles)]
         overlap: true
-      - for: {pass: [0, 1, 2, 3]}
+      - for: {pass: [0, 1, 2, 3, 4, 5, 6, 7]}
         let:
           # The passes alternate between the outputs and the spares, so that the last one writes the outputs.
           writes_outputs: (passes - pass) % 2 == 1
           to_keys: "writes_outputs ? sorted_keys : spare_keys"
-          to_values: "writes_outputs ? sorted_values : spare_values"
+          to_values: "writes_outputs ? sorted_values_or_null : spare_values"
           previous_keys: "writes_outputs ? spare_keys : sorted_keys"
-          previous_values: "writes_outputs ? spare_values : sorted_values"
+          previous_values: "writes_outputs ? spare_values : sorted_values_or_null"
           from_keys: "pass == 0 ? keys : previous_keys"
           from_values: "pass == 0 ? values_or_null : previous_values"
         steps:
-          - when: pass < passes
+          - when: pass < sizeof(dtype) && pass < passes
             cases:
               - when: short_tiles
-                kernel: accy::sort::sort_pass<{dtype}, {threads}, {short_items}>
+                kernel: accy::sort::sort_pass<{key_type}, accy::sort::Value<{value_bytes}>, {threads}, {short_items}>
                 <<: &launch
                   grid: [tiles]
                   block: [threads]
-                  shared_bytes: pair_bytes * threads * tile_items
-                  args: [to_keys, to_values, from_keys, from_values, extent, key_bits, u32(pass), totals, states]
+                  shared_bytes: max(pair_bytes * threads * tile_items, counter_bytes)
+                  args: [to_keys, to_values, from_keys, from_values, extent, key_bits, is_signed, descending_order,
+                         u32(pass), totals, states]
                   overlap: true
               - otherwise:
-                  kernel: accy::sort::sort_pass<{dtype}, {threads}, {items}>
+                  kernel: accy::sort::sort_pass<{key_type}, accy::sort::Value<{value_bytes}>, {threads}, {long_items}>
                   <<: *launch
 cpu:
   source: cpu.cpp
-  function: accy::sort::radix_pairs<{dtype}>
-  args: [sorted_keys, sorted_values, keys, values_or_null, extent, key_bits]
+  function: accy::sort::radix_pairs<{dtype}, accy::sort::Value<{value_bytes}>, {descending_order}>
+  args: [sorted_keys, sorted_values_or_null, keys, values_or_null, extent, key_bits]
   workspace: [extent]

@@ -1,4 +1,5 @@
 // A least-significant-digit radix sort. One kernel counts all digits; then each pass reads and writes the pairs once.
+// Integer keys come as unsigned, and the kind of order is an argument, so that one kernel serves many entries.
 #include "../../scan/clear.cuh"
 #include "../tile.cuh"
 
@@ -8,47 +9,51 @@ namespace accy::sort {
 inline constexpr u32 kBucketEnd = 0x80000000u;
 
 // Pairs that fit in one tile stay in the block for all passes.
-template <typename K, u32 Threads, u32 Items>
+template <typename K, typename V, u32 Threads, u32 Items>
 __global__ void __launch_bounds__(Threads)
-    sort_one_tile(K* sorted_keys, i32* sorted_values, const K* keys, const i32* values, u32 extent, u32 key_bits) {
-  const Order order = Order::of<K>(key_bits);
-  const Tile<Threads, Items> tile(0, ceil_div(extent, Threads), extent);
-  u32 my_keys[Items], my_values[Items], slots[Items];
+    sort_one_tile(K* sorted_keys, V* sorted_values, const K* keys, const V* values, u32 extent, u32 key_bits,
+                  bool is_signed, bool descending) {
+  const Order<K> order(key_bits, is_signed, descending);
+  const Tile<K, V, Threads, Items> tile(0, ceil_div(extent, Threads), extent);
+  K my_keys[Items];
+  V my_values[Items];
+  u32 slots[Items];
   tile.load_keys(my_keys, keys, order);
   tile.load_values(my_values, values);
-  for (u32 shift = 0;; shift += kDigitBits) {
-    tile.rank(my_keys, Digit(order, shift, kDigitBits), slots);
-    tile.stage(tile.staged_keys(), my_keys, slots);
-    tile.stage(tile.staged_values(), my_values, slots);
+  for (u32 pass = 0;; ++pass) {
+    tile.rank(my_keys, PassDigit<K>(order, pass), slots);
+    tile.stage_keys(my_keys, slots);
+    tile.stage_values(my_values, slots);
     __syncthreads();
-    if (shift + kDigitBits >= key_bits) break;
+    if ((pass + 1) * kDigitBits >= key_bits) break;
     tile.for_each([&](u32 round, u32 at) {
       my_keys[round] = tile.staged_keys()[at];
-      my_values[round] = tile.staged_values()[at];
+      if constexpr (has_values<V>) my_values[round] = tile.staged_values()[at];
     });
     __syncthreads();
   }
   for (u32 at = threadIdx.x; at < extent; at += Threads) {
-    sorted_keys[at] = static_cast<K>(tile.staged_keys()[at]);
-    sorted_values[at] = static_cast<i32>(tile.staged_values()[at]);
+    sorted_keys[at] = tile.staged_keys()[at];
+    if constexpr (has_values<V>) sorted_values[at] = tile.staged_values()[at];
   }
 }
 
 // Adds each pass's digit counts to `totals`, and clears the first pass's states.
 template <typename K, u32 Threads>
 __global__ void __launch_bounds__(Threads)
-    count_digits(u32* totals, u32* states, const K* keys, u32 extent, u32 key_bits, u32 tiles) {
+    count_digits(u32* totals, u32* states, const K* keys, u32 extent, u32 key_bits, bool is_signed, bool descending, u32 tiles) {
   constexpr u32 kInFlight = 4;
-  __shared__ u32 counts[kMaxPasses * kBuckets];
+  constexpr u32 kPasses = kKeyBits<K> / kDigitBits;
+  __shared__ u32 counts[kPasses * kBuckets];
   let_next_kernel_start();
-  for (u32 i = threadIdx.x; i < kMaxPasses * kBuckets; i += Threads) counts[i] = 0;
+  for (u32 i = threadIdx.x; i < kPasses * kBuckets; i += Threads) counts[i] = 0;
   __syncthreads();
 
-  const Order order = Order::of<K>(key_bits);
+  const Order<K> order(key_bits, is_signed, descending);
   const auto count = [&](K key) {
-    const u32 rank = order.rank(key);
+    const BitsOf<K> rank = order.rank(key);
     ACCY_UNROLL
-    for (u32 pass = 0; pass < kMaxPasses; ++pass) {
+    for (u32 pass = 0; pass < kPasses; ++pass) {
       if (pass * kDigitBits < key_bits)
         atomicAdd(counts + pass * kBuckets + (rank >> pass * kDigitBits) % kBuckets, 1u);
     }
@@ -74,7 +79,7 @@ __global__ void __launch_bounds__(Threads)
   __syncthreads();
 
   wait_for_previous_kernel();
-  for (u32 i = threadIdx.x; i < kMaxPasses * kBuckets; i += Threads) {
+  for (u32 i = threadIdx.x; i < kPasses * kBuckets; i += Threads) {
     if (counts[i] != 0) atomicAdd(totals + i, counts[i]);
   }
   for (u32 i = thread; i < tiles * kBuckets; i += stride) states[i] = 0;
@@ -103,9 +108,9 @@ ACCY_INLINE u32 look_back(const u32* digit_states, u32 tile) {
 
 // Moves the pairs into the order of one digit. `states` has two halves: a pass uses one, and clears the other for the
 // next.
-template <typename K, u32 Threads, u32 Items>
+template <typename K, typename V, u32 Threads, u32 Items>
 __global__ void __launch_bounds__(Threads, resident_blocks(Threads, 1152))
-    sort_pass(K* sorted_keys, i32* sorted_values, const K* keys, const i32* values, u32 extent, u32 key_bits, u32 pass,
+    sort_pass(K* sorted_keys, V* sorted_values, const K* keys, const V* values, u32 extent, u32 key_bits, bool is_signed, bool descending, u32 pass,
               u32* totals, u32* states) {
   __shared__ u32 ticket;
   __shared__ u32 displacements[kBuckets];
@@ -116,18 +121,20 @@ __global__ void __launch_bounds__(Threads, resident_blocks(Threads, 1152))
   __syncthreads();
   const u32 index = ticket;
 
-  const Order order = Order::of<K>(key_bits);
-  const Digit digit(order, pass * kDigitBits, kDigitBits);
-  const Tile<Threads, Items> tile(index, Items, extent);
-  u32 items[Items], slots[Items];
-  tile.load_keys(items, keys, order);
-  const Bucket bucket = tile.rank(items, digit, slots);
+  const Order<K> order(key_bits, is_signed, descending);
+  const PassDigit<K> digit(order, pass);
+  const Tile<K, V, Threads, Items> tile(index, Items, extent);
+  K my_keys[Items];
+  u32 slots[Items];
+  tile.load_keys(my_keys, keys, order);
+  const Bucket bucket = tile.rank(my_keys, digit, slots);
 
   const bool has_digit = threadIdx.x < kBuckets;
   u32* digit_states = states + pass % 2 * gridDim.x * kBuckets + threadIdx.x;
   if (has_digit && index > 0) store_relaxed(digit_states + index * kBuckets, bucket.count + 1);
-  tile.stage(tile.staged_keys(), items, slots);
-  tile.load_values(items, values);
+  tile.stage_keys(my_keys, slots);
+  V my_values[Items];
+  tile.load_values(my_values, values);
 
   u32 target = 0;
   if (index == 0) target = block_scan(has_digit ? totals[pass * kBuckets + threadIdx.x] : 0, storage).before;
@@ -137,14 +144,14 @@ __global__ void __launch_bounds__(Threads, resident_blocks(Threads, 1152))
     displacements[threadIdx.x] = target - bucket.begin;
     states[((pass + 1) % 2 * gridDim.x + index) * kBuckets + threadIdx.x] = 0;
   }
-  tile.stage(tile.staged_values(), items, slots);
+  tile.stage_values(my_values, slots);
   __syncthreads();
 
   const auto write = [&](u32 at) {
-    const u32 key = tile.staged_keys()[at];
+    const K key = tile.staged_keys()[at];
     const u32 to = displacements[digit(key)] + at;
-    sorted_keys[to] = static_cast<K>(key);
-    sorted_values[to] = static_cast<i32>(tile.staged_values()[at]);
+    sorted_keys[to] = key;
+    if constexpr (has_values<V>) sorted_values[to] = tile.staged_values()[at];
   };
   if (tile.is_full()) {
     ACCY_UNROLL

@@ -1,8 +1,6 @@
 // The predicates, and inputs for them, as both families' tests need them.
 #pragma once
 
-#include <limits>
-
 #include "conformance.hpp"
 
 namespace accy::conformance {
@@ -30,24 +28,6 @@ template <typename T>
 std::vector<T> sparse_values(Random& random, std::size_t count, double share) {
   auto values = random.values<T>(count, 10, 1e6);
   for (T& value : values) value = random.chance(share) ? value : 0;
-  return values;
-}
-
-template <typename T>
-std::vector<T> edge_values() {
-  using Limits = std::numeric_limits<T>;
-  if constexpr (std::is_integral_v<T>) {
-    return {0, 1, -1, Limits::min(), Limits::max(), 1 << 24, (1 << 24) + 1};
-  } else {
-    return {0.0f, -0.0f, -1, Limits::denorm_min(), Limits::quiet_NaN(), Limits::infinity(), -Limits::infinity()};
-  }
-}
-
-template <typename T>
-std::vector<T> shuffled_edge_values(Random& random, std::size_t count) {
-  const auto edges = edge_values<T>();
-  std::vector<T> values(count);
-  for (T& value : values) value = edges[random.bits() % edges.size()];
   return values;
 }
 

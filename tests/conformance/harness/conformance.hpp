@@ -21,6 +21,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <limits>
 #include <memory>
 #include <string>
 #include <vector>
@@ -58,6 +59,50 @@ Random seeded();
 
 // Ascending and at most `limit`: 0, 1, 2, each boundary and its double with one less and one more, and three at random.
 std::vector<std::uint32_t> boundary_sizes(const std::vector<std::uint32_t>& boundaries, std::uint32_t limit);
+
+// ---- Types ----
+
+// As a parameter names it: "f32", "u64".
+template <typename T>
+std::string dtype_name() {
+  return (std::is_floating_point_v<T> ? "f" : std::is_signed_v<T> ? "i" : "u") + std::to_string(8 * sizeof(T));
+}
+
+// Calls visit(T{}) for the one of `Types` that `name` names.
+template <typename... Types, typename Visit>
+void with_dtype(const std::string& name, Visit visit) {
+  if (!((name == dtype_name<Types>() && (visit(Types{}), true)) || ...)) FAIL("this test has no type ", name);
+}
+
+// Values at which comparisons and sums go wrong.
+template <typename T>
+std::vector<T> edge_values() {
+  using Limits = std::numeric_limits<T>;
+  if constexpr (std::is_integral_v<T>) {
+    // A float would round these two together, and they differ from 0 and 1 in their upper half alone.
+    constexpr T kHigh = T{1} << (Limits::digits - 7);
+    return {0, 1, static_cast<T>(-1), Limits::min(), Limits::max(), Limits::max() / 2 + 1, kHigh, kHigh + 1};
+  } else {
+    const T tiny = Limits::denorm_min(), nan = Limits::quiet_NaN(), infinity = Limits::infinity();
+    return {0, -T{0}, -1, tiny, nan, -nan, infinity, -infinity};
+  }
+}
+
+template <typename T>
+std::vector<T> shuffled_edge_values(Random& random, std::size_t count) {
+  const auto edges = edge_values<T>();
+  std::vector<T> values(count);
+  for (T& value : values) value = edges[random.bits() % edges.size()];
+  return values;
+}
+
+// Integers cover their range, so that sums wrap. Floats lie within 1000 of 0.
+template <typename T>
+std::vector<T> random_terms(Random& random, std::size_t count) {
+  std::vector<T> terms(count);
+  for (T& term : terms) term = std::is_integral_v<T> ? static_cast<T>(random.bits()) : static_cast<T>(random.real(-1000, 1000));
+  return terms;
+}
 
 // ---- Arguments ----
 
