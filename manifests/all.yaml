@@ -3,6 +3,7 @@ include:
   - compaction.yaml
   - histogram.yaml
   - random.yaml
+  - reduce.yaml
   - scan.yaml
   - sort.yaml
   - sparse.yaml

@@ -1,4 +1,4 @@
-// Packing the chosen lanes of a vector of 32-bit elements.
+// Packing the chosen lanes of a vector of 32-bit or 64-bit elements.
 #pragma once
 
 #include <accy/simd.hpp>
@@ -26,13 +26,18 @@ template <typename D>
 ACCY_INLINE hn::Vec<D> compress([[maybe_unused]] D d, hn::Vec<D> vector, hn::Mask<D> chosen) {
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
   auto lanes = hn::BitCast(hn::RebindToSigned<D>{}, vector);
-  lanes.raw = _mm512_mask_compress_epi32(lanes.raw, chosen.raw, lanes.raw);
+  if constexpr (sizeof(hn::TFromD<D>) == sizeof(u64)) {
+    lanes.raw = _mm512_mask_compress_epi64(lanes.raw, chosen.raw, lanes.raw);
+  } else {
+    lanes.raw = _mm512_mask_compress_epi32(lanes.raw, chosen.raw, lanes.raw);
+  }
   return hn::BitCast(d, lanes);
 #elif HWY_TARGET == HWY_AVX2
+  constexpr simd::Tag<i32> words;  // A 64-bit element moves as two.
   u8 mask[8];
-  hn::StoreMaskBits(d, chosen, mask);
-  const auto lanes = hn::PromoteTo(hn::RebindToSigned<D>{}, hn::Load(hn::Rebind<u8, D>{}, kCompressTable.lanes[*mask]));
-  return hn::TableLookupLanes(vector, hn::IndicesFromVec(d, lanes));
+  hn::StoreMaskBits(words, hn::MaskFromVec(hn::BitCast(words, hn::VecFromMask(d, chosen))), mask);
+  const auto lanes = hn::PromoteTo(words, hn::Load(hn::Rebind<u8, simd::Tag<i32> >{}, kCompressTable.lanes[*mask]));
+  return hn::BitCast(d, hn::TableLookupLanes(hn::BitCast(words, vector), hn::IndicesFromVec(words, lanes)));
 #else
   return hn::Compress(vector, chosen);
 #endif

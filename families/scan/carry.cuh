@@ -9,35 +9,10 @@
 #include <accy/warp.cuh>
 
 #include "nested.cuh"
+#include "notes.cuh"
 #include "sizes.hpp"
 
 namespace accy::scan {
-
-// A total as a word that is never zero. So the word says that it is there, and needs no fence. An f64 has no bit to
-// spare and is inverted: only one NaN has all bits set, and it becomes another.
-inline constexpr u64 kPresent = u64{1} << 63;
-
-template <typename S>
-ACCY_INLINE u64 to_word(S total) {
-  if constexpr (same_type<S, double>) {
-    return larger(~bits_as<u64>(total), u64{1});
-  } else if constexpr (sizeof(S) == sizeof(u64)) {
-    return kPresent | total;
-  } else {
-    return kPresent | bits_as<u32>(total);
-  }
-}
-
-template <typename S>
-ACCY_INLINE S from_word(u64 word) {
-  if constexpr (same_type<S, double>) {
-    return bits_as<double>(~word);
-  } else if constexpr (sizeof(S) == sizeof(u64)) {
-    return word & ~kPresent;
-  } else {
-    return bits_as<S>(static_cast<u32>(word));
-  }
-}
 
 // Runs `compute` in the first warp alone, and gives its first lane's result to the block.
 template <typename S, typename Compute>
@@ -53,10 +28,17 @@ ACCY_INLINE S from_first_warp(Compute compute) {
 
 // For inputs that stay in the L2 cache: the previous kernel wrote each tile's total. Nothing polls, and a block loads
 // and scans its tile while that kernel still runs. A single tile needs no previous kernel.
-template <typename S>
+template <typename S, typename Format = OneWord<S>>
 class SummedCarry {
  public:
-  ACCY_INLINE explicit SummedCarry(u64* words) : words_(words) {}
+  using Note = typename Format::Note;
+
+  ACCY_INLINE explicit SummedCarry(u64* words) : notes_(reinterpret_cast<Note*>(words)) {}
+
+  // For the previous kernel.
+  ACCY_INLINE void post(S total) const {
+    if (threadIdx.x == 0) notes_[blockIdx.x] = Format::write(total);
+  }
 
   ACCY_INLINE u32 take_tile() const { return blockIdx.x; }
 
@@ -85,27 +67,31 @@ class SummedCarry {
     constexpr u32 kInFlight = 4;
     S sum{};
     for (; first < end; first += kInFlight * step) {
-      u64 words[kInFlight];
+      Note notes[kInFlight];
       ACCY_UNROLL
-      for (u32 i = 0; i < kInFlight; ++i) words[i] = first + i * step < end ? (words_ + first)[i * step] : to_word(S{});
+      for (u32 i = 0; i < kInFlight; ++i)
+        notes[i] = first + i * step < end ? (notes_ + first)[i * step] : Format::write(S{});
       ACCY_UNROLL
-      for (const u64 word : words) sum += from_word<S>(word);
+      for (const Note note : notes) sum += Format::read(note);
     }
     return sum;
   }
 
-  const u64* words_;
+  Note* notes_;
 };
 
-// One pass, by look-back through a tree. Level 0 has a word per tile, and each level above a word per 32 below, written
-// by the last tile that it covers. Read in base 32, a tile's index says how many words to add at each level. So a tile
+// One pass, by look-back through a tree. Level 0 has a note per tile, and each level above a note per 32 below, written
+// by the last tile that it covers. Read in base 32, a tile's index says how many notes to add at each level. So a tile
 // waits for a few totals at most, never for a chain of prefixes.
 //
-// `words` must be zero: kTicketWords, then tiles + tiles / (kSiblings - 1).
-template <typename S>
+// `words` must be zero: kTicketWords, then tiles + tiles / (kSiblings - 1) notes.
+template <typename S, typename Format = OneWord<S>>
 class LookBackCarry {
  public:
-  ACCY_INLINE explicit LookBackCarry(u64* words) : tickets_(words), tree_(words + kTicketWords) {}
+  using Note = typename Format::Note;
+
+  ACCY_INLINE explicit LookBackCarry(u64* words)
+      : tickets_(words), tree_(reinterpret_cast<Note*>(words + kTicketWords)) {}
 
   // By ticket, so that a block waits only for blocks that have started.
   ACCY_INLINE u32 take_tile() {
@@ -117,7 +103,7 @@ class LookBackCarry {
   }
 
   ACCY_INLINE void announce(S total) const {
-    if (threadIdx.x == 0) store_relaxed(tree_ + tile_, to_word(total));
+    if (threadIdx.x == 0) store_relaxed(tree_ + tile_, Format::write(total));
   }
 
   ACCY_INLINE S before(S total) const {
@@ -125,6 +111,19 @@ class LookBackCarry {
       S sum{};
       look_back([&](u32, S sibling) { sum += sibling; }, [&] { return warp_reduce(sum) + total; });
       return warp_reduce(sum);
+    });
+  }
+
+  // As before(), for a `+` that does not commute. join_lanes(value) adds up a warp's values in order, for all lanes.
+  template <typename JoinLanes>
+  ACCY_INLINE S before_in_order(S total, JoinLanes join_lanes) const {
+    return from_first_warp<S>([&] {
+      S sum{};
+      const auto add = [&](u32 level, S sibling) {
+        if (node(level) % kWarpSize != 0) sum = join_lanes(sibling) + sum;
+      };
+      look_back(add, [&] { return sum + total; });
+      return sum;
     });
   }
 
@@ -143,7 +142,7 @@ class LookBackCarry {
  private:
   ACCY_INLINE u32 node(u32 level) const { return tile_ >> (kLevelBits * level); }
 
-  ACCY_INLINE u64* level_words(u32 level) const {
+  ACCY_INLINE Note* level_notes(u32 level) const {
     u32 offset = 0;
     ACCY_UNROLL
     for (u32 below = 0; below < level; ++below) offset += gridDim.x >> (kLevelBits * below);
@@ -151,37 +150,37 @@ class LookBackCarry {
   }
 
   // Each lane reads one earlier sibling of the tile's node.
-  ACCY_INLINE u64 poll(u32 level) const {
+  ACCY_INLINE Note poll(u32 level) const {
     const u32 sibling = node(level) / kWarpSize * kWarpSize + lane_id();
-    return sibling < node(level) ? load_relaxed(level_words(level) + sibling) : to_word(S{});
+    return sibling < node(level) ? load_relaxed(level_notes(level) + sibling) : Format::write(S{});
   }
 
   // Level by level, calls add(level, this lane's sibling or zero). Where the tile completes a node, node_total() must
   // give the sum of the tile and all siblings so far.
   template <typename Add, typename NodeTotal>
   ACCY_INLINE void look_back(Add add, NodeTotal node_total) const {
-    u64 words[kLevels];
+    Note notes[kLevels];
     ACCY_UNROLL
-    for (u32 level = 0; level < kLevels; ++level) words[level] = poll(level);
+    for (u32 level = 0; level < kLevels; ++level) notes[level] = poll(level);
 
     bool completes_parent = true;
     ACCY_UNROLL
     for (u32 level = 0; level < kLevels; ++level) {
-      while (words[level] == 0) {
+      while (!is_present(notes[level])) {
         pause_polling();
-        words[level] = poll(level);
+        notes[level] = poll(level);
       }
-      add(level, from_word<S>(words[level]));
+      add(level, Format::read(notes[level]));
       completes_parent = completes_parent && node(level) % kWarpSize == kWarpSize - 1 && level + 1 < kLevels;
       if (completes_parent) {
         const S parent_total = node_total();
-        if (lane_id() == 0) store_relaxed(level_words(level + 1) + node(level + 1), to_word(parent_total));
+        if (lane_id() == 0) store_relaxed(level_notes(level + 1) + node(level + 1), Format::write(parent_total));
       }
     }
   }
 
   u64* tickets_;
-  u64* tree_;
+  Note* tree_;
   u32 tile_ = 0;
 };
 

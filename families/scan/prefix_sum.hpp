@@ -10,15 +10,6 @@
 
 namespace accy::scan {
 
-template <typename D, typename Terms>
-ACCY_INLINE hn::Vec<D> widened(D d, Terms terms) {
-  if constexpr (same_type<Terms, hn::Vec<D>>) {
-    return terms;
-  } else {
-    return hn::PromoteTo(d, terms);
-  }
-}
-
 // Writes the chunk's own inclusive sums after a zero, and returns the last.
 template <typename T, typename S>
 S scan_chunk(const Chunk<T> chunk, S* sums) {
@@ -26,7 +17,7 @@ S scan_chunk(const Chunk<T> chunk, S* sums) {
   constexpr hn::Rebind<T, simd::Tag<S>> terms_tag;
   auto carry = hn::Zero(d);
   const auto add = [&](auto terms, size_t at) {
-    const auto scanned = scan_lanes(d, widened(d, terms));
+    const auto scanned = scan_lanes(d, simd::widened(d, terms));
     hn::Store(hn::Add(carry, scanned), d, sums + at);
     carry = hn::Add(carry, last_lane(d, scanned));
   };
@@ -44,17 +35,15 @@ S scan_chunk(const Chunk<T> chunk, S* sums) {
 // A vector of `carry + sums[i]`, each rounded to T.
 template <typename T, typename S>
 ACCY_INLINE simd::Vec<T> add_carry(S carry, const S* sums) {
-  constexpr simd::Tag<T> d;
   constexpr simd::Tag<S> ds;
   const auto from = [=](size_t at) { return hn::Add(hn::Set(ds, carry), hn::LoadU(ds, sums + at)); };
   if constexpr (same_type<T, S>) {
     return from(0);
   } else {
 #if HWY_TARGET == HWY_SCALAR || HWY_TARGET == HWY_EMU128  // Their DemoteTo stops short of infinity.
-    T lanes[simd::kLanes<T>];
-    for (size_t i = 0; i < simd::kLanes<T>; ++i) lanes[i] = static_cast<T>(carry + sums[i]);
-    return hn::LoadU(d, lanes);
+    return simd::vector_of<T>([=](size_t lane) { return static_cast<T>(carry + sums[lane]); });
 #else
+    constexpr simd::Tag<T> d;
     constexpr hn::Half<simd::Tag<T>> half;
     return hn::Combine(d, hn::DemoteTo(half, from(simd::kLanes<S>)), hn::DemoteTo(half, from(0)));
 #endif
@@ -64,8 +53,8 @@ ACCY_INLINE simd::Vec<T> add_carry(S carry, const S* sums) {
 // `dst` may be `data`.
 template <bool Exclusive, typename T, typename Accumulator>
 void prefix_sum(const cpu::Context& context, T* dst, const T* data, u64 extent) {
-  using Term = Wrapping<T>;
-  using S = Wrapping<Accumulator>;
+  using Term = simd::Lane<Wrapping<T>>;
+  using S = simd::Lane<Wrapping<Accumulator>>;
   const bool stream = dst != data && extent * sizeof(T) >= simd::kStreamFromBytes;
   const auto write = [=](const Chunk<Term> chunk, const S* sums, S before, S) {
     simd::write_range(reinterpret_cast<Term*>(dst) + chunk.begin, chunk.size, stream, [=](size_t at) {

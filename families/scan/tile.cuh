@@ -1,5 +1,5 @@
-// A block's share of an array, held in registers. Each warp has a contiguous part, dealt to its lanes in 16-byte
-// vectors. The layout follows indices, not addresses, so alignment cannot change a sum's bits.
+// A block's share of an array, held in registers. Each warp has a contiguous part, dealt to its lanes in vectors of up
+// to 16 bytes. The layout follows indices, not addresses, so alignment cannot change a sum's bits.
 #pragma once
 
 #include <accy/block.cuh>
@@ -18,9 +18,11 @@ ACCY_INLINE Scanned<S> scan_warps(S warp_total) {
   return {warp_reduce(lane_id() < warp_id() ? total : S{}), warp_reduce(total)};
 }
 
-template <typename T, u32 Vectors>
+// Arrays of different types share a layout if they have the same `Width`.
+template <typename T, u32 Vectors, u32 Width = Packet<T>::kSize>
 struct Tile {
-  static constexpr u32 kWidth = Packet<T>::kSize;
+  using Vector = Packet<T, Width>;
+  static constexpr u32 kWidth = Width;
   static constexpr u32 kRow = kWarpSize * kWidth;  // what a warp moves with one vector in each lane
   static constexpr u32 kPerThread = Vectors * kWidth;
 
@@ -33,7 +35,7 @@ struct Tile {
     if (moves_in_vectors(mine)) {
       ACCY_UNROLL
       for (u32 v = 0; v < Vectors; ++v) {
-        const Packet<T>* address = as_vectors(mine + v * kRow);
+        const Vector* address = as_vectors<T, Width>(mine + v * kRow);
         vectors[v] = last_use ? load_streaming(address) : *address;
       }
     } else {
@@ -47,7 +49,7 @@ struct Tile {
 
   // `mine` is the address of this thread's first item. All lanes of a warp get the same answer.
   ACCY_INLINE bool moves_in_vectors(const T* mine) const {
-    return warp_position() + Vectors * kRow <= size && misalignment<16>(mine) == 0;
+    return warp_position() + Vectors * kRow <= size && misalignment<sizeof(Vector)>(mine) == 0;
   }
 
   // Calls visit(item, how far it lies past position()) for this thread's items.
@@ -70,7 +72,7 @@ struct Tile {
 
   u64 begin;
   u32 size;
-  Packet<T> vectors[Vectors];
+  Vector vectors[Vectors];
 };
 
 }  // namespace accy::scan

@@ -1,5 +1,5 @@
-// The stable sort of unsigned keys and their values on the CPU. All cores split the pairs by their leading digit; then each sorts whole buckets
-// in its cache. A bucket too large for that is split again.
+// The stable sort of unsigned keys and their values on the CPU. All cores split the pairs by their leading digit; then
+// each sorts whole buckets in its cache. A bucket too large for that is split again.
 #pragma once
 
 #include <accy/cpu.hpp>
@@ -34,9 +34,9 @@ struct SorterWorkspace {
         areas(arena.take<u8>(count > kSmallSort ? arena.threads() * kBytesPerWorker : 0)),
         pairs(arena.take<Pair<Word, V>>(count + smaller(count, kSmallSort))) {}
 
-  Buckets* splits;  // by depth
-  u8* areas;       // one for each worker
-  Pair<Word, V>* pairs;      // a small sort needs room for them twice
+  Buckets* splits;       // by depth
+  u8* areas;             // one for each worker
+  Pair<Word, V>* pairs;  // a small sort needs room for them twice
 };
 
 template <typename Word, typename V>
@@ -50,7 +50,8 @@ class Sorter {
         bucket_limit_(clamped<size_t>(count / (2 * context.threads()), kSmallSort, kBytesPerWorker / sizeof(P))) {}
 
   // `input` may be `output`. `pairs` is room for `count`.
-  void sort(Output<Word, V> output, Input<Word, V> input, P* pairs, size_t count, Range<Word> range, u32 depth = 0) const {
+  void sort(Output<Word, V> output, Input<Word, V> input, P* pairs, size_t count, Range<Word> range,
+            u32 depth = 0) const {
     const Slices slices{count, clamped<size_t>(count / (kSmallSort / 2), 1, context_.threads())};
     range = narrow(input, slices, range);
     const u32 width = smaller(range.bits, smaller(bit_width(count) - 6, kMaxSplitWidth));
@@ -64,7 +65,8 @@ class Sorter {
     context_.parallel_ranges(buckets.count, grain, [&](u64 bucket, u64 end, u32 worker) {
       for (; bucket < end; ++bucket) {
         const size_t begin = buckets.starts[bucket], size = buckets.size(bucket);
-        if (size <= bucket_limit_) (output + begin).write(cached_sort(pairs + begin, spare_pairs(worker), size, range), size);
+        if (size <= bucket_limit_)
+          (output + begin).write(cached_sort(pairs + begin, spare_pairs(worker), size, range), size);
       }
       hwy::FlushStream();
     });
@@ -181,7 +183,8 @@ class Sorter {
 // Keys from a range about as wide as their number need one counting sort, straight into the output. That beats the
 // split while one core's cache holds it all. `next` is the room for the pairs. Returns whether it applied.
 template <typename Word, typename V>
-bool sort_dense_keys(Output<Word, V> output, Input<Word, V> input, size_t count, Range<Word> range, u32 threads, u32* next) {
+bool sort_dense_keys(Output<Word, V> output, Input<Word, V> input, size_t count, Range<Word> range, u32 threads,
+                     u32* next) {
   if (input.keys == output.keys) return false;
   if (count <= kInsertionReach || count > larger(kSmallSort, (size_t{1} << 19) / threads)) return false;
   const size_t most_counters = count * smaller<size_t>(sizeof(Pair<Word, V>) / sizeof(u32), 2);

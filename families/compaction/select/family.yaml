@@ -4,13 +4,15 @@ description: |
   Writes all survivors to the front of `dst`, in order, and their number to `selected`. The rest of `dst` is
   unspecified. The count stays on the device, so a call can be captured in a graph and replayed on new data.
 
-  NaN is nonzero and never greater. -0 is zero.
+  NaN is nonzero, and never greater or less. -0 is zero. Any byte of a mask that is not 0 counts as true.
 
-  A GPU takes one launch for up to 8,192 elements, and two for more.
+  A GPU takes one launch for up to 32 KiB of elements, and two for more.
 target: accy.kernel.compaction.select_family_{predicate}_{output}_{dtype}
 parameters:
-  predicate: {values: [nonzero, greater], summary: Keeps `v != 0` or `v > threshold`.}
-  dtype: {values: [f32, i32], summary: The element type.}
+  predicate:
+    values: [nonzero, greater, less, mask]
+    summary: Keeps `v != 0`, `v > threshold`, `v < threshold`, or the elements whose `mask` is true.
+  dtype: {values: [f32, i32, u32, f64, i64], summary: The element type.}
   output: {values: [values, indices], summary: "Writes the survivors, or their positions as i64."}
   threads: {default: 256, min: 32, max: 1024, tune: [128, 256, 384], summary: Threads per block of the single pass.}
   vectors: {default: 8, min: 1, max: 8, tune: [4, 6, 8], summary: 16-byte loads per thread of the single pass.}
@@ -24,16 +26,19 @@ arguments:
   - {name: dst, out: "output == indices ? i64 : dtype", shape: [extent], summary: The survivors.}
   - {name: selected, out: u64, shape: [1], summary: Their number.}
   - {name: data, in: dtype, shape: [extent], summary: The input.}
+  - {name: mask, in: bool, shape: [extent], when: "predicate == 'mask'", summary: Which elements survive.}
   - {name: extent, scalar: u64, axis: n, summary: The number of elements.}
-  - {name: threshold, scalar: dtype, when: predicate == greater, summary: What a survivor exceeds.}
+  - {name: threshold, scalar: dtype, when: has_threshold, summary: What the elements are compared with.}
 constants:
   ../../scan/sizes.hpp:
     ticket_words: accy::scan::kTicketWords
     siblings: accy::scan::kSiblings
     most_tiles: accy::scan::kMostTiles
 let:
-  threshold_or_zero: "predicate == greater ? threshold : dtype(0)"
-  out_type: "output == indices ? i64 : dtype"
+  has_threshold: predicate == greater || predicate == less
+  threshold_or_zero: "has_threshold ? threshold : dtype(0)"
+  mask_or_null: "predicate == 'mask' ? mask : null"
+  staged_bytes: "output == indices ? sizeof(u32) : sizeof(dtype)"
   single_pass: extent > single_pass_above
   per_load: 16 / sizeof(dtype)
   tiles: ceil_div(extent, threads * vectors * per_load)
@@ -61,29 +66,29 @@ steps:
             block: [256]
             args: [words, u32(word_count)]
           - kernel: >-
-              accy::compaction::select_tiles<accy::compaction::Predicate::{predicate}, {dtype}, {out_type}, {threads},
+              accy::compaction::select_tiles<accy::compaction::Predicate::{predicate}, {dtype}, {output == indices}, {threads},
               {vectors}, accy::scan::LookBackCarry>
             grid: [tiles]
             block: [threads]
-            shared_bytes: threads * vectors * 16
-            args: [dst, selected, data, extent, threshold_or_zero, words]
+            shared_bytes: threads * vectors * per_load * staged_bytes
+            args: [dst, selected, data, mask_or_null, extent, threshold_or_zero, words]
             overlap: true
       - when: one_launch
         <<: &select_short_tiles
           kernel: >-
-            accy::compaction::select_tiles<accy::compaction::Predicate::{predicate}, {dtype}, {out_type}, 512,
+            accy::compaction::select_tiles<accy::compaction::Predicate::{predicate}, {dtype}, {output == indices}, 512,
             {short_loads}, accy::scan::SummedCarry>
           grid: [short_tiles]
           block: [32 * short_warps]
-          shared_bytes: short_warps * warp_items * sizeof(dtype)
-          args: [dst, selected, data, extent, threshold_or_zero, words]
+          shared_bytes: short_warps * warp_items * staged_bytes
+          args: [dst, selected, data, mask_or_null, extent, threshold_or_zero, words]
       - otherwise:
           - kernel: accy::compaction::count_tiles<accy::compaction::Predicate::{predicate}, {dtype}, 512, {short_loads}>
             grid: [short_tiles]
             block: [32 * short_warps]
-            args: [words, data, extent, threshold_or_zero]
+            args: [words, data, mask_or_null, extent, threshold_or_zero]
           - {<<: *select_short_tiles, overlap: true}
 cpu:
   source: cpu.cpp
-  function: accy::compaction::select<accy::compaction::Predicate::{predicate}, {dtype}, {out_type}>
-  args: [dst, selected, data, extent, threshold_or_zero]
+  function: accy::compaction::select<accy::compaction::Predicate::{predicate}, {dtype}, {output == indices}>
+  args: [dst, selected, data, mask_or_null, extent, threshold_or_zero]

@@ -97,6 +97,33 @@ ACCY_DEFINE_STORE(store_release, "release")
 #undef ACCY_DEFINE_LOAD
 #undef ACCY_DEFINE_STORE
 
+// One or two words in one access. Each word is atomic by itself, and two are not as a pair.
+template <u32 Size>
+ACCY_INLINE Packet<u64, Size> load_relaxed(const Packet<u64, Size>* address) {
+  Packet<u64, Size> words;
+  if constexpr (Size == 1) {
+    words[0] = load_relaxed(address->items);
+  } else {
+    asm volatile("ld.relaxed.gpu.global.v2.u64 {%0, %1}, [%2];"
+                 : "=l"(words[0]), "=l"(words[1])
+                 : "l"(address)
+                 : "memory");
+  }
+  return words;
+}
+
+template <u32 Size>
+ACCY_INLINE void store_relaxed(Packet<u64, Size>* address, Packet<u64, Size> words) {
+  if constexpr (Size == 1) {
+    store_relaxed(address->items, words[0]);
+  } else {
+    asm volatile("st.relaxed.gpu.global.v2.u64 [%0], {%1, %2};"
+                 :
+                 : "l"(address), "l"(words[0]), "l"(words[1])
+                 : "memory");
+  }
+}
+
 // For a loop that polls another block, so that it leaves the memory system to the others.
 ACCY_INLINE void pause_polling() { __nanosleep(40); }
 

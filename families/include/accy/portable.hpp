@@ -70,6 +70,28 @@ ACCY_INLINE constexpr T clamped(T value, T low, T high) {
   return smaller(larger(value, low), high);
 }
 
+// Operations for reductions and scans.
+struct Sum {
+  template <typename T>
+  ACCY_INLINE T operator()(T a, T b) const {
+    return a + b;
+  }
+};
+
+struct Min {
+  template <typename T>
+  ACCY_INLINE T operator()(T a, T b) const {
+    return smaller(a, b);
+  }
+};
+
+struct Max {
+  template <typename T>
+  ACCY_INLINE T operator()(T a, T b) const {
+    return larger(a, b);
+  }
+};
+
 template <typename T>
 ACCY_INLINE constexpr bool is_nan(T value) {
   return value != value;  // NOLINT(misc-redundant-expression)

@@ -44,6 +44,16 @@ using Vec = hn::Vec<Tag<T>>;
 template <typename T>
 inline constexpr u32 kLanes = hn::MaxLanes(Tag<T>{});
 
+// Converts narrower lanes to those of `d`.
+template <typename D, typename Narrow>
+ACCY_INLINE hn::Vec<D> widened(D d, Narrow vector) {
+  if constexpr (same_type<Narrow, hn::Vec<D>>) {
+    return vector;
+  } else {
+    return hn::PromoteTo(d, vector);
+  }
+}
+
 // The vector whose lane `i` is element(i). It suits conversions that the compiler vectorizes by itself.
 template <typename T, typename Element>
 ACCY_INLINE Vec<T> vector_of(Element element) {

@@ -22,27 +22,6 @@ ACCY_INLINE u32 live_lanes() {
 // How many lanes below this one are set in `ballot`.
 ACCY_INLINE u32 ballot_rank(u32 ballot) { return __popc(ballot & lanes_below()); }
 
-struct Sum {
-  template <typename T>
-  ACCY_INLINE T operator()(T a, T b) const {
-    return a + b;
-  }
-};
-
-struct Min {
-  template <typename T>
-  ACCY_INLINE T operator()(T a, T b) const {
-    return smaller(a, b);
-  }
-};
-
-struct Max {
-  template <typename T>
-  ACCY_INLINE T operator()(T a, T b) const {
-    return larger(a, b);
-  }
-};
-
 // Reduces each aligned group of `Width` lanes, a power of two, and gives all of them the result. `op` must commute.
 template <u32 Width = kWarpSize, typename T, typename Op = Sum>
 ACCY_INLINE T warp_reduce(T value, Op op = {}, u32 mask = kFullWarp) {

@@ -1,11 +1,14 @@
 #include "../carry.cuh"
 #include "../clear.cuh"
-#include "../wrapping.hpp"
 #include "tile_sums.cuh"
 
 namespace accy::scan {
 
-// Lanes hold four neighbours each. They trade through shared memory, so that narrow stores are contiguous too.
+// Integers come as unsigned, which wrap. Their sums may fill 64 bits.
+template <typename S>
+using FormatOf = Conditional<same_type<S, u64>, TwoWords, OneWord<S>>;
+
+// Lanes hold several neighbours each. They trade through shared memory, so that narrow stores are contiguous too.
 template <u32 MaxThreads, typename S, u32 Vectors>
 ACCY_INLINE void store_ragged(S* first, const Tile<S, Vectors>& tile) {
   __shared__ Packet<S> staged[MaxThreads];
@@ -25,28 +28,25 @@ ACCY_INLINE void store_ragged(S* first, const Tile<S, Vectors>& tile) {
   }
 }
 
-template <typename T, typename Accumulator, u32 MaxThreads, u32 Vectors>
+template <typename T, typename S, u32 MaxThreads, u32 Vectors>
 __global__ void __launch_bounds__(MaxThreads) sum_tiles(u64* words, const T* data, u64 extent) {
-  using Term = Wrapping<T>;
   let_next_kernel_start();
-  Tile<Term, Vectors> tile(reinterpret_cast<const Term*>(data), extent, blockIdx.x, Term{}, false);
-  const auto total = TileSums<Term, Wrapping<Accumulator>, Vectors>::total_of(tile);
-  if (threadIdx.x == 0) words[blockIdx.x] = to_word(total);
+  Tile<T, Vectors> tile(data, extent, blockIdx.x, T{}, false);
+  SummedCarry<S, FormatOf<S>>(words).post(TileSums<T, S, Vectors>::total_of(tile));
 }
 
-template <typename T, typename Accumulator, bool Exclusive, u32 MaxThreads, u32 Vectors,
-          template <typename> class Carry>
+template <typename T, typename S, bool Exclusive, u32 MaxThreads, u32 Vectors,
+          template <typename, typename> class Carry>
 __global__ void __launch_bounds__(MaxThreads, resident_blocks(MaxThreads, 768))
     scan_tiles(T* dst, const T* data, u64 extent, u64* words) {
-  using Term = Wrapping<T>;
-  Carry<Wrapping<Accumulator>> carry(words);
-  Tile<Term, Vectors> tile(reinterpret_cast<const Term*>(data), extent, carry.take_tile(), Term{}, true);
-  const TileSums<Term, Wrapping<Accumulator>, Vectors> sums(tile);
+  Carry<S, FormatOf<S>> carry(words);
+  Tile<T, Vectors> tile(data, extent, carry.take_tile(), T{}, true);
+  const TileSums<T, S, Vectors> sums(tile);
   carry.announce(sums.total());
   sums.template finish<Exclusive>(tile, carry);
 
-  Term* first = reinterpret_cast<Term*>(dst) + tile.begin;
-  Term* mine = first + tile.position();
+  T* first = dst + tile.begin;
+  T* mine = first + tile.position();
   if (tile.moves_in_vectors(mine)) {
     ACCY_UNROLL
     for (u32 v = 0; v < Vectors; ++v) *as_vectors(mine + v * tile.kRow) = tile.vectors[v];

@@ -61,12 +61,12 @@ class TileSums {
 };
 
 // Sums of floats in f64. Those at the ends of the vectors are nested, and the others are fitted between them.
-template <u32 Vectors>
-class TileSums<float, double, Vectors> {
+template <typename T, u32 Vectors>
+class TileSums<T, double, Vectors> {
  public:
-  ACCY_INLINE static double total_of(const Tile<float, Vectors>& tile) { return TileSums(tile).total(); }
+  ACCY_INLINE static double total_of(const Tile<T, Vectors>& tile) { return TileSums(tile).total(); }
 
-  ACCY_INLINE explicit TileSums(const Tile<float, Vectors>& tile) {
+  ACCY_INLINE explicit TileSums(const Tile<T, Vectors>& tile) {
     __shared__ double warp_totals[kWarpSize];
     double warp_total = 0;
     ACCY_UNROLL
@@ -84,7 +84,7 @@ class TileSums<float, double, Vectors> {
   ACCY_INLINE double total() const { return warps_sum_; }
 
   template <bool Exclusive, typename Carry>
-  ACCY_INLINE void finish(Tile<float, Vectors>& tile, const Carry& carry) const {
+  ACCY_INLINE void finish(Tile<T, Vectors>& tile, const Carry& carry) const {
     const auto earlier_tiles = carry.offsets(total());
     const double earlier_warps = warp_id() == 0 ? 0 : warps_sum_;
     double row_start = earlier_tiles.added_to(earlier_warps);
@@ -101,20 +101,20 @@ class TileSums<float, double, Vectors> {
   // Adding the terms to `start` may miss `end` by a rounding. So, going back from `end`, a sum gives way to the next
   // one if the term between them would not explain their difference.
   template <bool Exclusive>
-  ACCY_INLINE static Packet<float> sums_between(double start, double end, const Packet<float>& terms) {
-    constexpr u32 kSize = Packet<float>::kSize;
-    float sums[kSize + 1];
+  ACCY_INLINE static Packet<T> sums_between(double start, double end, const Packet<T>& terms) {
+    constexpr u32 kSize = Packet<T>::kSize;
+    T sums[kSize + 1];
     ACCY_UNROLL
     for (u32 i = 0; i < kSize; ++i) {
-      sums[i] = static_cast<float>(start);
-      start += terms[i] + 0.0f;  // Widens it anew: keeping what sum_of() widened would spill registers.
+      sums[i] = static_cast<T>(start);
+      start += terms[i] + T{0};  // Widens an f32 anew: keeping what sum_of() widened would spill registers.
     }
-    sums[kSize] = static_cast<float>(end);
+    sums[kSize] = static_cast<T>(end);
     ACCY_UNROLL
     for (u32 i = kSize - 1; i > 0; --i) {
       if ((terms[i] == 0) | ((terms[i] > 0) & (sums[i + 1] < sums[i]))) sums[i] = sums[i + 1];
     }
-    Packet<float> result;
+    Packet<T> result;
     ACCY_UNROLL
     for (u32 i = 0; i < kSize; ++i) result[i] = sums[i + !Exclusive];
     return result;

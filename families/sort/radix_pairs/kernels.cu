@@ -40,8 +40,8 @@ __global__ void __launch_bounds__(Threads)
 
 // Adds each pass's digit counts to `totals`, and clears the first pass's states.
 template <typename K, u32 Threads>
-__global__ void __launch_bounds__(Threads)
-    count_digits(u32* totals, u32* states, const K* keys, u32 extent, u32 key_bits, bool is_signed, bool descending, u32 tiles) {
+__global__ void __launch_bounds__(Threads) count_digits(u32* totals, u32* states, const K* keys, u32 extent,
+                                                        u32 key_bits, bool is_signed, bool descending, u32 tiles) {
   constexpr u32 kInFlight = 4;
   constexpr u32 kPasses = kKeyBits<K> / kDigitBits;
   __shared__ u32 counts[kPasses * kBuckets];
@@ -110,8 +110,8 @@ ACCY_INLINE u32 look_back(const u32* digit_states, u32 tile) {
 // next.
 template <typename K, typename V, u32 Threads, u32 Items>
 __global__ void __launch_bounds__(Threads, resident_blocks(Threads, 1152))
-    sort_pass(K* sorted_keys, V* sorted_values, const K* keys, const V* values, u32 extent, u32 key_bits, bool is_signed, bool descending, u32 pass,
-              u32* totals, u32* states) {
+    sort_pass(K* sorted_keys, V* sorted_values, const K* keys, const V* values, u32 extent, u32 key_bits,
+              bool is_signed, bool descending, u32 pass, u32* totals, u32* states) {
   __shared__ u32 ticket;
   __shared__ u32 displacements[kBuckets];
   __shared__ BlockStorage<u32, Threads> storage;

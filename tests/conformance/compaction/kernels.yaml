@@ -22,3 +22,9 @@ instances:
     threads: 32
     vectors: 1
     single_pass_above: 0
+  # Each further type and predicate, with each output and in both ways of passing counts between tiles.
+  - {family: compaction.select, dtype: u32, predicate: less}
+  - {family: compaction.select, dtype: f64, predicate: [less, mask]}
+  - {family: compaction.select, dtype: i64, predicate: greater, output: indices, single_pass_above: 0}
+  - {family: compaction.select, dtype: i64, predicate: mask, output: indices}
+  - {family: compaction.select, predicate: mask, single_pass_above: 0}

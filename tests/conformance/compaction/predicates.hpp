@@ -6,20 +6,24 @@
 namespace accy::conformance {
 
 template <typename T>
-inline const std::string kDtype = std::is_integral_v<T> ? "dtype=i32" : "dtype=f32";
+inline const std::string kDtype = "dtype=" + dtype_name<T>();
 
 template <typename T>
 struct Predicate {
-  Predicate(const Kernel& kernel, T limit) : is_greater(kernel.parameter("predicate") == "greater"), threshold(limit) {}
+  Predicate(const Kernel& kernel, T limit)
+      : is_greater(kernel.parameter("predicate") == "greater"),
+        is_less(kernel.parameter("predicate") == "less"),
+        threshold(limit) {}
 
-  bool keeps(T value) const { return is_greater ? value > threshold : value != 0; }
+  bool keeps(T value) const { return is_greater ? value > threshold : is_less ? value < threshold : value != 0; }
 
   std::vector<Argument> complete(std::vector<Argument> arguments) const {
-    if (is_greater) arguments.emplace_back(threshold);
+    if (is_greater || is_less) arguments.emplace_back(threshold);
     return arguments;
   }
 
   bool is_greater;
+  bool is_less;
   T threshold;
 };
 

@@ -5,25 +5,43 @@ namespace {
 
 constexpr const char* kFamily = "compaction.select";
 
-template <typename Out, typename T>
-void check_output(const Kernel& kernel, const std::vector<T>& data, Predicate<T> predicate) {
-  std::vector<Out> dst(data.size()), expected;
-  for (std::size_t i = 0; i < data.size(); ++i) {
-    if (predicate.keeps(data[i])) expected.push_back(std::is_same_v<Out, T> ? data[i] : static_cast<Out>(i));
-  }
-  std::vector<std::uint64_t> selected(1);
-  kernel.launch(predicate.complete({out(dst), out(selected), in(data), std::uint64_t{data.size()}}));
-  check_same(selected, {expected.size()});
-  dst.resize(expected.size());
-  check_same(dst, expected);
-}
-
+// An entry that takes a mask gets one that keeps the nonzero elements in reverse, with any byte but 0 for true.
 template <typename T>
 void check_select(const Kernel& kernel, const std::vector<T>& data, T threshold) {
-  if (kernel.parameter("output") == "indices") {
-    check_output<std::int64_t>(kernel, data, Predicate<T>(kernel, threshold));
+  const Predicate<T> predicate(kernel, threshold);
+  const bool takes_mask = kernel.parameter("predicate") == "mask";
+  std::vector<std::uint8_t> mask(data.size());
+  std::vector<T> values(data.size()), expected_values;
+  std::vector<std::int64_t> indices(data.size()), expected_indices;
+  for (std::size_t i = 0; i < data.size(); ++i) {
+    if (!predicate.keeps(data[takes_mask ? data.size() - 1 - i : i])) continue;
+    mask[i] = 1 + i % 255;
+    expected_values.push_back(data[i]);
+    expected_indices.push_back(static_cast<std::int64_t>(i));
+  }
+
+  const bool writes_indices = kernel.parameter("output") == "indices";
+  std::vector<std::uint64_t> selected(1);
+  std::vector<Argument> arguments = {writes_indices ? out(indices) : out(values), out(selected), in(data)};
+  if (takes_mask) arguments.emplace_back(Argument::Role::kIn, accy_const_buffer(ACCY_BOOL, mask.data(), mask.size()));
+  arguments.emplace_back(std::uint64_t{data.size()});
+  kernel.launch(predicate.complete(arguments));
+  check_same(selected, {expected_values.size()});
+  values.resize(expected_values.size());
+  indices.resize(expected_indices.size());
+  if (writes_indices) {
+    check_same(indices, expected_indices);
   } else {
-    check_output<T>(kernel, data, Predicate<T>(kernel, threshold));
+    check_same(values, expected_values);
+  }
+}
+
+// Calls visit(kernel, a value of its dtype) for each entry.
+template <typename Visit>
+void for_each_entry(Visit visit) {
+  for (const Kernel& kernel : Kernel::every(kFamily)) {
+    with_dtype<float, std::int32_t, std::uint32_t, double, std::int64_t>(kernel.parameter("dtype"),
+                                                                         [&](auto zero) { visit(kernel, zero); });
   }
 }
 
@@ -42,29 +60,45 @@ TEST_CASE("select: the count follows each call's data, down to an empty input") 
   CHECK(dst[0] == 3);
 }
 
-TEST_CASE_TEMPLATE("select: sizes around every boundary", T, float, std::int32_t) {
+TEST_CASE("select: small examples of `less` and `mask`") {
+  const std::vector<double> data = {3, NAN, -1, 2, 0.5};
+  const bool mask[] = {false, false, true, true, false};
+  std::vector<double> dst(5);
+  std::vector<std::uint64_t> selected(1);
+  Kernel::family(kFamily, "dtype=f64,predicate=less")(out(dst), out(selected), in(data), std::uint64_t{5}, 2.0);
+  check_same(selected, {2});
+  check_same<double>({dst[0], dst[1]}, {-1, 0.5});
+  Kernel::family(kFamily, "dtype=f64,predicate=mask")(
+      out(dst), out(selected), in(data), Argument(Argument::Role::kIn, accy_const_buffer(ACCY_BOOL, mask, 5)),
+      std::uint64_t{5});
+  check_same(selected, {2});
+  check_same<double>({dst[0], dst[1]}, {-1, 2});
+}
+
+TEST_CASE("select: sizes around every boundary") {
   Random random = seeded();
-  for (const Kernel& kernel : Kernel::every(kFamily, kDtype<T>)) {
-    for (const std::uint32_t count : boundary_sizes({16, 128, 8192}, 20000)) {
+  for_each_entry([&]<typename T>(const Kernel& kernel, T) {
+    constexpr std::uint32_t kSize = sizeof(T);
+    for (const std::uint32_t count : boundary_sizes({64 / kSize, 512 / kSize, 32768 / kSize}, 80000 / kSize)) {
       check_select<T>(kernel, sparse_values<T>(random, count, random.real()), 5);
     }
-  }
+  });
 }
 
-TEST_CASE_TEMPLATE("select: none, few or all survive", T, float, std::int32_t) {
+TEST_CASE("select: none, few or all survive") {
   Random random = seeded();
-  for (const Kernel& kernel : Kernel::every(kFamily, kDtype<T>)) {
+  for_each_entry([&]<typename T>(const Kernel& kernel, T) {
     for (const double share : {0.0, 0.0002, 1.0}) check_select<T>(kernel, sparse_values<T>(random, 25000, share), 5);
-  }
+  });
 }
 
-TEST_CASE_TEMPLATE("select: edge values as data and as thresholds, at odd addresses", T, float, std::int32_t) {
+TEST_CASE("select: edge values as data and as thresholds, at odd addresses") {
   Random random = seeded();
-  for (const Kernel& kernel : Kernel::every(kFamily, kDtype<T>)) {
+  for_each_entry([&]<typename T>(const Kernel& kernel, T) {
     for (const T threshold : edge_values<T>()) {
       check_select(kernel.shifted(random.integer(1, 31)), shuffled_edge_values<T>(random, 8300), threshold);
     }
-  }
+  });
 }
 
 TEST_CASE("select: look-back through three levels") {
@@ -77,6 +111,8 @@ TEST_CASE("select: an input beyond the caches") {
   Random random = seeded();
   const auto data = sparse_values<float>(random, on_emulator() ? 300007 : (1 << 22) + 77, 0.5);
   for (const Kernel& kernel : Kernel::every(kFamily, "predicate=nonzero,dtype=f32")) check_select(kernel, data, 0.0f);
+  const auto wide = sparse_values<double>(random, on_emulator() ? 100003 : (1 << 21) + 77, 0.5);
+  check_select(Kernel::every(kFamily, "predicate=mask,dtype=f64").front(), wide, 0.0);
 }
 
 TEST_CASE("select: integers just past the limit of the two passes") {
@@ -122,7 +158,11 @@ TEST_CASE("select: more than 2^32 survivors" * large()) {
 
 TEST_CASE("select: the values of real matrices" * real_data()) {
   const Kernel kernel = Kernel::target("accy.kernel.compaction.select_family_greater_values_f32");
-  for (const DataFile& file : data_files("matrices")) check_select<float>(kernel, matrix_values(file), 0);
+  for (const DataFile& file : data_files("matrices")) {
+    const std::vector<double> values = read_matrix_market(file.path).values;
+    check_select<float>(kernel, {values.begin(), values.end()}, 0);
+    check_select<double>(Kernel::every(kFamily, "predicate=less,dtype=f64").front(), values, 0);
+  }
 }
 
 }  // namespace

@@ -100,7 +100,8 @@ std::vector<T> shuffled_edge_values(Random& random, std::size_t count) {
 template <typename T>
 std::vector<T> random_terms(Random& random, std::size_t count) {
   std::vector<T> terms(count);
-  for (T& term : terms) term = std::is_integral_v<T> ? static_cast<T>(random.bits()) : static_cast<T>(random.real(-1000, 1000));
+  for (T& term : terms)
+    term = std::is_integral_v<T> ? static_cast<T>(random.bits()) : static_cast<T>(random.real(-1000, 1000));
   return terms;
 }
 

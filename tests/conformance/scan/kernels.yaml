@@ -14,3 +14,7 @@ instances:
     single_pass_above: 0
   - {family: scan.prefix_sum, accumulation_dtype: f32}
   - {family: scan.prefix_sum, accumulation_dtype: f32, mode: exclusive, single_pass_above: 0}
+  # The same three kinds of tile for 64 bits.
+  - {family: scan.prefix_sum, dtype: [f64, i64, u64]}
+  - {family: scan.prefix_sum, dtype: [f64, u64], single_pass_above: 0}
+  - {family: scan.prefix_sum, dtype: [f64, i64], mode: exclusive, threads: 32, vectors: 1, single_pass_above: 0}

@@ -1,4 +1,3 @@
-#include <bit>
 #include <cmath>
 #include <limits>
 
@@ -17,7 +16,7 @@ void check_result(const Kernel& kernel, const std::vector<T>& sums, const std::v
   const bool exclusive = is_exclusive(kernel);
   if constexpr (std::is_integral_v<T>) {
     std::vector<T> expected;
-    std::uint32_t sum = 0;
+    std::uint64_t sum = 0;
     for (const T value : data) {
       expected.push_back(static_cast<T>(exclusive ? sum : sum + value));
       sum += value;
@@ -49,34 +48,28 @@ std::vector<T> scanned_in_place(const Kernel& kernel, std::vector<T> data) {
   return data;
 }
 
-// Integers cover their range, so sums wrap.
-template <typename T>
-std::vector<T> terms(Random& random, std::size_t count) {
-  if constexpr (std::is_integral_v<T>) {
-    return random.values<T>(count, std::numeric_limits<T>::min(), std::numeric_limits<T>::max());
-  } else {
-    return random.values<T>(count, -1000, 1000);
-  }
-}
-
 template <typename T>
 std::vector<Kernel> kernels(const std::string& more = "") {
-  const std::string dtype = std::is_floating_point_v<T> ? "f32" : std::is_signed_v<T> ? "i32" : "u32";
-  return Kernel::every(kFamily, "dtype=" + dtype + more);
+  return Kernel::every(kFamily, "dtype=" + dtype_name<T>() + more);
 }
 
-std::vector<Kernel> f64_kernels() { return kernels<float>(",accumulation_dtype=f64"); }
+// Those whose sums are kept in f64.
+template <typename T = float>
+std::vector<Kernel> f64_kernels() {
+  return kernels<T>(std::is_same_v<T, float> ? ",accumulation_dtype=f64" : "");
+}
 
 // The f32 entry with the default parameters.
 Kernel usual() { return Kernel::target("accy.kernel.scan.prefix_sum_family_inclusive_f32"); }
 
 // The error bound of a long float sum would hide a lost term, but whole numbers add exactly.
+template <typename T = float>
 void check_whole_floats(const Kernel& kernel, Random& random, std::size_t count) {
-  std::vector<float> data(count), expected(count);
+  std::vector<T> data(count), expected(count);
   const bool exclusive = is_exclusive(kernel);
-  float sum = 0;
+  T sum = 0;
   for (std::size_t i = 0; i < count; ++i) {
-    data[i] = static_cast<float>(random.integer(1, 3));
+    data[i] = static_cast<T>(random.integer(1, 3));
     expected[i] = exclusive ? sum : sum + data[i];
     sum += data[i];
   }
@@ -89,20 +82,23 @@ TEST_CASE("prefix_sum: a small example") {
   check_same(scanned(Kernel::family(kFamily, "dtype=i32,mode=exclusive"), data), {0, 3, 2, 6, 6});
 }
 
-TEST_CASE_TEMPLATE("prefix_sum: sizes around every boundary", T, float, std::int32_t, std::uint32_t) {
+TEST_CASE_TEMPLATE("prefix_sum: sizes around every boundary", T, float, std::int32_t, std::uint32_t, double,
+                   std::int64_t, std::uint64_t) {
+  constexpr std::uint32_t kSize = sizeof(T);
   Random random = seeded();
   for (const Kernel& kernel : kernels<T>()) {
-    for (const std::uint32_t count : boundary_sizes({16, 128, 4096, 6144, 8192}, 25000)) {
-      const auto data = terms<T>(random, count);
+    for (const std::uint32_t count :
+         boundary_sizes({64 / kSize, 512 / kSize, 16384 / kSize, 24576 / kSize, 32768 / kSize}, 100000 / kSize)) {
+      const auto data = random_terms<T>(random, count);
       check_result(kernel, random.chance(0.3) ? scanned_in_place(kernel, data) : scanned(kernel, data), data);
     }
   }
 }
 
-TEST_CASE("prefix_sum: whole floats add exactly") {
+TEST_CASE_TEMPLATE("prefix_sum: whole floats add exactly", T, float, double) {
   Random random = seeded();
-  for (const Kernel& kernel : kernels<float>()) {
-    for (const std::size_t count : {1000, 16384, 41001}) check_whole_floats(kernel, random, count);
+  for (const Kernel& kernel : kernels<T>()) {
+    for (const std::size_t count : {1000, 16384, 41001}) check_whole_floats<T>(kernel, random, count);
   }
 }
 
@@ -116,11 +112,22 @@ TEST_CASE("prefix_sum: look-back through four levels") {
   check_whole_floats(kernels<float>(",threads=32").front(), random, 128 * (32 * 32 * 32 + 32 * 32 + 32 + 3) + 5);
 }
 
-TEST_CASE("prefix_sum: float bits depend on neither the run, the alignment nor running in place") {
+TEST_CASE("prefix_sum: all 64 bits of a total pass between tiles") {
   Random random = seeded();
-  for (const Kernel& kernel : kernels<float>()) {
+  for (const Kernel& kernel : kernels<std::int64_t>()) {
+    const auto edges = shuffled_edge_values<std::int64_t>(random, 64 * (32 * 32 + 32 + 3) + 5);
+    check_result(kernel, scanned(kernel, edges, 1), edges);
+    const std::vector<std::int64_t> zeros(20000);
+    check_same(scanned(kernel, zeros, 0, 1), zeros);
+  }
+}
+
+TEST_CASE_TEMPLATE("prefix_sum: float bits depend on neither the run, the alignment nor running in place", T, float,
+                   double) {
+  Random random = seeded();
+  for (const Kernel& kernel : kernels<T>()) {
     for (const std::size_t count : {777, on_emulator() ? 25001 : 600001}) {
-      const auto data = terms<float>(random, count);
+      const auto data = random_terms<T>(random, count);
       const auto sums = scanned(kernel, data);
       check_result(kernel, sums, data);
       for (std::size_t shift = 0; shift < 4; ++shift) check_same(scanned(kernel, data, shift, shift * 3 % 5), sums);
@@ -175,12 +182,13 @@ std::vector<float> terms_around_ties(Random& random, std::size_t count, double s
   return data;
 }
 
-void check_follows_terms(const Kernel& kernel, const std::vector<float>& data) {
+template <typename T>
+void check_follows_terms(const Kernel& kernel, const std::vector<T>& data) {
   const auto sums = scanned(kernel, data);
   check_result(kernel, sums, data);
   std::size_t steps_at_zeros = 0, steps_down = 0;
   for (std::size_t i = 1; i < data.size(); ++i) {
-    const float term = data[i - is_exclusive(kernel)];
+    const T term = data[i - is_exclusive(kernel)];
     steps_at_zeros += term == 0 && sums[i] != sums[i - 1];
     steps_down += term > 0 && sums[i] < sums[i - 1];
   }
@@ -202,6 +210,17 @@ TEST_CASE("prefix_sum: a zero never changes a float sum, and a positive term nev
   }
 }
 
+TEST_CASE("prefix_sum: f64 sums follow their terms too") {
+  Random random = seeded();
+  for (const Kernel& kernel : f64_kernels<double>()) {
+    for (const std::size_t count : {300, 8000, 35001}) {
+      std::vector<double> data(count);
+      for (double& term : data) term = random.chance(0.5) ? 0 : random.real(-0.5, 1) * std::exp2(random.real(-60, 0));
+      check_follows_terms(kernel, data);
+    }
+  }
+}
+
 // Cancelling terms leave nothing but rounding errors, so any change in the order of the additions shows.
 TEST_CASE("prefix_sum: float sums pass unchanged from one tile or chunk to the next") {
   Random random = seeded();
@@ -219,12 +238,12 @@ TEST_CASE("prefix_sum: float sums pass unchanged from one tile or chunk to the n
   }
 }
 
-TEST_CASE("prefix_sum: an infinity or NaN reaches no earlier sum, and subnormals count") {
-  for (const Kernel& kernel : kernels<float>()) {
-    const float tiny = std::numeric_limits<float>::denorm_min();
-    std::vector<float> data(20000, tiny);
+TEST_CASE_TEMPLATE("prefix_sum: an infinity or NaN reaches no earlier sum, and subnormals count", T, float, double) {
+  for (const Kernel& kernel : kernels<T>()) {
+    const T tiny = std::numeric_limits<T>::denorm_min();
+    std::vector<T> data(20000, tiny);
     data[8191] = kInfinity;
-    data[17001] = std::bit_cast<float>(~0u);
+    std::memset(&data[17001], 0xff, sizeof(T));
     const std::size_t lag = is_exclusive(kernel);
     const auto sums = scanned(kernel, data);
     CHECK(sums[8190 + lag] == 8191 * tiny);
@@ -238,7 +257,7 @@ TEST_CASE("prefix_sum: an infinity or NaN reaches no earlier sum, and subnormals
 TEST_CASE("prefix_sum: an input beyond the caches") {
   Random random = seeded();
   const Kernel kernel = kernels<std::uint32_t>(",mode=exclusive").front();
-  const auto data = terms<std::uint32_t>(random, (1 << 22) + 77);
+  const auto data = random_terms<std::uint32_t>(random, (1 << 22) + 77);
   check_result(kernel, scanned(kernel, data, 3), data);
 }
 
@@ -258,12 +277,14 @@ TEST_CASE("prefix_sum: more than 2^32 elements, in place" * large()) {
   check_same(data.read(kCount - 5, 5), {~0u, 0, 1, 2, 3});
 }
 
-TEST_CASE("prefix_sum: row lengths give a matrix's row pointers" * real_data()) {
+TEST_CASE("prefix_sum: row lengths give a matrix's row pointers, and its values their sums" * real_data()) {
   for (const DataFile& file : data_files("matrices")) {
     const Matrix matrix = read_matrix_market(file.path);
     std::vector<std::int32_t> lengths(matrix.rows + 1);
     for (std::uint32_t row = 0; row < matrix.rows; ++row) lengths[row] = matrix.row_ptr[row + 1] - matrix.row_ptr[row];
     check_same(scanned(Kernel::family(kFamily, "dtype=i32,mode=exclusive"), lengths), matrix.row_ptr);
+    const Kernel kernel = kernels<double>().front();
+    check_result(kernel, scanned(kernel, matrix.values), matrix.values);
   }
 }
 

@@ -125,7 +125,8 @@ TEST_CASE("radix_pairs: a small example of floats") {
   const std::vector<float> keys = {0.0f, NAN, -1, -0.0f, INFINITY, -NAN, 0.0f};
   std::vector<float> sorted_keys(7);
   std::vector<std::int64_t> positions(7);
-  Kernel::family(kFamily, "dtype=f32,order=descending,value_dtype=i64,numbered=true")(out(sorted_keys), out(positions), in(keys), 7u, 32u);
+  Kernel::family(kFamily, "dtype=f32,order=descending,value_dtype=i64,numbered=true")(out(sorted_keys), out(positions),
+                                                                                      in(keys), 7u, 32u);
   check_same(sorted_keys, {NAN, -NAN, INFINITY, 0.0f, -0.0f, 0.0f, -1});
   check_same(positions, {1, 5, 4, 0, 3, 6, 2});
 }
@@ -244,7 +245,8 @@ TEST_CASE("radix_pairs: bad key_bits and sorting in place are refused") {
   }
   usual().check_refuses(ACCY_ERROR_OVERLAP, {inout(keys), out(sorted_values), in(keys), in(values), 4u, 32u});
   std::vector<double> reals(4), sorted_reals(4);
-  Kernel::family(kFamily, "dtype=f64,keys_only=true").check_refuses(ACCY_ERROR_OUT_OF_RANGE, {out(sorted_reals), in(reals), 4u, 32u});
+  Kernel::family(kFamily, "dtype=f64,keys_only=true")
+      .check_refuses(ACCY_ERROR_OUT_OF_RANGE, {out(sorted_reals), in(reals), 4u, 32u});
 }
 
 TEST_CASE("radix_pairs: a bucket of more than 2^30 pairs" * large()) {

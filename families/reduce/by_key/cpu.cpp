@@ -1,0 +1,1 @@
+#include "../by_key.hpp"
