@@ -4,7 +4,10 @@ instances:
   - {family: histogram.histogram}
   - {family: random.threefry}
   - {family: random.threefry_fold}
+  - {family: reduce.by_key}
+  - {family: reduce.reduce}
   - {family: scan.prefix_sum}
+  - {family: sort.radix_pairs, dtype: f64, keys_only: true}
   - {family: sort.radix_pairs, dtype: u32, numbered: true}
   - {family: sparse.spmm_csr}
   - {family: sparse.spmv_coo}

@@ -71,6 +71,16 @@ TEST_CASE("scans and compaction") {
   check_threads("compaction.select", "", result, Span(selected), Span(ones), std::uint64_t{kCount});
 }
 
+TEST_CASE("reductions") {
+  constexpr std::uint64_t kCount = 800003;
+  Floats values = data::Random(7).values<float>(kCount, -1e9, 1e9), total(1), sums(kCount);
+  check_threads("reduce.reduce", "", total, Span(values), kCount);
+  Ints keys(kCount), unique_keys(kCount);
+  for (std::uint32_t i = 0; i < kCount; ++i) keys[i] = static_cast<std::int32_t>(i < kCount / 2 ? i / 7 : i / 50000);
+  std::vector<std::uint64_t> runs(1);
+  check_threads("reduce.by_key", "", unique_keys, Span(sums), Span(runs), Span(keys), Span(values), kCount);
+}
+
 TEST_CASE("histograms of few and many bins") {
   constexpr std::uint32_t kCount = 600011;
   Floats values = data::Random(1).values<float>(kCount, 0, 1);
@@ -97,6 +107,9 @@ TEST_CASE("sorts of dense, uniform and skewed keys") {
     for (std::uint32_t& key : keys) key = random.bits() >> (64 - bits) >> random.integer(0, most_shift);
     check_threads("sort.radix_pairs", "dtype=u32,numbered=true", sorted, Span(order), Span(keys), kCount, bits);
   }
+  std::vector<double> reals = random.values<double>(kCount, -1, 1), sorted_reals(kCount);
+  reals.front() = reals.back() = -0.0;
+  check_threads("sort.radix_pairs", "dtype=f64,keys_only=true", sorted_reals, Span(reals), kCount, 64u);
 }
 
 TEST_CASE("sparse products, with even rows and with rows that threads share") {
