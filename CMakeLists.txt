@@ -9,6 +9,7 @@ endif()
 option(ACCY_BUILD_GENERATOR "Build the accy program; without it only the loader is built" ${needs_generator})
 option(ACCY_INSTALL "Install accy with `cmake --install`" ${PROJECT_IS_TOP_LEVEL})
 option(ACCY_BUILD_BENCHMARKS "Build the benchmarks" OFF)
+option(ACCY_BUILD_PYTHON "Build the Python package; pip turns this on" OFF)
 option(ACCY_WERROR "Treat warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL)
@@ -56,6 +57,10 @@ if(ACCY_BUILD_GENERATOR)
     file(CREATE_LINK ../share "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/share" SYMBOLIC)
   endif()
   add_subdirectory(generator)
+endif()
+
+if(ACCY_BUILD_PYTHON)
+  add_subdirectory(python)
 endif()
 
 if(ACCY_INSTALL)

@@ -64,6 +64,25 @@ configure() {
   cmake --log-level=WARNING -B "$1" -DBUILD_TESTING=ON -DACCY_DATA_DIR="${ACCY_DATA_DIR:-}" "${@:2}"
 }
 
+# Installs what the Python package's build, tests and lint need into the build folder, and sets `python_options` for
+# `configure`. The interpreter is ACCY_PYTHON, else python3. Its own packages stay in sight, PyTorch among them.
+install_python() {
+  local interpreter=${ACCY_PYTHON:-python3}
+  [[ $interpreter != */* ]] || interpreter=$(cd "$caller_folder" && realpath -s -- "$interpreter")
+  [[ -n ${ACCY_PYTHON:-} || $(command -v python3 || echo /usr/bin/python3) != /usr/bin/* ]] ||
+    install_packages python3-dev python3-pip
+  python=$("$interpreter" -c 'import sys; print(sys.executable)')
+  python_packages=$(realpath -m "$build/python-packages/$("$python" -V | cat - python/requirements.txt | cksum | tr ' ' -)")
+  if [[ ! -d $python_packages ]]; then
+    echo "Installing python/requirements.txt into $python_packages"
+    rm -rf "$python_packages.partial"
+    "$python" -m pip install --quiet --no-compile --target "$python_packages.partial" -r python/requirements.txt
+    mv "$python_packages.partial" "$python_packages"
+  fi
+  # shellcheck disable=SC2034 # for the calling script
+  python_options=(-DACCY_BUILD_PYTHON=ON -DPython_EXECUTABLE="$python" -DACCY_PYTHON_PACKAGES="$python_packages")
+}
+
 install_peers() { install_packages libboost-dev libeigen3-dev libnanoflann-dev librandom123-dev ocl-icd-opencl-dev; }
 
 # These two are of the configured build.

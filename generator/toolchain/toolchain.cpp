@@ -58,6 +58,9 @@ std::pair<fs::path, fs::path> locate_toolkit(const fs::path& chosen_root) {
            ", but there is no CUDA Toolkit there: bin/fatbinary is missing. Correct or unset it.");
     return at(root);
   }
+  // In the Python package the program is accy/bin/accy, and the extra `cuda` puts NVIDIA's packages beside that folder.
+  const fs::path wheels = own_program().parent_path().parent_path().parent_path() / "nvidia/cu13";
+  if (is_toolkit(wheels)) return at(wheels);
   if (const fs::path nvcc = find_program("nvcc"); !nvcc.empty()) {
     const fs::path real = fs::canonical(nvcc), above = real.parent_path().parent_path();
     if (real.filename() == "nvcc" && is_toolkit(above)) return {above, real};
@@ -68,12 +71,13 @@ std::pair<fs::path, fs::path> locate_toolkit(const fs::path& chosen_root) {
     return {root, nvcc};
   }
   if (is_toolkit("/usr/local/cuda")) return at("/usr/local/cuda");
-  fail(
-      "CUDA source needs the CUDA compiler, for a GPU and also for `emulator` and `cpu: emulated`, and none is in\n",
-      "CUDA_HOME, CUDA_PATH, PATH or /usr/local/cuda. It needs no GPU. To install NVIDIA's packages from PyPI, run\n\n",
-      "  python3 -m pip install --target ~/cuda 'cuda-toolkit[nvcc,nvvm,crt,nvrtc,cudart,cccl]==13.0.2'\n",
-      "  export CUDA_HOME=~/cuda/nvidia/cu13\n\n",
-      "Families with native CPU code, as the built-in ones have, need no CUDA compiler under --arch cpu.");
+  fail("CUDA source needs the CUDA compiler, for a GPU and also for `emulator` and `cpu: emulated`, and none is in\n",
+       "CUDA_HOME, CUDA_PATH, PATH or /usr/local/cuda. It needs no GPU. If pip installed accy, install it again with "
+       "the\n",
+       "extra `[cuda]`. Otherwise, to install NVIDIA's packages from PyPI, run\n\n",
+       "  python3 -m pip install --target ~/cuda 'cuda-toolkit[nvcc,nvvm,crt,nvrtc,cudart,cccl]==13.0.2'\n",
+       "  export CUDA_HOME=~/cuda/nvidia/cu13\n\n",
+       "Families with native CPU code, as the built-in ones have, need no CUDA compiler under --arch cpu.");
 }
 
 // In the order of the search, after those that do not exist yet. CPATH's and a wrapper's are among them.

@@ -25,7 +25,7 @@ struct Nvcc {
 };
 
 struct CudaToolkit {
-  // `root` may be empty, to look in CUDA_HOME, CUDA_PATH, PATH and /usr/local/cuda.
+  // `root` may be empty, to look in CUDA_HOME, CUDA_PATH, beside the Python package, in PATH and in /usr/local/cuda.
   static CudaToolkit find(const fs::path& root);
 
   // Adds a problem for each CUDA architecture that this toolkit lacks.

@@ -256,6 +256,7 @@ typedef struct accy_argument_info {
   uint32_t rank;          /* a buffer's axes, without one for a vector's lanes */
   uint32_t optional;      /* 1 if the buffer may be null */
   accy_arg default_value; /* a scalar's; its kind is ACCY_ARG_MISSING if there is none */
+  uint32_t alignment;     /* in bytes, that a buffer needs for the signature's first entry */
 } accy_argument_info;
 
 ACCY_API size_t accy_signature_argument_count(const accy_signature* signature);
@@ -264,6 +265,16 @@ ACCY_API const accy_argument_info* accy_signature_argument(const accy_signature*
 /* The entries that share the signature: those that take the most calls first, and among them as resolving prefers them
  * with no tuning record. Null past the last. */
 ACCY_API const accy_entry* accy_signature_entry(const accy_signature* signature, size_t index);
+
+/* A struct's member that is not itself a struct. Its text lives as long as the bundle. */
+typedef struct accy_field_info {
+  const char* name; /* "scale", "origin.x". An array's last element stands for it: "rows[3].length". */
+  const char* type; /* "f32", "pointer to f32", "u32:3" for a bit-field, "enum of 4 bytes {Sum = 0, Max = 1}" */
+  uint64_t bit_offset;
+} accy_field_info;
+
+/* Of the argument with that name. Past the last field, and if the argument is no struct, `name` is null. */
+ACCY_API accy_field_info accy_entry_field(const accy_entry* entry, const char* argument, size_t index);
 
 /* An array's shape, in C order. */
 typedef struct accy_shape {

@@ -21,7 +21,8 @@ accy_argument_info describe(const schema::Argument& it) {
           .access = static_cast<accy_access>(it.access()),
           .rank = items(it.shape()).size(),
           .optional = it.optional(),
-          .default_value = default_value};
+          .default_value = default_value,
+          .alignment = it.alignment()};
 }
 
 }  // namespace
@@ -117,6 +118,15 @@ const accy_argument_info* accy_signature_argument(const accy_signature* signatur
 
 const accy_entry* accy_signature_entry(const accy_signature* signature, size_t index) {
   return signature != nullptr && index < signature->members.size() ? &signature->members[index]->entry() : nullptr;
+}
+
+accy_field_info accy_entry_field(const accy_entry* entry, const char* argument, size_t index) {
+  const schema::Argument* it =
+      entry != nullptr && argument != nullptr ? find_argument(entry->about(), argument) : nullptr;
+  if (it == nullptr || !is_struct(it->type())) return {};
+  const auto& fields = items(entry->about().structs()->Get(it->struct_index())->fields());
+  if (index >= fields.size()) return {};
+  return {text(fields[index]->name()), text(fields[index]->type()), fields[index]->bit_offset()};
 }
 
 accy_status accy_signature_infer(const accy_signature* signature, accy_arg* args, accy_shape* shapes, size_t arg_count,

@@ -1,0 +1,56 @@
+"""Runs `accy build`."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from accy import _core
+from accy._bundle import AnyPath, Bundle, load
+from accy._error import USAGE, Error
+
+# Beside the extension, which an editable install keeps apart from this file.
+PROGRAM = Path(str(_core.__file__)).parent / "bin" / "accy"
+
+
+def build(
+    manifest: AnyPath | Mapping[str, Any],
+    *,
+    architectures: str | Sequence[str] = (),
+    output: AnyPath | None = None,
+    options: Sequence[str] = (),
+) -> Bundle:
+    """Builds a manifest, and loads the bundle. Only what has changed since any earlier build is compiled.
+
+    `manifest` is a file, or a dict with the same keys, whose paths start from the working folder.
+    `architectures` replace the manifest's. `output` keeps the bundle. `options` are more words for `accy build`.
+    """
+    with tempfile.TemporaryDirectory(prefix="accy-") as folder:
+        source = write_manifest(manifest, folder) if isinstance(manifest, Mapping) else manifest
+        bundle = os.fspath(Path(folder, "kernels.accy") if output is None else output)
+        words = [f"--arch={name}" for name in as_list(architectures)]
+        command = [os.fspath(PROGRAM), "build", *words, *as_list(options), "-o", bundle, "--", os.fspath(source)]
+        result = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, errors="replace", check=False)
+        messages = result.stderr.replace(folder + os.sep, "")
+        if result.returncode != 0:
+            raise Error(USAGE, messages.strip() or f"accy build ended with the status {result.returncode}")
+        # The last line only names the bundle. Before it come the compilers' warnings.
+        sys.stderr.writelines(messages.splitlines(keepends=True)[:-1])
+        # An open bundle outlives its file.
+        return load(bundle)
+
+
+def as_list(values: Any) -> list[Any]:
+    """A lone value counts as a list of one, as it does in a manifest."""
+    return [values] if isinstance(values, str | os.PathLike) else list(values)
+
+
+def write_manifest(manifest: Mapping[str, Any], folder: str) -> Path:
+    paths = {key: [Path(it).absolute() for it in as_list(manifest[key])] for key in ("families", "include") if key in manifest}
+    file = Path(folder, "manifest.json")
+    file.write_text(json.dumps({**manifest, **paths}, indent=1, ensure_ascii=False, default=os.fspath), "utf-8")
+    return file

@@ -1,0 +1,160 @@
+"""What accy knows of each array library. The extension asks once for each type of array."""
+
+import functools
+import math
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy
+
+from accy._values import DTYPE_NAMES
+
+Shape = tuple[int, ...]
+
+# As `__dlpack__` and `__dlpack_device__` number them.
+LEGACY_STREAM = 1
+NO_SYNCHRONISATION = -1
+CUDA_DEVICE_TYPES = (2, 13)
+
+
+@dataclass
+class Library:
+    """An array is read by the exchange API, else as a DLPack capsule, else by the buffer protocol."""
+
+    # Why no array of this type will do.
+    refusal: str = ""
+    exchange_api: object = None
+    export_capsule: Callable[[Any], object] | None = None
+    # None if each array says.
+    is_writable: bool | None = None
+    # Takes an array to allocate beside, a shape, an element type and an alignment. Without it, the exchange API's.
+    empty: Callable[[Any, Shape, str, int], Any] | None = None
+    # Takes a GPU's number. The exchange API's comes first.
+    current_stream: Callable[[int], int] | None = None
+
+    # PyTorch's. `objection` is asked only about a tensor that is complex, or for which one of the other two holds.
+    requires_grad: object = None
+    is_neg: Callable[[Any], bool] | None = None
+    objection: Callable[[Any], str] | None = None
+    mark_written: Callable[[tuple[Any]], object] | None = None
+
+
+def library_of(array_type: type[Any]) -> Library:
+    def is_a(module: str, name: str) -> bool:
+        return issubclass(array_type, getattr(sys.modules.get(module), name, ()))
+
+    if is_a("numpy.ma", "MaskedArray"):
+        return Library(refusal="is a masked array, and a kernel would not see its mask; pass its .filled(...)")
+    if issubclass(array_type, numpy.ndarray | numpy.generic):
+        return Library(empty=numpy_empty)
+    if is_a("torch", "Tensor"):
+        return torch_library(array_type)
+    if is_a("cupy", "ndarray"):
+        return cupy_library()
+    if array_type.__module__.partition(".")[0] in ("jax", "jaxlib"):
+        return Library(export_capsule=export, is_writable=False)
+    if hasattr(array_type, "__dlpack__") or hasattr(array_type, "__dlpack_c_exchange_api__"):
+        return Library(
+            exchange_api=getattr(array_type, "__dlpack_c_exchange_api__", None),
+            export_capsule=export,
+            empty=array_api_empty if hasattr(array_type, "__array_namespace__") else None,
+        )
+    return Library()
+
+
+def export(array: Any, stream: int = LEGACY_STREAM) -> object:
+    on_gpu = array.__dlpack_device__()[0] in CUDA_DEVICE_TYPES
+    options = {"stream": stream} if on_gpu else {}
+    try:
+        return array.__dlpack__(**options, max_version=(1, 0), copy=False)
+    except TypeError:  # it is older than DLPack 1.0
+        return array.__dlpack__(**options)
+
+
+def array_api_empty(like: Any, shape: Shape, element: str, alignment: int) -> Any:
+    namespace = like.__array_namespace__()
+    return namespace.empty(shape, dtype=getattr(namespace, DTYPE_NAMES[element]), device=like.device)
+
+
+NUMPY_DTYPES = {element: numpy.dtype(name) for element, name in DTYPE_NAMES.items() if element != "bf16"}
+NUMPY_ALIGNMENT = 16
+
+
+def numpy_dtype(element: str) -> numpy.dtype[Any]:
+    if element != "bf16":
+        return NUMPY_DTYPES[element]
+    return numpy.dtype(getattr(sys.modules.get("ml_dtypes"), "bfloat16", "V2"))
+
+
+def numpy_empty(like: Any, shape: Shape, element: str, alignment: int) -> Any:
+    dtype = numpy_dtype(element)
+    if alignment <= NUMPY_ALIGNMENT:
+        return numpy.empty(shape, dtype)
+    memory = numpy.empty(math.prod(shape) * dtype.itemsize + alignment, numpy.uint8)
+    return numpy.ndarray(shape, dtype, memory, -memory.ctypes.data % alignment)
+
+
+def cupy_library() -> Library:
+    cupy = sys.modules["cupy"]
+
+    def empty(like: Any, shape: Shape, element: str, alignment: int) -> Any:
+        with like.device:
+            return cupy.empty(shape, numpy_dtype(element))
+
+    def current_stream(gpu: int) -> int:
+        with cupy.cuda.Device(gpu):
+            return int(cupy.cuda.get_current_stream().ptr)
+
+    return Library(
+        export_capsule=functools.partial(export, stream=NO_SYNCHRONISATION),
+        is_writable=True,
+        empty=empty,
+        current_stream=current_stream,
+    )
+
+
+def torch_objection(tensor: Any) -> str:
+    """Why a kernel that read this tensor's memory would go wrong. Empty if it would not."""
+    if tensor.requires_grad and sys.modules["torch"].is_grad_enabled():
+        return (
+            "requires a gradient, which a kernel does not give; "
+            "pass its .detach(), or call under torch.no_grad() or in a torch.autograd.Function"
+        )
+    if tensor.is_neg():
+        return "is negated lazily, so its memory has the wrong sign; pass its .resolve_neg()"
+    if tensor.is_conj():
+        return "is conjugated lazily, so its memory has the wrong sign; pass its .resolve_conj()"
+    return ""
+
+
+def torch_library(tensor_type: type[Any]) -> Library:
+    torch = sys.modules["torch"]
+    if tensor_type.__torch_dispatch__ is not torch.Tensor.__torch_dispatch__:
+        return Library(
+            refusal=f"is a {tensor_type.__name__}, whose values need not be in its memory; "
+            "pass a plain tensor, or use accy.torch.register for tracing"
+        )
+    exchange_api = getattr(tensor_type, "__dlpack_c_exchange_api__", None)
+    dtypes = {element: getattr(torch, name, None) for element, name in DTYPE_NAMES.items()}
+
+    def empty(like: Any, shape: Shape, element: str, alignment: int) -> Any:
+        return like.new_empty(shape, dtype=dtypes[element])
+
+    def mark_written(tensors: tuple[Any]) -> None:
+        if not tensors[0].is_inference():
+            torch.autograd.graph.increment_version(tensors[0])
+
+    return Library(
+        exchange_api=exchange_api,
+        export_capsule=torch.utils.dlpack.to_dlpack,
+        is_writable=True,
+        empty=empty,
+        current_stream=lambda gpu: torch.cuda.current_stream(gpu).cuda_stream,
+        requires_grad=torch.Tensor.requires_grad,
+        is_neg=torch.Tensor.is_neg,
+        objection=torch_objection,
+        # The releases that have the exchange API do the same in one call of their own.
+        mark_written=mark_written if exchange_api is None else torch._C._increment_version,
+    )

@@ -1,0 +1,3 @@
+families: [families]
+instances:
+  - family: test.affine

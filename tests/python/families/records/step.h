@@ -1,0 +1,7 @@
+#pragma once
+
+struct Step {
+  int count;
+  float size[2];
+  int unused;
+};
