@@ -21,6 +21,14 @@ dependencies:
   - nlohmann_json
   - xxhash
   - yaml-cpp
+  # For the Python package and its tests, with -DACCY_BUILD_PYTHON=ON.
+  - python
+  - hatchling
+  - ml_dtypes
+  - nanobind>=3.1
+  - numpy
+  - pytest
+  - scipy
   # The parts of the CUDA Toolkit that building and testing use.
   - cuda-nvcc
   - cuda-nvrtc

@@ -65,12 +65,15 @@ configure() {
 }
 
 # Installs what the Python package's build, tests and lint need into the build folder, and sets `python_options` for
-# `configure`. The interpreter is ACCY_PYTHON, else python3. Its own packages stay in sight, PyTorch among them.
+# `configure`. The interpreter is ACCY_PYTHON, else the build's so far, else python3. Its own packages stay in sight,
+# PyTorch among them.
 install_python() {
-  local interpreter=${ACCY_PYTHON:-python3}
+  local interpreter=${ACCY_PYTHON:-$(cached Python_EXECUTABLE 2>/dev/null)}
+  interpreter=${interpreter:-python3}
   [[ $interpreter != */* ]] || interpreter=$(cd "$caller_folder" && realpath -s -- "$interpreter")
-  [[ -n ${ACCY_PYTHON:-} || $(command -v python3 || echo /usr/bin/python3) != /usr/bin/* ]] ||
-    install_packages python3-dev python3-pip
+  case $(command -v "$interpreter" || echo "$interpreter") in
+    python3 | /bin/python3 | /usr/bin/python3) install_packages python3-dev python3-pip ;;
+  esac
   python=$("$interpreter" -c 'import sys; print(sys.executable)')
   python_packages=$(realpath -m "$build/python-packages/$("$python" -V | cat - python/requirements.txt | cksum | tr ' ' -)")
   if [[ ! -d $python_packages ]]; then
@@ -80,7 +83,7 @@ install_python() {
     mv "$python_packages.partial" "$python_packages"
   fi
   # shellcheck disable=SC2034 # for the calling script
-  python_options=(-DACCY_BUILD_PYTHON=ON -DPython_EXECUTABLE="$python" -DACCY_PYTHON_PACKAGES="$python_packages")
+  python_options=(-DACCY_BUILD_PYTHON=ON -DPython_EXECUTABLE:FILEPATH="$python" -DACCY_PYTHON_PACKAGES="$python_packages")
 }
 
 install_peers() { install_packages libboost-dev libeigen3-dev libnanoflann-dev librandom123-dev ocl-icd-opencl-dev; }

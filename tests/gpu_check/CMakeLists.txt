@@ -1,5 +1,5 @@
 foreach(case IN ITEMS clean no_gpu wrong_usage sanitizer_out_of_time sanitizer_never_started sanitizer_finding
-    out_of_time_or_hung at_once shares interrupted killed second_run long_logs python_libraries)
+    out_of_time_or_hung at_once shares interrupted killed second_run long_logs python_libraries pytorch)
   add_test(NAME gpu_check.${case} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/check.sh" ${case} "${CMAKE_C_COMPILER}")
   set_tests_properties(gpu_check.${case} PROPERTIES LABELS scripts SKIP_RETURN_CODE 77 TIMEOUT 120)
 endforeach()

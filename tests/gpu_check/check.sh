@@ -159,4 +159,19 @@ case_python_libraries() {
   PYTHONPATH=$work/site run 0 --only bench
 }
 
+case_pytorch() {
+  run 0 --only programs pytorch
+  says '^skipped: pytorch$'
+  command -v python3 >/dev/null || exit 77
+  mkdir "a pack/python"
+  touch "a pack/python/accy.py"
+  echo 'class cuda: is_available = lambda: True' >"a pack/python/torch.py"
+  echo 'import accy, sys; assert sys.argv[1] == "commands.accy"' >"a pack/python/torch_check.py"
+  run 0 --only programs pytorch
+  says '^passed: probe pytorch$'
+  echo 'assert False' >"a pack/python/torch_check.py"
+  run 1 --only programs pytorch
+  says '^FAILED: pytorch$'
+}
+
 "case_$1"

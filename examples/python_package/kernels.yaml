@@ -1,0 +1,3 @@
+families: [kernels]
+instances:
+  - {family: leaky.relu, dtype: [f32, f64]}

@@ -1,0 +1,53 @@
+"""usage: pages.py PAGE FOLDER
+
+Runs the ```python blocks of a page in an empty folder, as its reader would, and checks their results. The first
+solves a system, and the second needs PyTorch. The matrix is bcsstk13 if ACCY_DATA_DIR is set.
+"""
+
+import os
+import re
+import shutil
+import sys
+from pathlib import Path
+
+import numpy as np
+from scipy import io, sparse
+
+ROOT = Path(__file__).parents[2]
+
+
+def run_block(page, index):
+    blocks = re.findall(r"^```python\n(.*?)^```", Path(page).read_text(), re.MULTILINE | re.DOTALL)
+    assert len(blocks) == 2
+    names = {}
+    exec(blocks[index], names)
+    return names
+
+
+def check_solve(page):
+    if folder := os.environ.get("ACCY_DATA_DIR"):
+        shutil.copyfile(Path(folder, "matrices/bcsstk13.mtx"), "matrix.mtx")
+    else:
+        line = sparse.diags([-1.0, 2.0, -1.0], [-1, 0, 1], (40, 40))
+        io.mmwrite("matrix.mtx", sparse.kronsum(line, line))
+    names = run_block(page, 0)
+    a = io.mmread("matrix.mtx").tocsr()
+    b = a @ np.ones(a.shape[0])
+    expected, status = sparse.linalg.cg(a, b, M=sparse.diags(1 / a.diagonal()), rtol=1e-10)
+    assert names["status"] == status == 0
+    assert np.linalg.norm(a @ names["x"] - b) <= 2e-10 * np.linalg.norm(b)
+    np.testing.assert_allclose(names["x"], expected, atol=1e-4)
+    print(f"{a.shape[0]} unknowns, at most {np.abs(names['x'] - expected).max():.1e} from SciPy's")
+
+
+def check_own_kernel(page):
+    shutil.copytree(ROOT / "examples/tutorial/kernels", "kernels")
+    assert run_block(page, 1)["y"].tolist() == [1 + 2 * i for i in range(1000)]
+    print("saxpy.cu ran on a tensor")
+
+
+if __name__ == "__main__":
+    page = Path(sys.argv[1]).absolute()
+    os.chdir(sys.argv[2])
+    check_solve(page)
+    check_own_kernel(page)

@@ -1,0 +1,93 @@
+"""accy.build, the program, and what the docs and the example package do with them."""
+
+import importlib
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import hatchling.build
+import numpy as np
+import pytest
+
+import accy
+import pages
+from pages import ROOT
+from support import USAGE, refuses
+
+QUICK = {"architectures": "cpu", "options": ["--cpu-levels=baseline"]}
+MANIFEST = {"families": "a folder", "instances": [{"family": "test.rows"}]}
+
+
+@pytest.fixture(autouse=True)
+def _in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def source():
+    return shutil.copytree(ROOT / "tests/python/families/rows", Path("a folder")) / "rows.cu"
+
+
+def sum_of_ones(kernels):
+    return kernels["test.rows"](table=np.ones((1, 3), "float32"))[0, 0]
+
+
+def test_a_changed_source_is_built_again(source, capfd):
+    first = accy.build(MANIFEST, **QUICK)
+    source.write_text(source.read_text().replace("T sum = 0", "T sum = 10"))
+    assert (sum_of_ones(accy.build(MANIFEST, **QUICK)), sum_of_ones(first)) == (13, 3)
+    assert capfd.readouterr() == ("", "")
+    assert [it.name for it in Path().iterdir()] == ["a folder"]
+
+
+@pytest.mark.usefixtures("source")
+def test_a_file_and_an_output():
+    Path("-kernels.yaml").write_text("families: a folder\ninstances: [{family: test.rows}]")
+    assert sum_of_ones(accy.build("-kernels.yaml", output="-kept.accy", **QUICK)) == 3
+    assert sum_of_ones(accy.load("-kept.accy")) == 3
+
+
+def test_failures_have_the_program_s_words(source):
+    with refuses(USAGE, r"^manifest.json:\d+:\d+: unknown family 'test.row'"):
+        accy.build({**MANIFEST, "instances": [{"family": "test.row"}]}, **QUICK)
+    with refuses(USAGE, "nothing.yaml"):
+        accy.build("nothing.yaml")
+    source.write_text("nonsense")
+    with refuses(USAGE, r"rows\.cu"):
+        accy.build(MANIFEST, **QUICK)
+
+
+def test_the_command():
+    def run(*words):
+        return subprocess.run([sys.executable, "-m", "accy", *words], capture_output=True, text=True, check=False)
+
+    assert accy.__version__ in run("--version").stdout
+    assert run("nonsense").returncode == 2
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+class TestPages:
+    def test_solve(self, page):
+        pages.check_solve(ROOT / page)
+
+    def test_own_kernel(self, page):
+        pytest.importorskip("torch")
+        pages.check_own_kernel(ROOT / page)
+
+
+def test_the_example_package(tmp_path, monkeypatch):
+    monkeypatch.chdir(ROOT / "examples/python_package")
+    wheel = hatchling.build.build_wheel(tmp_path)
+    assert wheel.startswith("leaky-1.0-py3-none-linux_")
+    with zipfile.ZipFile(tmp_path / wheel) as archive:
+        archive.extractall(tmp_path / "site")
+    monkeypatch.syspath_prepend(tmp_path / "site")
+    leaky = importlib.import_module("leaky")
+    assert leaky.relu(np.array([[-4.0, 3.0]]), 0.5).tolist() == [[-2, 3]]
+
+    if importlib.util.find_spec("torch"):
+        importlib.import_module("leaky.ops")
+        torch = importlib.import_module("torch")
+        assert torch.ops.leaky.relu.new(torch.tensor([-4.0, 3.0]), slope=0.5).tolist() == [-2, 3]
