@@ -21,14 +21,9 @@ dependencies:
   - nlohmann_json
   - xxhash
   - yaml-cpp
-  # For the Python package and its tests, with -DACCY_BUILD_PYTHON=ON.
+  # For the Python package.
   - python
-  - hatchling
-  - ml_dtypes
-  - nanobind>=3.1
-  - numpy
-  - pytest
-  - scipy
+  - pip
   # The parts of the CUDA Toolkit that building and testing use.
   - cuda-nvcc
   - cuda-nvrtc

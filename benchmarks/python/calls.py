@@ -81,7 +81,9 @@ def measure(section: Section, kernels: accy.Bundle, in_c: CKernel, torch: Any) -
         on_torch |= {
             "address": torch.Tensor.data_ptr,
             "operator": torch.ops.bench.spmv.default,
-            "custom_op": torch.library.custom_op("bench::custom", lambda *it: spmv(*it), mutates_args=["y"], schema=schema),
+            "custom_op": torch.library.custom_op(
+                "bench::custom", lambda *it: spmv(*it), mutates_args=["y"], schema=schema
+            ),
         }
         by_custom_op = {"custom_op": f"custom_op({five})"}
         rows += [

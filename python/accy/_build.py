@@ -50,7 +50,11 @@ def as_list(values: Any) -> list[Any]:
 
 
 def write_manifest(manifest: Mapping[str, Any], folder: str) -> Path:
-    paths = {key: [Path(it).absolute() for it in as_list(manifest[key])] for key in ("families", "include") if key in manifest}
+    paths = {
+        key: [Path(it).absolute() for it in as_list(manifest[key])]
+        for key in ("families", "include")
+        if key in manifest
+    }
     file = Path(folder, "manifest.json")
     file.write_text(json.dumps({**manifest, **paths}, indent=1, ensure_ascii=False, default=os.fspath), "utf-8")
     return file

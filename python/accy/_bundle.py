@@ -103,7 +103,10 @@ def document(kernel: Kernel, operations: set[str]) -> None:
     width = max(map(len, names), default=0)
     lines = [f"{kernel.name}({', '.join(names)})", ""]
     lines += [f"  {name:{width}}  {describe(argument)}" for name, argument in zip(names, kernel.arguments, strict=True)]
-    lines += ["", "Leave out a scalar that the shapes settle. An `out` array that is left out is allocated and returned."]
+    lines += [
+        "",
+        "Leave out a scalar that the shapes settle. An `out` array that is left out is allocated and returned.",
+    ]
     if len(operations) > 1:
         lines += ["", "The arrays' types and Bundle.kernel's parameters choose among:", ""]
         lines += [f"  {operation}" for operation in sorted(operations)]

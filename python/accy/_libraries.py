@@ -1,5 +1,6 @@
 """What accy knows of each array library. The extension asks once for each type of array."""
 
+import ctypes
 import functools
 import math
 import sys
@@ -34,9 +35,12 @@ class Library:
     # Takes a GPU's number. The exchange API's comes first.
     current_stream: Callable[[int], int] | None = None
 
-    # PyTorch's. `objection` is asked only about a tensor that is complex, or for which one of the other two holds.
+    # NumPy's arrays are read from their own fields.
+    is_numpy: bool = False
+
+    # PyTorch's. `objection` is asked only about a tensor that requires a gradient, or that may have a lazy bit.
     requires_grad: object = None
-    is_neg: Callable[[Any], bool] | None = None
+    lazy_bits: tuple[int, int, int] | None = None
     objection: Callable[[Any], str] | None = None
     mark_written: Callable[[tuple[Any]], object] | None = None
 
@@ -48,7 +52,7 @@ def library_of(array_type: type[Any]) -> Library:
     if is_a("numpy.ma", "MaskedArray"):
         return Library(refusal="is a masked array, and a kernel would not see its mask; pass its .filled(...)")
     if issubclass(array_type, numpy.ndarray | numpy.generic):
-        return Library(empty=numpy_empty)
+        return Library(empty=numpy_empty, is_numpy=issubclass(array_type, numpy.ndarray))
     if is_a("torch", "Tensor"):
         return torch_library(array_type)
     if is_a("cupy", "ndarray"):
@@ -129,6 +133,32 @@ def torch_objection(tensor: Any) -> str:
     return ""
 
 
+@functools.cache
+def find_lazy_bits(torch: Any) -> tuple[int, int, int] | None:
+    """Where this release keeps the bits of is_neg() and is_conj(), or None if three samples do not show it.
+
+    Those methods hand over Python's lock each time, which would take half of a call's time. A tensor points to a
+    TensorImpl, in which they are two of the dispatch keys. Returns that pointer's offset, the keys' and a mask.
+    """
+    plain = torch.empty(1, dtype=torch.complex64, device="cpu")
+    samples = (plain, torch._neg_view(plain), plain.conj())
+
+    def offset_of(values: list[int], addresses: list[int], size: int) -> int | None:
+        for offset in range(0, size, 8):
+            if [ctypes.c_uint64.from_address(address + offset).value for address in addresses] == values:
+                return offset
+        return None
+
+    impls = [tensor._cdata for tensor in samples]
+    keys = [torch._C._dispatch_keys(tensor).raw_repr() for tensor in samples]
+    pointer_offset = offset_of(impls, [id(tensor) for tensor in samples], torch._C.TensorBase.__basicsize__)
+    keys_offset = offset_of(keys, impls, 256)
+    negated, conjugated = keys[1] & ~keys[0], keys[2] & ~keys[0]
+    if pointer_offset is None or keys_offset is None or not (negated & ~conjugated and conjugated & ~negated):
+        return None
+    return pointer_offset, keys_offset, negated | conjugated
+
+
 def torch_library(tensor_type: type[Any]) -> Library:
     torch = sys.modules["torch"]
     if tensor_type.__torch_dispatch__ is not torch.Tensor.__torch_dispatch__:
@@ -153,7 +183,7 @@ def torch_library(tensor_type: type[Any]) -> Library:
         empty=empty,
         current_stream=lambda gpu: torch.cuda.current_stream(gpu).cuda_stream,
         requires_grad=torch.Tensor.requires_grad,
-        is_neg=torch.Tensor.is_neg,
+        lazy_bits=None if exchange_api is None else find_lazy_bits(torch),
         objection=torch_objection,
         # The releases that have the exchange API do the same in one call of their own.
         mark_written=mark_written if exchange_api is None else torch._C._increment_version,

@@ -8,7 +8,24 @@ namespace {
 // An empty array may lie anywhere. Null would mean that an optional buffer is absent.
 constexpr uint64_t kAddressOfNothing = 4096;
 
-bool is_true(PyObject* result) { return owned(result).is(Py_True); }
+// The start of every ndarray, as NumPy's C interface has fixed it since release 1.7.
+struct NumpyArray {
+  static constexpr uint32_t kWritable = 0x400, kWarnsOnWrite = 1U << 31;
+
+  PyObject head;
+  char* data;
+  int rank;
+  int64_t* shape;
+  int64_t* strides;
+  PyObject* base;
+  PyObject* dtype;
+  uint32_t flags;
+};
+
+template <typename T>
+T read_at(const void* address, size_t offset) {
+  return *reinterpret_cast<const T*>(static_cast<const char*>(address) + offset);
+}
 
 }  // namespace
 
@@ -20,9 +37,15 @@ Array::Hold::~Hold() {
 Array::Array(PyObject* given, const Label& label) : object(given), library(Library::of(given)) {
   if (!library.refusal.empty()) label.refuse(ACCY_ERROR_ARGUMENT_TYPE, library.refusal);
   try {
-    library.exchange != nullptr ? read_exchange(label)
-    : library.export_capsule    ? read_capsule(label)
-                                : read_buffer(label);
+    if (library.is_numpy) {
+      read_numpy(label);
+    } else if (library.exchange != nullptr) {
+      read_exchange(label);
+    } else if (library.export_capsule) {
+      read_capsule(label);
+    } else {
+      read_buffer(label);
+    }
     if (library.objection) require_plain_values(label);
   } catch (const nb::python_error& error) {
     label.refuse_unreadable(error);
@@ -46,6 +69,22 @@ const char* Array::record_format() const {
 }
 
 bool Array::is_empty() const { return std::count(shape.sizes, shape.sizes + shape.rank, 0) != 0; }
+
+// The buffer protocol spells out the dtype each time, so it is used only for one that was not the last of its type.
+void Array::read_numpy(const Label& label) {
+  static PyObject* dtypes[ACCY_OPAQUE];
+  const auto& array = *reinterpret_cast<const NumpyArray*>(object);
+  type = std::ranges::find(dtypes, array.dtype) - dtypes;
+  if (type == ACCY_OPAQUE) {
+    read_buffer(label);
+    if (type < ACCY_OPAQUE) Py_XDECREF(std::exchange(dtypes[type], Py_NewRef(array.dtype)));
+    return;
+  }
+  address = reinterpret_cast<uintptr_t>(array.data);
+  shape = {array.shape, static_cast<uint32_t>(array.rank)};
+  is_writable = (array.flags & (NumpyArray::kWritable | NumpyArray::kWarnsOnWrite)) == NumpyArray::kWritable;
+  require_c_order(array.strides, accy_type_size(type), label);
+}
 
 void Array::read_buffer(const Label& label) {
   Py_buffer& view = hold_.view;
@@ -76,6 +115,12 @@ void Array::read_buffer(const Label& label) {
 }
 
 void Array::read_exchange(const Label& label) {
+  // Borrowing is quicker, but does not tell whether the array is read-only.
+  if (library.is_writable.has_value() && library.exchange->borrow != nullptr) {
+    dlpack::Tensor tensor;
+    if (library.exchange->borrow(object, &tensor) != 0) throw nb::python_error();
+    return read_tensor(tensor, label);
+  }
   dlpack::ManagedTensor* managed = nullptr;
   if (library.exchange->manage(object, &managed) != 0) throw nb::python_error();
   read_managed(*(hold_.managed = managed), label);
@@ -91,8 +136,7 @@ void Array::read_capsule(const Label& label) {
   }
   const void* legacy = PyCapsule_GetPointer(capsule, "dltensor");
   if (legacy == nullptr) throw nb::python_error();
-  // It has no way to say that it is read-only.
-  is_writable = false;
+  // It has no way to say that it is read-only, so it counts as that.
   read_tensor(*static_cast<const dlpack::Tensor*>(legacy), label);
 }
 
@@ -134,17 +178,18 @@ void Array::require_c_order(const int64_t* strides, int64_t element_stride, cons
 
 // PyTorch keeps some of a tensor's meaning outside its memory. Most tensors pass these quick tests.
 void Array::require_plain_values(const Label& label) const {
-  const nb::handle tensor = object;
-  const bool is_complex = is_by_address(type);
+  const auto may_be_lazy = [&] {
+    if (!library.lazy_bits) return true;
+    const auto [pointer_offset, word_offset, mask] = *library.lazy_bits;
+    return (read_at<uint64_t>(read_at<const void*>(object, pointer_offset), word_offset) & mask) != 0;
+  };
   const auto requires_grad = [&] {
     PyObject* descriptor = library.requires_grad.ptr();
-    return is_true(Py_TYPE(descriptor)->tp_descr_get(descriptor, object, nullptr));
+    return is_float(element_of(type)) &&
+           owned(Py_TYPE(descriptor)->tp_descr_get(descriptor, object, nullptr)).is(Py_True);
   };
-  if (!is_complex && !(is_float(type) && requires_grad()) &&
-      !is_true(PyObject_Vectorcall(library.is_neg.ptr(), &object, 1, nullptr))) {
-    return;
-  }
-  const std::string why = nb::str(library.objection(tensor)).c_str();
+  if (!may_be_lazy() && !requires_grad()) return;
+  const std::string why = nb::str(library.objection(nb::handle(object))).c_str();
   if (!why.empty()) label.refuse(ACCY_ERROR_ARGUMENT_TYPE, why);
 }
 

@@ -21,7 +21,7 @@ class Array {
   accy_type type;
   accy_shape shape;
   int place = kHost;
-  bool is_writable;
+  bool is_writable = false;
 
  private:
   // Of these at most one is in use.
@@ -35,6 +35,7 @@ class Array {
     dlpack::ManagedTensor* managed = nullptr;
   };
 
+  void read_numpy(const Label& label);
   void read_buffer(const Label& label);
   void read_exchange(const Label& label);
   void read_capsule(const Label& label);

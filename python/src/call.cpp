@@ -120,7 +120,7 @@ class Call {
         args_[position] = {ACCY_ARG_SCALAR, argument.type, scalar_value(position, argument.type), 0};
       }
     }
-    variant_->signature.infer(args_, shapes_, count_);
+    variant_->inference.complete(variant_->signature, {args_, count_}, shapes_);
     for (size_t position = 0; position < count_; ++position) {
       const Array* array = array_at_[position];
       if (array != nullptr && is_struct(array->type)) kernel_.check_fields(*variant_, position, *array);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "array.hpp"
+#include "inference.hpp"
 
 namespace accy::python {
 
@@ -21,6 +22,7 @@ struct Variant {
   const Device* device;
   Signature signature;
   std::vector<accy_argument_info> arguments;
+  Inference inference;
   accy::Kernel loaded;  // null until the first launch
   // The records that were found to have an argument's fields: its position, and their format.
   std::set<std::pair<size_t, std::string>> good_records;

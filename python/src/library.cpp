@@ -1,5 +1,7 @@
 #include "library.hpp"
 
+#include <nanobind/stl/array.h>
+
 #include <unordered_map>
 
 namespace accy::python {
@@ -60,7 +62,8 @@ Library::Library(nb::handle array_type) : type(nb::borrow(array_type)) {
   current_stream = member("current_stream");
   if (const nb::object writable = member("is_writable")) is_writable = nb::cast<bool>(writable);
   requires_grad = member("requires_grad");
-  is_neg = member("is_neg");
+  is_numpy = nb::cast<bool>(member("is_numpy"));
+  if (const nb::object bits = member("lazy_bits")) lazy_bits = nb::cast<std::array<uint64_t, 3>>(bits);
   objection = member("objection");
   mark_written = member("mark_written");
 }

@@ -32,7 +32,10 @@ struct Library {
   const dlpack::ExchangeApi* exchange = nullptr;
   nb::object export_capsule, empty, current_stream;
   std::optional<bool> is_writable;
-  nb::object requires_grad, is_neg, objection, mark_written;
+  bool is_numpy;
+  nb::object requires_grad, objection, mark_written;
+  // The offset of a pointer in a tensor, the offset of a word in what that points to, and a mask for the word.
+  std::optional<std::array<uint64_t, 3>> lazy_bits;
 };
 
 }  // namespace accy::python

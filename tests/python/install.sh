@@ -54,5 +54,4 @@ environment user "$wheel" wheels/leaky-*.whl
 PATH=/nowhere user/bin/python -c 'import leaky, numpy; assert leaky.relu(numpy.array([-4.0, 3]), 0.5).tolist() == [-2, 3]'
 
 user/bin/pip install --quiet --no-compile "${wheel}[cuda]" scipy torch
-mkdir reader
-user/bin/python "$root/tests/python/pages.py" "$root/README.md" reader
+user/bin/python "$root/tests/python/pages.py"

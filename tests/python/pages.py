@@ -1,23 +1,22 @@
-"""usage: pages.py PAGE FOLDER
+"""Runs the ```python blocks of the README and the manual in the working folder, as a reader would, and checks them.
 
-Runs the ```python blocks of a page in an empty folder, as its reader would, and checks their results. The first
-solves a system, and the second needs PyTorch. The matrix is bcsstk13 if ACCY_DATA_DIR is set.
+A page's first block solves a system, and its second needs PyTorch. The matrix is bcsstk13 if ACCY_DATA_DIR is set.
 """
 
 import os
 import re
 import shutil
-import sys
 from pathlib import Path
 
 import numpy as np
 from scipy import io, sparse
 
 ROOT = Path(__file__).parents[2]
+PAGES = [page for page in (ROOT / "README.md", ROOT / "docs/python.md") if "```python" in page.read_text()]
 
 
 def run_block(page, index):
-    blocks = re.findall(r"^```python\n(.*?)^```", Path(page).read_text(), re.MULTILINE | re.DOTALL)
+    blocks = re.findall(r"^```python\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
     assert len(blocks) == 2
     names = {}
     exec(blocks[index], names)
@@ -41,13 +40,12 @@ def check_solve(page):
 
 
 def check_own_kernel(page):
-    shutil.copytree(ROOT / "examples/tutorial/kernels", "kernels")
+    shutil.copytree(ROOT / "examples/tutorial/kernels", "kernels", dirs_exist_ok=True)
     assert run_block(page, 1)["y"].tolist() == [1 + 2 * i for i in range(1000)]
     print("saxpy.cu ran on a tensor")
 
 
 if __name__ == "__main__":
-    page = Path(sys.argv[1]).absolute()
-    os.chdir(sys.argv[2])
-    check_solve(page)
-    check_own_kernel(page)
+    for each in PAGES:
+        check_solve(each)
+        check_own_kernel(each)

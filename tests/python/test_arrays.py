@@ -71,6 +71,8 @@ def test_read_only(echo):
         with refuses(ARGUMENT_TYPE, "'copy' must be a writable buffer of f32, but is a read-only"):
             echo(output, data=np.ones(2, "float32"), value=0)
     assert frozen.tolist() == [0, 1]
+    with refuses(ARGUMENT_TYPE, "'copy' must be a writable"):
+        echo(np.broadcast_arrays(counting(1), counting(1, 1))[0], data=counting(1), value=0)
 
 
 @pytest.mark.parametrize(

@@ -67,14 +67,14 @@ def test_the_command():
     assert run("nonsense").returncode == 2
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+@pytest.mark.parametrize("page", pages.PAGES, ids=lambda page: page.name)
 class TestPages:
     def test_solve(self, page):
-        pages.check_solve(ROOT / page)
+        pages.check_solve(page)
 
     def test_own_kernel(self, page):
         pytest.importorskip("torch")
-        pages.check_own_kernel(ROOT / page)
+        pages.check_own_kernel(page)
 
 
 def test_the_example_package(tmp_path, monkeypatch):

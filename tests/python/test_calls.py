@@ -12,7 +12,18 @@ import numpy as np
 import pytest
 
 import accy
-from support import ARGUMENT_COUNT, ARGUMENT_TYPE, BAD_BUNDLE, IO, NO_CODE, NOT_FOUND, OUT_OF_RANGE, SHAPE, USAGE, refuses
+from support import (
+    ARGUMENT_COUNT,
+    ARGUMENT_TYPE,
+    BAD_BUNDLE,
+    IO,
+    NO_CODE,
+    NOT_FOUND,
+    OUT_OF_RANGE,
+    SHAPE,
+    USAGE,
+    refuses,
+)
 
 INTEGERS = ["int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"]
 FLOATS = [np.float16, ml_dtypes.bfloat16, np.float32, np.float64]
@@ -54,6 +65,18 @@ def test_shapes_settle_scalars_and_outputs(kernels):
         rows(table=table)
     with refuses(SHAPE, "'summary' is misshapen"):
         rows(np.empty((2, 3), "float32"), table.reshape(2, 3))
+
+
+def test_a_call_like_the_last_is_inferred_like_it_and_no_other_is(kernels):
+    rows, table = kernels["test.rows"], np.arange(6, dtype="float32")
+    for _ in range(2):
+        for shape, columns, length in (((2, 3), None, 2), ((3, 2), None, 3), ((6,), 2, 3), ((6,), 3, 2)):
+            for scale in (1, 2):
+                expected = (scale * table).reshape(length, -1).sum(1).tolist()
+                assert rows(table=(scale * table).reshape(shape), columns=columns)[:, 0].tolist() == expected
+        for _ in range(2):
+            with refuses(ARGUMENT_COUNT, "missing rows"):
+                rows(table=table)
 
 
 def test_wrong_argument_lists(affine):

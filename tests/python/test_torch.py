@@ -5,7 +5,7 @@ import os
 import pytest
 
 import accy
-from support import ARGUMENT_TYPE, OUT_OF_RANGE, OVERLAP, SHAPE, USAGE, refuses
+from support import ARGUMENT_TYPE, OUT_OF_RANGE, OVERLAP, SHAPE, USAGE, refuses, run_python
 
 torch = pytest.importorskip("torch")
 
@@ -66,6 +66,24 @@ def test_lazy_negation_and_conjugation(echo, kernels, wrap):
         assert echo(data=data.resolve_neg(), value=0)[0].tolist() == [-10]
     with refuses(ARGUMENT_TYPE, "'points' is conjugated lazily"):
         kernels["test.records"](wrap(torch.tensor([1j]).conj()), bytes(16), origin=(0, 0), start=bytes(16))
+
+
+@pytest.mark.parametrize(
+    "mode", ["torch.inference_mode()", "torch.device('meta')", "torch._subclasses.FakeTensorMode()"]
+)
+def test_lazy_negation_is_seen_whatever_the_mode_of_the_first_call(bundles, mode):
+    source = f"""
+        import sys, accy, torch
+        echo, ten = accy.load(sys.argv[1])["test.echo"], torch.tensor([10j])
+        plain, negated, copy, scalar = ten.imag, ten.conj().imag, torch.zeros(1), torch.zeros(())
+        with {mode}:
+            echo(copy, scalar, plain, value=0)
+        try:
+            echo(data=negated, value=0)
+        except accy.Error as error:
+            print(copy.item(), error)
+    """
+    assert run_python(source, bundles / "python_kernels.accy").startswith("10.0 test.echo: 'data' is negated")
 
 
 def test_a_write_raises_the_version(affine, wrap):
