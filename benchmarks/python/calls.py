@@ -1,6 +1,7 @@
 """What Python adds to a launch: sparse.spmv_csr, with its five arrays, on a matrix of one entry."""
 
 import ctypes as c
+import itertools
 import os
 import time
 from collections.abc import Callable
@@ -36,8 +37,8 @@ class CKernel:
     def args(self, address: Callable[[Any], int], y: Any, row_ptr: Any, cols: Any, values: Any, x: Any) -> Any:
         buffers = ((self.F32, y), (self.I32, row_ptr), (self.I32, cols), (self.F32, values), (self.F32, x))
         return (Arg * 8)(
-            *[(self.BUFFER, element, address(array), array.shape[0]) for element, array in buffers],
-            *[(self.SCALAR, self.U32, array.shape[0], 0) for array in (y, cols, x)],
+            *[Arg(self.BUFFER, element, address(array), array.shape[0]) for element, array in buffers],
+            *[Arg(self.SCALAR, self.U32, array.shape[0], 0) for array in (y, cols, x)],
         )
 
     def launch(self, args: Any, repeats: int = 1) -> None:
@@ -68,10 +69,14 @@ def measure(section: Section, kernels: accy.Bundle, in_c: CKernel, torch: Any) -
     spmv, five = kernels[FAMILY], ", ".join(arrays)
     by_name = ", ".join(f"{name}={name}" for name in arrays)
     by_ctypes = {"ctypes": f"in_c.launch(in_c.args(address, {five}))"}
-    on_numpy = {**arrays, "spmv": spmv, "in_c": in_c, "address": numpy_address}
+    # A call whose shapes and scalars are not the last one's is inferred anew.
+    in_turn = f"spmv({five.replace('x', 'next(xs)')})"
+    xs = [arrays["x"], np.array([3, 0], "float32")]
+    on_numpy = {**arrays, "spmv": spmv, "in_c": in_c, "address": numpy_address, "xs": itertools.cycle(xs)}
     rows = [
         ("NumPy, by position", f"spmv({five})", on_numpy, by_ctypes, BUDGET),
         ("NumPy, by name", f"spmv({by_name})", on_numpy, by_ctypes, BUDGET),
+        ("NumPy, with shapes that change", in_turn, on_numpy, {}, BUDGET),
         ("NumPy, allocating y", f"y = spmv({five.replace('y', 'None')})", on_numpy, {}, 0),
     ]
     if torch is not None:
@@ -79,6 +84,7 @@ def measure(section: Section, kernels: accy.Bundle, in_c: CKernel, torch: Any) -
         schema = "(Tensor(a!) y, Tensor row_ptr, Tensor cols, Tensor values, Tensor x) -> ()"
         on_torch = on_numpy | {name: torch.from_numpy(array) for name, array in arrays.items()}
         on_torch |= {
+            "xs": itertools.cycle(map(torch.from_numpy, xs)),
             "address": torch.Tensor.data_ptr,
             "operator": torch.ops.bench.spmv.default,
             "custom_op": torch.library.custom_op(
@@ -88,6 +94,7 @@ def measure(section: Section, kernels: accy.Bundle, in_c: CKernel, torch: Any) -
         by_custom_op = {"custom_op": f"custom_op({five})"}
         rows += [
             ("PyTorch, by position", f"spmv({five})", on_torch, by_ctypes | by_custom_op, BUDGET),
+            ("PyTorch, with shapes that change", in_turn, on_torch, {}, BUDGET),
             ("PyTorch, allocating y", f"y = spmv({five.replace('y', 'None')})", on_torch, {}, 0),
             ("PyTorch, as an operator", f"operator({five})", on_torch, by_custom_op, 0),
         ]
@@ -100,7 +107,7 @@ def measure(section: Section, kernels: accy.Bundle, in_c: CKernel, torch: Any) -
         statements = {"accy": statement, **peers}
         for it in statements.values():
             arrays["y"][0] = 0
-            after = dict(names)
+            after: dict[str, Any] = dict(names)
             exec(it, after)
             np.testing.assert_equal(float(after["y"][0]), 6, it)
         times = interleaved_medians({"C": c_call} | {name: sampler(it, names) for name, it in statements.items()})

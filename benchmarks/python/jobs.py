@@ -19,10 +19,10 @@ Contenders = dict[str, Callable[[], Any]]
 
 def matrices() -> Iterator[tuple[str, Any]]:
     for side in (64, 256):
-        line = scipy.sparse.diags([-1.0, 2.0, -1.0], [-1, 0, 1], (side, side))
+        line = scipy.sparse.diags_array([-1.0, 2.0, -1.0], offsets=[-1, 0, 1], shape=(side, side))
         yield f"a stencil on {side} x {side}", scipy.sparse.kronsum(line, line, "csr")
     if folder := os.environ.get("ACCY_DATA_DIR"):
-        yield "bcsstk13", scipy.io.mmread(Path(folder, "matrices", "bcsstk13.mtx")).tocsr()
+        yield "bcsstk13", scipy.io.mmread(Path(folder, "matrices", "bcsstk13.mtx"), spmatrix=False).tocsr()
 
 
 def spmv(kernels: accy.Bundle, torch: Any, a: Any) -> Contenders:
@@ -36,8 +36,10 @@ def spmv(kernels: accy.Bundle, torch: Any, a: Any) -> Contenders:
 def conjugate_gradient(kernels: accy.Bundle, torch: Any, a: Any) -> Contenders:
     """Fifty of SciPy's iterations, with only the product replaced."""
     kernel, b = kernels["sparse.spmv_csr"], a @ np.ones(a.shape[0])
-    product = scipy.sparse.linalg.LinearOperator(a.shape, lambda x: kernel(None, a.indptr, a.indices, a.data, x))
-    jacobi = scipy.sparse.diags(1 / a.diagonal())
+    product = scipy.sparse.linalg.LinearOperator(
+        a.shape, lambda x: kernel(None, a.indptr, a.indices, a.data, x), dtype=float
+    )
+    jacobi = scipy.sparse.diags_array(1 / a.diagonal())
 
     def solve(operator: Any) -> Any:
         return scipy.sparse.linalg.cg(operator, b, rtol=0, maxiter=50, M=jacobi)[0]
@@ -80,7 +82,9 @@ def stable_argsort(kernels: accy.Bundle, torch: Any, data: Any) -> Contenders:
 
 
 def measure(section: Section, kernels: accy.Bundle, torch: Any) -> None:
-    arrays = [(f"2^{bits} values", np.random.default_rng(0).random(1 << bits, "float32")) for bits in (12, 20)]
+    arrays: list[tuple[str, Any]] = [
+        (f"2^{bits} values", np.random.default_rng(0).random(1 << bits, "float32")) for bits in (12, 20)
+    ]
     rows = [(job, *it) for it in matrices() for job in (spmv, conjugate_gradient)]
     rows += [(job, *it) for it in arrays for job in (prefix_sum, histogram, select, stable_argsort)]
     for job, case, data in rows:

@@ -37,7 +37,10 @@ def build(
         result = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, errors="replace", check=False)
         messages = result.stderr.replace(folder + os.sep, "")
         if result.returncode != 0:
-            raise Error(USAGE, messages.strip() or f"accy build ended with the status {result.returncode}")
+            raise Error(
+                USAGE,
+                messages.strip().removeprefix("accy: ") or f"accy build ended with the status {result.returncode}",
+            )
         # The last line only names the bundle. Before it come the compilers' warnings.
         sys.stderr.writelines(messages.splitlines(keepends=True)[:-1])
         # An open bundle outlives its file.

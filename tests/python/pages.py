@@ -27,12 +27,12 @@ def check_solve(page):
     if folder := os.environ.get("ACCY_DATA_DIR"):
         shutil.copyfile(Path(folder, "matrices/bcsstk13.mtx"), "matrix.mtx")
     else:
-        line = sparse.diags([-1.0, 2.0, -1.0], [-1, 0, 1], (40, 40))
+        line = sparse.diags_array([-1.0, 2.0, -1.0], offsets=[-1, 0, 1], shape=(40, 40))
         io.mmwrite("matrix.mtx", sparse.kronsum(line, line))
     names = run_block(page, 0)
-    a = io.mmread("matrix.mtx").tocsr()
+    a = io.mmread("matrix.mtx", spmatrix=False).tocsr()
     b = a @ np.ones(a.shape[0])
-    expected, status = sparse.linalg.cg(a, b, M=sparse.diags(1 / a.diagonal()), rtol=1e-10)
+    expected, status = sparse.linalg.cg(a, b, M=sparse.diags_array(1 / a.diagonal()), rtol=1e-10)
     assert names["status"] == status == 0
     assert np.linalg.norm(a @ names["x"] - b) <= 2e-10 * np.linalg.norm(b)
     np.testing.assert_allclose(names["x"], expected, atol=1e-4)

@@ -187,7 +187,7 @@ def test_compiled_code_drops_no_gradient(ops):
         return products + x
 
     for model in (in_place, lambda x: ops.test_affine.new(torch.zeros(2), x) + x):
-        with pytest.raises(Exception, match="'in_?' requires a gradient"):
+        with pytest.raises(Exception, match=r"'in_?' requires a gradient"):
             torch.compile(model, backend="aot_eager")(torch.ones(2, requires_grad=True))
 
 
