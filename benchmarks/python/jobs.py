@@ -85,7 +85,8 @@ def measure(section: Section, kernels: accy.Bundle, torch: Any) -> None:
     arrays: list[tuple[str, Any]] = [
         (f"2^{bits} values", np.random.default_rng(0).random(1 << bits, "float32")) for bits in (12, 20)
     ]
-    rows = [(job, *it) for it in matrices() for job in (spmv, conjugate_gradient)]
+    rows: list[tuple[Callable[..., Contenders], str, Any]] = []
+    rows += [(job, *it) for it in matrices() for job in (spmv, conjugate_gradient)]
     rows += [(job, *it) for it in arrays for job in (prefix_sum, histogram, select, stable_argsort)]
     for job, case, data in rows:
         if not section.wants(job.__name__, case):

@@ -31,7 +31,7 @@ END
 
 environment checkout "$root"
 scans checkout
-environment url "accy @ git+file://$root@$(git -C "$root" rev-parse HEAD)"
+environment url "accy @ git+file://localhost$root@$(git -C "$root" rev-parse HEAD)"
 scans url
 
 url/bin/pip wheel --quiet --no-deps "$root" -w wheels
