@@ -72,6 +72,8 @@ def test_lazy_negation_and_conjugation(echo, kernels, wrap):
     "mode", ["torch.inference_mode()", "torch.device('meta')", "torch._subclasses.FakeTensorMode()"]
 )
 def test_lazy_negation_is_seen_whatever_the_mode_of_the_first_call(bundles, mode):
+    if not hasattr(torch.Tensor, "__dlpack_c_exchange_api__"):
+        pytest.skip("with this PyTorch, the first call learns nothing from samples")
     source = f"""
         import sys, accy, torch
         echo, ten = accy.load(sys.argv[1])["test.echo"], torch.tensor([10j])
