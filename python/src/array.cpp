@@ -47,7 +47,7 @@ Array::Array(PyObject* given, const Label& label) : object(given), library(Libra
       read_buffer(label);
     }
     if (library.objection) require_plain_values(label);
-  } catch (const nb::python_error& error) {
+  } catch (nb::python_error& error) {
     label.refuse_unreadable(error);
   }
   is_writable = library.is_writable.value_or(is_writable);

@@ -8,8 +8,11 @@ void Label::refuse(accy_status status, const std::string& why) const {
   throw Error(status, (std::string(kernel) + ": '" + argument + "' " + why).c_str());
 }
 
-void Label::refuse_unreadable(const nb::python_error& error) const {
-  if (!error.matches(PyExc_Exception)) throw error;
+void Label::refuse_unreadable(nb::python_error& error) const {
+  if (!error.matches(PyExc_Exception)) {
+    error.restore();
+    throw nb::python_error();
+  }
   const std::string text = nb::str(error.value()).c_str();
   refuse(ACCY_ERROR_ARGUMENT_TYPE, "cannot be read in place: " + text.substr(0, text.find('\n')));
 }

@@ -14,7 +14,7 @@ namespace nb = nanobind;
 struct Label {
   [[noreturn]] void refuse(accy_status status, const std::string& why) const;
   // For what the argument's own library raised.
-  [[noreturn]] void refuse_unreadable(const nb::python_error& error) const;
+  [[noreturn]] void refuse_unreadable(nb::python_error& error) const;
 
   const char* kernel;
   const char* argument;
