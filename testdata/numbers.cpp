@@ -22,6 +22,7 @@ struct Format {
 template <typename T, typename Limits = std::numeric_limits<T>>
 constexpr Format kFormat = {Limits::epsilon() / 2, Limits::denorm_min(), Limits::min(), Limits::max()};
 constexpr Format kHalfFormat = {0x1p-11, 0x1p-24, 0x1p-14, 65504};
+constexpr Format kBf16Format = {0x1p-8, 0x1p-133, 0x1p-126, 0x1.fep127};
 
 double power_of_two(int exponent) { return std::bit_cast<double>(static_cast<std::uint64_t>(exponent + 1023) << 52); }
 
@@ -46,7 +47,17 @@ f16 rounded_to_f16(double value) {
   return {static_cast<std::uint16_t>(sign | ((exponent + 14) * 1024 + significand))};
 }
 
-bool Sum::admits(double result, std::size_t result_bytes, bool may_flush) const {
+double widened(bf16 value) { return std::bit_cast<float>(std::uint32_t{value.bits} << 16); }
+
+bf16 rounded_to_bf16(double value) {
+  if (std::isfinite(value)) {
+    const int last_place = std::max(std::ilogb(value), -126) - 7;
+    value = std::ldexp(std::rint(std::ldexp(value, -last_place)), last_place);
+  }
+  return {static_cast<std::uint16_t>(std::bit_cast<std::uint32_t>(static_cast<float>(value)) >> 16)};
+}
+
+bool Sum::admits(double result, std::size_t result_bytes, bool is_bf16, bool may_flush) const {
   if (std::isnan(total_)) return std::isnan(result);
   if (std::isinf(total_)) return result == total_;
 
@@ -54,10 +65,10 @@ bool Sum::admits(double result, std::size_t result_bytes, bool may_flush) const 
   const long double underflow = may_flush ? 2 * sums.smallest_normal : sums.smallest_subnormal;
   long double bound = (terms_ + 1) * sums.unit_roundoff * magnitude_ + terms_ * underflow;
   const bool is_half = result_bytes == sizeof(f16);
-  if (is_half)
-    bound += std::max(kHalfFormat.unit_roundoff * (std::fabs(total_) + bound), kHalfFormat.smallest_subnormal / 2);
+  const Format& half = is_bf16 ? kBf16Format : kHalfFormat;
+  if (is_half) bound += std::max(half.unit_roundoff * (std::fabs(total_) + bound), half.smallest_subnormal / 2);
 
-  if (std::isinf(result)) return (result > 0 ? total_ : -total_) + bound > (is_half ? kHalfFormat : sums).largest;
+  if (std::isinf(result)) return (result > 0 ? total_ : -total_) + bound > (is_half ? half : sums).largest;
   return std::fabs(result - total_) <= bound;
 }
 

@@ -10,7 +10,9 @@
 namespace accy::data {
 
 double widened(f16 value);
+double widened(bf16 value);
 f16 rounded_to_f16(double value);
+bf16 rounded_to_bf16(double value);
 
 template <typename T>
 double widened(T value) {
@@ -22,6 +24,8 @@ template <typename T>
 T rounded(double value) {
   if constexpr (std::is_same_v<T, f16>) {
     return rounded_to_f16(value);
+  } else if constexpr (std::is_same_v<T, bf16>) {
+    return rounded_to_bf16(value);
   } else {
     return static_cast<T>(value);
   }
@@ -50,11 +54,11 @@ class Sum {
   // rounding once to T. `may_flush` allows for subnormals flushed to zero.
   template <typename T>
   bool admits(T result, bool may_flush = false) const {
-    return admits(widened(result), sizeof(T), may_flush);
+    return admits(widened(result), sizeof(T), std::is_same_v<T, bf16>, may_flush);
   }
 
  private:
-  bool admits(double result, std::size_t result_bytes, bool may_flush) const;
+  bool admits(double result, std::size_t result_bytes, bool is_bf16, bool may_flush) const;
 
   long double total_ = 0;
   long double magnitude_ = 0;
