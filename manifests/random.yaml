@@ -3,3 +3,5 @@ instances:
     dtype: [f32, i32]
   - family: random.threefry
     dtype: [f32, u32]
+  - family: random.threefry
+    distribution: normal

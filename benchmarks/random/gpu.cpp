@@ -23,6 +23,7 @@ class Philox {
   ~Philox() { curandDestroyGenerator(generator_); }
 
   void fill(float* dst, std::size_t count) const { must(curandGenerateUniform(generator_, dst, count)); }
+  void fill_normal(float* dst, std::size_t count) const { must(curandGenerateNormal(generator_, dst, count, 0, 1)); }
   void fill(void* dst, std::size_t count) const {
     must(curandGenerate(generator_, static_cast<unsigned*>(dst), count));
   }
@@ -102,6 +103,11 @@ void add_rows(Suite& suite) {
   add_folds<std::int32_t>(suite);
   add_streams<float>(suite);
   add_streams<std::uint32_t>(suite);
+  add_normal_rows(suite, [&](Row& row, const Buffer<float>& dst) {
+    add_philox(suite, row, {.name = "cuRAND Philox", .goal = 1, .check = has_normal_moments(dst)},
+               [dst](const Philox& philox) { philox.fill_normal(dst.get(), dst.size()); });
+    row.roof(dst.size() >= 1 << 26 ? Roof::kWrite : Roof::kLaunch);
+  });
 }
 
 }  // namespace accy::bench

@@ -19,12 +19,12 @@ std::string dtype_name() {
 
 // Compares about a thousand results, the last among them: the reference is too slow for all.
 template <typename T>
-Check spot_check(const Buffer<T>& results, auto expected_at) {
-  return [results, expected_at] {
+Check spot_check(const Buffer<T>& results, auto is_right) {
+  return [results, is_right] {
     const std::vector<T> values = results.read();
     const std::size_t step = values.size() / 1000 | 1;
     for (std::size_t i = (values.size() - 1) % step; i < values.size(); i += step) {
-      if (values[i] != expected_at(i)) return false;
+      if (!is_right(i, values[i])) return false;
     }
     return true;
   };
@@ -41,7 +41,8 @@ void add_fold_rows(Suite& suite, std::initializer_list<std::pair<std::uint32_t, 
     Row row(suite, "threefry_fold " + dtype_name<T>(), size_name(count) + " x " + std::to_string(samples));
     if (!row) continue;
     const auto results = row.output<T>(count);
-    const Check right = spot_check(results, [=](std::uint32_t i) { return serial_fold<T>(i, samples, key, 20); });
+    const Check right =
+        spot_check(results, [=](std::uint32_t i, T value) { return value == serial_fold<T>(i, samples, key, 20); });
     row.accy("random.threefry_fold", "dtype=" + dtype_name<T>(), {results, count, samples, key[0], key[1]}, right);
     add_peers(row, results, samples, right);
     row.measure();
@@ -59,9 +60,37 @@ void add_stream_rows(Suite& suite, auto add_peers) {
     Row row(suite, "threefry " + dtype_name<T>(), size_name(count) + (offset == 0 ? "" : ", odd offset"), 4 * count);
     if (!row) continue;
     const auto results = row.output<T>(count);
-    const Check right = spot_check(results, [=](std::uint64_t i) { return serial_element<T>(kSeed, offset + i, 20); });
+    const Check right = spot_check(
+        results, [=](std::uint64_t i, T value) { return value == serial_element<T>(kSeed, offset + i, 20); });
     row.accy("random.threefry", "dtype=" + dtype_name<T>(), {results, count, kSeed, offset}, right);
     add_peers(row, results, offset, right);
+    row.measure();
+  }
+}
+
+// Peers give other numbers, so only their mean and variance can be checked.
+inline Check has_normal_moments(const Buffer<float>& results) {
+  return [results] {
+    double sum = 0;
+    double squares = 0;
+    for (const double value : results.read()) {
+      sum += value;
+      squares += value * value;
+    }
+    const auto count = static_cast<double>(results.size());
+    return std::abs(sum) < 5 * std::sqrt(count) && std::abs(squares - count) < 5 * std::sqrt(2 * count);
+  };
+}
+
+// Calls add_peers(row, results).
+void add_normal_rows(Suite& suite, auto add_peers) {
+  for (const std::uint64_t count : {1 << 12, 1 << 16, 1 << 20, 1 << 26}) {
+    Row row(suite, "threefry normal", size_name(count), 4 * count);
+    if (!row) continue;
+    const auto results = row.output<float>(count);
+    row.accy("random.threefry", "distribution=normal", {results, count, kSeed, std::uint64_t{0}},
+             spot_check(results, [](std::uint64_t i, float value) { return SerialNormal(kSeed, i).admits(value); }));
+    add_peers(row, results);
     row.measure();
   }
 }

@@ -34,6 +34,15 @@ struct Batch {
   ACCY_INLINE Batch operator-(const Batch& other) const {
     return of([&](u32 c) { return hn::Sub(parts[c], other.parts[c]); });
   }
+  ACCY_INLINE Batch operator*(const Batch& other) const {
+    return of([&](u32 c) { return hn::Mul(parts[c], other.parts[c]); });
+  }
+  ACCY_INLINE Batch operator&(const Batch& other) const {
+    return of([&](u32 c) { return hn::And(parts[c], other.parts[c]); });
+  }
+  ACCY_INLINE Batch operator|(const Batch& other) const {
+    return of([&](u32 c) { return hn::Or(parts[c], other.parts[c]); });
+  }
   ACCY_INLINE Batch operator^(const Batch& other) const {
     return of([&](u32 c) { return hn::Xor(parts[c], other.parts[c]); });
   }
@@ -78,6 +87,42 @@ struct SimdLanes {
 
   ACCY_INLINE static Real as_real(const Word& word) {
     return Real::of([&](u32 c) { return hn::BitCast(Real::kTag, word.parts[c]); });
+  }
+
+  ACCY_INLINE static Word as_word(const Real& real) {
+    return Word::of([&](u32 c) { return hn::BitCast(Word::kTag, real.parts[c]); });
+  }
+
+  ACCY_INLINE static Real to_real(const Word& word) {
+    return Real::of([&](u32 c) { return hn::ConvertTo(Real::kTag, hn::BitCast(simd::Tag<i32>{}, word.parts[c])); });
+  }
+
+  ACCY_INLINE static Real abs(const Real& real) {
+    return Real::of([&](u32 c) { return hn::Abs(real.parts[c]); });
+  }
+
+  ACCY_INLINE static Real copy_sign(const Real& magnitude, const Real& sign) {
+    return Real::of([&](u32 c) { return hn::CopySign(magnitude.parts[c], sign.parts[c]); });
+  }
+
+  ACCY_INLINE static Real multiply_add(const Real& a, const Real& b, const Real& addend) {
+    return Real::of([&](u32 c) {
+#if HWY_NATIVE_FMA
+      return hn::MulAdd(a.parts[c], b.parts[c], addend.parts[c]);
+#else
+      // Highway would round twice.
+      float lanes[3][simd::kLanes<float>];
+      hn::StoreU(a.parts[c], Real::kTag, lanes[0]);
+      hn::StoreU(b.parts[c], Real::kTag, lanes[1]);
+      hn::StoreU(addend.parts[c], Real::kTag, lanes[2]);
+      for (u32 i = 0; i < simd::kLanes<float>; ++i) lanes[0][i] = __builtin_fmaf(lanes[0][i], lanes[1][i], lanes[2][i]);
+      return hn::LoadU(Real::kTag, lanes[0]);
+#endif
+    });
+  }
+
+  ACCY_INLINE static Real sqrt(const Real& real) {
+    return Real::of([&](u32 c) { return hn::Sqrt(real.parts[c]); });
   }
 };
 

@@ -5,3 +5,4 @@ instances:
   - {family: random.threefry, dtype: [f32, u32]}
   - {family: random.threefry, dtype: u32, threads: [1, 1024], vectors: 2}
   - {family: random.threefry, dtype: u32, rounds: [13, 32], vectors: 1}
+  - {family: random.threefry, distribution: normal}

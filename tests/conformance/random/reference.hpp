@@ -3,7 +3,9 @@
 
 #include <array>
 #include <bit>
+#include <cmath>
 #include <cstdint>
+#include <numbers>
 #include <type_traits>
 
 namespace accy::data {
@@ -52,5 +54,28 @@ T serial_element(std::uint64_t seed, std::uint64_t position, int rounds) {
   const std::uint32_t word = serial_threefry(halves(position / 2), halves(seed), rounds)[position % 2];
   return std::is_same_v<T, float> ? static_cast<T>(unit_float(word)) : static_cast<T>(word);
 }
+
+// The element as the family's description defines it, in f64.
+class SerialNormal {
+ public:
+  SerialNormal(std::uint64_t seed, std::uint64_t position, int rounds = 20) {
+    const auto [a, b] = serial_threefry(halves(position / 2), halves(seed), rounds);
+    const double t = static_cast<std::int32_t>(a) + (b % (1 << 23) + 0.5) * 0x1p-23;
+    const double angle = std::numbers::pi * static_cast<std::int32_t>(b) * 0x1p-32;
+    radius_ = std::sqrt(-2 * std::log(std::fabs(t) * 0x1p-31));
+    value_ = std::copysign(radius_, t) * (position % 2 == 0 ? std::cos(angle) : std::sin(angle));
+  }
+
+  double value() const { return value_; }
+
+  // Rounding t to f32 moves the radius's square by about 1e-7, which matters where the radius is small.
+  bool admits(float element) const {
+    return std::fabs(element - value_) <= 5e-7 * radius_ + 2e-7 / std::fmax(radius_, 4e-4);
+  }
+
+ private:
+  double radius_;
+  double value_;
+};
 
 }  // namespace accy::data

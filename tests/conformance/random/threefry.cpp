@@ -125,7 +125,7 @@ TEST_CASE("threefry_fold: bad calls are refused") {
 
 TEST_CASE("threefry: every size, alignment and parity of the offset") {
   Random random = seeded();
-  for (const Kernel& kernel : Kernel::every(kStream)) {
+  for (const Kernel& kernel : Kernel::every(kStream, "distribution=uniform")) {
     for (const uint32_t count : boundary_sizes({4, 96, 128, 256, 1024}, 5000)) {
       check_stream(kernel.shifted(random.integer(0, 3)), count, random.bits(), random.bits());
     }
@@ -137,7 +137,7 @@ uint64_t large_count() { return on_cpu() ? 300007 : uint64_t{device().sm_count} 
 
 TEST_CASE("threefry: large jobs") {
   Random random = seeded();
-  for (const Kernel& kernel : Kernel::every(kStream, "rounds=20")) {
+  for (const Kernel& kernel : Kernel::every(kStream, "distribution=uniform,rounds=20")) {
     for (const uint64_t parity : {0, 1}) check_stream(kernel, large_count(), random.bits(), 2 * random.bits() + parity);
   }
 }
