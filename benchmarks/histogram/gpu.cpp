@@ -4,7 +4,7 @@
 namespace accy::bench {
 
 void add_rows(Suite& suite) {
-  add_histogram_rows(suite, [&](Row& row, const HistogramJob& job) {
+  add_histogram_rows(suite, [&](Row& row, const auto& job) {
     const auto count = static_cast<int>(job.values.size());
     const auto bins = static_cast<int>(job.axis.bins);
     const auto cub = [&suite, &job, count, bins](void* workspace, std::size_t bytes) {

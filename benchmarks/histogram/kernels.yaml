@@ -1,2 +1,3 @@
 instances:
-  - family: histogram.histogram
+  - {family: histogram.histogram, dtype: [f32, f64, i32, u8]}
+  - {family: histogram.histogram, binning: last_edge_inclusive}

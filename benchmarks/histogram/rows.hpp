@@ -2,23 +2,22 @@
 #pragma once
 
 #include <cstdlib>
-#include <functional>
 #include <string>
+#include <tuple>
 
 #include "../../tests/conformance/histogram/reference.hpp"
 #include "benchmark.hpp"
 
 namespace accy::bench {
 
+template <typename T>
 struct HistogramJob {
-  Axis axis;
-  Buffer<float> values;
+  AxisFor<T> axis;
+  Buffer<T> values;
   Buffer<std::int32_t> counts;
   // Peers find a bin by other arithmetic, so this lets them move the values next to an edge.
   Check nearly_right;
 };
-
-using AddPeers = std::function<void(Row&, const HistogramJob&)>;
 
 // Rounding moves a value by a few parts in 2^24 of the range, and never further than the next bin.
 inline bool nearly_same(const std::vector<std::int32_t>& counts, const std::vector<std::int32_t>& expected) {
@@ -34,11 +33,14 @@ inline bool nearly_same(const std::vector<std::int32_t>& counts, const std::vect
          8 + static_cast<double>(total) * (1e-3 + static_cast<double>(counts.size()) * 0x1p-22);
 }
 
-inline void measure_histogram(Row& row, const std::vector<float>& values, const Axis& axis, const AddPeers& add_peers) {
-  const auto expected = serial_histogram(values, axis);
+// Calls add_peers(row, job).
+template <typename T>
+void measure_histogram(Row& row, const std::vector<T>& values, const AxisFor<T>& axis, const auto& add_peers,
+                       const std::string& parameters = "dtype=f32") {
+  const auto expected = serial_histogram(values, axis, parameters.ends_with("last_edge_inclusive"));
   const auto counts = row.output<std::int32_t>(axis.bins);
-  const HistogramJob job{axis, row.input(values), counts, [&] { return nearly_same(counts.read(), expected); }};
-  row.accy("histogram.histogram", "",
+  const HistogramJob<T> job{axis, row.input(values), counts, [&] { return nearly_same(counts.read(), expected); }};
+  row.accy("histogram.histogram", parameters,
            {counts, job.values, axis.bins, static_cast<std::uint32_t>(values.size()), axis.lo, axis.width},
            [&] { return counts.read() == expected; });
   add_peers(row, job);
@@ -49,7 +51,25 @@ inline std::string into_bins(const std::string& input, std::uint32_t bins) {
   return input + ", " + (bins < 100000 ? std::to_string(bins) : size_name(bins)) + " bins";
 }
 
-inline void add_histogram_rows(Suite& suite, const AddPeers& add_peers) {
+// The values lie below `hi`.
+template <typename T>
+void add_rows_of_type(Suite& suite, const std::string& name, const std::string& parameters, std::uint32_t hi,
+                      std::uint32_t many_bins, const auto& add_peers) {
+  using Real = decltype(AxisFor<T>::lo);
+  for (const auto& [count, spread, bins] : {std::tuple{1u << 12, Spread::kUniform, 16u},
+                                            {1u << 20, Spread::kUniform, many_bins},
+                                            {1000003u, Spread::kPowerLaw, 256u},
+                                            {1u << 26, Spread::kUniform, 256u}}) {
+    const std::string input = size_name(count) + (spread == Spread::kUniform ? " uniform" : " power law");
+    Row row(suite, "histogram " + name, into_bins(input, bins), sizeof(T) * count + 4 * bins);
+    if (!row) continue;
+    Random random(1);
+    const AxisFor<T> axis{bins, 0, static_cast<Real>(hi) / static_cast<Real>(bins)};
+    measure_histogram(row, spread_values<T>(random, count, axis, spread), axis, add_peers, parameters);
+  }
+}
+
+void add_histogram_rows(Suite& suite, const auto& add_peers) {
   struct Input {
     std::uint32_t count;
     const char* name;
@@ -84,6 +104,10 @@ inline void add_histogram_rows(Suite& suite, const AddPeers& add_peers) {
     const std::vector<float> values = read_points(file.path).x;
     measure_histogram(row, values, axis_around(values, 256), add_peers);
   }
+  add_rows_of_type<float>(suite, "inclusive", "dtype=f32,binning=last_edge_inclusive", 10, 4096, add_peers);
+  add_rows_of_type<double>(suite, "f64", "dtype=f64", 10, 4096, add_peers);
+  add_rows_of_type<std::int32_t>(suite, "i32", "dtype=i32", 3 * 4096, 4096, add_peers);
+  add_rows_of_type<std::uint8_t>(suite, "u8", "dtype=u8", 256, 256, add_peers);
 }
 
 }  // namespace accy::bench

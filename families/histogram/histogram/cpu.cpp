@@ -3,6 +3,7 @@
 #include <accy/simd.hpp>
 
 #include "bin_rule.hpp"
+#include "sizes.hpp"
 
 namespace accy::histogram {
 
@@ -13,35 +14,52 @@ using Whole = simd::Vec<i32>;
 
 struct Job {
   u32* dst;  // unsigned, so that counts wrap
-  const float* data;
+  u32 bins;
   u32 count;
-  Axis axis;
 };
 
-// Calls use(rule) with the fastest rule for the axis.
-template <typename Use>
-ACCY_INLINE void with_bin_rule(Axis axis, Use use) {
-  if (WideBinRule::suits(axis)) {
-    use(WideBinRule(axis));
-  } else {
-    use(AnyBinRule(axis));
+template <typename T, bool Inclusive>
+struct Values {
+  // Calls use(rule) with the fastest rule for counting them.
+  template <typename Use>
+  ACCY_INLINE void with_rule(Use use) const {
+    using Rule = Rules<T, Inclusive>;
+    if constexpr (same_type<T, u8>) {
+      use(ByValue{});
+    } else if (Rule::is_wide(axis)) {
+      use(typename Rule::Wide(axis));
+    } else {
+      use(typename Rule::Any(axis));
+    }
   }
-}
+
+  const T* data;
+  Axis<Real<T>> axis;
+};
 
 // A dropped value gets `bins`. The compiler vectorizes this loop, given -fno-trapping-math, unless it unrolls it first.
-template <typename Rule>
-ACCY_INLINE void find_bins(i32* __restrict found, const float* values, u64 count, Rule bin_of, u32 bins) {
+template <typename T, typename Rule>
+ACCY_INLINE void find_bins(i32* __restrict found, const T* values, u64 count, Rule bin_of, u32 bins) {
 #pragma GCC unroll 1
   for (u64 i = 0; i < count; ++i) found[i] = static_cast<i32>(smaller(bin_of(values[i]), bins));
 }
 
+// The compiler would widen bytes in narrow vectors, which wide loads must then wait for.
+ACCY_INLINE void find_bins(i32* __restrict found, const u8* values, u64 count, ByValue, u32) {
+  constexpr hn::Rebind<u8, simd::Tag<i32>> bytes;
+  u64 i = 0;
+  for (; i + kLanes <= count; i += kLanes)
+    hn::StoreU(hn::PromoteTo(kWhole, hn::LoadU(bytes, values + i)), kWhole, found + i);
+  for (; i < count; ++i) found[i] = values[i];
+}
+
 // Counts those of values [begin, job.count) that fall in bins [first_bin, first_bin + own_bins) straight into dst.
-inline void count_directly(const Job& job, u32 begin, u32 first_bin, u32 own_bins) {
+void count_directly(const Job& job, const auto& values, u32 begin, u32 first_bin, u32 own_bins) {
   constexpr u32 kBatch = 512;
   alignas(simd::kCacheLine) i32 bins[kBatch];
   for (; begin < job.count; begin += kBatch) {
     const u32 size = smaller(kBatch, job.count - begin);
-    with_bin_rule(job.axis, [&](auto bin_of) { find_bins(bins, job.data + begin, size, bin_of, job.axis.bins); });
+    values.with_rule([&](auto bin_of) { find_bins(bins, values.data + begin, size, bin_of, job.bins); });
     u32 kept = 0;
     for (u32 i = 0; i < size; ++i) {
       const i32 bin = bins[i];
@@ -72,17 +90,17 @@ class Tally {
   Tally(const Job& job, u8* memory)
       : job_(job),
         counters_(reinterpret_cast<Counter*>(memory)),
-        copy_size_(copy_size(job.axis.bins)),
-        copies_(copies(job.axis.bins, job.count)) {}
+        copy_size_(copy_size(job.bins)),
+        copies_(copies(job.bins, job.count)) {}
 
   void clear() const { __builtin_memset(counters_, 0, sizeof(Counter) * copies_ * copy_size_); }
 
   // The increments trail the vector work by some groups, so that the two overlap.
-  template <typename Rule>
-  void count(const float* data, u64 groups, Rule bin_of) const {
+  template <typename T, typename Rule>
+  void count(const T* data, u64 groups, Rule bin_of) const {
     constexpr u32 kLag = 8;
     alignas(simd::kCacheLine) i32 slots[2 * kLag][kGroup];
-    const u32 bins = job_.axis.bins;
+    const u32 bins = job_.bins;
     const Whole radix = hn::Set(kWhole, static_cast<i32>(bins + 1));
     const u32 first_spare = symbols(bins);
     Whole spares[kGroup / kLanes];
@@ -100,8 +118,9 @@ class Tally {
     u32 hot = 0;
     u32 next_hot = 0;
     const auto find_slots = [&](u64 group) {
-      const float* values = data + group * kGroupValues;
-      for (u32 i = 0; i < kGroupValues; i += 16) __builtin_prefetch(values + i + kPrefetchValues);
+      const T* values = data + group * kGroupValues;
+      for (u32 i = 0; i < kGroupValues; i += simd::kCacheLine / sizeof(T))
+        __builtin_prefetch(values + i + kPrefetchBytes / sizeof(T));
       alignas(simd::kCacheLine) i32 found[kGroupValues];
       find_bins(found, values, kGroupValues, bin_of, bins);
       const Whole hot_symbol = hn::Set(kWhole, hot);
@@ -148,7 +167,7 @@ class Tally {
   // Adds the counts of bins [begin, end) to dst.
   void add_to_dst(u64 begin, u64 end) const {
     u32* __restrict const dst = job_.dst;
-    const u64 radix = job_.axis.bins + 1;
+    const u64 radix = job_.bins + 1;
     for (u64 copy = 0; copy < copies_; ++copy) {
       const Counter* const counters = counters_ + copy * copy_size_;
       for (u64 row = 0; row < (Paired ? radix : 1); ++row) {
@@ -166,7 +185,7 @@ class Tally {
   // Copies shorten the waits of the symbols that are frequent but not the hottest, as long as they stay in L2.
   static constexpr u32 kMaxCopies = sizeof(Counter) == 1 ? 1 : 4;
   static constexpr u32 kCopyBytes = 256 << 10;
-  static constexpr u32 kPrefetchValues = 1024;
+  static constexpr u32 kPrefetchBytes = 4096;
 
   static u64 symbols(u64 bins) { return Paired ? (bins + 1) * (bins + 1) : bins + 1; }
 
@@ -184,7 +203,7 @@ class Tally {
   }
 
   [[gnu::noinline]] void carry(u64 slot) const {
-    if (slot < job_.axis.bins) __atomic_fetch_add(job_.dst + slot, 256, __ATOMIC_RELAXED);
+    if (slot < job_.bins) __atomic_fetch_add(job_.dst + slot, 256, __ATOMIC_RELAXED);
   }
 
   const Job& job_;
@@ -223,7 +242,7 @@ struct Workspace {
 };
 
 template <typename Table>
-void count_in_tallies(const cpu::Context& context, const Job& job, const Workspace& workspace) {
+void count_in_tallies(const cpu::Context& context, const Job& job, const auto& values, const Workspace& workspace) {
   const u32 tallies = workspace.tallies;
   const auto table = [&](u64 index) { return Table(job, workspace.tables + index * workspace.pitch); };
   const u64 groups = job.count / Table::kGroupValues;
@@ -233,30 +252,45 @@ void count_in_tallies(const cpu::Context& context, const Job& job, const Workspa
     const Table own = table(index);
     own.clear();
     for (u64 group; (group = __atomic_fetch_add(&next_group, piece, __ATOMIC_RELAXED)) < groups;) {
-      const float* const values = job.data + group * Table::kGroupValues;
-      with_bin_rule(job.axis, [&](auto bin_of) { own.count(values, smaller(piece, groups - group), bin_of); });
+      const auto* const first = values.data + group * Table::kGroupValues;
+      values.with_rule([&](auto bin_of) { own.count(first, smaller(piece, groups - group), bin_of); });
     }
   });
-  context.parallel_ranges(job.axis.bins, kBinsPerTask, [&](u64 begin, u64 end, u32) {
+  context.parallel_ranges(job.bins, kBinsPerTask, [&](u64 begin, u64 end, u32) {
     for (u64 index = 0; index < tallies; ++index) table(index).add_to_dst(begin, end);
   });
-  count_directly(job, groups * Table::kGroupValues, 0, job.axis.bins);
+  count_directly(job, values, groups * Table::kGroupValues, 0, job.bins);
 }
 
-inline void histogram(const cpu::Context& context, i32* dst, const float* data, u32 bins, u32 count, float lo,
-                      float width, bool accumulate, const Workspace& workspace) {
-  const Job job{reinterpret_cast<u32*>(dst), data, count, {bins, lo, width}};
+void count_values(const cpu::Context& context, const Job& job, const auto& values, const Workspace& workspace) {
+  if (workspace.tallies == 0) {
+    const u64 slices = clamped(job.count / kValuesPerTask, 1u, context.threads());
+    context.parallel_ranges(job.bins, ceil_div<u64>(job.bins, slices),
+                            [&](u64 begin, u64 end, u32) { count_directly(job, values, 0, begin, end - begin); });
+  } else {
+    workspace.with_best_table(job.bins, job.count,
+                              [&]<typename Table>() { count_in_tallies<Table>(context, job, values, workspace); });
+  }
+}
+
+template <typename T, bool Inclusive>
+void histogram(const cpu::Context& context, i32* dst, const T* data, u32 bins, u32 count, Real<T> lo, Real<T> width,
+               bool accumulate, const Workspace& workspace) {
+  const Job job{reinterpret_cast<u32*>(dst), bins, count};
+  const Values<T, Inclusive> values{data, {bins, lo, width}};
   if (!accumulate) {
     context.parallel_ranges(bins, kBinsPerTask, [&](u64 begin, u64 end, u32) {
       __builtin_memset(dst + begin, 0, (end - begin) * sizeof(i32));
     });
   }
-  if (workspace.tallies == 0) {
-    const u64 slices = clamped(count / kValuesPerTask, 1u, context.threads());
-    context.parallel_ranges(bins, ceil_div<u64>(bins, slices),
-                            [&](u64 begin, u64 end, u32) { count_directly(job, 0, begin, end - begin); });
+  if constexpr (same_type<T, u8>) {
+    u32 totals[kByteValues] = {};
+    count_values(context, {totals, kByteValues, count}, values, workspace);
+    for (u32 value = 0; value < kByteValues; ++value) {
+      if (const u32 bin = Rules<T, Inclusive>::bin_of(values.axis, value); bin < bins) job.dst[bin] += totals[value];
+    }
   } else {
-    workspace.with_best_table(bins, count, [&]<typename Table>() { count_in_tallies<Table>(context, job, workspace); });
+    count_values(context, job, values, workspace);
   }
 }
 

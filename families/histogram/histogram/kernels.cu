@@ -9,26 +9,24 @@ namespace accy::histogram {
 // Like any number from `bins` on, this stands for a dropped value.
 inline constexpr u32 kNoBin = ~0u;
 
-template <u32 Threads>
-ACCY_INLINE u32 own_bin(const float* data, u32 count, Axis axis) {
+template <bool Inclusive, u32 Threads, typename T>
+ACCY_INLINE u32 own_bin(const T* data, u32 count, Axis<Real<T>> axis) {
   const u32 index = blockIdx.x * Threads + threadIdx.x;
-  if (index >= count) return kNoBin;
-  const float value = data[index];
-  return WideBinRule::suits(axis) ? WideBinRule(axis)(value) : AnyBinRule(axis)(value);
+  return index < count ? Rules<T, Inclusive>::bin_of(axis, data[index]) : kNoBin;
 }
 
-template <u32 Threads>
+template <typename T, bool Inclusive, u32 Threads>
 __global__ void __launch_bounds__(Threads)
-    count_direct(i32* dst, const float* __restrict__ data, u32 bins, u32 count, float lo, float width) {
-  const u32 bin = own_bin<Threads>(data, count, {bins, lo, width});
+    count_direct(i32* dst, const T* __restrict__ data, u32 bins, u32 count, Real<T> lo, Real<T> width) {
+  const u32 bin = own_bin<Inclusive, Threads>(data, count, {bins, lo, width});
   if (bin < bins) atomicAdd(dst + bin, 1);
 }
 
-template <u32 Threads, u32 MaxBins>
+template <typename T, bool Inclusive, u32 Threads, u32 MaxBins>
 __global__ void __launch_bounds__(Threads)
-    count_per_block(i32* dst, const float* __restrict__ data, u32 bins, u32 count, float lo, float width) {
+    count_per_block(i32* dst, const T* __restrict__ data, u32 bins, u32 count, Real<T> lo, Real<T> width) {
   __shared__ i32 counters[MaxBins];
-  const u32 bin = own_bin<Threads>(data, count, {bins, lo, width});
+  const u32 bin = own_bin<Inclusive, Threads>(data, count, {bins, lo, width});
   for (u32 i = threadIdx.x; i < bins; i += Threads) counters[i] = 0;
   __syncthreads();
   if (bin < bins) atomicAdd(counters + bin, 1);
@@ -38,17 +36,17 @@ __global__ void __launch_bounds__(Threads)
   }
 }
 
-// The values as aligned vectors that a row of blocks reads in tiles, and up to six loose values at the two ends.
-template <u32 Loads>
+// The values as aligned vectors that a row of blocks reads in tiles, and fewer than 32 loose values at the two ends.
+template <typename T, u32 Loads>
 class Input {
  public:
-  ACCY_INLINE Input(const float* data, u32 count) : stride_(gridDim.x * blockDim.x) {
+  ACCY_INLINE Input(const T* data, u32 count) : stride_(gridDim.x * blockDim.x) {
     const AlignedSplit<u32> split = split_aligned(data, count);
     vectors_ = as_vectors(data + split.head);
     vector_count_ = split.vectors;
     const u32 loose = threadIdx.x < split.head ? threadIdx.x : split.tail_begin + (threadIdx.x - split.head);
     has_loose_value = blockIdx.x == 0 && loose < count;
-    loose_value = has_loose_value ? data[loose] : 0.0f;
+    loose_value = has_loose_value ? data[loose] : T{};
   }
 
   // Every thread of a block takes the same tiles, so the loop over them may hold barriers.
@@ -57,15 +55,15 @@ class Input {
   ACCY_INLINE bool has_tile(u32 tile) const { return tile < vector_count_; }
 
   ACCY_INLINE bool has_vector(u32 tile, u32 load) const { return index(tile, load) < vector_count_; }
-  ACCY_INLINE const Packet<float>* vector(u32 tile, u32 load) const { return vectors_ + index(tile, load); }
+  ACCY_INLINE const Packet<T>* vector(u32 tile, u32 load) const { return vectors_ + index(tile, load); }
 
   bool has_loose_value;
-  float loose_value;
+  T loose_value;
 
  private:
   ACCY_INLINE u32 index(u32 tile, u32 load) const { return tile + load * stride_ + threadIdx.x; }
 
-  const Packet<float>* vectors_;
+  const Packet<T>* vectors_;
   u32 vector_count_;
   u32 stride_;
 };
@@ -78,10 +76,10 @@ __global__ void __launch_bounds__(Threads) clear_bins(i32* dst, u32 bins) {
   if (bin < bins) dst[bin] = 0;
 }
 
-template <u32 Loads, typename Rule, typename Tally>
-ACCY_INLINE void tally_all(const Input<Loads>& input, Rule bin_of, Tally tally) {
+template <typename T, u32 Loads, typename Rule, typename Tally>
+ACCY_INLINE void tally_all(const Input<T, Loads>& input, Rule bin_of, Tally tally) {
   for (u32 tile = input.first_tile(); input.has_tile(tile); tile = input.next_tile(tile)) {
-    Packet<float> values[Loads];
+    Packet<T> values[Loads];
     ACCY_UNROLL
     for (u32 load = 0; load < Loads; ++load) {
       if (input.has_vector(tile, load)) values[load] = *input.vector(tile, load);
@@ -90,7 +88,7 @@ ACCY_INLINE void tally_all(const Input<Loads>& input, Rule bin_of, Tally tally) 
     for (u32 load = 0; load < Loads; ++load) {
       if (!input.has_vector(tile, load)) break;
       ACCY_UNROLL
-      for (const float value : values[load].items) tally(bin_of(value));
+      for (const T value : values[load].items) tally(bin_of(value));
     }
   }
   if (input.has_loose_value) tally(bin_of(input.loose_value));
@@ -99,17 +97,26 @@ ACCY_INLINE void tally_all(const Input<Loads>& input, Rule bin_of, Tally tally) 
 // Row y of the grid reads all the values, and counts those of bins [y * slice, (y + 1) * slice) in shared memory.
 // A counter's `copies`, a power of two, lie side by side and the lanes share them out: with 32, each has its own bank.
 // With `overwrite` a row is one block, and `dst` need not be cleared.
-template <u32 Loads>
-__global__ void __launch_bounds__(1024) count_in_shared(i32* dst, const float* __restrict__ data, u32 bins, u32 count,
-                                                        float lo, float width, u32 slice, u32 copies, bool overwrite) {
+//
+// For bytes there is one row, whose counters stand for values until they are added to dst.
+template <typename T, bool Inclusive, u32 Loads>
+__global__ void __launch_bounds__(1024)
+    count_in_shared(i32* dst, const T* __restrict__ data, u32 bins, u32 count, Real<T> lo, Real<T> width, u32 slice,
+                    u32 copies, bool overwrite) {
+  using Rule = Rules<T, Inclusive>;
+  constexpr bool kByValue = same_type<T, u8>;
+  const Axis<Real<T>> axis{bins, lo, width};
   const u32 first_bin = blockIdx.y * slice;
-  const u32 own_bins = smaller(slice, bins - first_bin);
+  const u32 own_bins = kByValue ? kByteValues : smaller(slice, bins - first_bin);
   i32* const counters = dynamic_shared<i32>();
-  const Input<Loads> input(data, count);
+  const Input<T, Loads> input(data, count);
 
   const u32 counter_vectors = ceil_div(own_bins * copies + kSpareCounters, Packet<i32>::kSize);
   const Packet<i32> zeros{{0, 0, 0, 0}};  // NVRTC would load a plain {} from global memory
   for (u32 i = threadIdx.x; i < counter_vectors; i += blockDim.x) as_vectors(counters)[i] = zeros;
+  if (kByValue && overwrite) {
+    for (u32 bin = threadIdx.x; bin < bins; bin += blockDim.x) dst[bin] = 0;
+  }
   __syncthreads();
 
   // Values of no bin or another row's go to the spare counters, which is cheaper than a branch. Offsets are in bytes.
@@ -117,14 +124,16 @@ __global__ void __launch_bounds__(1024) count_in_shared(i32* dst, const float* _
   const u32 copy_offset = (threadIdx.x & (copies - 1)) * sizeof(i32);
   const u32 spare_offset = own_bins * bin_bytes + lane_id() * sizeof(i32);
   const auto tally = [&](u32 bin) {
-    const u32 own = bin - first_bin;
+    const u32 own = kByValue ? bin : bin - first_bin;
     const u32 offset = own < own_bins ? own * bin_bytes + copy_offset : spare_offset;
     atomicAdd(reinterpret_cast<i32*>(dynamic_shared<char>() + offset), 1);
   };
-  if (const Axis axis{bins, lo, width}; WideBinRule::suits(axis)) {
-    tally_all(input, WideBinRule(axis), tally);
+  if constexpr (kByValue) {
+    tally_all(input, ByValue{}, tally);
+  } else if (Rule::is_wide(axis)) {
+    tally_all(input, typename Rule::Wide(axis), tally);
   } else {
-    tally_all(input, AnyBinRule(axis), tally);
+    tally_all(input, typename Rule::Any(axis), tally);
   }
   __syncthreads();
 
@@ -135,7 +144,10 @@ __global__ void __launch_bounds__(1024) count_in_shared(i32* dst, const float* _
     const u32 rotation = first_copy / kWarpSize;  // gives the lanes different banks
     i32 total = counters[first_copy + (rotation & (copies - 1))];
     for (u32 copy = 1; copy < copies; ++copy) total += counters[first_copy + ((copy + rotation) & (copies - 1))];
-    if (overwrite) {
+    if constexpr (kByValue) {
+      const u32 binned = Rule::bin_of(axis, bin);
+      if (total != 0 && binned < bins) atomicAdd(dst + binned, total);
+    } else if (overwrite) {
       dst[first_bin + bin] = total;
     } else if (total != 0) {
       atomicAdd(dst + first_bin + bin, total);
@@ -176,17 +188,17 @@ struct HotBins : CacheSlots {
 
 // For more bins than shared memory holds. Atomics on one address queue up in L2, so each thread nominates one of its
 // values in every tile for the cache: a bin that is frequent enough to matter is all but sure to get a slot.
-template <u32 Loads, typename Rule>
-ACCY_INLINE void count_behind_cache(i32* dst, const Input<Loads>& input, u32 bins, Rule bin_of, HotBins& hot) {
-  constexpr u32 kSize = Packet<float>::kSize;
+template <typename T, u32 Loads, typename Rule>
+ACCY_INLINE void count_behind_cache(i32* dst, const Input<T, Loads>& input, u32 bins, Rule bin_of, HotBins& hot) {
+  constexpr u32 kSize = Packet<T>::kSize;
   hot.clear();
   for (u32 tile = input.first_tile(); input.has_tile(tile); tile = input.next_tile(tile)) {
-    Packet<float> values[Loads];
+    Packet<T> values[Loads];
     ACCY_UNROLL
     for (u32 load = 0; load < Loads; ++load) {
       if (input.has_vector(tile, load)) values[load] = load_streaming(input.vector(tile, load));
     }
-    Packet<u32> found[Loads];
+    Packet<u32, kSize> found[Loads];
     u32 nominee = kNoBin;
     ACCY_UNROLL
     for (u32 load = 0; load < Loads; ++load) {
@@ -211,15 +223,16 @@ ACCY_INLINE void count_behind_cache(i32* dst, const Input<Loads>& input, u32 bin
   if (loose_bin < bins) atomicAdd(dst + loose_bin, 1);
 }
 
-template <u32 Loads>
+template <typename T, bool Inclusive, u32 Loads>
 __global__ void __launch_bounds__(1024)
-    count_in_global(i32* dst, const float* __restrict__ data, u32 bins, u32 count, float lo, float width) {
+    count_in_global(i32* dst, const T* __restrict__ data, u32 bins, u32 count, Real<T> lo, Real<T> width) {
+  using Rule = Rules<T, Inclusive>;
   __shared__ HotBins hot;
-  const Input<Loads> input(data, count);
-  if (const Axis axis{bins, lo, width}; WideBinRule::suits(axis)) {
-    count_behind_cache(dst, input, bins, WideBinRule(axis), hot);
+  const Input<T, Loads> input(data, count);
+  if (const Axis<Real<T>> axis{bins, lo, width}; Rule::is_wide(axis)) {
+    count_behind_cache(dst, input, bins, typename Rule::Wide(axis), hot);
   } else {
-    count_behind_cache(dst, input, bins, AnyBinRule(axis), hot);
+    count_behind_cache(dst, input, bins, typename Rule::Any(axis), hot);
   }
 }
 

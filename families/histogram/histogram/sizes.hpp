@@ -8,6 +8,9 @@ namespace accy::histogram {
 // Shared counters for the values that belong to no bin of the block: one for each lane.
 inline constexpr u32 kSpareCounters = kWarpSize;
 
+// The counters that ByValue needs.
+inline constexpr u32 kByteValues = 256;
+
 // A direct-mapped cache of counters.
 struct CacheSlots {
   static constexpr u32 kSlotBits = 12;

@@ -17,6 +17,10 @@ constexpr Spread kSpreads[] = {Spread::kUniform, Spread::kPowerLaw, Spread::kOne
 
 Kernel named(const std::string& rest) { return Kernel::target("accy.kernel.histogram.histogram_family_" + rest); }
 
+std::vector<Kernel> f32_kernels(const std::string& parameters = "") {
+  return Kernel::every(kFamily, "dtype=f32,binning=lower_inclusive_upper_exclusive," + parameters);
+}
+
 std::vector<Kernel> default_variants() {
   return {named("auto_256_f32"), named("256_f32"), named("shared4096_256_f32")};
 }
@@ -51,7 +55,7 @@ void check_all(const std::vector<Kernel>& kernels, const Values& values, const A
 }
 
 TEST_CASE("histogram: known cases") {
-  const auto kernels = Kernel::every(kFamily);
+  const auto kernels = f32_kernels();
   check_all(kernels, {Limits::quiet_NaN(), kInfinity, -kInfinity, 0.25f}, {2, 0, 0.5f}, {1, 0});
   check_all(kernels, {0.99f, 1, 1.49f, 1.5f, 2.99f, 3}, {4, 1, 0.5f}, {2, 1, 0, 1});
   check_all(kernels, {std::nextafter(1.0f, 0.0f)}, {4, -1, 0.5f}, {0, 0, 0, 1});
@@ -69,7 +73,7 @@ TEST_CASE("histogram: edges are exact where f32 runs out of integers") {
 }
 
 TEST_CASE("histogram: a value just under an edge stays under it") {
-  const auto kernels = Kernel::every(kFamily);
+  const auto kernels = f32_kernels();
   check_all(kernels, {-1e-8f, -1e-20f, -Limits::denorm_min(), -0.0f, 0}, {2, -1, 1}, {3, 2});
   check_all(kernels, {-1e-8f, -0.0f}, {1, -1, 1}, {1});
   // 3 * 0.1f rounds up to 0.3f, and 5 * 0.1f down to 0.5f.
@@ -77,7 +81,7 @@ TEST_CASE("histogram: a value just under an edge stays under it") {
 }
 
 TEST_CASE("histogram: of edges that round to one float, the last takes the value") {
-  const auto kernels = Kernel::every(kFamily);
+  const auto kernels = f32_kernels();
   // Less 2^24, and with ties to even, the edges are 0, 0, 2, 4, 4, 4 and 6.
   check_all(kernels, {16777216, 16777218, 16777220, 16777222}, {6, 16777216, 1}, {0, 1, 1, 0, 0, 1});
   check_all(kernels, {1e30f}, {3, 1e30f, 1}, {0, 0, 0});
@@ -85,7 +89,7 @@ TEST_CASE("histogram: of edges that round to one float, the last takes the value
 
 // Three widths lie halfway between two floats, and lo is too small to show in an f64 sum.
 TEST_CASE("histogram: an edge is rounded only once") {
-  const auto kernels = Kernel::every(kFamily);
+  const auto kernels = f32_kernels();
   check_all(kernels, {25165832.0f}, {4, 1e-30f, 8388611}, {0, 0, 1, 0});
   check_all(kernels, {25165832.0f}, {4, 0, 8388611}, {0, 0, 0, 1});
   check_all(kernels, {25165826.0f}, {4, -1e-30f, 8388609}, {0, 0, 0, 1});
@@ -111,7 +115,7 @@ TEST_CASE("histogram: values around the edges of hostile axes") {
 
 TEST_CASE("histogram: every size and alignment") {
   Random random = seeded();
-  for (const Kernel& kernel : Kernel::every(kFamily)) {
+  for (const Kernel& kernel : f32_kernels()) {
     const bool is_auto = kernel.parameter("variant") == "auto";
     const auto sizes =
         is_auto ? boundary_sizes({4, 32, 128, 512, 4096, 16384, 65536}, 140000) : boundary_sizes({32, 256, 1024}, 2100);
@@ -126,7 +130,7 @@ TEST_CASE("histogram: every size and alignment") {
 TEST_CASE("histogram: any number of bins, however the values are spread") {
   Random random = seeded();
   const std::uint32_t capacity = on_cpu() ? 65536 : device().max_shared_bytes / 4 - 32;
-  const auto kernels = Kernel::every(kFamily, "variant=auto");
+  const auto kernels = f32_kernels("variant=auto");
   for (const std::uint32_t bins :
        {1u, 33u, 256u, 1500u, 4096u, 8193u, capacity, capacity + 1, 4 * capacity, 6 * capacity, 6 * capacity + 1}) {
     const Axis axis{bins, 2, 0.3f};
@@ -153,7 +157,7 @@ TEST_CASE("histogram: millions of values") {
 
 TEST_CASE("histogram: accumulate adds to the counts, and wraps") {
   Random random = seeded();
-  for (const Kernel& kernel : Kernel::every(kFamily, "accumulate=true")) {
+  for (const Kernel& kernel : f32_kernels("accumulate=true")) {
     for (const auto& [bins, count] : {std::pair{7u, 0u}, {7u, 900u}, {700u, 40000u}, {600000u, 40000u}}) {
       if (!admits(kernel, bins)) continue;
       const Axis axis{bins, 0, 2};

@@ -6,23 +6,25 @@
 #include <cstdint>
 #include <limits>
 #include <numeric>
+#include <type_traits>
 #include <vector>
 
 #include "testdata/random.hpp"
 
 namespace accy::data {
 
-struct Axis {
+template <typename Real>
+struct AxisOf {
   std::uint32_t bins;
-  float lo;
-  float width;
+  Real lo;
+  Real width;
 
-  float at(double position) const { return static_cast<float>(lo + position * width); }
-  float hi() const { return edge(bins); }
+  Real at(double position) const { return static_cast<Real>(lo + position * width); }
+  Real hi() const { return edge(bins); }
 
   // The exact lo + index * width, rounded once.
-  float edge(std::uint32_t index) const {
-    if (index <= 1 << 24) return std::fma(static_cast<float>(index), width, lo);
+  Real edge(std::uint32_t index) const {
+    if (std::is_same_v<Real, double> || index <= 1 << 24) return std::fma(static_cast<Real>(index), width, lo);
     static_assert(std::numeric_limits<long double>::digits >= 32 + 24, "the product must be exact");
     const long double product = static_cast<long double>(index) * width;
     const long double sum = product + lo;
@@ -34,7 +36,7 @@ struct Axis {
   }
 
   // For lo <= value < hi(): the last bin whose edge is not above the value.
-  std::uint32_t bin_of(float value) const {
+  std::uint32_t bin_of(Real value) const {
     const auto guess = static_cast<std::uint32_t>(std::min((double{value} - lo) / width, bins - 1.0));
     if (edge(guess) <= value && value < edge(guess + 1)) return guess;
     std::uint32_t reached = 0;
@@ -46,11 +48,20 @@ struct Axis {
   }
 };
 
-inline std::vector<std::int32_t> serial_histogram(const std::vector<float>& values, const Axis& axis) {
+using Axis = AxisOf<float>;
+
+// That of values of type T.
+template <typename T>
+using AxisFor = AxisOf<std::conditional_t<std::is_same_v<T, float>, float, double>>;
+
+template <typename T>
+std::vector<std::int32_t> serial_histogram(const std::vector<T>& values, const AxisFor<T>& axis,
+                                           bool includes_last_edge = false) {
   std::vector<std::int32_t> counts(axis.bins);
-  const float hi = axis.hi();
-  for (const float value : values) {
+  const auto hi = axis.hi();
+  for (const T value : values) {
     if (value >= axis.lo && value < hi) ++counts[axis.bin_of(value)];
+    if (includes_last_edge && value == hi) ++counts.back();
   }
   return counts;
 }
@@ -69,8 +80,19 @@ enum class Spread {
   kWide,  // two in three lie outside the bins
 };
 
-inline std::vector<float> spread_values(Random& random, std::size_t count, const Axis& axis, Spread spread) {
-  std::vector<float> values(count);
+// An integer type takes the whole number below, within its range.
+template <typename T>
+T value_near(double value) {
+  using Limits = std::numeric_limits<T>;
+  if constexpr (std::is_integral_v<T>) {
+    value = std::isnan(value) ? 0 : std::clamp<double>(std::floor(value), Limits::min(), Limits::max());
+  }
+  return static_cast<T>(value);
+}
+
+template <typename T = float>
+std::vector<T> spread_values(Random& random, std::size_t count, const AxisFor<T>& axis, Spread spread) {
+  std::vector<T> values(count);
   for (std::size_t i = 0; i < count; ++i) {
     double share = random.real();
     switch (spread) {
@@ -82,7 +104,7 @@ inline std::vector<float> spread_values(Random& random, std::size_t count, const
       case Spread::kSorted: share = static_cast<double>(i) / static_cast<double>(count); break;
       case Spread::kWide: share = 3 * share - 1; break;
     }
-    values[i] = axis.at(share * axis.bins);
+    values[i] = value_near<T>(axis.at(share * axis.bins));
   }
   return values;
 }
