@@ -1,4 +1,5 @@
-// MKL and Eigen have no padded formats and no f16. They get the same matrix in CSR, and f32 in place of f16.
+// MKL and Eigen have no padded formats and no 16-bit sums. They get the same matrix in CSR, and f32 in place of f16 and
+// bf16.
 #ifdef ACCY_HAVE_MKL
 #include <mkl_spblas.h>
 #endif
@@ -18,13 +19,29 @@ void must(sparse_status_t status) {
   if (status != SPARSE_STATUS_SUCCESS) throw std::runtime_error("MKL failed with status " + std::to_string(status));
 }
 
-template <typename T, typename ForFloat, typename ForDouble>
-constexpr auto for_type(ForFloat for_float, ForDouble for_double) {
-  return std::get<sizeof(T) / 8>(std::pair(for_float, for_double));
-}
+// MKL names its functions by the types of the values and of the indices.
+template <typename T, typename Index>
+struct Mkl;
+#define ACCY_DEFINE_MKL(T, Index, letter, suffix)                                \
+  template <>                                                                    \
+  struct Mkl<T, Index> {                                                         \
+    using Int = std::conditional_t<sizeof(Index) == 8, MKL_INT64, MKL_INT>;      \
+    static constexpr auto create_coo = mkl_sparse_##letter##_create_coo##suffix; \
+    static constexpr auto create_csr = mkl_sparse_##letter##_create_csr##suffix; \
+    static constexpr auto mv = mkl_sparse_##letter##_mv##suffix;                 \
+    static constexpr auto mm = mkl_sparse_##letter##_mm##suffix;                 \
+    static constexpr auto set_mv_hint = mkl_sparse_set_mv_hint##suffix;          \
+    static constexpr auto set_mm_hint = mkl_sparse_set_mm_hint##suffix;          \
+    static constexpr auto optimize = mkl_sparse_optimize##suffix;                \
+    static constexpr auto destroy = mkl_sparse_destroy##suffix;                  \
+  }
+ACCY_DEFINE_MKL(float, std::int32_t, s, );
+ACCY_DEFINE_MKL(double, std::int32_t, d, );
+ACCY_DEFINE_MKL(float, std::int64_t, s, _64);
 
-template <typename T>
-void add_mkl(const Job<T>& job, const std::string& name, double goal, bool optimizes) {
+template <typename T, typename Index>
+void add_mkl(const Job<T, Index>& job, const std::string& name, double goal, bool optimizes) {
+  using Library = Mkl<T, Index>;
   constexpr auto kPlain = SPARSE_OPERATION_NON_TRANSPOSE;
   constexpr matrix_descr kGeneral = {SPARSE_MATRIX_TYPE_GENERAL, SPARSE_FILL_MODE_FULL, SPARSE_DIAG_NON_UNIT};
   constexpr int kExpectedCalls = 1000000;
@@ -35,45 +52,66 @@ void add_mkl(const Job<T>& job, const std::string& name, double goal, bool optim
 
   std::vector<std::shared_ptr<sparse_matrix>> handles;
   for (std::size_t copy = 0; copy < job.row.copies(); ++copy) {
-    int* const structure = job.sparse.structure.copy(copy);
-    int* const cols = job.sparse.cols.copy(copy);
+    auto* const structure = reinterpret_cast<typename Library::Int*>(job.sparse.structure.copy(copy));
+    auto* const cols = reinterpret_cast<typename Library::Int*>(job.sparse.cols.copy(copy));
     T* const values = job.sparse.values.copy(copy);
     sparse_matrix_t handle = nullptr;
-    must(is_coo
-             ? for_type<T>(mkl_sparse_s_create_coo, mkl_sparse_d_create_coo)(
-                   &handle, SPARSE_INDEX_BASE_ZERO, matrix.rows, matrix.columns, matrix.nnz(), structure, cols, values)
-             : for_type<T>(mkl_sparse_s_create_csr, mkl_sparse_d_create_csr)(&handle, SPARSE_INDEX_BASE_ZERO,
-                                                                             matrix.rows, matrix.columns, structure,
-                                                                             structure + 1, cols, values));
-    handles.emplace_back(handle, mkl_sparse_destroy);
+    must(is_coo ? Library::create_coo(&handle, SPARSE_INDEX_BASE_ZERO, matrix.rows, matrix.columns, matrix.nnz(),
+                                      structure, cols, values)
+                : Library::create_csr(&handle, SPARSE_INDEX_BASE_ZERO, matrix.rows, matrix.columns, structure,
+                                      structure + 1, cols, values));
+    handles.emplace_back(handle, Library::destroy);
     if (!optimizes) continue;
     must(columns == 1
-             ? mkl_sparse_set_mv_hint(handle, kPlain, kGeneral, kExpectedCalls)
-             : mkl_sparse_set_mm_hint(handle, kPlain, kGeneral, SPARSE_LAYOUT_ROW_MAJOR, columns, kExpectedCalls));
-    must(mkl_sparse_optimize(handle));
+             ? Library::set_mv_hint(handle, kPlain, kGeneral, kExpectedCalls)
+             : Library::set_mm_hint(handle, kPlain, kGeneral, SPARSE_LAYOUT_ROW_MAJOR, columns, kExpectedCalls));
+    must(Library::optimize(handle));
   }
   const auto run = [=] {
     sparse_matrix* const handle = handles[job.row.turn()].get();
     const T* const x = job.dense.x.get();
     T* const y = job.dense.y.get();
-    must(columns == 1 ? for_type<T>(mkl_sparse_s_mv, mkl_sparse_d_mv)(kPlain, 1, handle, kGeneral, x, is_coo, y)
-                      : for_type<T>(mkl_sparse_s_mm, mkl_sparse_d_mm)(
-                            kPlain, 1, handle, kGeneral, SPARSE_LAYOUT_ROW_MAJOR, x, columns, columns, 0, y, columns));
+    must(columns == 1
+             ? Library::mv(kPlain, 1, handle, kGeneral, x, is_coo, y)
+             : Library::mm(kPlain, 1, handle, kGeneral, SPARSE_LAYOUT_ROW_MAJOR, x, columns, columns, 0, y, columns));
   };
   job.row.peer({.name = name, .goal = goal, .check = job.dense.check(), .run = run});
+}
+
+void add_mkl(Row& row, const Conversion& job) {
+  using Handle = std::shared_ptr<sparse_matrix>;
+  const auto result = std::make_shared<Handle>();
+  const auto run = [result, &job] {
+    sparse_matrix_t coo = nullptr;
+    sparse_matrix_t csr = nullptr;
+    must(mkl_sparse_s_create_coo(&coo, SPARSE_INDEX_BASE_ZERO, job.expected.rows, job.expected.columns, job.nnz,
+                                 job.row_indices.get(), job.cols.get(), job.values.get()));
+    const Handle owner(coo, mkl_sparse_destroy);
+    must(mkl_sparse_convert_csr(coo, SPARSE_OPERATION_NON_TRANSPOSE, &csr));
+    result->reset(csr, mkl_sparse_destroy);
+    must(mkl_sparse_order(csr));
+  };
+  const auto check = [result, &job] {
+    sparse_index_base_t base{};
+    MKL_INT rows = 0, columns = 0, *starts = nullptr, *ends = nullptr, *cols = nullptr;
+    float* values = nullptr;
+    must(mkl_sparse_s_export_csr(result->get(), &base, &rows, &columns, &starts, &ends, &cols, &values));
+    return job.is_right(starts, cols, values);
+  };
+  row.peer({.name = "MKL", .goal = 2, .check = check, .run = run});
 }
 #endif
 
 #ifdef ACCY_HAVE_EIGEN
-template <typename T>
-void add_eigen(const Job<T>& job, const std::string& name) {
+template <typename T, typename Index>
+void add_eigen(const Job<T, Index>& job, const std::string& name) {
   const auto run = [job] {
     using Vector = Eigen::Matrix<T, Eigen::Dynamic, 1>;
     using Dense = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
     const Matrix& matrix = job.matrix;
-    const Eigen::Map<const Eigen::SparseMatrix<T, Eigen::RowMajor>> a(matrix.rows, matrix.columns, matrix.nnz(),
-                                                                      job.sparse.structure.get(), job.sparse.cols.get(),
-                                                                      job.sparse.values.get());
+    const Eigen::Map<const Eigen::SparseMatrix<T, Eigen::RowMajor, Index>> a(
+        matrix.rows, matrix.columns, matrix.nnz(), job.sparse.structure.get(), job.sparse.cols.get(),
+        job.sparse.values.get());
     if (job.dense.columns == 1) {
       Eigen::Map<Vector>(job.dense.y.get(), matrix.rows).noalias() =
           a * Eigen::Map<Vector>(job.dense.x.get(), matrix.columns);
@@ -84,10 +122,22 @@ void add_eigen(const Job<T>& job, const std::string& name) {
   };
   job.row.peer({.name = name, .check = job.dense.check(), .run = run});
 }
+
+// It takes the entries as one array of triplets, made beforehand.
+void add_eigen(Row& row, const Conversion& job) {
+  std::vector<Eigen::Triplet<float>> triplets(job.nnz);
+  for (std::size_t k = 0; k < job.nnz; ++k)
+    triplets[k] = {job.row_indices.get()[k], job.cols.get()[k], job.values.get()[k]};
+  const auto a = std::make_shared<Eigen::SparseMatrix<float, Eigen::RowMajor>>(job.expected.rows, job.expected.columns);
+  row.peer({.name = "Eigen",
+            .goal = 2,
+            .check = [a, &job] { return job.is_right(a->outerIndexPtr(), a->innerIndexPtr(), a->valuePtr()); },
+            .run = [a, triplets = std::move(triplets)] { a->setFromTriplets(triplets.begin(), triplets.end()); }});
+}
 #endif
 
-template <typename Wide, typename T>
-Job<Wide> converted_job(const Job<T>& job) {
+template <typename Wide, typename T, typename Index>
+Job<Wide, Index> converted_job(const Job<T, Index>& job) {
   const Format format = job.sparse.format == Format::kCoo ? Format::kCoo : Format::kCsr;
   if constexpr (std::is_same_v<Wide, T>) {
     if (format == job.sparse.format) return job;
@@ -96,15 +146,15 @@ Job<Wide> converted_job(const Job<T>& job) {
           job.row,
           job.matrix,
           job.scale,
-          sparse_buffers<Wide>(job.row, job.matrix, format),
+          sparse_buffers<Wide, Index>(job.row, job.matrix, format),
           dense_buffers<Wide>(job.row, *job.dense.problem, format, job.dense.columns)};
 }
 
 }  // namespace
 
-template <typename T>
-void add_peers(const Job<T>& job) {
-  constexpr bool kIsHalf = std::is_same_v<T, f16>;
+template <typename T, typename Index>
+void add_peers(const Job<T, Index>& job) {
+  constexpr bool kIsHalf = sizeof(T) == 2;
   const auto peer_job = converted_job<std::conditional_t<kIsHalf, float, T>>(job);
   const std::string form =
       std::string(peer_job.sparse.format != job.sparse.format ? " CSR" : "") + (kIsHalf ? " f32" : "");
@@ -117,6 +167,15 @@ void add_peers(const Job<T>& job) {
   if (peer_job.sparse.format == Format::kCsr) add_eigen(peer_job, "Eigen" + form);
 #endif
   if (job.scale == Scale::kLarge) job.row.roof(Roof::kCopy);
+}
+
+void add_peers(Suite&, [[maybe_unused]] Row& row, [[maybe_unused]] const Conversion& job) {
+#ifdef ACCY_HAVE_MKL
+  add_mkl(row, job);
+#endif
+#ifdef ACCY_HAVE_EIGEN
+  add_eigen(row, job);
+#endif
 }
 
 void add_rows(Suite& suite) { add_sparse_rows(suite); }

@@ -2,15 +2,17 @@
 #include <cusparse.h>
 
 #include "cuda_peer.hpp"
+#include "peers.hpp"
 #include "rows.hpp"
 
 namespace accy::bench {
 namespace {
 
 template <typename T>
-constexpr cudaDataType kDataType = sizeof(T) == 2   ? CUDA_R_16F
-                                   : sizeof(T) == 4 ? CUDA_R_32F
-                                                    : CUDA_R_64F;
+constexpr cudaDataType kDataType = std::is_same_v<T, bf16> ? CUDA_R_16BF
+                                   : sizeof(T) == 2        ? CUDA_R_16F
+                                   : sizeof(T) == 4        ? CUDA_R_32F
+                                                           : CUDA_R_64F;
 
 // Owns what `create` makes.
 template <typename Handle, typename Destroy, typename Create>
@@ -35,9 +37,9 @@ cusparseHandle_t library(Suite& suite) {
   return handle;
 }
 
-template <typename T>
-auto describe(const Matrix& matrix, const SparseBuffers<T>& sparse, std::size_t copy) {
-  constexpr auto kIndex = CUSPARSE_INDEX_32I;
+template <typename T, typename Index>
+auto describe(const Matrix& matrix, const SparseBuffers<T, Index>& sparse, std::size_t copy) {
+  constexpr auto kIndex = sizeof(Index) == 8 ? CUSPARSE_INDEX_64I : CUSPARSE_INDEX_32I;
   constexpr auto kBase = CUSPARSE_INDEX_BASE_ZERO;
   void* const structure = sparse.structure.copy(copy);
   void* const cols = sparse.cols.copy(copy);
@@ -58,8 +60,8 @@ auto describe(const Matrix& matrix, const SparseBuffers<T>& sparse, std::size_t 
 }
 
 // The run of one algorithm on one copy of the buffers. Empty if cuSPARSE does not offer it for this job.
-template <typename T, typename Algorithm>
-std::function<void()> prepare(const Job<T>& job, const SparseBuffers<T>& sparse, Algorithm algorithm,
+template <typename T, typename Index, typename Algorithm>
+std::function<void()> prepare(const Job<T, Index>& job, const SparseBuffers<T, Index>& sparse, Algorithm algorithm,
                               std::size_t copy) {
   using Scalar = std::conditional_t<sizeof(T) == 8, double, float>;
   static constexpr Scalar kOne = 1;
@@ -99,8 +101,8 @@ std::function<void()> prepare(const Job<T>& job, const SparseBuffers<T>& sparse,
   return [call, workspace] { must(call(cusparseSpMV, cusparseSpMM, workspace)); };
 }
 
-template <typename T, typename Algorithm>
-void add_cusparse(const Job<T>& job, const SparseBuffers<T>& sparse, double goal,
+template <typename T, typename Index, typename Algorithm>
+void add_cusparse(const Job<T, Index>& job, const SparseBuffers<T, Index>& sparse, double goal,
                   std::initializer_list<Algorithm> algorithms) {
   for (const Algorithm algorithm : algorithms) {
     const auto set_up = [&]() -> std::function<void()> {
@@ -110,7 +112,7 @@ void add_cusparse(const Job<T>& job, const SparseBuffers<T>& sparse, double goal
       if (!runs.front()) return {};
       return [runs, &row = job.row] { runs[row.turn()](); };
     };
-    // It may add a row's parts in f16.
+    // It may add a row's parts in 16 bits.
     job.row.peer({.name = "cuSPARSE",
                   .goal = goal,
                   .check = job.dense.check(sizeof(T) == 2 ? 0.25 : 0),
@@ -121,8 +123,8 @@ void add_cusparse(const Job<T>& job, const SparseBuffers<T>& sparse, double goal
 
 }  // namespace
 
-template <typename T>
-void add_peers(const Job<T>& job) {
+template <typename T, typename Index>
+void add_peers(const Job<T, Index>& job) {
   const bool is_small = job.scale == Scale::kSmall;
   const double spmv_goal = is_small ? 2 : sizeof(T) == 8 ? 1.2 : sizeof(T) == 4 ? 1.4 : 1.7;
   const bool is_padded = job.sparse.format == Format::kEll || job.sparse.format == Format::kSell;
@@ -131,7 +133,7 @@ void add_peers(const Job<T>& job) {
                  {CUSPARSE_SPMM_CSR_ALG1, CUSPARSE_SPMM_CSR_ALG2, CUSPARSE_SPMM_CSR_ALG3});
   } else if (is_padded) {
     const bool is_ell = job.sparse.format == Format::kEll;
-    add_cusparse(job, is_ell ? sparse_buffers<T>(job.row, job.matrix, Format::kSell) : job.sparse, 1,
+    add_cusparse(job, is_ell ? sparse_buffers<T, Index>(job.row, job.matrix, Format::kSell) : job.sparse, 1,
                  {CUSPARSE_SPMV_SELL_ALG1});
   } else if (job.sparse.format == Format::kCoo) {
     add_cusparse(job, job.sparse, spmv_goal, {CUSPARSE_SPMV_COO_ALG1, CUSPARSE_SPMV_COO_ALG2});
@@ -139,6 +141,19 @@ void add_peers(const Job<T>& job) {
     add_cusparse(job, job.sparse, spmv_goal, {CUSPARSE_SPMV_CSR_ALG1, CUSPARSE_SPMV_CSR_ALG2});
   }
   job.row.roof(is_small ? Roof::kLaunch : Roof::kCopy, is_padded && !is_small ? 0.9 : 0);
+}
+
+// cuSPARSE sorts entries, but does not sum duplicates.
+void add_peers(Suite& suite, Row& row, const Conversion& job) {
+  const auto convert = [&suite, &job](void* workspace) {
+    return cub_coo_to_csr(workspace, job.row_ptr.get(), job.csr_cols.get(), job.csr_values.get(), job.row_indices.get(),
+                          job.cols.get(), job.values.get(), job.expected.rows, job.nnz, job.expected.columns,
+                          stream(suite));
+  };
+  row.peer({.name = "CUB",
+            .goal = 1,
+            .check = [&job] { return job.outputs_are_right(); },
+            .run = [convert, workspace = row.scratch(convert(nullptr))] { convert(workspace); }});
 }
 
 void add_rows(Suite& suite) { add_sparse_rows(suite); }

@@ -83,23 +83,31 @@ inline Matrix with_empty_rows(Matrix matrix, std::uint32_t empty) {
 }
 
 template <typename T>
+std::string dtype_name() {
+  return (std::is_same_v<T, bf16> ? "bf" : "f") + std::to_string(8 * sizeof(T));
+}
+
+template <typename T, typename Index = std::int32_t>
 struct SparseBuffers {
   Format format;
-  Buffer<std::int32_t> structure;  // row_ptr, row_indices or slice_offsets
-  Buffer<std::int32_t> cols;
+  Buffer<Index> structure;  // row_ptr, row_indices or slice_offsets
+  Buffer<Index> cols;
   Buffer<T> values;
 };
 
-template <typename T>
-SparseBuffers<T> sparse_buffers(Row& row, const Matrix& matrix, Format format) {
+template <typename T, typename Index = std::int32_t>
+SparseBuffers<T, Index> sparse_buffers(Row& row, const Matrix& matrix, Format format) {
+  const auto input = [&](const std::vector<std::int32_t>& indices) {
+    return row.input(std::vector<Index>(indices.begin(), indices.end()));
+  };
   if (format == Format::kEll || format == Format::kSell) {
     const SlicedMatrix padded = sliced(matrix, format == Format::kEll ? matrix.rows : kSliceSize);
-    return {format, row.input(padded.slice_offsets), row.input(padded.cols), row.input(quarters_as<T>(padded.values))};
+    return {format, input(padded.slice_offsets), input(padded.cols), row.input(quarters_as<T>(padded.values))};
   }
   std::vector<std::int32_t> row_indices;
   for (std::uint32_t r = 0; format == Format::kCoo && r < matrix.rows; ++r)
     row_indices.resize(matrix.row_ptr[r + 1], r);
-  return {format, row.input(format == Format::kCoo ? row_indices : matrix.row_ptr), row.input(matrix.cols),
+  return {format, input(format == Format::kCoo ? row_indices : matrix.row_ptr), input(matrix.cols),
           row.input(quarters_as<T>(matrix.values))};
 }
 

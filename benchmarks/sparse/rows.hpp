@@ -1,6 +1,7 @@
 // The rows of the sparse benchmarks. The CPU and the GPU differ in their peers and in the size of the largest inputs.
 #pragma once
 
+#include "conversion.hpp"
 #include "inputs.hpp"
 
 namespace accy::bench {
@@ -8,19 +9,19 @@ namespace accy::bench {
 enum class Scale { kSmall, kLarge, kLargeSkewed };
 
 // What a peer needs to do a row's job.
-template <typename T>
+template <typename T, typename Index>
 struct Job {
   Suite& suite;
   Row& row;
   const Matrix& matrix;
   Scale scale;
-  SparseBuffers<T> sparse;
+  SparseBuffers<T, Index> sparse;
   DenseBuffers<T> dense;
 };
 
 // cpu.cpp and gpu.cpp each define it.
-template <typename T>
-void add_peers(const Job<T>& job);
+template <typename T, typename Index>
+void add_peers(const Job<T, Index>& job);
 
 // One matrix, which is made only if some row is wanted.
 class MatrixRows {
@@ -31,34 +32,54 @@ class MatrixRows {
   // More than one column makes it SpMM.
   template <typename... Types>
   MatrixRows& add(Format format, std::uint32_t columns = 1) {
-    (add_row<Types>(format, columns), ...);
+    (add_row<Types, std::int32_t>(format, columns), ...);
+    return *this;
+  }
+
+  // f32 with i64 indices, which the peers get too.
+  MatrixRows& add_i64(Format format, std::uint32_t columns = 1) {
+    add_row<float, std::int64_t>(format, columns);
+    return *this;
+  }
+
+  MatrixRows& add_conversion(Order order) {
+    const std::string input = name_ + (order == Order::kSorted     ? ", sorted"
+                                       : order == Order::kShuffled ? ", shuffled"
+                                                                   : ", by columns");
+    if (Row row(suite_, "coo_to_csr f32", input); row) measure_conversion(suite_, row, problem().matrix, order);
     return *this;
   }
 
  private:
-  template <typename T>
+  const Problem& problem() {
+    if (!problem_) problem_.emplace(make_());
+    return *problem_;
+  }
+
+  template <typename T, typename Index>
   void add_row(Format format, std::uint32_t columns) {
     constexpr const char* kFamilies[] = {"spmv_csr", "spmv_coo", "spmv_ell", "spmv_sell"};
     const std::string family = columns > 1 ? "spmm_csr" : kFamilies[static_cast<int>(format)];
-    const std::string dtype = "f" + std::to_string(8 * sizeof(T));
-    const std::string job_name = family + " " + dtype + (columns > 1 ? " x" + std::to_string(columns) : "");
+    const std::string dtype = dtype_name<T>();
+    constexpr bool kIsI64 = sizeof(Index) == 8;
+    const std::string job_name =
+        family + " " + dtype + (kIsI64 ? " i64" : "") + (columns > 1 ? " x" + std::to_string(columns) : "");
     if (!Row(suite_, job_name, name_)) return;
-    if (!problem_) problem_.emplace(make_());
-    const Matrix& matrix = problem_->matrix;
+    const Matrix& matrix = problem().matrix;
 
     const std::uint64_t stored = problem_->stored(format);
-    const std::uint64_t row_bytes = format == Format::kCsr   ? std::uint64_t{4} * matrix.rows
-                                    : format == Format::kCoo ? 4 * stored + sizeof(T) * matrix.rows
+    const std::uint64_t row_bytes = format == Format::kCsr   ? sizeof(Index) * matrix.rows
+                                    : format == Format::kCoo ? sizeof(Index) * stored + sizeof(T) * matrix.rows
                                                              : 0;
     const std::uint64_t dense_bytes = sizeof(T) * columns * (matrix.rows + matrix.columns);
-    Row row(suite_, job_name, name_, (4 + sizeof(T)) * stored + row_bytes + dense_bytes);
+    Row row(suite_, job_name, name_, (sizeof(Index) + sizeof(T)) * stored + row_bytes + dense_bytes);
     if (!row) return;
-    const Job<T> job = {suite_,
-                        row,
-                        matrix,
-                        scale_,
-                        sparse_buffers<T>(row, matrix, format),
-                        dense_buffers<T>(row, *problem_, format, columns)};
+    const Job<T, Index> job = {suite_,
+                               row,
+                               matrix,
+                               scale_,
+                               sparse_buffers<T, Index>(row, matrix, format),
+                               dense_buffers<T>(row, *problem_, format, columns)};
 
     const bool is_ell = format == Format::kEll;
     const auto size = static_cast<std::uint32_t>(is_ell ? stored / matrix.rows : stored);
@@ -66,7 +87,7 @@ class MatrixRows {
                                        size,        matrix.columns};
     if (!is_ell) arguments.insert(arguments.begin() + 1, job.sparse.structure);
     if (columns > 1) arguments.emplace_back(columns);
-    row.accy("sparse." + family, "dtype=" + dtype, arguments, job.dense.check());
+    row.accy("sparse." + family, "dtype=" + dtype + (kIsI64 ? ",index_dtype=i64" : ""), arguments, job.dense.check());
     add_peers(job);
     row.measure();
   }
@@ -80,6 +101,7 @@ class MatrixRows {
 
 inline void add_sparse_rows(Suite& suite) {
   using enum Format;
+  using enum Order;
   const bool on_gpu = device(suite).kind == ACCY_DEVICE_CUDA;
   const auto stencil = [&](std::uint32_t side, Scale scale) {
     return MatrixRows(suite, "stencil " + std::to_string(side) + "^2", scale, [side] { return stencil_matrix(side); });
@@ -90,15 +112,30 @@ inline void add_sparse_rows(Suite& suite) {
   };
 
   // The quick rows come first, so that a time limit leaves some of every kind.
-  stencil(32, Scale::kSmall).add<float>(kCsr).add<float>(kCoo).add<float>(kSell);
+  stencil(32, Scale::kSmall).add<float>(kCsr).add<float>(kCoo).add<float>(kSell).add_conversion(kShuffled);
   stencil(459, Scale::kSmall)
       .add<float, double>(kCsr)
       .add<float>(kCoo)
       .add<float, double>(kEll)
       .add<float, f16>(kSell)
       .add<float>(kCsr, 2)
-      .add<float>(kCsr, 33);
-  power_law(80021, Scale::kSmall).add<float, double>(kCsr).add<float>(kSell).add<float>(kCsr, 7).add<float>(kCsr, 128);
+      .add<float>(kCsr, 33)
+      .add<bf16>(kCsr)
+      .add_i64(kCsr)
+      .add_i64(kCoo)
+      .add_conversion(kSorted)
+      .add_conversion(kByColumns)
+      .add_conversion(kShuffled);
+  power_law(80021, Scale::kSmall)
+      .add<float, double>(kCsr)
+      .add<float>(kSell)
+      .add<float>(kCsr, 7)
+      .add<float>(kCsr, 128)
+      .add<bf16>(kCsr)
+      .add<bf16>(kCsr, 128)
+      .add_i64(kCsr)
+      .add_i64(kCsr, 16)
+      .add_conversion(kShuffled);
   MatrixRows(suite, "one row of 2^20", Scale::kSmall, [] { return giant_row_matrix(1 << 20); })
       .add<float>(kCsr)
       .add<float>(kCoo)
@@ -108,20 +145,28 @@ inline void add_sparse_rows(Suite& suite) {
   }).add<float>(kCsr);
 
   stencil(on_gpu ? 3664 : 2048, Scale::kLarge)
-      .add<float, double, f16>(kCsr)
-      .add<float, double, f16>(kCoo)
+      .add<float, double, f16, bf16>(kCsr)
+      .add<float, double, f16, bf16>(kCoo)
+      .add_i64(kCsr)
+      .add_i64(kCoo)
       .add<float, f16>(kEll)
       .add<float, double>(kSell);
-  power_law(on_gpu ? 1 << 22 : 1 << 20, Scale::kLargeSkewed).add<float, double, f16>(kCsr).add<float>(kCoo);
+  power_law(on_gpu ? 1 << 22 : 1 << 20, Scale::kLargeSkewed)
+      .add<float, double, f16>(kCsr)
+      .add<float>(kCoo)
+      .add_i64(kCsr)
+      .add_conversion(kShuffled);
   stencil(on_gpu ? 1448 : 2048, Scale::kLarge).add<float>(kCsr, 32).add<float, double>(kCsr, 4);
-  power_law(1 << 20, Scale::kLargeSkewed).add<float, f16>(kCsr, 32).add<float>(kCsr, 8);
+  power_law(1 << 20, Scale::kLargeSkewed).add<float, f16, bf16>(kCsr, 32).add<float>(kCsr, 8).add_i64(kCsr, 32);
 
   for (const DataFile& file : data_files("matrices")) {
     MatrixRows(suite, file.name, Scale::kSmall, [&] { return read_matrix_market(file.path); })
         .add<float, double>(kCsr)
         .add<float>(kCoo)
         .add<float>(kSell)
-        .add<float>(kCsr, 16);
+        .add<float>(kCsr, 16)
+        .add_i64(kCsr)
+        .add_conversion(kByColumns);
   }
 }
 

@@ -21,10 +21,14 @@ ACCY_INLINE u32 binary_search(u32 count, u32 limit, Key key) {
   return found;
 }
 
-ACCY_INLINE u32 end_on_path(Offsets offsets, u32 segment) { return offsets[segment + 1] + segment; }
+template <typename I>
+ACCY_INLINE u32 end_on_path(Offsets<I> offsets, u32 segment) {
+  return offsets[segment + 1] + segment;
+}
 
 // The segment's entries that lie in a span. It has none if it is malformed or past the last.
-ACCY_INLINE Range piece_in_span(Offsets offsets, u32 segment, Range span) {
+template <typename I>
+ACCY_INLINE Range piece_in_span(Offsets<I> offsets, u32 segment, Range span) {
   if (segment >= offsets.segments) return {0, 0};
   const Range range = offsets.range(segment);
   const u32 begin = larger(range.begin + segment, span.begin);

@@ -37,12 +37,14 @@ struct Shares {
   A* partials;
 };
 
-inline u32 segments_before(Offsets offsets, u32 position) {
+template <typename I>
+u32 segments_before(Offsets<I> offsets, u32 position) {
   return binary_search(offsets.segments, position, [&](u32 segment) { return end_on_path(offsets, segment); });
 }
 
 // Whether a run of segments is well formed and nested.
-inline bool is_in_order(Offsets offsets, Range run) {
+template <typename I>
+bool is_in_order(Offsets<I> offsets, Range run) {
   u32 decreases = 0;
 #pragma GCC unroll 4
   for (size_t i = run.begin; i < run.end; ++i) decreases |= offsets.starts[i + 1] < offsets.starts[i] ? ~0u : 0;
@@ -51,8 +53,8 @@ inline bool is_in_order(Offsets offsets, Range run) {
 }
 
 // For a run that is not in order.
-template <typename Kernel>
-[[gnu::noinline]] void sum_one_by_one(Offsets offsets, Range run, const Kernel& kernel) {
+template <typename I, typename Kernel>
+[[gnu::noinline]] void sum_one_by_one(Offsets<I> offsets, Range run, const Kernel& kernel) {
   for (u32 segment = run.begin; segment < run.end; ++segment) {
     if (offsets.has_sums(segment, Kernel::kPitch)) {
       kernel.whole(segment, segment + 1);
@@ -69,8 +71,8 @@ template <typename Kernel>
 //   kernel.part(segment, piece, sums)  sets `sums` from a piece of a segment's entries
 //   kernel.store(segment, sums)
 //   kernel.store_nan(segment)
-template <typename A, typename Kernel>
-void for_shares(const cpu::Context& context, Offsets offsets, const Shares<A>& shares, const Kernel& kernel) {
+template <typename I, typename A, typename Kernel>
+void for_shares(const cpu::Context& context, Offsets<I> offsets, const Shares<A>& shares, const Kernel& kernel) {
   if (offsets.segments == 0) return;
   const u32 tasks = shares.tasks;
   u32* const ends = shares.ends;

@@ -26,14 +26,44 @@ ACCY_INLINE u32 bits_of(D d, hn::Mask<D> mask) {
 }
 
 // Whether `count` adjacent columns from `first` on are all in range.
-ACCY_INLINE bool are_inside(i32 first, u32 count, u32 x_extent) {
-  return u64{static_cast<u32>(first)} + count <= x_extent;
+template <typename I>
+ACCY_INLINE bool are_inside(I first, u32 count, u32 x_extent) {
+  return u64{to_u32(first)} + count <= x_extent;
 }
 
-inline bool all_within(const i32* indices, u32 count, Range range) {
+// A vector of indices in 32-bit lanes, as to_u32 gives them.
+template <typename D, typename I>
+ACCY_INLINE hn::Vec<D> load_indices(D d, const I* indices) {
+  const auto* const words = reinterpret_cast<const hn::TFromD<D>*>(indices);
+  if constexpr (same_type<I, i32>) {
+    return hn::LoadU(d, words);
+  } else if constexpr (hn::MaxLanes(D{}) == 1) {
+    return hn::Set(d, to_u32(*indices));
+  } else {
+    const auto first = hn::LoadU(d, words);
+    const auto second = hn::LoadU(d, words + hn::Lanes(d));
+    // Unqualified, because the one-lane target lacks them.
+    const auto is_wide = hn::Ne(ConcatOdd(d, second, first), hn::Zero(d));
+    return hn::IfThenElse(is_wide, hn::Set(d, ~0u), ConcatEven(d, second, first));
+  }
+}
+
+// The same for fewer than a vector holds, with zeros after them.
+template <typename D, typename I>
+ACCY_INLINE hn::Vec<D> load_first_indices(D d, const I* indices, size_t count) {
+  if constexpr (same_type<I, i32>) {
+    return simd::load_first(d, indices, count);
+  } else {
+    hn::TFromD<D> lanes[hn::MaxLanes(D{})] = {};
+    for (size_t i = 0; i < count; ++i) lanes[i] = to_u32(indices[i]);
+    return hn::LoadU(d, lanes);
+  }
+}
+
+template <typename I>
+bool all_within(const I* indices, u32 count, Range range) {
   constexpr simd::Tag<u32> d;
-  const u32* const items = reinterpret_cast<const u32*>(indices);
-  const auto offsets = [&](size_t i) { return hn::Sub(hn::LoadU(d, items + i), hn::Set(d, range.begin)); };
+  const auto offsets = [&](size_t i) { return hn::Sub(load_indices(d, indices + i), hn::Set(d, range.begin)); };
   u32 largest = 0;
   if (hn::Lanes(d) > 1 && count >= 2 * hn::Lanes(d)) {
     auto low = offsets(count - 2 * hn::Lanes(d));
@@ -44,33 +74,34 @@ inline bool all_within(const i32* indices, u32 count, Range range) {
     }
     largest = hn::GetLane(hn::MaxOfLanes(d, hn::Max(low, high)));
   } else {
-    for (size_t i = 0; i < count; ++i) largest = larger(largest, items[i] - range.begin);
+    for (size_t i = 0; i < count; ++i) largest = larger(largest, to_u32(indices[i]) - range.begin);
   }
   return largest < range.size();
 }
 
-template <typename Bits, size_t... I>
-ACCY_INLINE void gather_bits(const Bits* x, const i32* columns, Bits* gathered, std::index_sequence<I...>) {
+template <typename Bits, typename I, size_t... Lane>
+ACCY_INLINE void gather_bits(const Bits* x, const I* columns, Bits* gathered, std::index_sequence<Lane...>) {
   static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__);
-  // Loads set the pace, so one fetches two columns.
-  const auto column = [columns](size_t i) {
+  const auto column = [columns](size_t i) -> u64 {
+    if (same_type<I, i64>) return columns[i];
+    // Loads set the pace, so one fetches two columns.
     u64 pair;
     __builtin_memcpy(&pair, columns + i / 2 * 2, sizeof pair);
     return i % 2 == 0 ? pair & 0xffffffff : pair >> 32;
   };
-  typedef Bits Lanes __attribute__((vector_size(sizeof(Bits) * sizeof...(I))));
-  const Lanes lanes = {x[column(I)]...};
+  typedef Bits Lanes __attribute__((vector_size(sizeof(Bits) * sizeof...(Lane))));
+  const Lanes lanes = {x[column(Lane)]...};
   __builtin_memcpy(gathered, &lanes, sizeof lanes);
 }
 
-// Inserts lane by lane, which is up to twice as fast as a gather instruction and also serves f16.
-template <typename D, typename T>
-ACCY_INLINE hn::Vec<D> gather(D d, const T* x, const i32* columns) {
+// Inserts lane by lane, which is up to twice as fast as a gather instruction and also serves 16-bit types.
+template <typename D, typename T, typename I>
+ACCY_INLINE hn::Vec<D> gather(D d, const T* x, const I* columns) {
   constexpr size_t kLanes = hn::MaxLanes(D{});
   T gathered[kLanes];
   if constexpr (kLanes == 1) {
     gathered[0] = x[columns[0]];
-  } else if constexpr (same_type<T, f16>) {
+  } else if constexpr (sizeof(T) == 2) {
     gather_bits(&x->bits, columns, &gathered->bits, std::make_index_sequence<kLanes>{});
   } else {
     gather_bits(x, columns, gathered, std::make_index_sequence<kLanes>{});
@@ -78,17 +109,17 @@ ACCY_INLINE hn::Vec<D> gather(D d, const T* x, const i32* columns) {
   return load_wide(d, gathered);
 }
 
-template <typename T>
-void multiply_checked(Entries<T> entries, size_t first, u32 count, Accumulator<T>* __restrict products) {
+template <typename T, typename I>
+void multiply_checked(Entries<T, I> entries, size_t first, u32 count, Accumulator<T>* __restrict products) {
   for (size_t k = 0; k < count; ++k) products[k] = entries.term_at(first + k);
 }
 
 // For columns that are all in range.
-template <typename T>
-void multiply_in_range(Entries<T> entries, size_t first, u32 count, Accumulator<T>* __restrict products) {
+template <typename T, typename I>
+void multiply_in_range(Entries<T, I> entries, size_t first, u32 count, Accumulator<T>* __restrict products) {
   constexpr hn::CappedTag<Accumulator<T>, smaller(simd::kLanes<Accumulator<T>>, 8u)> d;  // wider is no faster
   constexpr u32 kStep = 16;
-  const i32* const cols = entries.cols + first;
+  const I* const cols = entries.cols + first;
   const T* const values = entries.values + first;
   const auto multiply_step = [&](size_t k) {
     for (const size_t end = k + kStep; k < end; k += hn::MaxLanes(d)) {
@@ -98,6 +129,7 @@ void multiply_in_range(Entries<T> entries, size_t first, u32 count, Accumulator<
   if (count < kStep) return multiply_checked(entries, first, count, products);
   for (size_t k = 0; k + kStep < count; k += kStep) {
     prefetch(cols + k, 2 * kBlock);
+    if (sizeof(I) == 8) prefetch(cols + k + 8, 2 * kBlock);
     prefetch(values + k, kBlock);
     if (sizeof(T) == 8) prefetch(values + k + 8, kBlock);
     multiply_step(k);
@@ -105,8 +137,8 @@ void multiply_in_range(Entries<T> entries, size_t first, u32 count, Accumulator<
   multiply_step(count - kStep);
 }
 
-template <typename T>
-void multiply_block(Entries<T> entries, size_t first, u32 count, Accumulator<T>* products) {
+template <typename T, typename I>
+void multiply_block(Entries<T, I> entries, size_t first, u32 count, Accumulator<T>* products) {
   if (all_within(entries.cols + first, count, {0, entries.x_extent})) {
     multiply_in_range(entries, first, count, products);
   } else {

@@ -36,31 +36,40 @@ struct Range {
   ACCY_INLINE bool holds(u32 position) const { return begin <= position && position < end; }
 };
 
+// Indices are stored as i32 or i64, which the templates call I. Extents lie below 2^31 with either, so all arithmetic
+// is in 32 bits. An index that is negative or too large comes out beyond every extent.
+ACCY_INLINE u32 to_u32(i32 index) { return static_cast<u32>(index); }
+ACCY_INLINE u32 to_u32(i64 index) { return index >> 32 == 0 ? static_cast<u32>(index) : ~0u; }
+
+template <typename I>
+ACCY_INLINE bool in_range(I index, u32 extent) {
+  return to_u32(index) < extent;
+}
+
+// The most terms that a sum may have and not be long. The family files state it.
+inline constexpr u32 kShortSum = 1024;
+
+// `pitch` entries add one term to each of a segment's sums.
+ACCY_INLINE bool has_long_sums(Range segment, u32 pitch) { return segment.size() / pitch > kShortSum; }
+
 // Where each segment starts in the stored entries. A segment is a CSR row or a SELL slice.
 //
 // Offsets that zigzag let any number of well-formed segments overlap, and summing them all would take quadratic time.
 // So a long segment must also be nested, which no two that overlap can both be. That takes a few reads to tell, and
 // does not depend on how the work is shared out.
+template <typename I>
 struct Offsets {
-  // The most terms that a sum may have and not be long. The family files state it.
-  static constexpr u32 kShort = 1024;
-
-  const i32* starts;
+  const I* starts;
   u32 segments;
   u32 stored;
 
   // For searches: clamped to the entries, for a segment up to `segments`.
-  ACCY_INLINE u32 operator[](u32 segment) const { return clamped<i32>(starts[segment], 0, stored); }
+  ACCY_INLINE u32 operator[](u32 segment) const { return clamped<I>(starts[segment], 0, stored); }
 
   // As stored, so a negative offset lies past the entries.
-  ACCY_INLINE Range range(u32 segment) const {
-    return {static_cast<u32>(starts[segment]), static_cast<u32>(starts[segment + 1])};
-  }
+  ACCY_INLINE Range range(u32 segment) const { return {to_u32(starts[segment]), to_u32(starts[segment + 1])}; }
 
   ACCY_INLINE bool is_well_formed(Range range) const { return range.begin <= range.end && range.end <= stored; }
-
-  // `pitch` entries add one term to each of a segment's sums.
-  ACCY_INLINE static bool is_long(Range range, u32 pitch) { return range.size() / pitch > kShort; }
 
   // Whether a run of segments is in order with the nearest offsets, on either side, whose index is a multiple of
   // 2^level. The level is below 32.
@@ -83,11 +92,9 @@ struct Offsets {
   // well-formed segments that is nested, which is what the fast paths test.
   ACCY_INLINE bool has_sums(u32 segment, u32 pitch) const {
     const Range own = range(segment);
-    return is_well_formed(own) && (!is_long(own, pitch) || is_nested({segment, segment + 1}));
+    return is_well_formed(own) && (!has_long_sums(own, pitch) || is_nested({segment, segment + 1}));
   }
 };
-
-ACCY_INLINE bool in_range(i32 index, u32 extent) { return static_cast<u32>(index) < extent; }
 
 // ELL and SELL.
 inline constexpr i32 kPadding = -1;
@@ -100,16 +107,17 @@ ACCY_INLINE T stray_factor(T value) {
 }
 
 // The stored entries, and the dense operand that their columns point into.
-template <typename T>
+template <typename T, typename I = i32>
 struct Entries {
-  const i32* cols;
+  const I* cols;
   const T* values;
   const T* x;
   u32 x_extent;
 
   // What an entry adds to its row. Only the read of x is conditional, so that a GPU has many in flight. A column's
   // element of x is at `column * pitch`.
-  ACCY_INLINE Accumulator<T> term(i32 column, T value, u64 pitch = 1) const {
+  template <typename Column>
+  ACCY_INLINE Accumulator<T> term(Column column, T value, u64 pitch = 1) const {
     T factor = stray_factor(value);
     if (in_range(column, x_extent)) factor = x[static_cast<u32>(column) * pitch];
     return widen(value) * widen(factor);
@@ -117,8 +125,8 @@ struct Entries {
 
   ACCY_INLINE Accumulator<T> term_at(u64 entry) const { return term(cols[entry], values[entry]); }
 
-  ACCY_INLINE Accumulator<T> term_or_zero(bool counts, i32 column, T value) const {
-    return term(counts ? column : kPadding, counts ? value : T{});
+  ACCY_INLINE Accumulator<T> term_or_zero(bool counts, I column, T value) const {
+    return term(counts ? static_cast<i32>(to_u32(column)) : kPadding, counts ? value : T{});
   }
 
   // Of ELL and SELL.

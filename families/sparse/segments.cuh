@@ -109,7 +109,7 @@ ACCY_INLINE BundleEntries read_bundle(const Problem& problem, Layout layout, Tea
   const Range all = {__shfl_sync(kFullWarp, own.begin, 0), __shfl_sync(kFullWarp, own.end, kWarpSize - 1)};
   const bool is_large = layout.chunks != 0 && all.size() >= layout.chunk;
   bool is_in_order = __all_sync(kFullWarp, problem.offsets.is_well_formed(own));
-  if (is_in_order && (is_large || Offsets::is_long(all, Problem::kPitch))) {
+  if (is_in_order && (is_large || has_long_sums(all, Problem::kPitch))) {
     is_in_order = __all_sync(kFullWarp, problem.offsets.is_nested_at(teams.segments_of(bundle), lane_id()));
   }
   return {own, all, is_in_order, is_large && is_in_order};

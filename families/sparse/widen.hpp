@@ -17,8 +17,10 @@ inline constexpr bool kConvertsHalves = false;
 
 template <typename T>
 ACCY_INLINE Accumulator<T> widen(T value) {
-  if constexpr (!same_type<T, f16>) {
+  if constexpr (same_type<T, Accumulator<T>>) {
     return value;
+  } else if constexpr (same_type<T, bf16>) {
+    return bits_as<float>(u32{value.bits} << 16);
   } else if constexpr (kConvertsHalves) {
     constexpr hn::CappedTag<Accumulator<T>, 1> d;
     constexpr hn::Rebind<hwy::float16_t, decltype(d)> halves;
@@ -32,6 +34,8 @@ ACCY_INLINE Accumulator<T> widen(T value) {
   }
 }
 
+inline constexpr u32 kBf16Nan = 0x7fff;
+
 // To nearest, ties to even.
 template <typename T>
 ACCY_INLINE T narrow(Accumulator<T> sum) {
@@ -42,6 +46,9 @@ ACCY_INLINE T narrow(Accumulator<T> sum) {
     if (magnitude < 113u << 23) bits = bits_as<u32>(bits_as<float>(magnitude) + 0.5f) - bits_as<u32>(0.5f);
     if (magnitude >= 143u << 23) bits = magnitude > 255u << 23 ? 0x7e00 : 0x7c00;
     return {static_cast<u16>(bits | (bits_as<u32>(sum) >> 16 & 0x8000))};
+  } else if constexpr (same_type<T, bf16>) {
+    const u32 bits = bits_as<u32>(sum);
+    return {static_cast<u16>(is_nan(sum) ? kBf16Nan : (bits + 0x7fff + (bits >> 16 & 1)) >> 16)};
   } else {
     return sum;
   }
@@ -49,8 +56,11 @@ ACCY_INLINE T narrow(Accumulator<T> sum) {
 
 template <typename T, typename D>
 ACCY_INLINE hn::Vec<D> load_wide(D d, const T* address) {
-  if constexpr (!same_type<T, f16>) {
+  if constexpr (same_type<T, Accumulator<T>>) {
     return hn::LoadU(d, address);
+  } else if constexpr (same_type<T, bf16>) {
+    const auto bits = hn::PromoteTo(hn::RebindToUnsigned<D>{}, hn::LoadU(hn::Rebind<u16, D>{}, &address->bits));
+    return hn::BitCast(d, hn::ShiftLeft<16>(bits));
   } else if constexpr (kConvertsHalves) {
     const auto bits = hn::LoadU(hn::Rebind<u16, D>{}, &address->bits);
     return hn::PromoteTo(d, hn::BitCast(hn::Rebind<hwy::float16_t, D>{}, bits));
@@ -63,8 +73,17 @@ ACCY_INLINE hn::Vec<D> load_wide(D d, const T* address) {
 
 template <typename T, typename D>
 ACCY_INLINE void store_narrow(hn::Vec<D> sums, D d, T* address) {
-  if constexpr (!same_type<T, f16>) {
+  if constexpr (same_type<T, Accumulator<T>>) {
     hn::StoreU(sums, d, address);
+  } else if constexpr (same_type<T, bf16>) {
+    // Highway's own conversion truncates.
+    constexpr hn::RebindToUnsigned<D> words;
+    constexpr hn::Rebind<u16, D> halves;
+    const auto bits = hn::BitCast(words, sums);
+    const auto half = hn::Add(hn::Set(words, 0x7fff), hn::And(hn::ShiftRight<16>(bits), hn::Set(words, 1)));
+    const auto rounded = hn::IfThenElse(hn::RebindMask(words, hn::IsNaN(sums)), hn::Set(words, kBf16Nan),
+                                        hn::ShiftRight<16>(hn::Add(bits, half)));
+    hn::StoreU(hn::DemoteTo(halves, hn::BitCast(hn::RebindToSigned<D>{}, rounded)), halves, &address->bits);
   } else if constexpr (kConvertsHalves) {
     constexpr hn::Rebind<u16, D> bits;
     hn::StoreU(hn::BitCast(bits, hn::DemoteTo(hn::Rebind<hwy::float16_t, D>{}, sums)), bits, &address->bits);

@@ -9,6 +9,7 @@ instances:
   - {family: scan.prefix_sum}
   - {family: sort.radix_pairs, dtype: f64, keys_only: true}
   - {family: sort.radix_pairs, dtype: u32, numbered: true}
+  - {family: sparse.coo_to_csr}
   - {family: sparse.spmm_csr}
   - {family: sparse.spmv_coo}
   - {family: sparse.spmv_csr}

@@ -128,6 +128,13 @@ TEST_CASE("sparse products, with even rows and with rows that threads share") {
       check_threads("sparse.spmv_coo", "", y, Span(row_indices), Span(matrix.cols), Span(values), Span(x), rows, nnz,
                     rows);
     }
+    Ints row_ptr(rows + 1), cols(nnz);
+    Floats sums(nnz);
+    check_threads("sparse.coo_to_csr", "", row_ptr, Span(cols), Span(sums), Span(row_indices), Span(matrix.cols),
+                  Span(values), rows, nnz, rows);
+    std::ranges::sort(row_indices);  // which transposes the stencil by counting
+    check_threads("sparse.coo_to_csr", "", row_ptr, Span(cols), Span(sums), Span(matrix.cols), Span(row_indices),
+                  Span(values), rows, nnz, rows);
   }
 }
 

@@ -5,10 +5,10 @@
 
 namespace accy::sparse {
 
-template <typename T>
+template <typename T, typename I>
 struct Spmm {
-  Offsets offsets;
-  Entries<T> entries;
+  Offsets<I> offsets;
+  Entries<T, I> entries;
   T* y;
   u32 columns;
 
@@ -23,7 +23,7 @@ struct Spmm {
     for (u64 sample = 0; sample < kSamples && first < last; ++sample) {
       const Range range = offsets.range(first + (last - first) * sample / kSamples);
       if (range.begin == 0 || range.size() == 0) continue;
-      const i64 step = i64{entries.cols[range.end - 1]} - entries.cols[range.begin - 1];
+      const i64 step = i64{to_u32(entries.cols[range.end - 1])} - to_u32(entries.cols[range.begin - 1]);
       far += static_cast<u64>(larger(step, -step)) > cached_rows / 256;
     }
     return 4 * far >= kSamples;
@@ -32,8 +32,8 @@ struct Spmm {
 
 // Keeps a panel of one row of Y in `Vectors` registers of `Lanes` columns. The last vector and the last panel overlap
 // the ones before them, so that no width needs a mask.
-template <typename T, u32 Lanes, u32 Vectors>
-struct SpmmKernel : Spmm<T> {
+template <typename T, typename I, u32 Lanes, u32 Vectors>
+struct SpmmKernel : Spmm<T, I> {
   using A = Accumulator<T>;
   using D = hn::CappedTag<A, Lanes>;
   static constexpr u32 kPitch = 1;
@@ -46,11 +46,11 @@ struct SpmmKernel : Spmm<T> {
   // What an entry whose column is out of range reads, so that it adds 0 or NaN with no second loop.
   static constexpr T kZeros[kPanel] = {};
 
-  ACCY_INLINE static u64 width(const Spmm<T>& job) {
+  ACCY_INLINE static u64 width(const Spmm<T, I>& job) {
     return Vectors == 1 ? Lanes : Vectors == 2 ? job.columns : smaller(kPanel, job.columns);
   }
 
-  ACCY_INLINE static void prefetch_x(const Spmm<T>& job, size_t entry, u64 panel) {
+  ACCY_INLINE static void prefetch_x(const Spmm<T, I>& job, size_t entry, u64 panel) {
     const u64 row = static_cast<u32>(job.entries.cols[smaller<size_t>(entry, job.offsets.stored - 1)]);
     const u64 start = row * (Vectors == 1 ? Lanes : job.columns) + panel;
     for (u32 i = 0; i < kPanel; i += simd::kCacheLine / sizeof(T)) prefetch(job.entries.x, start + i);
@@ -59,9 +59,9 @@ struct SpmmKernel : Spmm<T> {
 
   // Calls store(vector, column) for each vector of the row's sums.
   template <bool Scattered, typename Store>
-  ACCY_INLINE static void sum_row(const Spmm<T>& job, Range range, Store store) {
+  ACCY_INLINE static void sum_row(const Spmm<T, I>& job, Range range, Store store) {
     constexpr D d;
-    const Entries<T>& entries = job.entries;
+    const Entries<T, I>& entries = job.entries;
     const u64 columns = Vectors == 1 ? Lanes : job.columns;
     const auto offset = [&](u32 vector) { return vector + 1 < Vectors ? vector * Lanes : width(job) - Lanes; };
     for (u64 panel = 0;; panel = smaller(panel + kPanel, columns - width(job))) {
@@ -71,11 +71,11 @@ struct SpmmKernel : Spmm<T> {
       }
       const auto add_entry = [&](size_t k, hn::Vec<D>* chain) {
         if constexpr (Scattered) prefetch_x(job, k + kEntriesAhead, panel);
-        const u32 column = entries.cols[k];
+        const I column = entries.cols[k];
         const T* x = kZeros;
         auto value = hn::Set(d, widen(entries.values[k]));
         if (__builtin_expect_with_probability(in_range(column, entries.x_extent), 1, 1.0)) {
-          x = entries.x + column * columns + panel;
+          x = entries.x + static_cast<u32>(column) * columns + panel;
         } else {
           // Reading the value again would keep the compiler from broadcasting it as it loads.
           value = hn::Set(d, stray_factor(hn::GetLane(value)));
@@ -103,7 +103,7 @@ struct SpmmKernel : Spmm<T> {
 
   // The job is a copy, so that stores cannot alias it.
   template <bool Scattered>
-  [[gnu::noinline]] static void sum_rows(const Spmm<T> job, u32 first, u32 last) {
+  [[gnu::noinline]] static void sum_rows(const Spmm<T, I> job, u32 first, u32 last) {
     const u64 row_bytes = u64{job.columns} * sizeof(T);
     const bool is_large = job.offsets.segments * row_bytes >= simd::kStreamFromBytes;
     const bool streams =
@@ -137,19 +137,19 @@ struct SpmmKernel : Spmm<T> {
 };
 
 // Calls run(kernel) with the widest vectors that fit in a row, and the fewest that cover it in the fewest panels.
-template <u32 Lanes, typename T, typename Run>
-void with_kernel(const Spmm<T>& job, Run run) {
+template <u32 Lanes, typename T, typename I, typename Run>
+void with_kernel(const Spmm<T, I>& job, Run run) {
   if constexpr (Lanes > 1) {
     if (job.columns < Lanes) return with_kernel<Lanes / 2>(job, run);
   }
   const u32 vectors = ceil_div(job.columns, Lanes);
-  if (vectors == 1) return run(SpmmKernel<T, Lanes, 1>{job});
+  if (vectors == 1) return run(SpmmKernel<T, I, Lanes, 1>{job});
   if constexpr (Lanes > 1 || simd::kLanes<Accumulator<T>> == 1) {
-    if (vectors == 2) return run(SpmmKernel<T, Lanes, 2>{job});
+    if (vectors == 2) return run(SpmmKernel<T, I, Lanes, 2>{job});
   }
   if constexpr (Lanes == simd::kLanes<Accumulator<T>>) {
-    if (ceil_div(vectors, 3u) == ceil_div(vectors, 4u)) return run(SpmmKernel<T, Lanes, 3>{job});
-    run(SpmmKernel<T, Lanes, 4>{job});
+    if (ceil_div(vectors, 3u) == ceil_div(vectors, 4u)) return run(SpmmKernel<T, I, Lanes, 3>{job});
+    run(SpmmKernel<T, I, Lanes, 4>{job});
   }
 }
 
@@ -164,11 +164,11 @@ struct SpmmShares : Shares<A> {
   }
 };
 
-template <typename T>
-void spmm_csr(const cpu::Context& context, T* y, const i32* row_ptr, const i32* cols, const T* values, const T* x,
-              u32 rows, u32 nnz, u32 x_extent, u32 columns, const SpmmShares<Accumulator<T>>& shares) {
+template <typename T, typename I>
+void spmm_csr(const cpu::Context& context, T* y, const I* row_ptr, const I* cols, const T* values, const T* x, u32 rows,
+              u32 nnz, u32 x_extent, u32 columns, const SpmmShares<Accumulator<T>>& shares) {
   if (columns == 0) return;
-  const Spmm<T> job = {{row_ptr, rows, nnz}, {cols, values, x, x_extent}, y, columns};
+  const Spmm<T, I> job = {{row_ptr, rows, nnz}, {cols, values, x, x_extent}, y, columns};
   with_kernel<simd::kLanes<Accumulator<T>>>(
       job, [&](const auto& kernel) { for_shares(context, job.offsets, shares, kernel); });
 }

@@ -14,7 +14,8 @@ parameters:
     values: [auto, row_column_thread]
     tune: true
     summary: row_column_thread gives each element of Y a thread.
-  dtype: {values: [f32, f16, f64], summary: "The type of the values, x and y."}
+  dtype: {values: [f32, f16, f64, bf16], summary: "The type of the values, x and y."}
+  index_dtype: {values: [i32, i64], summary: "The type of the indices. With either, the extents lie below 2³¹."}
   accumulation_dtype:
     values: [f32, f64]
     default: "{dtype == f64 ? f64 : f32}"
@@ -42,8 +43,8 @@ parameters:
     summary: About how many warps per SM stand by to share out long rows.
 arguments:
   - {name: y, out: dtype, shape: [rows, columns], summary: The product.}
-  - {name: row_ptr, in: i32, shape: [rows + 1], summary: "Where each row starts, and where the last one ends."}
-  - {name: cols, in: i32, shape: [nnz], summary: Each entry's column.}
+  - {name: row_ptr, in: index_dtype, shape: [rows + 1], summary: "Where each row starts, and where the last one ends."}
+  - {name: cols, in: index_dtype, shape: [nnz], summary: Each entry's column.}
   - {name: values, in: dtype, shape: [nnz], summary: Each entry's value.}
   - {name: x, in: dtype, shape: [x_extent, columns], summary: The dense matrix.}
   - {name: rows, scalar: u32, axis: r, summary: The number of rows of A.}
@@ -91,14 +92,14 @@ scratch:
 steps:
   - cases:
       - when: structure == row_column_thread
-        kernel: accy::sparse::spmm_row_column_thread<{dtype}>
+        kernel: accy::sparse::spmm_row_column_thread<{dtype}, {index_dtype}>
         grid: ["ceil_div(columns, threads_x)", "min(65535, ceil_div(rows, threads_y))"]
         block: [threads_x, threads_y]
       # Each kind of pack has kernels of its own.
       - when: spaced
         let: {size: spaced_pack, is_spaced: true}
         steps: &sum_and_join
-          - kernel: accy::sparse::spmm_segments<{dtype}, {size}, {is_spaced}, {gathers}>
+          - kernel: accy::sparse::spmm_segments<{dtype}, {index_dtype}, {size}, {is_spaced}, {gathers}>
             args: [y, row_ptr, cols, values, x, rows, nnz, x_extent, columns, u32(lanes), u32(parts), u32(chunk),
                    u32(chunks), cuts, partials]
             grid: ["ceil_div((chunks + bundles) * tiles, warps)"]
@@ -115,5 +116,5 @@ steps:
             - {when: size <= widest_pack && size == adjacent_pack, steps: *sum_and_join}
 cpu:
   source: cpu.cpp
-  function: accy::sparse::spmm_csr<{dtype}>
+  function: accy::sparse::spmm_csr<{dtype}, {index_dtype}>
   workspace: [rows, nnz, columns]

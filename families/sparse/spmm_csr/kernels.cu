@@ -3,8 +3,8 @@
 namespace accy::sparse {
 
 // One column's sum over every `step`th entry of a range.
-template <typename T>
-ACCY_INLINE Accumulator<T> sum_column(Entries<T> entries, u32 columns, u32 column, Range range, u32 step) {
+template <typename T, typename I>
+ACCY_INLINE Accumulator<T> sum_column(Entries<T, I> entries, u32 columns, u32 column, Range range, u32 step) {
   Accumulator<T> sum = 0;
   entries.x += entries.x_extent != 0 ? column : 0;  // x may be null otherwise
 #pragma unroll 1
@@ -14,15 +14,15 @@ ACCY_INLINE Accumulator<T> sum_column(Entries<T> entries, u32 columns, u32 colum
   return sum;
 }
 
-template <typename T>
+template <typename T, typename I>
 __global__ void __launch_bounds__(1024, 1)
-    spmm_row_column_thread(T* __restrict__ y, const i32* __restrict__ row_ptr, const i32* __restrict__ cols,
+    spmm_row_column_thread(T* __restrict__ y, const I* __restrict__ row_ptr, const I* __restrict__ cols,
                            const T* __restrict__ values, const T* __restrict__ x, u32 rows, u32 nnz, u32 x_extent,
                            u32 columns) {
   const u32 column = thread_in_grid();
   if (column >= columns) return;
-  const Offsets offsets = {row_ptr, rows, nnz};
-  const Entries<T> entries = {cols, values, x, x_extent};
+  const Offsets<I> offsets = {row_ptr, rows, nnz};
+  const Entries<T, I> entries = {cols, values, x, x_extent};
   for (u32 row = blockIdx.y * blockDim.y + threadIdx.y; row < rows; row += gridDim.y * blockDim.y) {
     T sum = not_a_number<T>();
     if (offsets.has_sums(row, 1)) sum = narrow<T>(sum_column(entries, columns, column, offsets.range(row), 1));
@@ -78,17 +78,17 @@ inline constexpr u32 kGathersLostToSpacing = 0;
 #endif
 
 // A lane has `Gathers` packs of X in flight.
-template <typename T, u32 Pack, bool Spaced, u32 Gathers>
+template <typename T, typename I, u32 Pack, bool Spaced, u32 Gathers>
 struct SpmmProblem {
   using Value = T;
   static constexpr u32 kPack = Pack;
   static constexpr u32 kPitch = 1;
-  // Eight sums take the registers of one gather more than four do.
-  static constexpr u32 kForgone = Pack == 8 ? 1 : Spaced ? kGathersLostToSpacing : 0;
+  // Eight sums take the registers of one gather more than four do, and so do i64 columns.
+  static constexpr u32 kForgone = (Pack == 8 ? 1 : Spaced ? kGathersLostToSpacing : 0) + same_type<I, i64>;
   static constexpr u32 kBatch = Gathers > kForgone ? Gathers - kForgone : 1;
 
-  Offsets offsets;
-  Entries<T> entries;
+  Offsets<I> offsets;
+  Entries<T, I> entries;
   T* y;
   DenseRows<T, Pack, Spaced> dense;
 
@@ -112,9 +112,9 @@ struct SpmmProblem {
     };
     bool all_in_range = true;
     const auto load = [&](u32 k) {
-      const i32 column = entries.cols[k];
-      all_in_range &= in_range(column, entries.x_extent);
-      return Term{dense.load(entries.x, smaller<u32>(column, entries.x_extent - 1), pack), entries.values[k]};
+      const u32 column = to_u32(entries.cols[k]);
+      all_in_range &= column < entries.x_extent;
+      return Term{dense.load(entries.x, smaller(column, entries.x_extent - 1), pack), entries.values[k]};
     };
     for_batches<kBatch>(range, step, load, [&](const Term& term) {
       ACCY_UNROLL
@@ -126,12 +126,12 @@ struct SpmmProblem {
   ACCY_INLINE void store(u32 row, u32 pack, const Sums<T, Pack>& sums) const { dense.store(y, row, pack, sums); }
 };
 
-template <typename T, u32 Pack, bool Spaced, u32 Gathers>
+template <typename T, typename I, u32 Pack, bool Spaced, u32 Gathers>
 __global__ void __launch_bounds__(1024, 1)
-    spmm_segments(T* __restrict__ y, const i32* __restrict__ row_ptr, const i32* __restrict__ cols,
+    spmm_segments(T* __restrict__ y, const I* __restrict__ row_ptr, const I* __restrict__ cols,
                   const T* __restrict__ values, const T* __restrict__ x, u32 rows, u32 nnz, u32 x_extent, u32 columns,
                   u32 lanes, u32 parts, u32 chunk, u32 chunks, CutSegment* cuts, Sums<T, Pack>* partials) {
-  const SpmmProblem<T, Pack, Spaced, Gathers> problem = {
+  const SpmmProblem<T, I, Pack, Spaced, Gathers> problem = {
       {row_ptr, rows, nnz}, {cols, values, x, x_extent}, y, {columns}};
   sum_segments(problem, {problem.dense.packs(), lanes, parts, chunk, chunks}, cuts, partials);
 }

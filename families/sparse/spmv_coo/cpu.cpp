@@ -20,7 +20,8 @@ inline constexpr BitPlaces kBitPlaces = [] {
 }();
 
 // Sets `bounds` to where each run of one row starts and the last one ends, and returns the number of runs.
-inline u32 find_runs(const i32* rows, u32 count, i32* bounds) {
+template <typename I>
+u32 find_runs(const I* rows, u32 count, i32* bounds) {
   constexpr hn::CappedTag<i32, 8> d;
   constexpr size_t kLanes = hn::MaxLanes(d);
   size_t runs = 1;
@@ -28,7 +29,7 @@ inline u32 find_runs(const i32* rows, u32 count, i32* bounds) {
   bounds[0] = 0;
   for (auto first = hn::Set(d, 1); kLanes > 1 && k + kLanes <= count; k += kLanes) {
     prefetch(rows + k, 2 * kBlock);
-    const u32 starts = bits_of(d, hn::Ne(hn::LoadU(d, rows + k), hn::LoadU(d, rows + k - 1)));
+    const u32 starts = bits_of(d, hn::Ne(load_indices(d, rows + k), load_indices(d, rows + k - 1)));
     const auto places = hn::PromoteTo(d, hn::LoadU(hn::Rebind<u8, decltype(d)>{}, kBitPlaces.of[starts]));
     hn::StoreU(hn::Add(first, places), d, bounds + runs);
     runs += __builtin_popcount(starts);
@@ -42,12 +43,12 @@ inline u32 find_runs(const i32* rows, u32 count, i32* bounds) {
   return runs;
 }
 
-template <typename T>
+template <typename T, typename I>
 struct Coo {
   using A = Accumulator<T>;
 
-  const i32* row_indices;
-  Entries<T> entries;
+  const I* row_indices;
+  Entries<T, I> entries;
   u32 rows;
   u32 nnz;
 
@@ -59,7 +60,7 @@ struct Coo {
     i32 bounds[kBlock + simd::kLanes<i32> + 1];
     for (u32 first = range.begin; first < range.end; first += kBlock) {
       const u32 count = smaller(kBlock, range.end - first);
-      const i32* const block_rows = row_indices + first;
+      const I* const block_rows = row_indices + first;
       if (!all_within(block_rows, count, allowed) || !all_within(entries.cols + first, count, {0, entries.x_extent})) {
         return first;
       }
@@ -78,9 +79,9 @@ struct Coo {
 
   void add_any(Range range, A* sums) const {
     while (range.begin < range.end) {
-      range.begin = add_runs(range, {0, rows}, [sums](i32 row, A sum) { sums[row] += sum; });
+      range.begin = add_runs(range, {0, rows}, [sums](I row, A sum) { sums[row] += sum; });
       for (const u32 end = smaller(range.begin + kBlock, range.end); range.begin < end; ++range.begin) {
-        const i32 row = row_indices[range.begin];
+        const I row = row_indices[range.begin];
         const A term = entries.term_at(range.begin);
         // Not adding a zero leaves even a -0 as it was after padding.
         if (in_range(row, rows) && term != 0) sums[row] += term;
@@ -98,10 +99,10 @@ struct CooTask {
 inline constexpr u32 kRowsPerTask = 65536;
 
 // A task owns the rows after that of its first entry, up to that of the next task's first entry.
-template <typename T, typename A>
-void add_sorted(const cpu::Context& context, const Coo<T>& coo, CooTask<A>* tasks, u32 count, A* sums) {
+template <typename T, typename I, typename A>
+void add_sorted(const cpu::Context& context, const Coo<T, I>& coo, CooTask<A>* tasks, u32 count, A* sums) {
   const auto first_row = [&](u64 task) {
-    return task < count ? static_cast<u32>(coo.row_indices[coo.nnz * task / count]) : coo.rows - 1;
+    return task < count ? to_u32(coo.row_indices[coo.nnz * task / count]) : coo.rows - 1;
   };
   for (u32 task = 0; task < count; ++task) {
     if (first_row(task) > first_row(task + 1)) return;
@@ -124,8 +125,8 @@ void add_sorted(const cpu::Context& context, const Coo<T>& coo, CooTask<A>* task
 }
 
 // The first worker adds to `sums` itself, and each other one to its own of the `copies`.
-template <typename T, typename A>
-void add_rest(const cpu::Context& context, const Coo<T>& coo, const CooTask<A>* tasks, u32 count, A* sums, A* copies,
+template <typename T, typename I, typename A>
+void add_rest(const cpu::Context& context, const Coo<T, I>& coo, const CooTask<A>* tasks, u32 count, A* sums, A* copies,
               u32 most_workers) {
   u64 left = 0;
   for (u32 task = 0; task < count; ++task) left += tasks[task].left.size();
@@ -162,14 +163,14 @@ struct CooWorkspace {
   A* copies;
 };
 
-template <typename T>
-void spmv_coo(const cpu::Context& context, T* y, const i32* row_indices, const i32* cols, const T* values, const T* x,
+template <typename T, typename I>
+void spmv_coo(const cpu::Context& context, T* y, const I* row_indices, const I* cols, const T* values, const T* x,
               u32 rows, u32 nnz, u32 x_extent, const CooWorkspace<T>& workspace) {
   using A = Accumulator<T>;
   const u32 count = workspace.task_count;
   CooTask<A>* const tasks = workspace.tasks;
   if (rows == 0 || nnz == 0) return;
-  const Coo<T> coo = {row_indices, {cols, values, x, x_extent}, rows, nnz};
+  const Coo<T, I> coo = {row_indices, {cols, values, x, x_extent}, rows, nnz};
   const auto add_to = [&](A* sums) {
     for (u64 task = 0; task < count; ++task) {
       tasks[task].left = {static_cast<u32>(nnz * task / count), static_cast<u32>(nnz * (task + 1) / count)};

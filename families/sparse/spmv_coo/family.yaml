@@ -19,7 +19,8 @@ parameters:
     values: [auto, element_thread, row_thread]
     tune: true
     summary: element_thread gives each entry a thread and is for f32 only. row_thread gives each row one.
-  dtype: {values: [f32, f16, f64], summary: "The type of the values, x and y."}
+  dtype: {values: [f32, f16, f64, bf16], summary: "The type of the values, x and y."}
+  index_dtype: {values: [i32, i64], summary: "The type of the indices. With either, the extents lie below 2³¹."}
   accumulation_dtype:
     values: [f32, f64]
     default: "{dtype == f64 ? f64 : f32}"
@@ -39,8 +40,8 @@ parameters:
     summary: A warp takes this many times 128 entries in one step.
 arguments:
   - {name: y, inout: dtype, shape: [rows], summary: What the product is added to.}
-  - {name: row_indices, in: i32, shape: [nnz], summary: Each entry's row.}
-  - {name: cols, in: i32, shape: [nnz], summary: Each entry's column.}
+  - {name: row_indices, in: index_dtype, shape: [nnz], summary: Each entry's row.}
+  - {name: cols, in: index_dtype, shape: [nnz], summary: Each entry's column.}
   - {name: values, in: dtype, shape: [nnz], summary: Each entry's value.}
   - {name: x, in: dtype, shape: [x_extent], summary: The vector.}
   - {name: rows, scalar: u32, axis: r, summary: The number of rows.}
@@ -53,7 +54,7 @@ let:
   tile: strip * strips
   # Longer spans spare a giant row's atomics, where the grid still has many waves.
   span: tile * clamp(nnz / (256 * sm_count * tile), 1, 8)
-  rounds_later: structure == auto && dtype == f16
+  rounds_later: structure == auto && dtype != accumulation_dtype
 require:
   - check: "accumulation_dtype == (dtype == f64 ? f64 : f32)"
     message: accumulation_dtype must be f64 for f64, and f32 otherwise
@@ -64,16 +65,16 @@ scratch:
   - {name: sums, when: rounds_later, type: f32, shape: [rows]}
 steps:
   - when: structure == element_thread
-    kernel: accy::sparse::coo_element_thread<{dtype}>
+    kernel: accy::sparse::coo_element_thread<{dtype}, {index_dtype}>
     grid: ["ceil_div(nnz, threads)"]
     block: [threads]
   - when: structure == row_thread
-    kernel: accy::sparse::coo_row_thread<{dtype}>
+    kernel: accy::sparse::coo_row_thread<{dtype}, {index_dtype}>
     grid: ["ceil_div(rows, threads)"]
     block: [threads]
   - {when: rounds_later, fill: sums}
   - when: structure == auto
-    kernel: accy::sparse::coo_runs<{dtype}, {strips}>
+    kernel: accy::sparse::coo_runs<{dtype}, {index_dtype}, {strips}>
     args: ["rounds_later ? sums : y", row_indices, cols, values, x, rows, nnz, x_extent, u32(span)]
     grid: ["ceil_div(nnz, span * warps)"]
     block: [32 * warps]
@@ -85,5 +86,5 @@ steps:
     overlap: true
 cpu:
   source: cpu.cpp
-  function: accy::sparse::spmv_coo<{dtype}>
+  function: accy::sparse::spmv_coo<{dtype}, {index_dtype}>
   workspace: [rows, nnz]

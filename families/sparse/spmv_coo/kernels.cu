@@ -5,31 +5,31 @@ namespace accy::sparse {
 
 // Not adding a zero leaves even a -0 as it was after padding.
 template <typename A>
-ACCY_INLINE void add_to_row(A* sums, u32 rows, i32 row, A sum) {
-  if (in_range(row, rows) && sum != 0) atomicAdd(&sums[row], sum);
+ACCY_INLINE void add_to_row(A* sums, u32 rows, u32 row, A sum) {
+  if (row < rows && sum != 0) atomicAdd(&sums[row], sum);
 }
 
-template <typename T>
+template <typename T, typename I>
 __global__ void __launch_bounds__(1024, 1)
-    coo_element_thread(T* __restrict__ y, const i32* __restrict__ row_indices, const i32* __restrict__ cols,
+    coo_element_thread(T* __restrict__ y, const I* __restrict__ row_indices, const I* __restrict__ cols,
                        const T* __restrict__ values, const T* __restrict__ x, u32 rows, u32 nnz, u32 x_extent) {
   const u32 k = thread_in_grid();
   if (k >= nnz) return;
-  const i32 row = row_indices[k];
-  const T term = Entries<T>{cols, values, x, x_extent}.term_at(k);
+  const u32 row = to_u32(row_indices[k]);
+  const T term = Entries<T, I>{cols, values, x, x_extent}.term_at(k);
   add_to_row(y, rows, row, term);
 }
 
-template <typename T>
+template <typename T, typename I>
 __global__ void __launch_bounds__(1024, 1)
-    coo_row_thread(T* __restrict__ y, const i32* __restrict__ row_indices, const i32* __restrict__ cols,
+    coo_row_thread(T* __restrict__ y, const I* __restrict__ row_indices, const I* __restrict__ cols,
                    const T* __restrict__ values, const T* __restrict__ x, u32 rows, u32 nnz, u32 x_extent) {
   const u32 row = thread_in_grid();
   if (row >= rows) return;
   Accumulator<T> sum = widen(y[row]);
   for (u32 k = 0; k < nnz; ++k) {
-    if (static_cast<u32>(row_indices[k]) != row) continue;
-    const Accumulator<T> term = Entries<T>{cols, values, x, x_extent}.term_at(k);
+    if (to_u32(row_indices[k]) != row) continue;
+    const Accumulator<T> term = Entries<T, I>{cols, values, x, x_extent}.term_at(k);
     if (term != 0) sum += term;
   }
   y[row] = narrow<T>(sum);
@@ -37,27 +37,28 @@ __global__ void __launch_bounds__(1024, 1)
 
 // Each warp takes `span` entries, a whole number of tiles. It sums each run of entries with one row, and adds that to
 // `sums` atomically: once per row for sorted input, and once per span for a giant row.
-template <typename T, u32 Strips>
+template <typename T, typename I, u32 Strips>
 __global__ void __launch_bounds__(1024, 1)
-    coo_runs(Accumulator<T>* __restrict__ sums, const i32* __restrict__ row_indices, const i32* __restrict__ cols,
+    coo_runs(Accumulator<T>* __restrict__ sums, const I* __restrict__ row_indices, const I* __restrict__ cols,
              const T* __restrict__ values, const T* __restrict__ x, u32 rows, u32 nnz, u32 x_extent, u32 span) {
   using A = Accumulator<T>;
-  constexpr i32 kNoRow = -1;
+  constexpr u32 kNoRow = ~0u;
   let_next_kernel_start();
-  const Entries<T> entries = {cols, values, x, x_extent};
+  const Entries<T, I> entries = {cols, values, x, x_extent};
   const u32 begin = smaller<u64>(warp_in_grid() * span, nnz);
   const u32 end = smaller(begin + span, nnz);
   A carry = 0;
   for (u32 base = begin; base < end; base += Strips * kStrip) {
-    Quad<i32> tile_rows[Strips];
-    Quad<i32> tile_cols[Strips];
+    Quad<I> stored_rows[Strips];
+    Quad<I> tile_cols[Strips];
     Quad<T> tile_values[Strips];
     const u32 tile_end = smaller(base + Strips * kStrip, end);
-    const i32 row_after_tile = tile_end < end ? row_indices[tile_end] : kNoRow;
+    const u32 row_after_tile = tile_end < end ? to_u32(row_indices[tile_end]) : kNoRow;
     load_tile(tile_cols, cols, base, tile_end, nnz);
-    load_tile(tile_rows, row_indices, base, tile_end, nnz);
+    load_tile(stored_rows, row_indices, base, tile_end, nnz);
     load_tile(tile_values, values, base, tile_end, nnz);
 
+    Quad<u32> tile_rows[Strips];
     Quad<A> terms[Strips];
     ACCY_UNROLL
     for (u32 strip = 0; strip < Strips; ++strip) {
@@ -65,16 +66,16 @@ __global__ void __launch_bounds__(1024, 1)
       for (u32 i = 0; i < kQuad; ++i) {
         const bool is_stored = base + quad_in_tile(strip) + i < end;
         terms[strip][i] = entries.term_or_zero(is_stored, tile_cols[strip][i], tile_values[strip][i]);
-        if (!is_stored) tile_rows[strip][i] = kNoRow;
+        tile_rows[strip][i] = is_stored ? to_u32(stored_rows[strip][i]) : kNoRow;
       }
     }
 
     ACCY_UNROLL
     for (u32 strip = 0; strip < Strips; ++strip) {
       // Lane 0 offers the row that follows the strip, and the others the one that follows the lane below.
-      const i32 after_strip = strip + 1 < Strips ? tile_rows[(strip + 1) % Strips][0] : row_after_tile;
-      const i32 offered = lane_id() == 0 ? after_strip : tile_rows[strip][0];
-      const i32 after_quad = __shfl_sync(kFullWarp, offered, (lane_id() + 1) % kWarpSize);
+      const u32 after_strip = strip + 1 < Strips ? tile_rows[(strip + 1) % Strips][0] : row_after_tile;
+      const u32 offered = lane_id() == 0 ? after_strip : tile_rows[strip][0];
+      const u32 after_quad = __shfl_sync(kFullWarp, offered, (lane_id() + 1) % kWarpSize);
       bool closes[kQuad];
       ACCY_UNROLL
       for (u32 i = 0; i < kQuad; ++i) {

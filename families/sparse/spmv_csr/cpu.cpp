@@ -4,15 +4,15 @@
 
 namespace accy::sparse {
 
-template <typename T>
+template <typename T, typename I>
 struct CsrKernel {
   using A = Accumulator<T>;
   static constexpr u32 kPitch = 1;
   static constexpr u32 kLanes = simd::kLanes<A>;
   static constexpr u32 kBlockRows = 512;
 
-  Offsets offsets;
-  Entries<T> entries;
+  Offsets<I> offsets;
+  Entries<T, I> entries;
   T* y;
 
   [[gnu::noinline]] void part(u32, Range piece, A* sum) const {
@@ -32,13 +32,15 @@ struct CsrKernel {
   // Finds how many of `limit` rows fit in a block, and their bounds in it.
   u32 fit_rows(u32 row, u32 limit, u32 first_entry, i32* bounds) const {
     constexpr simd::Tag<i32> d;
-    const i32* const ends = offsets.starts + row + 1;
+    const I* const ends = offsets.starts + row + 1;
     const auto low = hn::Set(d, first_entry);
     const auto high = hn::Set(d, smaller(first_entry + kBlock + 1, offsets.stored));
     bounds[0] = 0;
     for (size_t i = 0; i < limit; i += hn::Lanes(d)) {
       prefetch(ends + i, 2 * kBlockRows);
-      const auto raw = i + hn::Lanes(d) <= limit ? hn::LoadU(d, ends + i) : simd::load_first(d, ends + i, limit - i);
+      if (sizeof(I) == 8) prefetch(ends + i, 2 * kBlockRows + 8);
+      const auto raw =
+          i + hn::Lanes(d) <= limit ? load_indices(d, ends + i) : load_first_indices(d, ends + i, limit - i);
       const auto relative = hn::Sub(hn::Min(hn::Max(raw, low), high), low);
       hn::StoreU(relative, d, bounds + i + 1);
       const auto overflows = hn::Gt(relative, hn::Set(d, kBlock));
@@ -81,11 +83,11 @@ struct CsrShares : Shares<A> {
   CsrShares(cpu::Arena& arena, u64 rows, u64 nnz) : Shares<A>(arena, rows == 0 ? 0 : tasks_for(rows + nnz), 1) {}
 };
 
-template <typename T>
-void spmv_csr(const cpu::Context& context, T* y, const i32* row_ptr, const i32* cols, const T* values, const T* x,
-              u32 rows, u32 nnz, u32 x_extent, const CsrShares<Accumulator<T>>& shares) {
-  const Offsets offsets = {row_ptr, rows, nnz};
-  for_shares(context, offsets, shares, CsrKernel<T>{offsets, {cols, values, x, x_extent}, y});
+template <typename T, typename I>
+void spmv_csr(const cpu::Context& context, T* y, const I* row_ptr, const I* cols, const T* values, const T* x, u32 rows,
+              u32 nnz, u32 x_extent, const CsrShares<Accumulator<T>>& shares) {
+  const Offsets<I> offsets = {row_ptr, rows, nnz};
+  for_shares(context, offsets, shares, CsrKernel<T, I>{offsets, {cols, values, x, x_extent}, y});
 }
 
 }  // namespace accy::sparse

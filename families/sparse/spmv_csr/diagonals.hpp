@@ -7,7 +7,7 @@
 namespace accy::sparse {
 
 // `Length` is odd, as that of a symmetric stencil is.
-template <typename T, u32 Length>
+template <typename T, typename I, u32 Length>
 class Diagonals {
   using A = Accumulator<T>;
   using D = simd::Tag<A>;
@@ -17,19 +17,19 @@ class Diagonals {
 
  public:
   // Sums vectors of rows for as long as they fit the pattern. Returns the first row that is left.
-  static u32 sum_rows(Offsets offsets, Entries<T> entries, u32 row, u32 last, T* y) {
+  static u32 sum_rows(Offsets<I> offsets, Entries<T, I> entries, u32 row, u32 last, T* y) {
     constexpr Indices indices;
     const auto ends = hn::Mul(hn::Iota(indices, 1), hn::Set(indices, Length));
     for (u32 first = offsets[row]; last - row >= kRows && offsets.stored - first >= kEntries; first += kEntries) {
-      const i32* const cols = entries.cols + first;
-      const auto actual_ends = hn::LoadU(indices, offsets.starts + row + 1);
+      const I* const cols = entries.cols + first;
+      const auto actual_ends = load_indices(indices, offsets.starts + row + 1);
       if (!hn::AllTrue(indices, hn::Eq(actual_ends, hn::Add(ends, hn::Set(indices, first))))) break;
       if (!are_diagonals(cols, entries.x_extent)) break;
-      for (u32 i = 0; i < kEntries; i += simd::kCacheLine / sizeof(i32)) prefetch(cols + i, kBlock);
+      for (u32 i = 0; i < kEntries; i += simd::kCacheLine / sizeof(I)) prefetch(cols + i, kBlock);
       for (u32 i = 0; i < kEntries; i += simd::kCacheLine / sizeof(T)) prefetch(entries.values + first + i, kBlock);
       prefetch(y + row, 256);
       prefetch(entries.x + cols[Length - 1], 256);
-      prefetch(offsets.starts + row, 256);
+      for (u32 i = 0; i < kRows; i += simd::kCacheLine / sizeof(I)) prefetch(offsets.starts + row + i, 256);
       store_narrow(sum_diagonals(entries.values + first, cols, entries.x), D{}, y + row);
       row += kRows;
     }
@@ -37,11 +37,12 @@ class Diagonals {
   }
 
  private:
-  ACCY_INLINE static bool are_diagonals(const i32* cols, u32 x_extent) {
-    constexpr Indices indices;
+  ACCY_INLINE static bool are_diagonals(const I* cols, u32 x_extent) {
+    constexpr u32 kStep = smaller(kRows, simd::kLanes<I>);
+    constexpr hn::CappedTag<simd::Lane<I>, kStep> indices;
     auto differences = hn::Zero(indices);
-    for (u32 i = 0; i < kEntries - Length; i += kRows) {
-      const i32* const above = cols + smaller(i, kEntries - Length - kRows);
+    for (u32 i = 0; i < kEntries - Length; i += kStep) {
+      const auto* const above = simd::as_lanes(cols) + smaller(i, kEntries - Length - kStep);
       const auto steps = hn::Sub(hn::LoadU(indices, above + Length), hn::LoadU(indices, above));
       differences = hn::Or(differences, hn::Xor(steps, hn::Set(indices, 1)));
     }
@@ -53,7 +54,7 @@ class Diagonals {
 
   // With an odd length, a diagonal's values lie in different lanes of the vectors that hold them all. So blends collect
   // them, and one permutation puts them in the order of the rows.
-  ACCY_INLINE static hn::Vec<D> sum_diagonals(const T* values, const i32* cols, const T* x) {
+  ACCY_INLINE static hn::Vec<D> sum_diagonals(const T* values, const I* cols, const T* x) {
     constexpr D d;
     constexpr hn::RebindToSigned<D> lanes;
     hn::Vec<D> stored[Length];
@@ -91,14 +92,14 @@ class Diagonals {
 };
 
 // Returns the first row that is left, which is `row` if the pattern does not start there.
-template <typename T>
-u32 sum_diagonal_rows(Offsets offsets, Entries<T> entries, u32 row, u32 last, T* y) {
+template <typename T, typename I>
+u32 sum_diagonal_rows(Offsets<I> offsets, Entries<T, I> entries, u32 row, u32 last, T* y) {
   if constexpr (simd::kLanes<Accumulator<T>> >= 4) {
     switch (offsets.range(row).size()) {
-      case 3: return Diagonals<T, 3>::sum_rows(offsets, entries, row, last, y);
-      case 5: return Diagonals<T, 5>::sum_rows(offsets, entries, row, last, y);
-      case 7: return Diagonals<T, 7>::sum_rows(offsets, entries, row, last, y);
-      case 9: return Diagonals<T, 9>::sum_rows(offsets, entries, row, last, y);
+      case 3: return Diagonals<T, I, 3>::sum_rows(offsets, entries, row, last, y);
+      case 5: return Diagonals<T, I, 5>::sum_rows(offsets, entries, row, last, y);
+      case 7: return Diagonals<T, I, 7>::sum_rows(offsets, entries, row, last, y);
+      case 9: return Diagonals<T, I, 9>::sum_rows(offsets, entries, row, last, y);
       default: break;
     }
   }

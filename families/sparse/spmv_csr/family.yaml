@@ -24,7 +24,8 @@ parameters:
     values: [auto, row_thread, row_warp]
     tune: true
     summary: row_thread gives each row a thread, and row_warp a warp.
-  dtype: {values: [f32, f16, f64], summary: "The type of the values, x and y."}
+  dtype: {values: [f32, f16, f64, bf16], summary: "The type of the values, x and y."}
+  index_dtype: {values: [i32, i64], summary: "The type of the indices. With either, the extents lie below 2³¹."}
   accumulation_dtype:
     values: [f32, f64]
     default: "{dtype == f64 ? f64 : f32}"
@@ -37,7 +38,7 @@ parameters:
     summary: Threads per block. auto rounds up to whole warps, and takes fewer if shared memory is short.
   strips:
     when: structure == auto
-    default: 2
+    default: "{dtype == f64 && index_dtype == i64 ? 1 : 2}"
     min: 1
     max: 4
     tune: [1, 2, 3]
@@ -58,8 +59,8 @@ parameters:
     summary: One launch serves up to 2²² entries, if nnz or x_extent bounds a row's length by this.
 arguments:
   - {name: y, out: dtype, shape: [rows], summary: The product.}
-  - {name: row_ptr, in: i32, shape: [rows + 1], summary: "Where each row starts, and where the last one ends."}
-  - {name: cols, in: i32, shape: [nnz], summary: Each entry's column.}
+  - {name: row_ptr, in: index_dtype, shape: [rows + 1], summary: "Where each row starts, and where the last one ends."}
+  - {name: cols, in: index_dtype, shape: [nnz], summary: Each entry's column.}
   - {name: values, in: dtype, shape: [nnz], summary: Each entry's value.}
   - {name: x, in: dtype, shape: [x_extent], summary: The vector.}
   - {name: rows, scalar: u32, axis: r, summary: The number of rows.}
@@ -92,15 +93,15 @@ scratch:
   - {name: tails, when: structure == auto, type: accumulation_dtype, shape: [cut_blocks]}
 steps:
   - when: structure == row_thread
-    kernel: accy::sparse::csr_rows<{dtype}, 1>
+    kernel: accy::sparse::csr_rows<{dtype}, {index_dtype}, 1>
     grid: ["ceil_div(rows, threads)"]
     block: [threads]
   - when: structure == row_warp
-    kernel: accy::sparse::csr_rows<{dtype}, 32>
+    kernel: accy::sparse::csr_rows<{dtype}, {index_dtype}, 32>
     grid: ["ceil_div(rows, threads / 32)"]
     block: [threads]
   - when: structure == auto
-    kernel: accy::sparse::csr_spans<{dtype}, {strips}>
+    kernel: accy::sparse::csr_spans<{dtype}, {index_dtype}, {strips}>
     args: [y, row_ptr, cols, values, x, rows, nnz, x_extent, u32(span), joins_later, cut_rows, heads, tails]
     grid: [blocks]
     block: [32 * warps]
@@ -113,5 +114,5 @@ steps:
     overlap: true
 cpu:
   source: cpu.cpp
-  function: accy::sparse::spmv_csr<{dtype}>
+  function: accy::sparse::spmv_csr<{dtype}, {index_dtype}>
   workspace: [rows, nnz]

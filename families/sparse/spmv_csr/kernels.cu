@@ -4,27 +4,27 @@
 namespace accy::sparse {
 
 // Each row gets `Lanes` threads: one, or a warp.
-template <typename T, u32 Lanes>
+template <typename T, typename I, u32 Lanes>
 __global__ void __launch_bounds__(1024, 1)
-    csr_rows(T* __restrict__ y, const i32* __restrict__ row_ptr, const i32* __restrict__ cols,
-             const T* __restrict__ values, const T* __restrict__ x, u32 rows, u32 nnz, u32 x_extent) {
+    csr_rows(T* __restrict__ y, const I* __restrict__ row_ptr, const I* __restrict__ cols, const T* __restrict__ values,
+             const T* __restrict__ x, u32 rows, u32 nnz, u32 x_extent) {
   const u32 row = blockIdx.x * (blockDim.x / Lanes) + threadIdx.x / Lanes;
-  if (row < rows) write_row<Lanes, T>(y, {row_ptr, rows, nnz}, {cols, values, x, x_extent}, row);
+  if (row < rows) write_row<Lanes, T, I>(y, {row_ptr, rows, nnz}, {cols, values, x, x_extent}, row);
 }
 
 // Each warp walks `span` items of the merge path, and the block then joins the rows cut between its warps. A row cut
 // between blocks is left to csr_join if `joins_later`. Otherwise the block where it ends reads its earlier part again,
 // which saves a launch where no row can be very long. `heads` and `tails` are each block's parts of the row that
 // `cut_rows` names, and of the row that goes on after it.
-template <typename T, u32 Strips>
+template <typename T, typename I, u32 Strips>
 __global__ void __launch_bounds__(1024, 1)
-    csr_spans(T* __restrict__ y, const i32* __restrict__ row_ptr, const i32* __restrict__ cols,
+    csr_spans(T* __restrict__ y, const I* __restrict__ row_ptr, const I* __restrict__ cols,
               const T* __restrict__ values, const T* __restrict__ x, u32 rows, u32 nnz, u32 x_extent, u32 span,
               bool joins_later, CutRow* cut_rows, Accumulator<T>* heads, Accumulator<T>* tails) {
   using A = Accumulator<T>;
   let_next_kernel_start();
-  const Offsets offsets = {row_ptr, rows, nnz};
-  const Entries<T> entries = {cols, values, x, x_extent};
+  const Offsets<I> offsets = {row_ptr, rows, nnz};
+  const Entries<T, I> entries = {cols, values, x, x_extent};
   const u32 warps = blockDim.x / kWarpSize;
   const u32 lane = lane_id();
   auto* const storage = dynamic_shared<SpanStorage<A, Strips>>();

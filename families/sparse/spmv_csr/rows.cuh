@@ -6,8 +6,8 @@
 namespace accy::sparse {
 
 // One of `threads` shares of a stretch of one row.
-template <u32 Batch, typename T>
-ACCY_INLINE Accumulator<T> dot_share(Entries<T> entries, Range range, u32 thread, u32 threads) {
+template <u32 Batch, typename T, typename I>
+ACCY_INLINE Accumulator<T> dot_share(Entries<T, I> entries, Range range, u32 thread, u32 threads) {
   Accumulator<T> sum = 0;
   for_batches<Batch>(
       {range.begin + thread, range.end}, threads, [&](u32 k) { return entries.term_at(k); },
@@ -16,8 +16,8 @@ ACCY_INLINE Accumulator<T> dot_share(Entries<T> entries, Range range, u32 thread
 }
 
 // `Lanes` threads make the call: one, or a warp.
-template <u32 Lanes, typename T>
-ACCY_INLINE void write_row(T* y, Offsets offsets, Entries<T> entries, u32 row) {
+template <u32 Lanes, typename T, typename I>
+ACCY_INLINE void write_row(T* y, Offsets<I> offsets, Entries<T, I> entries, u32 row) {
   const u32 lane = threadIdx.x % Lanes;
   auto sum = not_a_number<Accumulator<T>>();
   if (offsets.has_sums(row, 1)) sum = warp_reduce<Lanes>(dot_share<2>(entries, offsets.range(row), lane, Lanes));
@@ -25,11 +25,11 @@ ACCY_INLINE void write_row(T* y, Offsets offsets, Entries<T> entries, u32 row) {
 }
 
 // The block writes a run of rows, whatever their offsets hold. A long row gets a warp, and any other a thread.
-template <typename T>
-ACCY_INLINE void write_rows(T* y, Offsets offsets, Entries<T> entries, Range run) {
+template <typename T, typename I>
+ACCY_INLINE void write_rows(T* y, Offsets<I> offsets, Entries<T, I> entries, Range run) {
   for (u32 first = run.begin + warp_id() * kWarpSize; first < run.end; first += blockDim.x) {
     const u32 row = first + lane_id();
-    const bool needs_warp = row < run.end && offsets.has_sums(row, 1) && Offsets::is_long(offsets.range(row), 1);
+    const bool needs_warp = row < run.end && offsets.has_sums(row, 1) && has_long_sums(offsets.range(row), 1);
     if (row < run.end && !needs_warp) write_row<1>(y, offsets, entries, row);
     for (u32 waiting = __ballot_sync(kFullWarp, needs_warp); waiting != 0;) {
       write_row<kWarpSize>(y, offsets, entries, first + pop_lane(waiting));

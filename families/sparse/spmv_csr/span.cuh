@@ -9,8 +9,8 @@ namespace accy::sparse {
 
 // Sets each warp's `ended_rows`. The whole block makes the call. Some thread returns false unless the rows that end in
 // the block start inside the entries and are nested.
-template <typename Storage>
-ACCY_INLINE bool find_ended_rows(Offsets offsets, u32 span_begin, u32 block_end, Storage* storage) {
+template <typename I, typename Storage>
+ACCY_INLINE bool find_ended_rows(Offsets<I> offsets, u32 span_begin, u32 block_end, Storage* storage) {
   const auto key = [&](u32 row) { return end_on_path(offsets, row); };
   bool is_nested = true;
   if (warp_id() == 0) {
@@ -20,7 +20,7 @@ ACCY_INLINE bool find_ended_rows(Offsets offsets, u32 span_begin, u32 block_end,
       storage[0].ended_rows.begin = rows.begin;
       storage[blockDim.x / kWarpSize - 1].ended_rows.end = rows.end;
     }
-    is_nested = offsets.is_nested_at(rows, lane_id()) && static_cast<u32>(offsets.starts[rows.begin]) <= offsets.stored;
+    is_nested = offsets.is_nested_at(rows, lane_id()) && to_u32(offsets.starts[rows.begin]) <= offsets.stored;
   } else {
     const u32 row = search_by_warp<1>(offsets.segments, {span_begin}, key)[0];
     if (lane_id() == 0) storage[warp_id()].ended_rows.begin = storage[warp_id() - 1].ended_rows.end = row;
@@ -35,9 +35,10 @@ struct RowWindow {
   static constexpr u32 kPerLane = 2 * Strips;
   static constexpr u32 kNever = 0x80000000;
 
-  ACCY_INLINE RowWindow(Offsets offsets, u32 row) : first_row(row) {
+  template <typename I>
+  ACCY_INLINE RowWindow(Offsets<I> offsets, u32 row) : first_row(row) {
     ACCY_UNROLL
-    for (u32 i = 0; i < kPerLane; ++i) ends[i] = offsets.starts[smaller(row_of(i) + 1, offsets.segments)];
+    for (u32 i = 0; i < kPerLane; ++i) ends[i] = to_u32(offsets.starts[smaller(row_of(i) + 1, offsets.segments)]);
   }
 
   ACCY_INLINE u32 row_of(u32 i) const { return first_row + i * kWarpSize + lane_id(); }
@@ -80,15 +81,15 @@ struct RowWindow {
 };
 
 // The entries that one step may take.
-template <typename T, u32 Strips>
+template <typename T, typename I, u32 Strips>
 struct EntryTile {
-  ACCY_INLINE EntryTile(Entries<T> entries, Range tile, u32 stored) {
+  ACCY_INLINE EntryTile(Entries<T, I> entries, Range tile, u32 stored) {
     load_tile(cols, entries.cols, tile.begin, tile.end, stored);
     load_tile(values, entries.values, tile.begin, tile.end, stored);
   }
 
   // Sets `terms`, to zero where an entry is not taken.
-  ACCY_INLINE void multiply(Entries<T> entries, Range tile, Range taken) {
+  ACCY_INLINE void multiply(Entries<T, I> entries, Range tile, Range taken) {
     ACCY_UNROLL
     for (u32 strip = 0; strip < Strips; ++strip) {
       ACCY_UNROLL
@@ -99,7 +100,7 @@ struct EntryTile {
     }
   }
 
-  Quad<i32> cols[Strips];
+  Quad<I> cols[Strips];
   Quad<T> values[Strips];
   Quad<Accumulator<T>> terms[Strips];
 };
@@ -151,8 +152,8 @@ ACCY_INLINE void write_ended_rows(T* y, const RowWindow<Strips>& rows, SpanStora
 // entries and a window of row ends, and stops where either runs out. All its loads but x's are issued at once.
 //
 // Gives up and returns false at a row that is not well formed. It writes no row outside `ended_rows` in any case.
-template <typename T, u32 Strips>
-ACCY_INLINE bool walk_span(T* y, Offsets offsets, Entries<T> entries, Range span,
+template <typename T, typename I, u32 Strips>
+ACCY_INLINE bool walk_span(T* y, Offsets<I> offsets, Entries<T, I> entries, Range span,
                            SpanStorage<Accumulator<T>, Strips>& storage) {
   ACCY_UNROLL
   for (u32 strip = 0; strip < Strips; ++strip) closing_flags(storage, strip) = 0;
@@ -167,7 +168,7 @@ ACCY_INLINE bool walk_span(T* y, Offsets offsets, Entries<T> entries, Range span
     const u32 base = entry - entry % kWarpSize;
     const Range tile = {base, smaller(base + Strips * kStrip, entries_end)};
     RowWindow<Strips> rows(offsets, row);
-    EntryTile<T, Strips> loaded(entries, tile, offsets.stored);
+    EntryTile<T, I, Strips> loaded(entries, tile, offsets.stored);
     const Range taken = {entry, rows.count_ended(last_row, tile.end)};
     loaded.multiply(entries, tile, taken);
     if (!rows.find_last_entries(tile, taken)) return false;

@@ -9,7 +9,7 @@ struct SellKernel {
   static constexpr u32 kPitch = SliceSize;
   static constexpr u32 kBlockRows = smaller(SliceSize, kBlock);
 
-  Offsets offsets;
+  Offsets<i32> offsets;
   Entries<T> entries;
   T* y;
   u32 rows;
@@ -62,7 +62,7 @@ template <typename T, u32 SliceSize>
 void spmv_sell(const cpu::Context& context, T* y, const i32* slice_offsets, const i32* cols, const T* values,
                const T* x, u32 rows, u32 values_size, u32 x_extent,
                const SellShares<Accumulator<T>, SliceSize>& shares) {
-  const Offsets offsets = {slice_offsets, ceil_div(rows, SliceSize), values_size};
+  const Offsets<i32> offsets = {slice_offsets, ceil_div(rows, SliceSize), values_size};
   const SellKernel<T, SliceSize> kernel = {offsets, {cols, values, x, x_extent}, y, rows};
   for_shares(context, offsets, shares, kernel);
 }

@@ -8,7 +8,7 @@ __global__ void __launch_bounds__(1024, 1)
                     const T* __restrict__ values, const T* __restrict__ x, u32 rows, u32 values_size, u32 x_extent) {
   const u32 row = thread_in_grid();
   if (row >= rows) return;
-  const Offsets offsets = {slice_offsets, ceil_div(rows, SliceSize), values_size};
+  const Offsets<i32> offsets = {slice_offsets, ceil_div(rows, SliceSize), values_size};
   const Range slice = offsets.range(row / SliceSize);
   const u32 in_slice = row % SliceSize;
   const Slots slots = {slice.begin + in_slice, SliceSize, 0, slots_of_row(slice.size(), in_slice, SliceSize), 1};
@@ -23,7 +23,7 @@ struct SellProblem {
   static constexpr u32 kPack = Pack;
   static constexpr u32 kPitch = SliceSize;
 
-  Offsets offsets;
+  Offsets<i32> offsets;
   Entries<T> entries;
   T* y;
   u32 rows;

@@ -1,6 +1,7 @@
 #include "formats.hpp"
 
 #include <algorithm>
+#include <climits>
 #include <cmath>
 #include <functional>
 #include <set>
@@ -86,13 +87,23 @@ std::vector<Sum> reference(const SparseKernel& sparse, const Product& product) {
   return sums;
 }
 
+std::vector<std::int64_t> as_i64(const Indices& indices, uint32_t low_bits) {
+  std::vector<std::int64_t> wide(indices.begin(), indices.end());
+  std::ranges::replace(wide, INT_MIN, INT64_MIN + low_bits);
+  std::ranges::replace(wide, INT_MAX, (std::int64_t{1} << 32) + low_bits);
+  return wide;
+}
+
 Numbers launch(const SparseKernel& sparse, const Product& product, unsigned shifted) {
   const Numbers values(sparse.kernel, product.values);
   const Numbers x(sparse.kernel, product.x);
   Numbers y = initial_y(sparse, product);
   std::vector<Argument> arguments = {sparse.format == Format::kCoo ? y.updated() : y.output()};
-  if (sparse.format != Format::kEll) arguments.push_back(in(product.structure));
-  arguments.insert(arguments.end(), {in(product.cols), values.input(), x.input()});
+  const bool is_i64 = sparse.kernel.parameter("index_dtype") == "i64";
+  const auto structure = as_i64(is_i64 ? product.structure : Indices{}, product.low_bits);
+  const auto cols = as_i64(is_i64 ? product.cols : Indices{}, product.low_bits);
+  if (sparse.format != Format::kEll) arguments.push_back(is_i64 ? in(structure) : in(product.structure));
+  arguments.insert(arguments.end(), {is_i64 ? in(cols) : in(product.cols), values.input(), x.input()});
   for (std::size_t i = 0; i < arguments.size(); ++i) arguments[i].shift = shifted >> i & 1;
 
   const uint32_t stored = product.cols.size();
@@ -133,7 +144,8 @@ std::vector<SparseKernel> all_kernels(const std::string& parameters) {
   // On the CPU the launch shape means nothing, and the simple structures differ from auto alike in every dtype.
   std::set<std::string> seen;
   std::erase_if(kernels, [&](const SparseKernel& sparse) {
-    const std::string code = sparse.has_structure("auto") ? sparse.kernel.parameter("dtype") : "simple";
+    const std::string types = sparse.kernel.parameter("dtype") + sparse.kernel.parameter("index_dtype");
+    const std::string code = sparse.has_structure("auto") ? types : "simple";
     return on_cpu() &&
            !seen.insert(kFamilies[static_cast<int>(sparse.format)] + code + sparse.kernel.parameter("slice_size"))
                 .second;

@@ -13,6 +13,8 @@ struct Product {
   Doubles x;
   Doubles y;  // what COO adds to; zeros if empty
   std::uint32_t columns = 1;
+  // With i64 indices, INT_MIN and INT_MAX stand for numbers that need more than 32 bits, and have these low ones.
+  std::uint32_t low_bits = 1;
 };
 
 enum class Format { kCsr, kCoo, kEll, kSell, kSpmm };

@@ -1,4 +1,4 @@
-// Arrays in whichever dtype a kernel has, so that one test body serves all three.
+// Arrays in whichever dtype a kernel has, so that one test body serves all.
 #pragma once
 
 #include <variant>
@@ -16,6 +16,8 @@ class Numbers {
     const std::string dtype = kernel.parameter("dtype");
     if (dtype == "f16") {
       items_ = converted<f16>(values);
+    } else if (dtype == "bf16") {
+      items_ = converted<bf16>(values);
     } else if (dtype == "f32") {
       items_ = converted<float>(values);
     } else {
@@ -42,7 +44,7 @@ class Numbers {
   }
 
  private:
-  std::variant<std::vector<f16>, std::vector<float>, Doubles> items_;
+  std::variant<std::vector<f16>, std::vector<bf16>, std::vector<float>, Doubles> items_;
 };
 
 }  // namespace accy::conformance

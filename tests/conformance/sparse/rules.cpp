@@ -94,11 +94,8 @@ TEST_CASE("fractions stay within a serial sum's error") {
   }
 }
 
-TEST_CASE("f16 is summed in f32 and rounded once, to nearest") {
-  const std::vector<std::pair<Doubles, double>> rows = {
-      {{2048, 1}, 2048},          {{2048, 1, 1, 1}, 2052}, {{2048, 1, 0x1p-10}, 2050}, {{65504, 65504, -65504}, 65504},
-      {{65504, 15}, 65504},       {{65504, 16}, INFINITY}, {{-0x1p-24}, -0x1p-24},     {{0x1p-14, -0x1p-24}, 0x3ffp-24},
-      {{-INFINITY, 1}, -INFINITY}};
+// Each row is its terms and their sum.
+void check_rounding(const SparseKernel& sparse, const std::vector<std::pair<Doubles, double>>& rows) {
   std::vector<MatrixEntry> entries;
   Doubles expected;
   // Repeated, so that whole vectors and the leftovers both meet each case.
@@ -108,10 +105,34 @@ TEST_CASE("f16 is summed in f32 and rounded once, to nearest") {
       expected.push_back(sum);
     }
   }
+  check_same(run(sparse, product_for(sparse, matrix_of(expected.size(), 1, entries), {1})), expected);
+}
+
+TEST_CASE("f16 is summed in f32 and rounded once, to nearest") {
+  const std::vector<std::pair<Doubles, double>> rows = {
+      {{2048, 1}, 2048},          {{2048, 1, 1, 1}, 2052}, {{2048, 1, 0x1p-10}, 2050}, {{65504, 65504, -65504}, 65504},
+      {{65504, 15}, 65504},       {{65504, 16}, INFINITY}, {{-0x1p-24}, -0x1p-24},     {{0x1p-14, -0x1p-24}, 0x3ffp-24},
+      {{-INFINITY, 1}, -INFINITY}};
   for (const SparseKernel& sparse : all_kernels("dtype=f16")) {
-    check_same(run(sparse, product_for(sparse, matrix_of(expected.size(), 1, entries), {1})), expected);
+    check_rounding(sparse, rows);
     check_same(run(sparse, product_for(sparse, matrix_of(2, 1, {{0, 0, 0x3p-24}, {1, 0, 0x5p-24}}), {0.5})),
                {0x2p-24, 0x2p-24});
+  }
+}
+
+TEST_CASE("bf16 is summed in f32 and rounded once, to nearest") {
+  constexpr double kLargest = 0x1.fep127;
+  const std::vector<std::pair<Doubles, double>> rows = {{{256, 1}, 256},
+                                                        {{256, 1, 1, 1}, 260},
+                                                        {{256, 1, 0x1p-10}, 258},
+                                                        {{-258, -1}, -260},
+                                                        {{kLargest, 0x1p118}, kLargest},
+                                                        {{kLargest, 0x1p119}, INFINITY},
+                                                        {{-INFINITY, 1}, -INFINITY},
+                                                        {{-INFINITY, INFINITY}, NAN},
+                                                        {{NAN}, NAN}};
+  for (const SparseKernel& sparse : kernels_of({Format::kCsr, Format::kCoo, Format::kSpmm}, "dtype=bf16")) {
+    check_rounding(sparse, rows);
   }
 }
 

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <climits>
 #include <cmath>
+#include <utility>
 
 #include "formats.hpp"
 
@@ -40,7 +41,7 @@ Product product_of_ones(const SparseKernel& sparse, Indices offsets, uint32_t sl
 void check_lengths(const SparseKernel& sparse, const Indices& offsets, uint32_t slots, const Doubles& lengths) {
   Doubles expected;
   for (const double length : lengths) expected.insert(expected.end(), rows_per_offset(sparse), length);
-  check_same(run(sparse, product_of_ones(sparse, offsets, slots)), expected);
+  check_same(run(sparse, product_of_ones(sparse, offsets, slots)), Numbers(sparse.kernel, expected).doubles());
 }
 
 TEST_CASE("a 1-based matrix gives NaN where it leaves x") {
@@ -57,6 +58,19 @@ TEST_CASE("a column out of range makes its row NaN") {
     for (const double share : {0.0002, 0.02}) {
       spoil(product.cols, 64, share, random);
       if (sparse.format == Format::kCoo) spoil(product.structure, product.rows, 10 * share, random);
+      check_product(sparse, product);
+    }
+  }
+}
+
+TEST_CASE("an i64 index is wrong even if its low 32 bits are right") {
+  Random random = seeded();
+  const Matrix matrix = stencil_matrix(on_cpu() ? 40 : 12);
+  for (const SparseKernel& sparse : kernels_of({Format::kCsr, Format::kCoo, Format::kSpmm}, "index_dtype=i64")) {
+    for (int round = 0; round < (on_cpu() ? 100 : 12); ++round) {
+      Product product = product_for(sparse, matrix, whole_numbers(matrix.columns, random));
+      Indices& indices = round % 2 == 0 ? product.cols : product.structure;
+      product.low_bits = std::exchange(indices[random.bits() % indices.size()], random.chance(0.5) ? INT_MIN : INT_MAX);
       check_product(sparse, product);
     }
   }
