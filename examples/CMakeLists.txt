@@ -27,7 +27,11 @@ add_test(NAME example.quickstart COMMAND quickstart quickstart_kernels.accy)
 set_tests_properties(example.quickstart PROPERTIES PASS_REGULAR_EXPRESSION ": 1 3 2 1\n$")
 
 add_checked_example(pagerank "matrices/*.mtx")
-add_checked_example(conjugate_gradient "matrices/bcsstk13.mtx")
+if(ACCY_CUDA_ROOT)  # for its own kernels
+  add_checked_example(conjugate_gradient "matrices/bcsstk13.mtx")
+else()
+  add_skipped_tests(example.conjugate_gradient)
+endif()
 add_checked_example(density "points/*.txt")
 add_checked_example(monte_carlo)
 
