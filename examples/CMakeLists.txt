@@ -33,6 +33,7 @@ else()
   add_skipped_tests(example.conjugate_gradient)
 endif()
 add_checked_example(density "points/*.txt")
+add_checked_example(group_by "matrices/wiki-Vote.mtx")
 add_checked_example(monte_carlo)
 
 # Examples with kernels of their own bring their own rules.

@@ -4,6 +4,7 @@
 #include <accy/half.hpp>
 #include <cmath>
 #include <cstddef>
+#include <string>
 #include <type_traits>
 #include <vector>
 
@@ -17,6 +18,12 @@ bf16 rounded_to_bf16(double value);
 template <typename T>
 double widened(T value) {
   return static_cast<double>(value);
+}
+
+// An integer or float type, as a parameter names it: "f32", "u64".
+template <typename T>
+std::string dtype_name() {
+  return (std::is_floating_point_v<T> ? "f" : std::is_signed_v<T> ? "i" : "u") + std::to_string(8 * sizeof(T));
 }
 
 // To nearest, ties to even.

@@ -27,6 +27,19 @@ std::size_t standard_copy_if(Out* dst, const float* data, std::size_t count, flo
   }
 }
 
+// `count` is a whole number of vectors.
+std::size_t highway_compress(double* dst, const double* data, const std::uint8_t* mask, std::size_t count) {
+  constexpr hn::ScalableTag<double> d;
+  constexpr hn::RebindToUnsigned<decltype(d)> du;
+  std::size_t kept = 0;
+  for (std::size_t i = 0; i < count; i += hn::Lanes(d)) {
+    const auto bytes = hn::LoadU(hn::Rebind<std::uint8_t, decltype(d)>(), mask + i);
+    const auto flags = hn::PromoteTo(du, hn::PromoteTo(hn::Rebind<std::uint32_t, decltype(d)>(), bytes));
+    kept += hn::CompressStore(hn::LoadU(d, data + i), hn::RebindMask(d, hn::Ne(flags, hn::Zero(du))), d, dst + kept);
+  }
+  return kept;
+}
+
 }  // namespace
 
 void add_rows(Suite& suite) {
@@ -42,6 +55,12 @@ void add_rows(Suite& suite) {
       add_peer("std::copy_if (one thread)", job.data.size() == kLargeInput ? 20 : 1, standard_copy_if<Out>);
       add_peer("Highway CopyIf (one thread)", 1, highway_copy_if);
     }
+  });
+
+  add_mask_rows(suite, [](Row& row, const MaskJob& job) {
+    row.peer({.name = "Highway CompressStore (one thread)", .goal = 1, .check = job.right, .run = [&job] {
+                *job.selected.get() = highway_compress(job.dst.get(), job.data.get(), job.mask.get(), job.data.size());
+              }});
   });
 
   add_filter_rows(suite, [threads = device(suite).cpu_threads](Row& row, const CompactionJob<float>& job) {

@@ -44,6 +44,13 @@ std::size_t cub_select(void* workspace, std::size_t bytes, std::int64_t* dst, st
   return bytes;
 }
 
+std::size_t cub_select(void* workspace, std::size_t bytes, double* dst, std::uint64_t* selected, const double* data,
+                       int count, const std::uint8_t* mask, void* stream) {
+  must(cub::DeviceSelect::Flagged(workspace, bytes, data, mask, dst, selected, count,
+                                  static_cast<cudaStream_t>(stream)));
+  return bytes;
+}
+
 void cub_filter(float* dst, const float* data, int count, float threshold, void* stream) {
   filter_segments<<<count / kThreads, kThreads, 0, static_cast<cudaStream_t>(stream)>>>(dst, data, count, {threshold});
   must(cudaGetLastError());

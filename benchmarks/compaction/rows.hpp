@@ -69,6 +69,36 @@ void add_select_rows(Suite& suite, AddPeers add_peers) {
   }
 }
 
+// A mask over f64 values. Its bytes are 0 or 1.
+struct MaskJob {
+  Buffer<double> dst;
+  Buffer<std::uint64_t> selected;
+  Buffer<double> data;
+  Buffer<std::uint8_t> mask;
+  Check right;
+};
+
+inline void add_mask_rows(Suite& suite, const std::function<void(Row&, const MaskJob&)>& add_peers) {
+  for (const std::uint64_t count : {1 << 12, 1 << 20, 1 << 26}) {
+    Row row(suite, "select f64, mask", size_name(count) + ", 50% kept", count * 13);
+    if (!row) continue;
+    const auto values = Random(1).values<double>(count, 0, 1);
+    const auto flags = Random(2).values<std::uint8_t>(count, 0, 1);
+    std::vector<double> expected;
+    for (std::size_t i = 0; i < count; ++i) {
+      if (flags[i] != 0) expected.push_back(values[i]);
+    }
+    const auto dst = row.output<double>(count);
+    const auto selected = row.output<std::uint64_t>(1);
+    const MaskJob job{dst, selected, row.input(values), row.input(flags),
+                      [&] { return selected.read()[0] == expected.size() && dst.read(expected.size()) == expected; }};
+    row.accy("compaction.select", "predicate=mask,output=values,dtype=f64",
+             {dst, selected, job.data, Buffer<bool>(job.mask.storage(), count), count}, job.right);
+    add_peers(row, job);
+    row.measure();
+  }
+}
+
 inline void add_filter_rows(Suite& suite, const std::function<void(Row&, const CompactionJob<float>&)>& add_peers) {
   constexpr float kThreshold = 50;
   for (const std::uint32_t count : {1 << 14, 1 << 20, 1 << 26}) {

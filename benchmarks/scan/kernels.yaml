@@ -1,3 +1,3 @@
 instances:
-  - {family: scan.prefix_sum, dtype: f32}
-  - {family: scan.prefix_sum, dtype: u32, mode: exclusive}
+  - {family: scan.prefix_sum, dtype: [f32, f64]}
+  - {family: scan.prefix_sum, dtype: [u32, u64], mode: exclusive}

@@ -9,7 +9,7 @@ namespace accy::bench {
 
 inline constexpr std::uint64_t kLargeScan = 1 << 26;
 
-// f32 sums are inclusive, and u32 sums exclusive.
+// Sums of floats are inclusive, and those of integers exclusive.
 template <typename T>
 struct ScanJob {
   static constexpr bool kExclusive = std::is_integral_v<T>;
@@ -22,7 +22,8 @@ struct ScanJob {
 template <typename T, typename AddPeers>
 void add_scan_row(Suite& suite, std::uint64_t count, AddPeers add_peers) {
   constexpr bool kExclusive = ScanJob<T>::kExclusive;
-  Row row(suite, kExclusive ? "prefix_sum u32, exclusive" : "prefix_sum f32", size_name(count), 2 * sizeof(T) * count);
+  Row row(suite, "prefix_sum " + dtype_name<T>() + (kExclusive ? ", exclusive" : ""), size_name(count),
+          2 * sizeof(T) * count);
   if (!row) return;
   // Small whole numbers of either sign, so that float sums are exact in any order.
   Random random(1);
@@ -35,7 +36,7 @@ void add_scan_row(Suite& suite, std::uint64_t count, AddPeers add_peers) {
   }
   const auto sums = row.output<T>(count);
   const ScanJob<T> job{sums, row.input(values), [&] { return sums.read() == expected; }};
-  row.accy("scan.prefix_sum", kExclusive ? "dtype=u32,mode=exclusive" : "dtype=f32,mode=inclusive",
+  row.accy("scan.prefix_sum", "dtype=" + dtype_name<T>() + (kExclusive ? ",mode=exclusive" : ",mode=inclusive"),
            {job.sums, job.data, count}, job.right);
   add_peers(row, job);
   row.measure();
@@ -46,6 +47,8 @@ void add_scan_rows(Suite& suite, AddPeers add_peers) {
   for (const std::uint64_t count : {1 << 12, 1 << 16, 1 << 20, 1 << 26}) add_scan_row<float>(suite, count, add_peers);
   for (const std::uint64_t count : {10007, 5000011, (1 << 27) + 1})
     add_scan_row<std::uint32_t>(suite, count, add_peers);
+  for (const std::uint64_t count : {1 << 12, 1 << 20, 1 << 26}) add_scan_row<double>(suite, count, add_peers);
+  for (const std::uint64_t count : {1 << 16, (1 << 26) + 1}) add_scan_row<std::uint64_t>(suite, count, add_peers);
 }
 
 }  // namespace accy::bench

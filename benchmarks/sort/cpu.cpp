@@ -1,3 +1,4 @@
+// The peers have no parallel form. ACCY_THREADS=1 gives accy one thread too.
 #ifdef ACCY_HAVE_VQSORT
 #include <hwy/contrib/sort/vqsort.h>
 #endif
@@ -9,35 +10,66 @@
 namespace accy::bench {
 namespace {
 
-// The peer sorts key << 32 | value in place, which makes it stable. Packing and unpacking are not timed.
-void add_packed_peer(Row& row, const SortJob& job, const std::string& name, double goal,
-                     const std::function<void(std::uint64_t*, std::size_t)>& sort) {
+__extension__ using Wide = unsigned __int128;
+
+#ifdef ACCY_HAVE_VQSORT
+constexpr const char* kPeer = "VQSort (one thread)";
+constexpr double kGoal = 1.5;
+
+template <typename Item>
+void sort_items(Item* items, std::size_t count) {
+  static const hwy::Sorter sorter;
+  using Known = std::conditional_t<std::is_same_v<Item, Wide>, hwy::uint128_t, Item>;
+  sorter(reinterpret_cast<Known*>(items), count, hwy::SortAscending());
+}
+#else
+constexpr const char* kPeer = "std::sort (one thread)";
+constexpr double kGoal = 0;
+
+template <typename Item>
+void sort_items(Item* items, std::size_t count) {
+  std::sort(items, items + count);
+}
+#endif
+
+// An unsigned number that ascends with the key.
+template <typename K>
+auto ascending_bits(K key) {
+  if constexpr (std::is_integral_v<K>) {
+    return key;
+  } else {
+    const auto bits = std::bit_cast<std::uint32_t>(key);
+    return key < 0 ? ~bits : bits | 0x80000000;
+  }
+}
+
+// The peer sorts in place. A pair is one integer with the value below the key, which makes the sort stable. Packing and
+// unpacking are not timed.
+template <typename K, bool HasValues>
+void add_peer(Row& row, const SortJob<K, HasValues>& job) {
+  using Item = std::conditional_t<HasValues, std::conditional_t<sizeof(K) == 4, std::uint64_t, Wide>, K>;
   const std::size_t count = job.host_keys.size();
-  auto* packed = static_cast<std::uint64_t*>(row.scratch(count * sizeof(std::uint64_t)));
-  const auto right = [=, &job] {
-    Keys keys(count);
-    std::transform(packed, packed + count, keys.begin(), [](std::uint64_t pair) { return pair >> 32; });
-    return job.is_sorted(keys, {packed, packed + count});
-  };
+  auto* items = static_cast<Item*>(row.scratch(count * sizeof(Item)));
   const auto pack = [=, &job] {
-    for (std::size_t i = 0; i < count; ++i) packed[i] = std::uint64_t{job.host_keys[i]} << 32 | i;
+    for (std::size_t i = 0; i < count; ++i) {
+      items[i] = ascending_bits(job.host_keys[i]);
+      if constexpr (HasValues) items[i] = items[i] << 8 * sizeof(K) | i;
+    }
   };
-  row.peer({.name = name, .goal = goal, .check = right, .run = [=] { sort(packed, count); }, .prepare = pack});
+  const auto right = [=, &job] {
+    std::vector<K> keys(items, items + count);
+    const std::vector<std::int32_t> values(items, items + count);
+    if constexpr (HasValues)
+      std::ranges::transform(values, keys.begin(), [&](std::int32_t i) { return job.host_keys.at(i); });
+    return job.is_sorted(keys, values);
+  };
+  row.peer({.name = kPeer, .goal = kGoal, .check = right, .run = [=] { sort_items(items, count); }, .prepare = pack});
 }
 
 }  // namespace
 
 void add_rows(Suite& suite) {
-  add_sort_rows(suite, [](Row& row, const SortJob& job) {
-#ifdef ACCY_HAVE_VQSORT
-    static const hwy::Sorter sorter;
-    add_packed_peer(row, job, "VQSort (one thread)", 1.5,
-                    [](std::uint64_t* pairs, std::size_t count) { sorter(pairs, count, hwy::SortAscending()); });
-#else
-    add_packed_peer(row, job, "std::sort (one thread)", 0,
-                    [](std::uint64_t* pairs, std::size_t count) { std::sort(pairs, pairs + count); });
-#endif
-  });
+  add_sort_rows(suite, [](Row& row, const auto& job) { add_peer(row, job); });
 }
 
 }  // namespace accy::bench

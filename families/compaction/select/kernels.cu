@@ -40,9 +40,13 @@ struct RowCounts {
   u32 words[kWords];
 };
 
+// A mask beside 32-bit values takes more registers than 1024 threads have.
+template <Predicate P, typename T, bool Indices>
+inline constexpr u32 kResidentThreads = P == Predicate::mask && !Indices && sizeof(T) == 4 ? 768 : 1024;
+
 // Needs dynamic shared memory for the tile's elements, or for a u32 each if it writes indices.
 template <Predicate P, typename T, bool Indices, u32 MaxThreads, u32 Vectors, template <typename, typename> class Carry>
-__global__ void __launch_bounds__(MaxThreads, resident_blocks(MaxThreads, 1024))
+__global__ void __launch_bounds__(MaxThreads, resident_blocks(MaxThreads, kResidentThreads<P, T, Indices>))
     select_tiles(Selected<Indices, T>* dst, u64* selected, const T* data, const bool* mask, u64 extent, T threshold,
                  u64* words) {
   using Staged = Conditional<Indices, u32, T>;

@@ -10,18 +10,23 @@ description: |
   The order of the additions is open, so devices agree on the last bit only where a sum is exact before it is rounded.
   On one device an entry gives the same bits on every run, whatever the buffers' alignment or the number of CPU threads.
 
-  A GPU takes one launch for up to 2,048 elements, and two for more.
+  A GPU takes one launch for up to `threads * items` elements, and two for more.
 target: accy.kernel.reduce.by_key_family_{key_dtype}_{dtype}
 parameters:
   key_dtype: {values: [i32, u32, i64, u64], summary: The type of the keys.}
   dtype: {values: [f32, f64, i32, i64], summary: The type of the values.}
-  threads: {default: 256, min: 32, max: 256, tune: [128, 192, 256], summary: The most threads in a block.}
+  threads:
+    default: "{key_dtype == i64 || key_dtype == u64 ? 128 : 256}"
+    min: 32
+    max: 256
+    tune: [128, 192, 256]
+    summary: The most threads in a block.
   items:
     default: 12
     min: 4
     max: 16
     tune: [8, 12, 16]
-    summary: Elements per thread, a multiple of 4. If keys or values have 64 bits, it takes two thirds.
+    summary: Elements per thread, a multiple of 4.
 arguments:
   - {name: unique_keys, out: key_dtype, shape: [extent], summary: Each run's key.}
   - {name: sums, out: dtype, shape: [extent], summary: Each run's sum.}
@@ -37,10 +42,7 @@ constants:
 let:
   key_type: "sizeof(key_dtype) == 8 ? u64 : u32"
   staged_bytes: "sizeof(key_dtype) + (dtype == i32 ? 4 : 8)"
-  # A lane loads `width` neighbours at once, in each of a warp's rows.
-  width: 16 / max(sizeof(key_dtype), sizeof(dtype))
-  rows: "width == 4 ? items / 4 : items / 3"
-  warp_items: 32 * rows * width
+  warp_items: 32 * items
   warps: clamp(ceil_div(extent, warp_items), 1, threads / 32)
   tiles: max(1, ceil_div(extent, warps * warp_items))
   word_count: ticket_words + 2 * (tiles + tiles / (siblings - 1))
@@ -55,7 +57,7 @@ steps:
   - cases:
       - when: tiles == 1
         <<: &sum_runs
-          kernel: accy::reduce::sum_runs<{key_type}, {dtype}, {threads}, {rows}, {width}>
+          kernel: accy::reduce::sum_runs<{key_type}, {dtype}, {threads}, {items}>
           grid: [tiles]
           block: [32 * warps]
           shared_bytes: warps * warp_items * staged_bytes

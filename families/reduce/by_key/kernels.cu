@@ -30,78 +30,89 @@ ACCY_INLINE Runs<S> join_lanes(Runs<S> own) {
   return {warp_reduce(own.ended), warp_reduce(lane_id() >= last_to_end ? own.open_sum : S{})};
 }
 
-// Sums a warp's runs a row at a time. In a row, each lane holds a few neighbours.
-template <typename K, typename S>
-class WarpRuns {
- public:
-  ACCY_INLINE WarpRuns(K* staged_keys, S* staged_sums) : keys_(staged_keys), sums_(staged_sums) {}
-
-  ACCY_INLINE Runs<S> total() const { return {ended_, open_sum_}; }
-
-  // `next_key` follows this lane's keys.
-  template <typename T, u32 Width>
-  ACCY_INLINE void add_row(const Packet<K, Width>& keys, K next_key, const Packet<T, Width>& values) {
-    bool ends[Width];
-    u32 slot = ended_, lanes_with_ends = 0;
-    S open_sum{};
+// Deals a warp's part of a tile anew, so that each lane gets consecutive elements. `room` is the warp's own.
+template <typename T, u32 Vectors>
+ACCY_INLINE void deal_consecutively(const scan::Tile<T, Vectors>& tile, void* room,
+                                    T (&items)[Vectors * Packet<T>::kSize]) {
+  auto* vectors = static_cast<Packet<T>*>(room);
+  ACCY_UNROLL
+  for (u32 v = 0; v < Vectors; ++v) vectors[v * kWarpSize + lane_id()] = tile.vectors[v];
+  __syncwarp();
+  ACCY_UNROLL
+  for (u32 v = 0; v < Vectors; ++v) {
+    const Packet<T> vector = vectors[lane_id() * Vectors + v];
     ACCY_UNROLL
-    for (u32 i = 0; i < Width; ++i) {
-      ends[i] = keys[i] != (i + 1 < Width ? keys[i + 1] : next_key);
-      const u32 ballot = __ballot_sync(kFullWarp, ends[i]);
-      lanes_with_ends |= ballot;
-      slot += ballot_rank(ballot);
-      ended_ += __popc(ballot);
-      open_sum = ends[i] ? S{} : open_sum + static_cast<S>(values[i]);
-    }
-    S sum = pass_on(open_sum, lanes_with_ends);
+    for (u32 i = 0; i < tile.kWidth; ++i) items[v * tile.kWidth + i] = vector[i];
+  }
+  __syncwarp();
+}
+
+// The inclusive scan of the lanes' open sums, which starts afresh at each lane in which a run ends.
+template <typename S>
+ACCY_INLINE S scan_open_sums(S sum, bool has_end) {
+  const u32 reach = lane_id() - last_lane_of(__ballot_sync(kFullWarp, has_end) & (lanes_below() << 1 | 1));
+  ACCY_UNROLL
+  for (u32 distance = 1; distance < kWarpSize; distance *= 2) {
+    const S below = __shfl_up_sync(kFullWarp, sum, distance);
+    if (distance <= reach) sum += below;
+  }
+  return sum;
+}
+
+// A warp's room in shared memory, for the runs that end in its part of the tile.
+template <typename K, typename S, u32 Items>
+struct StagedRuns {
+  // Each lane has consecutive elements, and the key after them. The first run's sum lacks what earlier warps hold.
+  template <typename T>
+  ACCY_INLINE Runs<S> stage(const K (&own_keys)[Items], K next_key, const T (&values)[Items]) {
+    const auto ends_at = [&](u32 i) { return own_keys[i] != (i + 1 < Items ? own_keys[i + 1] : next_key); };
+    u32 ends = 0;
     ACCY_UNROLL
-    for (u32 i = 0; i < Width; ++i) {
+    for (u32 i = 0; i < Items; ++i) ends += ends_at(i);
+    const u32 ends_so_far = warp_scan(ends);
+    const u32 first_slot = ends_so_far - ends;
+
+    S sum{};
+    u32 slot = first_slot;
+    ACCY_UNROLL
+    for (u32 i = 0; i < Items; ++i) {
       sum += static_cast<S>(values[i]);
-      if (!ends[i]) continue;
-      keys_[slot] = keys[i];
-      sums_[slot++] = sum;
+      if (!ends_at(i)) continue;
+      keys[slot] = own_keys[i];
+      sums[slot++] = sum;
       sum = S{};
     }
+    const S open_sum = scan_open_sums(sum, ends > 0);
+    const S from_lower_lanes = from_lane_below(open_sum, S{});
+    if (ends > 0) sums[first_slot] += from_lower_lanes;
+    return {__shfl_sync(kFullWarp, ends_so_far, kWarpSize - 1), __shfl_sync(kFullWarp, open_sum, kWarpSize - 1)};
   }
 
   // `before` covers all elements before the warp's.
   template <typename T>
-  ACCY_INLINE void write(K* unique_keys, T* sums, Runs<S> before) const {
-    for (u32 slot = lane_id(); slot < ended_; slot += kWarpSize) {
-      (unique_keys + before.ended)[slot] = keys_[slot];
-      (sums + before.ended)[slot] = static_cast<T>(slot == 0 ? before.open_sum + sums_[slot] : sums_[slot]);
+  ACCY_INLINE void write(K* unique_keys, T* run_sums, u32 count, Runs<S> before) {
+    if (lane_id() == 0 && count > 0) sums[0] += before.open_sum;
+#pragma unroll 2
+    for (u32 slot = lane_id(); slot < count; slot += kWarpSize) {
+      (unique_keys + before.ended)[slot] = keys[slot];
+      (run_sums + before.ended)[slot] = static_cast<T>(sums[slot]);
     }
   }
 
- private:
-  // Scans the lanes' open sums, afresh from each lane in which a run ends. Returns what is open before this lane.
-  ACCY_INLINE S pass_on(S sum, u32 lanes_with_ends) {
-    const u32 ends_so_far = lanes_with_ends & (lanes_below() << 1 | 1);
-    const u32 reach = lane_id() - last_lane_of(ends_so_far);
-    ACCY_UNROLL
-    for (u32 distance = 1; distance < kWarpSize; distance *= 2) {
-      const S below = __shfl_up_sync(kFullWarp, sum, distance);
-      if (distance <= reach) sum += below;
-    }
-    if (ends_so_far == 0) sum += open_sum_;
-    const S before = from_lane_below(sum, open_sum_);
-    open_sum_ = __shfl_sync(kFullWarp, sum, kWarpSize - 1);
-    return before;
-  }
-
-  K* keys_;
-  S* sums_;
-  u32 ended_ = 0;
-  S open_sum_{};
+  K keys[Items * kWarpSize];
+  S sums[Items * kWarpSize];
 };
+
+// A thread's elements must fit in its registers.
+template <typename K, typename T, u32 Items>
+inline constexpr u32 kResidentThreads = (sizeof(K) + sizeof(T)) * Items > 144 ? 768 : 1024;
 
 // Keys come as unsigned. Needs dynamic shared memory for a key and a sum for each element of the tile. A lone block
 // needs no zeros in `words`.
-template <typename K, typename T, u32 MaxThreads, u32 Rows, u32 Width>
-__global__ void __launch_bounds__(MaxThreads, resident_blocks(MaxThreads, 1024))
+template <typename K, typename T, u32 MaxThreads, u32 Items>
+__global__ void __launch_bounds__(MaxThreads, resident_blocks(MaxThreads, kResidentThreads<K, T, Items>))
     sum_runs(K* unique_keys, T* sums, u64* runs, const K* keys, const T* values, u64 extent, u64* words) {
   using S = SumOf<T>;
-  constexpr u32 kPerThread = Rows * Width;
   __shared__ Runs<S> of_warps[kWarpSize];
   scan::LookBackCarry<Runs<S>, RunsFormat<S>> carry(words);
   const u32 index = gridDim.x == 1 ? 0 : carry.take_tile();
@@ -109,32 +120,28 @@ __global__ void __launch_bounds__(MaxThreads, resident_blocks(MaxThreads, 1024))
 
   // The padding ends the last run, and never ends its own.
   const K padding = is_last && extent > 0 ? ~keys[extent - 1] : 0;
-  const scan::Tile<T, Rows, Width> value_tile(values, extent, index, T{}, true);
-  const scan::Tile<K, Rows, Width> key_tile(keys, extent, index, padding, true);
-  const u64 warp_end = key_tile.begin + key_tile.warp_position() + kPerThread * kWarpSize;
+  const scan::Tile<K, Items / Packet<K>::kSize> key_tile(keys, extent, index, padding, true);
+  const scan::Tile<T, Items / Packet<T>::kSize> value_tile(values, extent, index, T{}, true);
+  const u64 warp_end = key_tile.begin + key_tile.warp_position() + Items * kWarpSize;
   const K key_after_warp = warp_end < extent ? keys[warp_end] : padding;
 
-  S* staged_sums = dynamic_shared<S>();
-  K* staged_keys = reinterpret_cast<K*>(staged_sums + kPerThread * blockDim.x);
-  WarpRuns<K, S> warp(staged_keys + key_tile.warp_position(), staged_sums + key_tile.warp_position());
-  ACCY_UNROLL
-  for (u32 row = 0; row < Rows; ++row) {
-    // The first lane serves the last, whose next key starts the next row.
-    const K next_row = row + 1 < Rows ? key_tile.vectors[row + 1][0] : key_after_warp;
-    const K next_key =
-        __shfl_sync(kFullWarp, lane_id() == 0 ? next_row : key_tile.vectors[row][0], (lane_id() + 1) % kWarpSize);
-    warp.add_row(key_tile.vectors[row], next_key, value_tile.vectors[row]);
-  }
-  if (lane_id() == 0) of_warps[warp_id()] = warp.total();
+  auto& staged = dynamic_shared<StagedRuns<K, S, Items>>()[warp_id()];
+  K own_keys[Items];
+  T own_values[Items];
+  deal_consecutively(key_tile, staged.keys, own_keys);
+  deal_consecutively(value_tile, staged.sums, own_values);
+  const K key_above = __shfl_down_sync(kFullWarp, own_keys[0], 1);
+  const Runs<S> own = staged.stage(own_keys, lane_id() == kWarpSize - 1 ? key_after_warp : key_above, own_values);
+  if (lane_id() == 0) of_warps[warp_id()] = own;
   __syncthreads();
 
   // The first warp has none before it. It finds the tile's total instead, which only it needs.
   const u32 warps = warp_id() == 0 ? blockDim.x / kWarpSize : warp_id();
   const Runs<S> joined = join_lanes(lane_id() < warps ? of_warps[lane_id()] : Runs<S>{});
   carry.announce(joined);
-  const Runs<S> earlier_tiles = carry.before_in_order(joined, [](Runs<S> own) { return join_lanes(own); });
+  const Runs<S> earlier_tiles = carry.before_in_order(joined, [](Runs<S> tiles) { return join_lanes(tiles); });
   if (is_last && threadIdx.x == 0) *runs = earlier_tiles.ended + joined.ended;
-  warp.write(unique_keys, sums, warp_id() == 0 ? earlier_tiles : earlier_tiles + joined);
+  staged.write(unique_keys, sums, static_cast<u32>(own.ended), warp_id() == 0 ? earlier_tiles : earlier_tiles + joined);
 }
 
 }  // namespace accy::reduce

@@ -20,15 +20,20 @@ parameters:
   mode: {values: [inclusive, exclusive], summary: Whether an element's own value is part of its sum.}
   dtype: {values: [f32, i32, u32, f64, i64, u64], summary: The element type.}
   accumulation_dtype: {when: dtype == f32, values: [f64, f32], summary: The type in which f32 sums are kept.}
-  threads: {default: 256, min: 32, max: 1024, tune: [128, 256, 512], summary: Threads per block of the single pass.}
+  threads:
+    default: "{sizeof(dtype) == 8 ? 128 : 256}"
+    min: 32
+    max: 1024
+    tune: [128, 256, 512]
+    summary: Threads per block of the single pass.
   vectors:
     default: 8
     min: 1
     max: 8
     tune: [4, 6, 8]
-    summary: 16-byte loads per thread of the single pass. Sums in f64 need more registers, and take three quarters.
+    summary: 16-byte loads per thread of the single pass. 64-bit sums need more registers, and take three quarters.
   single_pass_above:
-    default: 2097152
+    default: "{sizeof(dtype) == 8 ? 262144 : 2097152}"
     min: 0
     max: 16777216
     tune: [262144, 2097152, 8388608]
@@ -46,7 +51,7 @@ let:
   term_type: "dtype == i32 ? u32 : dtype == i64 ? u64 : dtype"
   sum_type: "dtype == f32 ? accumulation_dtype : term_type"
   note_words: "sum_type == u64 ? 2 : 1"
-  loads: "sum_type == f64 ? ceil_div(3 * vectors, 4) : vectors"
+  loads: "sizeof(sum_type) == 8 ? ceil_div(3 * vectors, 4) : vectors"
   single_pass: extent > single_pass_above
   per_load: 16 / sizeof(dtype)
   tiles: ceil_div(extent, threads * loads * per_load)

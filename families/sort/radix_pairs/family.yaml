@@ -8,7 +8,7 @@ description: |
 
   Among floats, -0 equals +0, and all NaNs are equal and greater than infinity. Every key keeps its bits.
 
-  A GPU takes one launch for up to `threads * items` pairs. For more it takes two, and one per 8 key bits.
+  A GPU takes one launch for as many pairs as a block holds. For more it may take two, and one per 8 key bits.
 target: accy.kernel.sort.radix_pairs_family_{dtype}
 parameters:
   dtype: {values: [i32, u32, i64, u64, f32, f64], summary: The type of the keys.}
@@ -25,7 +25,7 @@ parameters:
     min: 4
     max: 24
     tune: [11, 15, 21]
-    summary: The most pairs that a thread holds. It holds fewer if keys or values have 64 bits.
+    summary: The most pairs that a thread holds. It takes three fifths if keys or values have 64 bits.
 arguments:
   - {name: sorted_keys, out: dtype, shape: [extent], summary: The keys in order.}
   - {name: sorted_values, out: value_dtype, shape: [extent], when: "!keys_only", summary: Their values.}
@@ -52,8 +52,10 @@ let:
   sorted_values_or_null: "keys_only ? null : sorted_values"
   pair_bytes: sizeof(dtype) + value_bytes
   passes: ceil_div(key_bits, digit_bits)
+  # Comparing all pairs wins while the multiprocessors have few blocks each, and the keys fit in shared memory.
+  compares_all: extent <= min(min(passes, 2) * 32 * sm_count, 7680)
   # A block sorts a tile of the pairs. Tiles are short where long ones would leave most multiprocessors idle.
-  long_items: "pair_bytes == 16 ? ceil_div(3 * items, 5) : pair_bytes == 12 || sizeof(dtype) == 8 ? 3 * items / 4 : items"
+  long_items: "sizeof(dtype) == 8 || value_bytes == 8 ? 3 * items / 5 : items"
   many_tiles: extent > threads * long_items
   short_items: min(4, long_items)
   short_limit: threads * long_items * sm_count / 2
@@ -72,15 +74,23 @@ scratch:
   - {name: spare_values, type: value_dtype, shape: [extent], when: "!keys_only && many_tiles && passes > 1"}
 source: kernels.cu
 steps:
-  - when: "!many_tiles"
+  - when: compares_all
+    kernel: accy::sort::compare_all<{key_type}, accy::sort::Value<{value_bytes}>>
+    grid: ["ceil_div(extent, 32)"]
+    block: [1024]
+    shared_bytes: round_up(extent, 32) * sizeof(dtype)
+    args: &whole_job [sorted_keys, sorted_values_or_null, keys, values_or_null, extent, key_bits, is_signed,
+                      descending_order]
+
+  - when: "!compares_all && !many_tiles"
     kernel: accy::sort::sort_one_tile<{key_type}, accy::sort::Value<{value_bytes}>, {threads}, {long_items}>
-    grid: ["min(extent, 1)"]
+    grid: [1]
     block: [threads]
     shared_bytes: max(pair_bytes * threads * long_items, counter_bytes)
-    args: [sorted_keys, sorted_values_or_null, keys, values_or_null, extent, key_bits, is_signed, descending_order]
+    args: *whole_job
 
   # Count the digits of all passes at once. Then each pass moves the pairs into the order of its digit.
-  - when: many_tiles
+  - when: "!compares_all && many_tiles"
     steps:
       - kernel: accy::scan::clear<accy::u32>
         grid: ["ceil_div(total_count, 256)"]

@@ -8,9 +8,51 @@ namespace accy::sort {
 // A tile's state for one digit: 0 at first, then its count plus one, then this flag and where its bucket ends.
 inline constexpr u32 kBucketEnd = 0x80000000u;
 
+// For a few pairs on many multiprocessors: a pair's place is the number of pairs that sort before it. A block places
+// 32 pairs, one per lane, and its 32 warps share out the comparisons. Needs dynamic shared memory for 32 keys per block
+// of the grid.
+template <typename K, typename V>
+__global__ void __launch_bounds__(kWarpSize* kWarpSize)
+    compare_all(K* sorted_keys, V* sorted_values, const K* keys, const V* values, u32 extent, u32 key_bits,
+                bool is_signed, bool descending) {
+  using Word = BitsOf<K>;
+  constexpr u32 kWidth = Packet<Word>::kSize;
+  __shared__ u32 places[kWarpSize];
+  const Order<K> order(key_bits, is_signed, descending);
+  const u32 padded = gridDim.x * kWarpSize;
+  Word* ranks = dynamic_shared<Word>();
+#pragma unroll 4
+  for (u32 at = threadIdx.x; at < padded; at += kWarpSize * kWarpSize) {
+    ranks[at] = order.rank(at < extent ? keys[at] : order.last_key());
+  }
+  if (warp_id() == 0) places[lane_id()] = 0;
+  __syncthreads();
+
+  // Of equal keys, the earlier comes first.
+  const u32 first = blockIdx.x * kWarpSize, mine = first + lane_id();
+  const Word own = ranks[mine], neighbor = ranks[first + warp_id()];
+  u32 place = warp_id() < lane_id() ? neighbor <= own : neighbor < own;
+  const auto count = [&](u32 begin, u32 end, bool if_equal) {
+#pragma unroll 4
+    for (u32 at = begin + warp_id() * kWidth; at < end; at += kWarpSize * kWidth) {
+      const Packet<Word> others = *as_vectors(ranks + at);
+      ACCY_UNROLL
+      for (const Word other : others.items) place += if_equal ? other <= own : other < own;
+    }
+  };
+  count(0, first, true);
+  count(first + kWarpSize, padded, false);
+  atomicAdd(places + lane_id(), place);
+  __syncthreads();
+
+  if (warp_id() != 0 || mine >= extent) return;
+  sorted_keys[places[lane_id()]] = keys[mine];
+  if constexpr (has_values<V>) sorted_values[places[lane_id()]] = values != nullptr ? values[mine] : mine;
+}
+
 // Pairs that fit in one tile stay in the block for all passes.
 template <typename K, typename V, u32 Threads, u32 Items>
-__global__ void __launch_bounds__(Threads)
+__global__ void __launch_bounds__(Threads, 1)
     sort_one_tile(K* sorted_keys, V* sorted_values, const K* keys, const V* values, u32 extent, u32 key_bits,
                   bool is_signed, bool descending) {
   const Order<K> order(key_bits, is_signed, descending);

@@ -62,12 +62,6 @@ std::vector<std::uint32_t> boundary_sizes(const std::vector<std::uint32_t>& boun
 
 // ---- Types ----
 
-// As a parameter names it: "f32", "u64".
-template <typename T>
-std::string dtype_name() {
-  return (std::is_floating_point_v<T> ? "f" : std::is_signed_v<T> ? "i" : "u") + std::to_string(8 * sizeof(T));
-}
-
 // Calls visit(T{}) for the one of `Types` that `name` names.
 template <typename... Types, typename Visit>
 void with_dtype(const std::string& name, Visit visit) {

@@ -90,7 +90,7 @@ TEST_CASE("by_key: a small example") {
 TEST_CASE("by_key: sizes around every boundary, at even and odd addresses") {
   Random random = seeded();
   for_each_entry(Kernel::every(kByKey), [&]<typename T>(const Kernel& kernel, T) {
-    for (const std::uint32_t count : boundary_sizes({8, 64, 256, 384, 2048, 3072}, 7000)) {
+    for (const std::uint32_t count : boundary_sizes({8, 12, 128, 384, 1536, 3072}, 7000)) {
       const Lengths lengths = random_lengths(random, count, std::size_t{1} << random.integer(0, 9));
       check_exact_runs<T>(kernel.shifted(random.integer(0, 1)), random, lengths);
     }
@@ -101,7 +101,7 @@ TEST_CASE("by_key: runs that end on a boundary, or just beside it") {
   Random random = seeded();
   for_each_entry(Kernel::every(kByKey), [&]<typename T>(const Kernel& kernel, T) {
     for (const Lengths& lengths :
-         {Lengths(7000, 1), Lengths(60, 128), Lengths{6143, 1, 1, 6143, 6145}, Lengths{20000}}) {
+         {Lengths(7000, 1), Lengths(600, 12), Lengths(20, 384), Lengths{6143, 1, 1, 6143, 6145}, Lengths{20000}}) {
       check_exact_runs<T>(kernel, random, lengths);
     }
   });

@@ -87,8 +87,8 @@ TEST_CASE_TEMPLATE("prefix_sum: sizes around every boundary", T, float, std::int
   constexpr std::uint32_t kSize = sizeof(T);
   Random random = seeded();
   for (const Kernel& kernel : kernels<T>()) {
-    for (const std::uint32_t count :
-         boundary_sizes({64 / kSize, 512 / kSize, 16384 / kSize, 24576 / kSize, 32768 / kSize}, 100000 / kSize)) {
+    for (const std::uint32_t count : boundary_sizes(
+             {64 / kSize, 512 / kSize, 16384 / kSize, kSize == 4 ? 6144 : 1536, 32768 / kSize}, 100000 / kSize)) {
       const auto data = random_terms<T>(random, count);
       check_result(kernel, random.chance(0.3) ? scanned_in_place(kernel, data) : scanned(kernel, data), data);
     }

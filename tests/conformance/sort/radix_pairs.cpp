@@ -25,9 +25,8 @@ std::uint32_t key_width(const Kernel& kernel) { return std::stoul(kernel.paramet
 // The pairs in a long tile.
 std::uint32_t tile_of(const Kernel& kernel) {
   const std::uint32_t items = std::stoul(kernel.parameter("items"));
-  const int wide_arrays = (key_width(kernel) == 64) + (kernel.parameter("value_dtype") == "i64");
-  const std::uint32_t held = wide_arrays == 2 ? (3 * items + 4) / 5 : wide_arrays == 1 ? 3 * items / 4 : items;
-  return std::stoul(kernel.parameter("threads")) * held;
+  const bool is_wide = key_width(kernel) == 64 || kernel.parameter("value_dtype") == "i64";
+  return std::stoul(kernel.parameter("threads")) * (is_wide ? 3 * items / 5 : items);
 }
 
 // A long double holds every key, and has room for NaN above a float's infinity.
@@ -136,7 +135,9 @@ TEST_CASE("radix_pairs: sizes around every boundary, at odd addresses") {
   for (const Kernel& kernel : Kernel::every(kFamily)) {
     const std::uint32_t threads = std::stoul(kernel.parameter("threads"));
     const std::uint32_t tile = tile_of(kernel);
-    for (const std::uint32_t count : boundary_sizes({24, 32, threads, tile, 16384}, on_emulator() ? tile + 1 : 40000)) {
+    const std::uint32_t compared = std::clamp(64 * device().sm_count, 64u, 7680u);  // each with every other
+    for (const std::uint32_t count :
+         boundary_sizes({24, 32, threads, compared, tile, 16384}, on_emulator() ? tile + 1 : 40000)) {
       check_sort(kernel.shifted(random.integer(0, 17)), uniform(random, count));
     }
   }

@@ -1,0 +1,7 @@
+#pragma once
+
+namespace accy::bench {
+
+enum class Op { kSum, kMin, kDot };
+
+}  // namespace accy::bench

@@ -1,0 +1,3 @@
+instances:
+  - {family: reduce.reduce, threads: tune, vectors: tune}
+  - {family: reduce.by_key, threads: tune, items: tune}
