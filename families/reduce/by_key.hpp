@@ -29,6 +29,14 @@ struct PackedRuns {
   S* sums;
 };
 
+// These two convert between a mask of up to 8 lanes and a bit for each.
+template <typename D>
+ACCY_INLINE u32 lanes_of(D d, hn::Mask<D> mask) {
+  u8 bytes[8];
+  hn::StoreMaskBits(d, mask, bytes);
+  return bytes[0];
+}
+
 template <typename D>
 ACCY_INLINE hn::Mask<D> mask_of(D d, u32 lanes) {
   const u8 bytes[8] = {static_cast<u8>(lanes)};
@@ -55,6 +63,7 @@ Runs<S> pack_runs(const scan::Chunk<K> chunk, const T* values, bool is_last, con
   constexpr simd::Tag<S> d;
   constexpr simd::Tag<u64> dk;
   constexpr size_t kLanes = simd::kLanes<S>;
+  constexpr size_t kBatch = 4;
   const auto load = [](auto tag, const auto* address) {
     using Narrow = simd::Lane<std::remove_cvref_t<decltype(*address)>>;
     return simd::widened(tag, hn::LoadU(hn::Rebind<Narrow, decltype(tag)>{}, simd::as_lanes(address)));
@@ -64,22 +73,36 @@ Runs<S> pack_runs(const scan::Chunk<K> chunk, const T* values, bool is_last, con
   auto open_sums = hn::Zero(d);  // the same in every lane
   size_t ended = 0;
   size_t at = 0;
-  for (; at + kLanes <= with_next_key; at += kLanes) {
-    __builtin_prefetch(chunk.next + at, 0, 2);
-    __builtin_prefetch(next_values + at, 0, 2);
-    const auto keys = load(dk, chunk.data + at);
-    const auto is_end = hn::Not(hn::Eq(keys, load(dk, chunk.data + at + 1)));
-    u8 end_bytes[8];
-    hn::StoreMaskBits(dk, is_end, end_bytes);
-    const u32 ends = end_bytes[0];
-
-    const auto own = scan_runs(d, load(d, values + at), ~ends << 1);
-    const u32 first_run = ends ^ (ends - 1);
-    const auto sums = hn::Add(own, hn::IfThenElseZero(mask_of(d, first_run), open_sums));
-    open_sums = scan::last_lane(d, hn::IfThenZeroElse(hn::RebindMask(d, is_end), sums));
-    hn::StoreU(compaction::compress(dk, keys, is_end), dk, packed.keys + ended);
-    hn::StoreU(compaction::compress(d, sums, hn::RebindMask(d, is_end)), d, packed.sums + ended);
-    ended += hn::CountTrue(dk, is_end);
+  for (; at + kBatch * kLanes <= with_next_key; at += kBatch * kLanes) {
+    hn::Vec<simd::Tag<u64>> keys[kBatch];
+    hn::Vec<simd::Tag<S>> terms[kBatch];
+    u32 ends[kBatch], any_ends = 0;
+#pragma GCC unroll 4
+    for (size_t v = 0; v < kBatch; ++v) {
+      const size_t first = at + v * kLanes;
+      __builtin_prefetch(chunk.next + first, 0, 2);
+      __builtin_prefetch(next_values + first, 0, 2);
+      keys[v] = load(dk, chunk.data + first);
+      terms[v] = load(d, values + first);
+      ends[v] = lanes_of(dk, hn::Not(hn::Eq(keys[v], load(dk, chunk.data + first + 1))));
+      any_ends |= ends[v];
+    }
+    if (any_ends == 0) {  // A long run needs no scan.
+      for (size_t v = 1; v < kBatch; ++v) terms[0] = hn::Add(terms[0], terms[v]);
+      open_sums = hn::Add(open_sums, hn::SumOfLanes(d, terms[0]));
+      continue;
+    }
+#pragma GCC unroll 4
+    for (size_t v = 0; v < kBatch; ++v) {
+      const auto is_end = mask_of(d, ends[v]);
+      const auto in_first_run = mask_of(d, ends[v] ^ (ends[v] - 1));
+      const auto own = scan_runs(d, terms[v], ~ends[v] << 1);
+      const auto sums = hn::IfThenElse(in_first_run, hn::Add(own, open_sums), own);
+      open_sums = scan::last_lane(d, hn::IfThenZeroElse(is_end, sums));
+      hn::StoreU(compaction::compress(dk, keys[v], hn::RebindMask(dk, is_end)), dk, packed.keys + ended);
+      hn::StoreU(compaction::compress(d, sums, is_end), d, packed.sums + ended);
+      ended += __builtin_popcount(ends[v]);
+    }
   }
   S sum = hn::GetLane(open_sums);
   for (; at < chunk.size; ++at) {

@@ -27,15 +27,13 @@ ACCY_INLINE bool insert(P* pairs, size_t at, RangeOf<P> range) {
 // The first position from `at` on whose key is less than the one before it, or `count`.
 template <typename P>
 ACCY_INLINE size_t find_descent(const P* pairs, size_t at, size_t count, RangeOf<P> range) {
-#if HWY_TARGET != HWY_SCALAR
   using Word = typename P::Word;
-  if constexpr (sizeof(P) == sizeof(Word) || sizeof(P) == 2 * sizeof(Word)) {
+  constexpr size_t kWords = kWordsIn<Word, P>;
+  if constexpr (constexpr size_t kStep = simd::kLanes<Word> / kWords; kStep > 1) {
     constexpr simd::Tag<Word> d;
-    constexpr size_t kWords = sizeof(P) / sizeof(Word);
-    constexpr size_t kStep = simd::kLanes<Word> / kWords;
     const auto lowest = hn::Set(d, range.lowest);
-    const auto all_bits = hn::Set(d, low_mask<Word>(range.bits));
-    const auto key_mask = kWords == 1 ? all_bits : hn::OddEven(hn::Zero(d), all_bits);
+    const auto is_key = hn::Eq(hn::And(hn::Iota(d, 0), hn::Set(d, kWords - 1)), hn::Zero(d));
+    const auto key_mask = hn::IfThenElseZero(is_key, hn::Set(d, low_mask<Word>(range.bits)));
     const auto ranks = [&](size_t from) {
       return hn::And(hn::Sub(hn::LoadU(d, words_of<Word>(pairs + from)), lowest), key_mask);
     };
@@ -44,7 +42,6 @@ ACCY_INLINE size_t find_descent(const P* pairs, size_t at, size_t count, RangeOf
       if (lane >= 0) return at + lane / kWords;
     }
   }
-#endif
   while (at < count && range.rank(key_of(pairs[at - 1])) <= range.rank(key_of(pairs[at]))) ++at;
   return at;
 }

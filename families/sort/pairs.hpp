@@ -8,39 +8,44 @@
 
 namespace accy::sort {
 
-#pragma pack(push, 4)  // so that a pair of 12 bytes has no padding
 template <typename KeyWord, typename V>
-struct Pair {
+struct PackedPair {
   using Word = KeyWord;
 
-  ACCY_INLINE static Pair of(Word key, V value) { return {key, value}; }
-  ACCY_INLINE friend Word key_of(const Pair& pair) { return pair.key; }
-  ACCY_INLINE friend V value_of(const Pair& pair) { return pair.value; }
+  ACCY_INLINE static PackedPair of(Word key, V value) { return {key, value}; }
+  ACCY_INLINE friend Word key_of(const PackedPair& pair) { return pair.key; }
+  ACCY_INLINE friend V value_of(const PackedPair& pair) { return pair.value; }
 
   Word key;
   [[no_unique_address]] V value;
 };
-#pragma pack(pop)
 
 // As one integer, which the compiler cannot split into two stores.
 template <>
-struct Pair<u32, u32> {
+struct PackedPair<u32, u32> {
   using Word = u32;
 
-  ACCY_INLINE static Pair of(u32 key, u32 value) { return {u64{value} << 32 | key}; }
-  ACCY_INLINE friend u32 key_of(const Pair& pair) { return static_cast<u32>(pair.bits); }
-  ACCY_INLINE friend u32 value_of(const Pair& pair) { return static_cast<u32>(pair.bits >> 32); }
+  ACCY_INLINE static PackedPair of(u32 key, u32 value) { return {u64{value} << 32 | key}; }
+  ACCY_INLINE friend u32 key_of(const PackedPair& pair) { return static_cast<u32>(pair.bits); }
+  ACCY_INLINE friend u32 value_of(const PackedPair& pair) { return static_cast<u32>(pair.bits >> 32); }
 
   u64 bits;
 };
+
+// A value is widened to its key's size. A pair of 16 bytes moves with one store, and so is faster than one of 12.
+template <typename Word, typename V>
+using Pair = PackedPair<Word, Conditional<same_type<V, u32>, Word, V>>;
 
 template <typename P>
 using RangeOf = Range<typename P::Word>;
 
 // For vector loads.
 template <typename Word, typename P>
+inline constexpr size_t kWordsIn = sizeof(P) / sizeof(Word);
+
+template <typename Word, typename P>
 ACCY_INLINE const simd::Lane<Word>* words_of(const P* pairs) {
-  return static_cast<const simd::Lane<Word>*>(static_cast<const void*>(pairs));
+  return reinterpret_cast<const simd::Lane<Word>*>(pairs);
 }
 
 template <typename Word, typename V>
@@ -58,25 +63,18 @@ struct Input {
   const V* values;  // Null stands for 0, 1, 2…
 };
 
-// A vector of the fields of type T that lie `Offset` bytes into consecutive pairs. It reads no further pair.
-template <typename T, size_t Offset, typename P>
-ACCY_INLINE simd::Vec<T> load_fields(const P* pairs) {
-  constexpr simd::Tag<T> d;
-  if constexpr (sizeof(P) == sizeof(T)) {
-    return hn::LoadU(d, words_of<T>(pairs));
+// A vector of the word at `Index` in each group of `Stride` words.
+template <size_t Stride, size_t Index, typename Lane>
+ACCY_INLINE simd::Vec<Lane> load_strided(const Lane* words) {
+  constexpr simd::Tag<Lane> d;
 #if HWY_TARGET != HWY_SCALAR
-  } else if constexpr (sizeof(P) == 2 * sizeof(T)) {
-    const auto low = hn::LoadU(d, words_of<T>(pairs));
-    const auto high = hn::LoadU(d, words_of<T>(pairs) + simd::kLanes<T>);
-    return Offset == 0 ? hn::ConcatEven(d, high, low) : hn::ConcatOdd(d, high, low);
-#endif
-  } else {
-    return simd::vector_of<T>([=](size_t lane) {
-      T field;
-      __builtin_memcpy(&field, reinterpret_cast<const u8*>(pairs + lane) + Offset, sizeof field);
-      return field;
-    });
+  if constexpr (constexpr size_t kHalf = Stride / 2; kHalf > 0) {
+    const auto low = load_strided<kHalf, Index % kHalf>(words);
+    const auto high = load_strided<kHalf, Index % kHalf>(words + kHalf * simd::kLanes<Lane>);
+    return Index < kHalf ? hn::ConcatEven(d, high, low) : hn::ConcatOdd(d, high, low);
   }
+#endif
+  return hn::LoadU(d, words + Index);
 }
 
 template <typename Word, typename V>
@@ -87,13 +85,20 @@ struct Output {
 
   void write(const P* pairs, size_t count) const {
     const size_t whole = count - smaller<size_t>(count, simd::kLanes<u32> - 1);
-    simd::write_range(simd::as_lanes(keys), whole, stream, [=](size_t at) { return load_fields<Word, 0>(pairs + at); });
+    write_vectors<0>(keys, pairs, whole);
     for (size_t at = whole; at < count; ++at) keys[at] = key_of(pairs[at]);
     if constexpr (has_values<V>) {
-      simd::write_range(simd::as_lanes(values), whole, stream,
-                        [=](size_t at) { return load_fields<V, sizeof(Word)>(pairs + at); });
+      write_vectors<1>(values, pairs, whole);
       for (size_t at = whole; at < count; ++at) values[at] = value_of(pairs[at]);
     }
+  }
+
+  // Writes what starts one half of each pair. It may read up to a vector's pairs more.
+  template <size_t Half, typename T>
+  void write_vectors(T* dst, const P* pairs, size_t count) const {
+    constexpr size_t kStride = kWordsIn<T, P>;
+    simd::write_range(simd::as_lanes(dst), count, stream,
+                      [=](size_t at) { return load_strided<kStride, Half * kStride / 2>(words_of<T>(pairs + at)); });
   }
 
   Word* keys;

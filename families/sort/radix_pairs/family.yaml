@@ -53,7 +53,7 @@ let:
   pair_bytes: sizeof(dtype) + value_bytes
   passes: ceil_div(key_bits, digit_bits)
   # Comparing all pairs wins while the multiprocessors have few blocks each, and the keys fit in shared memory.
-  compares_all: extent <= min(min(passes, 2) * 32 * sm_count, 7680)
+  compares_all: "extent <= min((passes == 1 ? 16 : 64) * sm_count, 7680)"
   # A block sorts a tile of the pairs. Tiles are short where long ones would leave most multiprocessors idle.
   long_items: "sizeof(dtype) == 8 || value_bytes == 8 ? 3 * items / 5 : items"
   many_tiles: extent > threads * long_items

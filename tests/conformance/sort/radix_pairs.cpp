@@ -146,8 +146,9 @@ TEST_CASE("radix_pairs: sizes around every boundary, at odd addresses") {
 TEST_CASE("radix_pairs: every number of key bits, with the other bits set") {
   Random random = seeded();
   for (std::uint32_t key_bits = 1; key_bits <= 32; ++key_bits) {
-    check_sort(small_tiles(), uniform(random, 200), key_bits);
-    check_sort(small_tiles(), uniform(random, on_emulator() ? 1300 : 20000), key_bits);
+    for (const std::uint32_t count : {40, 300, on_emulator() ? 1300 : 20000}) {
+      check_sort(small_tiles(), uniform(random, count), key_bits);
+    }
     if (!on_emulator() && key_bits % 6 == 1) check_sort(small_tiles(), uniform(random, 530000), key_bits);
   }
 }
@@ -157,7 +158,7 @@ TEST_CASE("radix_pairs: some of the bits of 64-bit and of descending keys") {
   for (const Kernel& kernel : {small_wide_tiles(), Kernel::every(kFamily, "dtype=u32,order=descending").front()}) {
     for (const std::uint32_t key_bits : {1, 9, 31, 32, 33, 41, 56, 63}) {
       if (key_bits >= key_width(kernel)) continue;
-      for (const std::uint32_t count : {200u, on_emulator() ? tile_of(kernel) + 9 : 20000}) {
+      for (const std::uint32_t count : {40u, 300u, on_emulator() ? tile_of(kernel) + 9 : 20000}) {
         check_sort(kernel, uniform(random, count), key_bits);
       }
     }
@@ -168,7 +169,7 @@ TEST_CASE("radix_pairs: edge values, and the numbers of a measurement") {
   Random random = seeded();
   for (const Kernel& kernel : Kernel::every(kFamily)) {
     with_key_type(kernel, [&]<typename K>(K) {
-      for (const std::uint32_t count : {301u, on_emulator() ? tile_of(kernel) + 9 : 70001}) {
+      for (const std::uint32_t count : {101u, 301u, on_emulator() ? tile_of(kernel) + 9 : 70001}) {
         check_typed(kernel, shuffled_edge_values<K>(random, count), key_width(kernel));
         if (std::is_floating_point_v<K>) check_typed(kernel, random_terms<K>(random, count), key_width(kernel));
       }
