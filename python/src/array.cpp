@@ -64,8 +64,8 @@ size_t Array::bytes() const {
 }
 
 const char* Array::record_format() const {
-  if (!is_struct(type) || std::strchr(hold_.view.format, '{') == nullptr) return nullptr;
-  return hold_.view.format;
+  const char* format = is_struct(type) ? hold_.view.format : nullptr;
+  return format != nullptr && std::strchr(format, '{') != nullptr ? format : nullptr;
 }
 
 bool Array::is_empty() const { return std::count(shape.sizes, shape.sizes + shape.rank, 0) != 0; }
