@@ -57,9 +57,10 @@ struct Grid {
 
   // Rounding keeps order, so a coordinate between two others gets a cell between theirs, however coarse the floats.
   ACCY_INLINE Run within_reach(float value, float reach, float origin, u32 dims) const {
+    constexpr float kLowest = -FloatFormat<float>::kLargest;
     const u32 own = along(value, origin, dims);
     const u32 first = along(value - reach, origin, dims);
-    const u32 last = along(larger(value, -kLargestFloat) + reach, origin, dims);  // Infinities must not cancel.
+    const u32 last = along(larger(value, kLowest) + reach, origin, dims);  // Infinities must not cancel.
     return {smaller(first, larger(own, 1u) - 1), larger(last + 1, smaller(own + 2, dims))};
   }
 };

@@ -20,3 +20,4 @@ instances:
   - {family: spatial.grid_count}
   - {family: spatial.grid_neighbor_count, offsets_dtype: i32}
   - {family: spatial.neighbor_count}
+  - {family: spatial.neighbor_list, dims: 2, periodic: true}

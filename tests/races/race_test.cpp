@@ -169,5 +169,15 @@ TEST_CASE("coarse and fine grids") {
   check_threads("spatial.neighbor_count", "", neighbors, Span(x), Span(y), kCount, 0.001f);
 }
 
+TEST_CASE("neighbour lists") {
+  constexpr std::uint32_t kCount = 20001;
+  constexpr std::uint64_t kCapacity = 10 * kCount;
+  const Floats positions = data::Random(7).values<float>(2 * kCount, 0, 1), box = {1, 0, 0.5f, 1};
+  std::vector<std::int64_t> offsets(kCount + 1);
+  Ints neighbors(kCapacity), shifts(2 * kCapacity);
+  check_threads("spatial.neighbor_list", "dims=2,periodic=true", offsets, Span(neighbors), Span(shifts),
+                Span(positions), Span(box), kCount, kCapacity, 0.01f, 3u);
+}
+
 }  // namespace
 }  // namespace accy

@@ -64,5 +64,4 @@ cpu:
   source: cpu.cpp
   function: accy::spatial::grid_build
   options: [-fno-trapping-math]
-  args: [sorted_indices, offsets, x, y, count, origin_x, origin_y, inv_cell_size, dims_x, dims_y, u32(key_bits)]
   workspace: [count]

@@ -7,7 +7,7 @@
 #include "../distance.hpp"
 #include "../permute.hpp"
 #include "../search.hpp"
-#include "folded_grid.hpp"
+#include "counts.hpp"
 
 namespace accy::spatial {
 
@@ -16,7 +16,7 @@ constexpr u32 kGroup = larger(simd::kLanes<float>, 8u);
 constexpr u32 kLookAhead = 32;
 constexpr u32 kNoBucket = 0x7fffffff;
 
-using CpuGrid = FoldedGrid<kColumns>;
+using CpuGrid = PlaneGrid<kColumns>;
 
 // The points by bucket. The arrays may be read a little past the last slot.
 struct SortedPoints {
@@ -85,7 +85,7 @@ inline void count_slots(i32* counts, SortedPoints points, u32 count, u32 begin, 
   // three of them meet the table.
   constexpr u32 kShifts = 7;
   const i64 size = grid.buckets();
-  const i64 step = grid.row_step();
+  const i64 step = grid.step(1);
   const i64 shifts[kShifts] = {-size, step - size, -step, 0, step, size - step, size};
   Window windows[kShifts];
   u32 first_buckets[kShifts] = {};
@@ -119,7 +119,7 @@ inline void count_slots(i32* counts, SortedPoints points, u32 count, u32 begin, 
 
 // The compiler vectorizes this loop, given -fno-trapping-math.
 inline void find_buckets(u32* __restrict keys, const float* x, const float* y, u64 begin, u64 end, CpuGrid grid) {
-  for (u64 point = begin; point < end; ++point) keys[point] = grid.bucket(x[point], y[point], point);
+  for (u64 point = begin; point < end; ++point) keys[point] = grid.bucket({x[point], y[point]}, point);
 }
 
 // What is read or written in groups has room for kLookAhead more points.

@@ -4,7 +4,7 @@
 #include <accy/warp.cuh>
 
 #include "../distance.hpp"
-#include "folded_grid.hpp"
+#include "counts.hpp"
 
 namespace accy::spatial {
 
@@ -37,27 +37,27 @@ __global__ void __launch_bounds__(Threads)
                  u32 bits) {
   let_next_kernel_start();
   const u32 point = blockIdx.x * Threads + threadIdx.x;
-  if (point < count) atomicAdd(&sizes[FoldedGrid<1>(radius, bits).bucket(x[point], y[point], point)], 1u);
+  if (point < count) atomicAdd(&sizes[PlaneGrid<1>(radius, bits).bucket({x[point], y[point]}, point)], 1u);
 }
 
 // Fills each bucket from its end, which leaves `ends` holding the starts.
 template <u32 Threads>
 __global__ void __launch_bounds__(Threads)
     fill_buckets(Record* records, u32* ends, const float* x, const float* y, u32 count, float radius, u32 bits) {
-  const FoldedGrid<1> grid(radius, bits);
+  const PlaneGrid<1> grid(radius, bits);
   const u32 point = blockIdx.x * Threads + threadIdx.x;
   wait_for_previous_kernel();
   let_next_kernel_start();
   if (point >= count) return;
   const Packet<float, 2> position{{x[point], y[point]}};
-  const u32 bucket = grid.bucket(position[0], position[1], point);
+  const u32 bucket = grid.bucket({position[0], position[1]}, point);
   records[atomicSub(&ends[bucket], 1u) - 1] = {position, point, bucket};
 }
 
 template <u32 Threads>
 __global__ void __launch_bounds__(Threads)
     test_near_buckets(i32* neighbors, const Record* records, const u32* starts, u32 count, float radius, u32 bits) {
-  const FoldedGrid<1> grid(radius, bits);
+  const PlaneGrid<1> grid(radius, bits);
   const float limit = square(radius);
   const u32 slot = blockIdx.x * Threads + threadIdx.x;
   wait_for_previous_kernel();
@@ -79,7 +79,7 @@ __global__ void __launch_bounds__(Threads)
     for (; left > 0; --left, ++run) near += test(*run);
   };
   for (u32 row = 0; row < 3; ++row) {
-    const u32 first = grid.wrap(own.bucket + (row - 1) * grid.row_step() - 1);
+    const u32 first = grid.wrap(own.bucket + (row - 1) * grid.step(1) - 1);
     test_run(starts[first], starts[smaller(first + 3, grid.buckets())]);
     if (first + 3 > grid.buckets()) test_run(0, starts[grid.wrap(first + 3)]);
   }
