@@ -38,7 +38,7 @@ add_checked_example(monte_carlo)
 
 # Examples with kernels of their own bring their own rules.
 if(NOT ACCY_CUDA_ROOT)
-  add_skipped_tests(example.cuda_runtime example.reduction)
+  add_skipped_tests(example.cuda_runtime example.lennard_jones example.reduction)
   return()
 endif()
 set(TUTORIAL_ARCHITECTURES ${ACCY_TEST_ARCHITECTURES})

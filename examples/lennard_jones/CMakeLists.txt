@@ -1,0 +1,6 @@
+accy_add_bundle(lennard_jones_kernels MANIFEST kernels.yaml ARCHITECTURES ${ACCY_TEST_ARCHITECTURES} OPTIONS ${ACCY_TEST_OPTIONS})
+add_executable(lennard_jones main.cpp)
+target_include_directories(lennard_jones PRIVATE ..)
+target_link_libraries(lennard_jones PRIVATE lennard_jones_kernels accy_data)
+target_compile_definitions(lennard_jones PRIVATE "BUNDLE_PATH=\"${CMAKE_CURRENT_BINARY_DIR}/lennard_jones_kernels.accy\"")
+add_test(NAME example.lennard_jones COMMAND lennard_jones --check)
