@@ -6,6 +6,11 @@
 #include <nanoflann.hpp>
 #endif
 
+#ifdef ACCY_HAVE_VESIN
+#include <vesin.h>
+#endif
+
+#include "list_rows.hpp"
 #include "rows.hpp"
 
 namespace accy::bench {
@@ -72,6 +77,52 @@ void add_tree([[maybe_unused]] Row& row, [[maybe_unused]] const Placed& points,
 #endif
 }
 
+#ifdef ACCY_HAVE_VESIN
+// vesin takes f64 points in 3-D, and keeps its own lists from call to call.
+struct Vesin {
+  Vesin() = default;
+  Vesin(const Vesin&) = delete;
+  ~Vesin() { vesin_free(&lists); }
+
+  void run() {
+    const double box[3][3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
+    const bool periodic[3] = {options.return_shifts, options.return_shifts, options.return_shifts};
+    const char* error = nullptr;
+    if (vesin_neighbors(reinterpret_cast<const double(*)[3]>(points.data()), points.size() / 3, box, periodic,
+                        {VesinCPU, 0}, nullptr, options, &lists, &error) != VESIN_SUCCESS) {
+      throw std::runtime_error(error);
+    }
+  }
+
+  std::vector<double> points;
+  VesinOptions options{};
+  VesinNeighborList lists;
+};
+#endif
+
+template <typename T>
+void add_vesin([[maybe_unused]] Row& row, [[maybe_unused]] const ListWorkload<T>& workload,
+               [[maybe_unused]] int threads) {
+#ifdef ACCY_HAVE_VESIN
+  const ListJob<T>& job = workload.job;
+  const auto vesin = std::make_shared<Vesin>();
+  for (std::uint32_t point = 0; point < job.count; ++point) {
+    const Particle<T> particle = particle_of(job, point);
+    vesin->points.insert(vesin->points.end(), {particle.x, particle.y, particle.z});
+  }
+  vesin->options.cutoff = job.radius;
+  vesin->options.full = !job.half;
+  vesin->options.n_threads = threads;
+  vesin->options.return_shifts = job.periodic;
+  const Check right = [&workload, &lists = vesin->lists] {
+    return workload.admits(lists.length, [&](std::int64_t at) {
+      return ListEntry{lists.pairs[at][0], lists.pairs[at][1], workload.job.periodic ? lists.shifts[at] : nullptr};
+    });
+  };
+  row.peer({.name = "vesin", .goal = 8, .check = right, .run = [vesin] { vesin->run(); }});
+#endif
+}
+
 }  // namespace
 
 void peer_cells(const Job& job, int* ids) {
@@ -132,6 +183,10 @@ void peer_query(const Job& job, int* neighbors, const int* sorted_indices, const
   }
 }
 
-void add_rows(Suite& suite) { add_spatial_rows(suite, 1 << 22, {"OpenMP loop", "OpenMP counting sort", 0, add_tree}); }
+void add_rows(Suite& suite) {
+  add_spatial_rows(suite, 1 << 22, {"OpenMP loop", "OpenMP counting sort", 0, add_tree});
+  add_list_rows(suite, 1 << 18,
+                [&](Row& row, const auto& list) { add_vesin(row, list.workload, device(suite).cpu_threads); });
+}
 
 }  // namespace accy::bench

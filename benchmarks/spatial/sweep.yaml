@@ -6,3 +6,6 @@ instances:
   - {family: spatial.grid_build, direct_limit: tune}
   - {family: spatial.neighbor_count, threads: tune}
   - {family: spatial.neighbor_count, direct_limit: tune}
+  - {family: spatial.neighbor_list, dims: 3, dtype: f32, periodic: false, threads: tune}
+  - {family: spatial.neighbor_list, dims: 2, dtype: f64, periodic: false, threads: tune}
+  - {family: spatial.neighbor_list, dims: 3, dtype: f64, periodic: true, pairs: [full, half], threads: tune}
