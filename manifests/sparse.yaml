@@ -10,5 +10,5 @@ instances:
   - {family: sparse.coo_to_csr, dtype: [f32, f64]}
   # A sample of bf16 and of i64 indices. They combine with every structure and dtype.
   - {family: sparse.spmv_csr, dtype: [f32, f64, bf16], index_dtype: i64}
-  - {family: sparse.spmv_coo, dtype: [f32, bf16], index_dtype: i64}
-  - {family: sparse.spmm_csr, dtype: bf16, index_dtype: i64}
+  - {family: sparse.spmv_coo, index_dtype: i64}
+  - {family: sparse.spmm_csr, dtype: [f32, bf16], index_dtype: i64}

@@ -1,3 +1,5 @@
+# The types are those of the conformance tests, so that the CPU code comes from the cache.
 instances:
-  - {family: histogram.histogram, dtype: [f32, f64, i32, u8]}
-  - {family: histogram.histogram, binning: last_edge_inclusive}
+  - {family: histogram.histogram}
+  - {family: histogram.histogram, dtype: [f32, f64], binning: last_edge_inclusive}
+  - {family: histogram.histogram, dtype: [i32, u8]}

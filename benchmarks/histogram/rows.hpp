@@ -104,8 +104,8 @@ void add_histogram_rows(Suite& suite, const auto& add_peers) {
     const std::vector<float> values = read_points(file.path).x;
     measure_histogram(row, values, axis_around(values, 256), add_peers);
   }
-  add_rows_of_type<float>(suite, "inclusive", "dtype=f32,binning=last_edge_inclusive", 10, 4096, add_peers);
-  add_rows_of_type<double>(suite, "f64", "dtype=f64", 10, 4096, add_peers);
+  add_rows_of_type<float>(suite, "f32 inclusive", "dtype=f32,binning=last_edge_inclusive", 10, 4096, add_peers);
+  add_rows_of_type<double>(suite, "f64 inclusive", "dtype=f64,binning=last_edge_inclusive", 10, 4096, add_peers);
   add_rows_of_type<std::int32_t>(suite, "i32", "dtype=i32", 3 * 4096, 4096, add_peers);
   add_rows_of_type<std::uint8_t>(suite, "u8", "dtype=u8", 256, 256, add_peers);
 }

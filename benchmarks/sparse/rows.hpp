@@ -36,9 +36,10 @@ class MatrixRows {
     return *this;
   }
 
-  // f32 with i64 indices, which the peers get too.
+  // With i64 indices, which the peers get too.
+  template <typename... Types>
   MatrixRows& add_i64(Format format, std::uint32_t columns = 1) {
-    add_row<float, std::int64_t>(format, columns);
+    (add_row<Types, std::int64_t>(format, columns), ...);
     return *this;
   }
 
@@ -120,9 +121,8 @@ inline void add_sparse_rows(Suite& suite) {
       .add<float, f16>(kSell)
       .add<float>(kCsr, 2)
       .add<float>(kCsr, 33)
-      .add<bf16>(kCsr)
-      .add_i64(kCsr)
-      .add_i64(kCoo)
+      .add_i64<float, bf16>(kCsr)
+      .add_i64<bf16>(kCoo)
       .add_conversion(kSorted)
       .add_conversion(kByColumns)
       .add_conversion(kShuffled);
@@ -131,10 +131,8 @@ inline void add_sparse_rows(Suite& suite) {
       .add<float>(kSell)
       .add<float>(kCsr, 7)
       .add<float>(kCsr, 128)
-      .add<bf16>(kCsr)
-      .add<bf16>(kCsr, 128)
-      .add_i64(kCsr)
-      .add_i64(kCsr, 16)
+      .add_i64<float, bf16>(kCsr)
+      .add_i64<bf16>(kCsr, 16)
       .add_conversion(kShuffled);
   MatrixRows(suite, "one row of 2^20", Scale::kSmall, [] { return giant_row_matrix(1 << 20); })
       .add<float>(kCsr)
@@ -145,19 +143,19 @@ inline void add_sparse_rows(Suite& suite) {
   }).add<float>(kCsr);
 
   stencil(on_gpu ? 3664 : 2048, Scale::kLarge)
-      .add<float, double, f16, bf16>(kCsr)
-      .add<float, double, f16, bf16>(kCoo)
-      .add_i64(kCsr)
-      .add_i64(kCoo)
+      .add<float, double, f16>(kCsr)
+      .add<float, double, f16>(kCoo)
+      .add_i64<float, bf16>(kCsr)
+      .add_i64<bf16>(kCoo)
       .add<float, f16>(kEll)
       .add<float, double>(kSell);
   power_law(on_gpu ? 1 << 22 : 1 << 20, Scale::kLargeSkewed)
       .add<float, double, f16>(kCsr)
       .add<float>(kCoo)
-      .add_i64(kCsr)
+      .add_i64<float, bf16>(kCsr)
       .add_conversion(kShuffled);
   stencil(on_gpu ? 1448 : 2048, Scale::kLarge).add<float>(kCsr, 32).add<float, double>(kCsr, 4);
-  power_law(1 << 20, Scale::kLargeSkewed).add<float, f16, bf16>(kCsr, 32).add<float>(kCsr, 8).add_i64(kCsr, 32);
+  power_law(1 << 20, Scale::kLargeSkewed).add<float, f16>(kCsr, 32).add<float>(kCsr, 8).add_i64<bf16>(kCsr, 32);
 
   for (const DataFile& file : data_files("matrices")) {
     MatrixRows(suite, file.name, Scale::kSmall, [&] { return read_matrix_market(file.path); })
@@ -165,7 +163,7 @@ inline void add_sparse_rows(Suite& suite) {
         .add<float>(kCoo)
         .add<float>(kSell)
         .add<float>(kCsr, 16)
-        .add_i64(kCsr)
+        .add_i64<float>(kCsr)
         .add_conversion(kByColumns);
   }
 }

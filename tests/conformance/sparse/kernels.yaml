@@ -13,7 +13,7 @@ instances:
   - {family: sparse.spmv_sell, structure: [auto, row_thread], slice_size: [1, 7, 1100], threads: 33}
   - {family: sparse.spmm_csr, structure: [auto, row_column_thread], dtype: [f32, f16, f64]}
   - {family: sparse.spmm_csr, structure: [auto, row_column_thread], threads_x: 1}
-  - {family: sparse.spmv_csr, index_dtype: i64, dtype: [bf16, f64]}
+  - {family: sparse.spmv_csr, index_dtype: i64, dtype: [f32, bf16]}
   - {family: sparse.spmv_coo, index_dtype: i64, dtype: bf16}
   - {family: sparse.spmm_csr, index_dtype: i64, dtype: bf16}
-  - {family: sparse.coo_to_csr, dtype: [f32, f64]}
+  - {family: sparse.coo_to_csr}
