@@ -1,6 +1,5 @@
 """What accy knows of each array library. The extension asks once for each type of array."""
 
-import ctypes
 import functools
 import math
 import sys
@@ -10,6 +9,7 @@ from typing import Any
 
 import numpy
 
+from accy._tensor_layout import TensorLayout, find_tensor_layout
 from accy._values import DTYPE_NAMES
 
 Shape = tuple[int, ...]
@@ -38,9 +38,9 @@ class Library:
     # NumPy's arrays are read from their own fields.
     is_numpy: bool = False
 
-    # PyTorch's. `objection` is asked only about a tensor that requires a gradient, or that may have a lazy bit.
+    # PyTorch's. `objection` is asked about each tensor, unless the other two show that it is plain.
     requires_grad: object = None
-    lazy_bits: tuple[int, int, int] | None = None
+    tensor_layout: TensorLayout | None = None
     objection: Callable[[Any], str] | None = None
     mark_written: Callable[[tuple[Any]], object] | None = None
 
@@ -133,32 +133,6 @@ def torch_objection(tensor: Any) -> str:
     return ""
 
 
-@functools.cache
-def find_lazy_bits(torch: Any) -> tuple[int, int, int] | None:
-    """Where this release keeps the bits of is_neg() and is_conj(), or None if three samples do not show it.
-
-    Those methods hand over Python's lock each time, which would take half of a call's time. A tensor points to a
-    TensorImpl, in which they are two of the dispatch keys. Returns that pointer's offset, the keys' and a mask.
-    """
-    plain = torch.empty(1, dtype=torch.complex64, device="cpu")
-    samples = (plain, torch._neg_view(plain), plain.conj())
-
-    def offset_of(values: list[int], addresses: list[int], size: int) -> int | None:
-        for offset in range(0, size, 8):
-            if [ctypes.c_uint64.from_address(address + offset).value for address in addresses] == values:
-                return offset
-        return None
-
-    impls = [tensor._cdata for tensor in samples]
-    keys = [torch._C._dispatch_keys(tensor).raw_repr() for tensor in samples]
-    pointer_offset = offset_of(impls, [id(tensor) for tensor in samples], torch._C.TensorBase.__basicsize__)
-    keys_offset = offset_of(keys, impls, 256)
-    negated, conjugated = keys[1] & ~keys[0], keys[2] & ~keys[0]
-    if pointer_offset is None or keys_offset is None or not (negated & ~conjugated and conjugated & ~negated):
-        return None
-    return pointer_offset, keys_offset, negated | conjugated
-
-
 def torch_library(tensor_type: type[Any]) -> Library:
     torch = sys.modules["torch"]
     if tensor_type.__torch_dispatch__ is not torch.Tensor.__torch_dispatch__:
@@ -183,7 +157,7 @@ def torch_library(tensor_type: type[Any]) -> Library:
         empty=empty,
         current_stream=lambda gpu: torch.cuda.current_stream(gpu).cuda_stream,
         requires_grad=torch.Tensor.requires_grad,
-        lazy_bits=None if exchange_api is None else find_lazy_bits(torch),
+        tensor_layout=None if exchange_api is None else find_tensor_layout(torch),
         objection=torch_objection,
         # The releases that have the exchange API do the same in one call of their own.
         mark_written=mark_written if exchange_api is None else torch._C._increment_version,

@@ -178,17 +178,16 @@ void Array::require_c_order(const int64_t* strides, int64_t element_stride, cons
 
 // PyTorch keeps some of a tensor's meaning outside its memory. Most tensors pass these quick tests.
 void Array::require_plain_values(const Label& label) const {
-  const auto may_be_lazy = [&] {
-    if (!library.lazy_bits) return true;
-    const auto [pointer_offset, word_offset, mask] = *library.lazy_bits;
-    return (read_at<uint64_t>(read_at<const void*>(object, pointer_offset), word_offset) & mask) != 0;
-  };
-  const auto requires_grad = [&] {
-    PyObject* descriptor = library.requires_grad.ptr();
-    return is_float(element_of(type)) &&
-           owned(Py_TYPE(descriptor)->tp_descr_get(descriptor, object, nullptr)).is(Py_True);
-  };
-  if (!may_be_lazy() && !requires_grad()) return;
+  if (library.tensor_layout) {
+    const auto [impl_offset, autograd_offset, keys_offset, lazy_mask] = *library.tensor_layout;
+    const auto* impl = read_at<const void*>(object, impl_offset);
+    const auto requires_grad = [&] {
+      PyObject* descriptor = library.requires_grad.ptr();
+      return read_at<const void*>(impl, autograd_offset) != nullptr &&
+             owned(Py_TYPE(descriptor)->tp_descr_get(descriptor, object, nullptr)).is(Py_True);
+    };
+    if ((read_at<uint64_t>(impl, keys_offset) & lazy_mask) == 0 && !requires_grad()) return;
+  }
   const std::string why = nb::str(library.objection(nb::handle(object))).c_str();
   if (!why.empty()) label.refuse(ACCY_ERROR_ARGUMENT_TYPE, why);
 }

@@ -34,8 +34,7 @@ struct Library {
   std::optional<bool> is_writable;
   bool is_numpy;
   nb::object requires_grad, objection, mark_written;
-  // The offset of a pointer in a tensor, the offset of a word in what that points to, and a mask for the word.
-  std::optional<std::array<uint64_t, 3>> lazy_bits;
+  std::optional<std::array<uint64_t, 4>> tensor_layout;
 };
 
 }  // namespace accy::python

@@ -49,7 +49,7 @@ def test_empty_and_strided(echo, affine, wrap):
 
 def test_a_gradient_is_never_dropped(affine, wrap):
     x = torch.ones(2, requires_grad=True)
-    for name, tensor in (("in_", wrap(x)), ("y", wrap(2 * x)), ("in_", torch.nn.Parameter(x))):
+    for name, tensor in (("in_", wrap(x)), ("y", wrap(2 * x)), ("in_", wrap(x[:])), ("in_", torch.nn.Parameter(x))):
         with refuses(ARGUMENT_TYPE, f"'{name.strip('_')}' requires a gradient"):
             affine(**{"y": torch.zeros(2), "in_": torch.ones(2), name: tensor})
     with refuses(ARGUMENT_TYPE, r"'a' must be a scalar .* \.item\(\)"):
@@ -71,7 +71,7 @@ def test_lazy_negation_and_conjugation(echo, kernels, wrap):
 @pytest.mark.parametrize(
     "mode", ["torch.inference_mode()", "torch.device('meta')", "torch._subclasses.FakeTensorMode()"]
 )
-def test_lazy_negation_is_seen_whatever_the_mode_of_the_first_call(bundles, mode):
+def test_negation_and_gradients_are_seen_whatever_the_mode_of_the_first_call(bundles, mode):
     if not hasattr(torch.Tensor, "__dlpack_c_exchange_api__"):
         pytest.skip("with this PyTorch, the first call learns nothing from samples")
     source = f"""
@@ -80,12 +80,24 @@ def test_lazy_negation_is_seen_whatever_the_mode_of_the_first_call(bundles, mode
         plain, negated, copy, scalar = ten.imag, ten.conj().imag, torch.zeros(1), torch.zeros(())
         with {mode}:
             echo(copy, scalar, plain, value=0)
-        try:
-            echo(data=negated, value=0)
-        except accy.Error as error:
-            print(copy.item(), error)
+        for data in (negated, torch.ones(1, requires_grad=True)):
+            try:
+                echo(data=data, value=0)
+            except accy.Error as error:
+                print(copy.item(), error)
     """
-    assert run_python(source, bundles / "python_kernels.accy").startswith("10.0 test.echo: 'data' is negated")
+    first, second = run_python(source, bundles / "python_kernels.accy").splitlines()
+    assert first.startswith("10.0 test.echo: 'data' is negated")
+    assert "'data' requires a gradient" in second
+
+
+def test_a_view_whose_base_came_to_require_a_gradient(echo):
+    base = torch.ones(2)
+    view = base[1:]
+    echo(data=view, value=0)
+    base.requires_grad = True
+    with refuses(ARGUMENT_TYPE, "'data' requires a gradient"):
+        echo(data=view, value=0)
 
 
 def test_a_write_raises_the_version(affine, wrap):
