@@ -1,4 +1,4 @@
-# Every built-in family, variant and type.
+# Every built-in family, variant and type, though not every combination of them.
 include:
   - compaction.yaml
   - histogram.yaml

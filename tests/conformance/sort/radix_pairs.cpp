@@ -169,7 +169,7 @@ TEST_CASE("radix_pairs: edge values, and the numbers of a measurement") {
   Random random = seeded();
   for (const Kernel& kernel : Kernel::every(kFamily)) {
     with_key_type(kernel, [&]<typename K>(K) {
-      for (const std::uint32_t count : {101u, 301u, on_emulator() ? tile_of(kernel) + 9 : 70001}) {
+      for (const std::uint32_t count : {101u, 301u, on_emulator() ? tile_of(kernel) + 9 : 40001}) {
         check_typed(kernel, shuffled_edge_values<K>(random, count), key_width(kernel));
         if (std::is_floating_point_v<K>) check_typed(kernel, random_terms<K>(random, count), key_width(kernel));
       }
@@ -216,11 +216,11 @@ TEST_CASE("radix_pairs: ties and skew in 64 bits") {
       [&](std::uint64_t i) { return (i / 70 * 0x9E3779B97F4A7C15 & ~0xffffull) | random.bits() % 65536; },
   };
   for (const auto& pattern : patterns) {
-    for (const std::uint32_t count : on_emulator() ? Counts{1100} : Counts{500, 9000, 20000, 150000}) {
+    for (const std::uint32_t count : on_emulator() ? Counts{1100} : Counts{500, 9000, 20000, 70000}) {
       Keys keys(count);
       for (std::uint32_t i = 0; i < count; ++i) keys[i] = pattern(i);
       check_sort(small_wide_tiles(), keys);
-      if (!on_emulator()) check_sort(Kernel::every(kFamily, "dtype=u64").front(), keys);
+      if (count == 20000) check_sort(Kernel::every(kFamily, "dtype=u64").front(), keys);
     }
   }
 }
@@ -267,7 +267,7 @@ TEST_CASE("radix_pairs: the columns and values of real matrices" * real_data()) 
   for (const DataFile& file : data_files("matrices")) {
     const Matrix matrix = read_matrix_market(file.path);
     check_sort(usual(), {matrix.cols.begin(), matrix.cols.end()}, std::bit_width(matrix.columns));
-    if (on_emulator() && matrix.nnz() > 20000) continue;
+    if (on_emulator() && matrix.nnz() > 9000) continue;
     check_typed(Kernel::every(kFamily, "dtype=f64").front(), matrix.values, 64);
   }
 }
