@@ -7,9 +7,16 @@
 
 namespace accy::spatial {
 
-// Truncates and clamps to [0, last], for last < 2^31. NaN gives 0.
+// Up to here every index is an f32.
+inline constexpr u32 kMostExactIndex = 1 << 24;
+
+// Truncates and clamps to [0, last], for last < 2^31. NaN gives 0. `Exact` promises that last <= kMostExactIndex, which
+// halves the CPU's work: positive floats order as their bits do.
+template <bool Exact = false>
 ACCY_INLINE u32 clamp_index(float value, u32 last) {
   const float positive = value > 0 ? value : 0;
+  if (Exact)
+    return static_cast<i32>(bits_as<float>(smaller(bits_as<i32>(positive), bits_as<i32>(static_cast<float>(last)))));
   return positive < 0x1p31f ? smaller(static_cast<i32>(positive), static_cast<i32>(last)) : last;
 }
 
@@ -35,12 +42,15 @@ struct Grid {
   u32 dims_y;
 
   ACCY_INLINE u32 cells() const { return dims_x * dims_y; }
-  ACCY_INLINE u32 column(float x) const { return along(x, origin_x, dims_x); }
-  ACCY_INLINE u32 row(float y) const { return along(y, origin_y, dims_y); }
-  ACCY_INLINE u32 cell(float x, float y) const { return row(y) * dims_x + column(x); }
 
+  template <bool Exact = false>
+  ACCY_INLINE u32 cell(float x, float y) const {
+    return along<Exact>(y, origin_y, dims_y) * dims_x + along<Exact>(x, origin_x, dims_x);
+  }
+
+  template <bool Exact = false>
   ACCY_INLINE u32 along(float value, float origin, u32 dims) const {
-    return clamp_index(exact::mul(exact::sub(value, origin), inv_cell_size), dims - 1);
+    return clamp_index<Exact>(exact::mul(exact::sub(value, origin), inv_cell_size), dims - 1);
   }
 
   // The 3x3 cells around a point, and any others that hold a place within `reach` of it along both axes.

@@ -2,9 +2,25 @@
 
 #include <utility>
 
+#include "../../scan/prefix_sum.hpp"
 #include "../cell_sort.hpp"
 
 namespace accy::spatial {
+
+// One thread counts the points in `offsets`, and notes each one's rank in its cell. Placing them then only reads the
+// offsets, so all threads can share that.
+inline void rank_and_place(const cpu::Context& context, i32* sorted_indices, i32* offsets, const u32* ids, u32* ranks,
+                           u32 count, u32 cells) {
+  constexpr u64 kPointsPerTask = 1 << 17;
+  __builtin_memset(offsets, 0, (cells + 1) * sizeof(i32));
+#pragma GCC unroll 4
+  for (u64 point = 0; point < count; ++point) ranks[point] = offsets[ids[point]]++;
+  scan::prefix_sum<true, i32, i32>(context, offsets, offsets, cells + 1);
+  context.parallel_ranges(count, kPointsPerTask, [=](u64 begin, u64 end, u32) {
+#pragma GCC unroll 4
+    for (u64 point = begin; point < end; ++point) sorted_indices[offsets[ids[point]] + ranks[point]] = point;
+  });
+}
 
 // Each of `slices` tasks counts its points into a row of `next`, which then gives both the offsets and the points'
 // slots.
@@ -39,12 +55,14 @@ inline void grid_build(const cpu::Context& context, i32* sorted_indices, i32* of
   constexpr u32 kMostInCache = 1 << 20;  // Past this, placing points at random loses to the sort.
   u32 *const ids = workspace.ids, *const sorted_ids = workspace.sorted_ids;
   const Grid grid{origin_x, origin_y, inv_cell_size, dims_x, dims_y};
-  if (grid.cells() <= count && count <= kMostInCache) {
-    const u32 slices = clamped(count / larger(kPointsPerSlice, grid.cells()), 1u, context.threads());
+  const u32 slices = smaller(count / larger(kPointsPerSlice, grid.cells()), context.threads());
+  const bool is_in_cache = count <= kMostInCache && grid.cells() <= 2 * kMostInCache;
+  if (is_in_cache && slices > 1) {
     return count_and_place(context, sorted_indices, offsets, x, y, count, grid, slices, reinterpret_cast<i32*>(ids),
                            sorted_ids);
   }
   grid_cells(context, reinterpret_cast<i32*>(ids), x, y, count, origin_x, origin_y, inv_cell_size, dims_x, dims_y);
+  if (is_in_cache) return rank_and_place(context, sorted_indices, offsets, ids, sorted_ids, count, grid.cells());
   workspace.run(context, sorted_indices, offsets, count, grid.cells());
 }
 

@@ -6,9 +6,13 @@
 
 namespace accy::spatial {
 
-// The compiler vectorizes this loop at every level, given -fno-trapping-math.
+// The compiler vectorizes these loops at every level, given -fno-trapping-math.
 inline void find_cells(i32* __restrict cells, const float* x, const float* y, u64 count, Grid grid) {
-  for (u64 point = 0; point < count; ++point) cells[point] = grid.cell(x[point], y[point]);
+  if (larger(grid.dims_x, grid.dims_y) <= kMostExactIndex) {
+    for (u64 point = 0; point < count; ++point) cells[point] = grid.cell<true>(x[point], y[point]);
+  } else {
+    for (u64 point = 0; point < count; ++point) cells[point] = grid.cell(x[point], y[point]);
+  }
 }
 
 inline void grid_cells(const cpu::Context& context, i32* cells, const float* x, const float* y, u32 count,
