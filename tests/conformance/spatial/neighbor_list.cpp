@@ -212,6 +212,28 @@ TEST_CASE("neighbor_list takes points far outside the box") {
   }
 }
 
+// There the rounding of a position is a large part of the radius, and a pair that one side missed would show.
+TEST_CASE("neighbor_list is symmetric across the faces of a wide box") {
+  Random random = seeded();
+  for (const ListKernel& list : ListKernel::every("periodic=true,pairs=full")) {
+    for (const int exponent : {19, 20, 21, 21, 22, 22, 23, 23}) {
+      Box box = kSkewed;
+      const double radii = std::ldexp(random.real(1, 2), list.is_f32 ? exponent : exponent + 28);
+      for (Triple& edge : box) edge = combined(diagonal(radii, radii, radii), edge);
+      System system = list.fitted({{}, 1, box, kAllAxes});
+      for (int clump = 0; clump < 20; ++clump) {
+        Triple boxes{random.real(), random.real(), random.real()};
+        boxes[random.integer(0, list.dims - 1)] = 0.5;
+        for (const Triple& step : scattered(15, 1, kCube, random, -2, 2).positions) {
+          const Triple centre = combined(system.box, boxes);
+          system.positions.push_back({centre[0] + step[0], centre[1] + step[1], centre[2] + step[2]});
+        }
+      }
+      list.check(system);
+    }
+  }
+}
+
 TEST_CASE("neighbor_list loses no precision near the origin of a wide box") {
   Random random = seeded();
   for (const ListKernel& list : ListKernel::every("periodic=true")) {
