@@ -1,7 +1,8 @@
 """Finds where this release of PyTorch keeps what makes a tensor more than its memory.
 
 Asking is_neg() and requires_grad of five tensors would take as long as the rest of a call. So the extension reads two
-words of each tensor's TensorImpl, and asks only if they are not those of a plain tensor.
+words of each tensor's TensorImpl, and asks only if they are not those of a plain tensor. It also goes straight
+to the function behind the exchange API, whose wrapper takes twice as long as it does.
 """
 
 import ctypes
@@ -9,6 +10,8 @@ import functools
 from typing import Any, NamedTuple
 
 MOST_IMPL_BYTES = 256
+# at::toDLPackNonOwning(const at::Tensor&, DLTensor*, bool read_only)
+DESCRIBE_SYMBOL = "_ZN2at17toDLPackNonOwningERKNS_6TensorEP8DLTensorb"
 
 
 class TensorLayout(NamedTuple):
@@ -16,6 +19,7 @@ class TensorLayout(NamedTuple):
     autograd_offset: int  # in the TensorImpl, of a pointer that is null unless autograd knows the tensor
     keys_offset: int  # and of its dispatch keys
     lazy_mask: int  # the keys of is_neg() and is_conj()
+    describe: int  # the address of DESCRIBE_SYMBOL, or 0 in a release that lacks it
 
 
 def word_at(address: int) -> int:
@@ -44,4 +48,7 @@ def find_tensor_layout(torch: Any) -> TensorLayout | None:
     nulls = [at for at in range(0, keys_offset, 8) if word_at(leaf._cdata + at) == 0]
     leaf.requires_grad = True
     changed = [at for at in nulls if word_at(leaf._cdata + at) != 0]
-    return TensorLayout(impl_offset, changed[0], keys_offset, negated | conjugated) if len(changed) == 1 else None
+    describe = ctypes.cast(getattr(ctypes.CDLL(torch._C.__file__), DESCRIBE_SYMBOL, 0), ctypes.c_void_p).value or 0
+    if len(changed) != 1:
+        return None
+    return TensorLayout(impl_offset, changed[0], keys_offset, negated | conjugated, describe)

@@ -27,6 +27,15 @@ T read_at(const void* address, size_t offset) {
   return *reinterpret_cast<const T*>(static_cast<const char*>(address) + offset);
 }
 
+// If it gives false, the exchange API reads the tensor, or says why it cannot.
+bool describe_tensor(const TensorLayout& layout, PyObject* object, dlpack::Tensor& out) try {
+  if (layout.describe == nullptr) return false;
+  layout.describe(reinterpret_cast<const char*>(object) + layout.impl_offset, &out, false);
+  return true;
+} catch (const std::exception&) {
+  return false;
+}
+
 }  // namespace
 
 Array::Hold::~Hold() {
@@ -115,10 +124,7 @@ void Array::read_buffer(const Label& label) {
 }
 
 void Array::read_exchange(const Label& label) {
-  // Borrowing is quicker, but does not tell whether the array is read-only.
-  if (library.is_writable.has_value() && library.exchange->borrow != nullptr) {
-    dlpack::Tensor tensor;
-    if (library.exchange->borrow(object, &tensor) != 0) throw nb::python_error();
+  if (dlpack::Tensor tensor; library.tensor_layout && describe_tensor(*library.tensor_layout, object, tensor)) {
     return read_tensor(tensor, label);
   }
   dlpack::ManagedTensor* managed = nullptr;
@@ -179,14 +185,14 @@ void Array::require_c_order(const int64_t* strides, int64_t element_stride, cons
 // PyTorch keeps some of a tensor's meaning outside its memory. Most tensors pass these quick tests.
 void Array::require_plain_values(const Label& label) const {
   if (library.tensor_layout) {
-    const auto [impl_offset, autograd_offset, keys_offset, lazy_mask] = *library.tensor_layout;
-    const auto* impl = read_at<const void*>(object, impl_offset);
+    const TensorLayout& layout = *library.tensor_layout;
+    const auto* impl = read_at<const void*>(object, layout.impl_offset);
     const auto requires_grad = [&] {
       PyObject* descriptor = library.requires_grad.ptr();
-      return read_at<const void*>(impl, autograd_offset) != nullptr &&
+      return read_at<const void*>(impl, layout.autograd_offset) != nullptr &&
              owned(Py_TYPE(descriptor)->tp_descr_get(descriptor, object, nullptr)).is(Py_True);
     };
-    if ((read_at<uint64_t>(impl, keys_offset) & lazy_mask) == 0 && !requires_grad()) return;
+    if ((read_at<uint64_t>(impl, layout.keys_offset) & layout.lazy_mask) == 0 && !requires_grad()) return;
   }
   const std::string why = nb::str(library.objection(nb::handle(object))).c_str();
   if (!why.empty()) label.refuse(ACCY_ERROR_ARGUMENT_TYPE, why);

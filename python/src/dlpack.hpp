@@ -36,7 +36,7 @@ struct ExchangeApi {
   int (*allocate)(Tensor* prototype, ManagedTensor** out, void* error_context, SetError set_error);
   int (*manage)(void* object, ManagedTensor** out);
   int (*to_object)(ManagedTensor* stolen, void** out);
-  int (*borrow)(void* object, Tensor* out);  // may be null
+  int (*borrow)(void* object, Tensor* out);  // unused: it does not tell whether an array is read-only
   int (*current_stream)(int32_t device_type, int32_t device_id, void** out);
 };
 

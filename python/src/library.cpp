@@ -63,7 +63,9 @@ Library::Library(nb::handle array_type) : type(nb::borrow(array_type)) {
   if (const nb::object writable = member("is_writable")) is_writable = nb::cast<bool>(writable);
   requires_grad = member("requires_grad");
   is_numpy = nb::cast<bool>(member("is_numpy"));
-  if (const nb::object layout = member("tensor_layout")) tensor_layout = nb::cast<std::array<uint64_t, 4>>(layout);
+  if (const nb::object layout = member("tensor_layout")) {
+    tensor_layout = std::bit_cast<TensorLayout>(nb::cast<std::array<uint64_t, 5>>(layout));
+  }
   objection = member("objection");
   mark_written = member("mark_written");
 }

@@ -12,6 +12,12 @@ namespace accy::python {
 // Where an array lies: a GPU's number, or this.
 constexpr int kHost = -1;
 
+// As accy/_tensor_layout.py finds it.
+struct TensorLayout {
+  uint64_t impl_offset, autograd_offset, keys_offset, lazy_mask;
+  void (*describe)(const void* tensor, dlpack::Tensor* out, bool read_only);  // may be null
+};
+
 // The objects are those of the Python class of this name, which describes them. Each is null where that has None.
 struct Library {
   // Lasts as long as the process.
@@ -34,7 +40,7 @@ struct Library {
   std::optional<bool> is_writable;
   bool is_numpy;
   nb::object requires_grad, objection, mark_written;
-  std::optional<std::array<uint64_t, 4>> tensor_layout;
+  std::optional<TensorLayout> tensor_layout;
 };
 
 }  // namespace accy::python
