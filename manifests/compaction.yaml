@@ -10,7 +10,6 @@ instances:
     predicate: [nonzero, greater]
     dtype: [f32, i32]
     output: [values, indices]
-  - {family: compaction.select, predicate: less, dtype: [u32, f64]}
-  - {family: compaction.select, predicate: greater, dtype: i64, output: indices}
+  - {family: compaction.select, predicate: less, dtype: f64}
+  - {family: compaction.select, predicate: less, dtype: u32, output: indices}
   - {family: compaction.select, predicate: mask, dtype: [f32, i64]}
-  - {family: compaction.select, predicate: mask, output: indices}
