@@ -4,15 +4,17 @@ cmake_policy(VERSION 3.22)
 set(ACCY_GENERATOR "" CACHE FILEPATH "An accy program that runs on this machine, for cross builds")
 
 #[[
-accy_add_bundle(NAME MANIFEST file... [EMBED] [ARCHITECTURES name...] [NAMESPACE name] [TUNING file] [OPTIONS flag...])
+accy_add_bundle(NAME MANIFEST file... [EMBED] [ARCHITECTURES name...] [NAMESPACE name] [TUNING file]
+                [LINK_LIBRARIES target...] [OPTIONS flag...])
 
 Builds NAME.accy in the current binary folder. Linking to the target NAME brings the loader, NAME.h and NAME.hpp.
+Your own families are compiled with the include folders, definitions and C++ standard of LINK_LIBRARIES.
 #]]
 function(accy_add_bundle name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "EMBED" "NAMESPACE;TUNING" "MANIFEST;ARCHITECTURES;OPTIONS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "EMBED" "NAMESPACE;TUNING" "MANIFEST;ARCHITECTURES;LINK_LIBRARIES;OPTIONS")
   if(DEFINED arg_UNPARSED_ARGUMENTS OR NOT DEFINED arg_MANIFEST)
     message(FATAL_ERROR "accy_add_bundle(${name}) takes MANIFEST file... [EMBED] [ARCHITECTURES name...] "
-      "[NAMESPACE name] [TUNING file] [OPTIONS flag...], not: ${ARGN}")
+      "[NAMESPACE name] [TUNING file] [LINK_LIBRARIES target...] [OPTIONS flag...], not: ${ARGN}")
   endif()
   _accy_generator(program)
 
@@ -42,6 +44,11 @@ function(accy_add_bundle name)
   set(bundle "${CMAKE_CURRENT_BINARY_DIR}/${name}.accy")
   set(own_folder "${CMAKE_CURRENT_BINARY_DIR}/${name}_accy")
   set(headers "${own_folder}/${name}.h" "${own_folder}/${name}.hpp")
+  if(arg_LINK_LIBRARIES)
+    _accy_project_file(${name}_accy_project "${own_folder}" project_file ${arg_LINK_LIBRARIES})
+    list(APPEND inputs "${project_file}")
+    list(APPEND flags --project-flags "${project_file}")
+  endif()
   set(forget_old_dependencies "")
   if(CMAKE_GENERATOR MATCHES Makefiles)
     # CMake keeps every name that the depfile ever had, and Make then reruns for ever once one is deleted.
@@ -73,6 +80,9 @@ function(accy_add_bundle name)
   # The headers include those of a family's structs by their path from the manifest.
   list(REMOVE_DUPLICATES folders)
   target_include_directories(${name} INTERFACE "$<BUILD_INTERFACE:${own_folder};${folders}>")
+  if(arg_LINK_LIBRARIES)
+    _accy_link_project(${name} ${name}_accy_project ${arg_LINK_LIBRARIES})
+  endif()
   set_target_properties(${name} PROPERTIES ACCY_BUNDLE "${bundle}")
 endfunction()
 
@@ -107,6 +117,65 @@ function(_accy_environment out_variables)
     list(APPEND variables "CUDAHOSTCXX=${CMAKE_CUDA_HOST_COMPILER}")
   endif()
   set(${out_variables} ${variables} PARENT_SCOPE)
+endfunction()
+
+# Writes what the targets ask of code that links them to a file, a flag to a line. A command line could not take values
+# that depend on $<COMPILE_LANGUAGE>.
+function(_accy_project_file interface folder out_file)
+  add_library(${interface} INTERFACE)
+  target_link_libraries(${interface} INTERFACE ${ARGN})
+  set(includes "$<REMOVE_DUPLICATES:$<TARGET_PROPERTY:${interface},INTERFACE_INCLUDE_DIRECTORIES>>")
+  set(macros "$<TARGET_PROPERTY:${interface},INTERFACE_COMPILE_DEFINITIONS>")
+  set(features "$<TARGET_PROPERTY:${interface},INTERFACE_COMPILE_FEATURES>")
+
+  set(stated ${CMAKE_CUDA_STANDARD})
+  foreach(property IN ITEMS CXX_STANDARD CUDA_STANDARD)
+    foreach(library IN LISTS ARGN)
+      if(TARGET ${library} AND (property STREQUAL CUDA_STANDARD OR NOT stated))
+        get_target_property(standard ${library} ${property})
+        if(standard)
+          set(stated ${standard})
+        endif()
+      endif()
+    endforeach()
+  endforeach()
+  # A feature is a least standard, and nvcc's own is C++17. accy's checks need C++14.
+  set(standard "$<$<BOOL:$<FILTER:${features},INCLUDE,(cxx|cuda)_std_1>>:17>")
+  if(stated MATCHES "^(98|03|11|14)$")
+    set(standard "$<IF:$<BOOL:$<FILTER:${features},INCLUDE,(cxx|cuda)_std_17>>,17,14>")
+  elseif(stated MATCHES "^17$")
+    set(standard 17)
+  elseif(stated)
+    set(standard "")
+  endif()
+  set(standard "$<$<NOT:$<BOOL:$<FILTER:${features},INCLUDE,(cxx|cuda)_std_2>>>:${standard}>")
+
+  file(GENERATE OUTPUT "${folder}/project-$<CONFIG>-$<COMPILE_LANGUAGE>.txt" TARGET ${interface} CONTENT
+"$<$<BOOL:${includes}>:-I$<JOIN:${includes},\n-I>\n>\
+$<$<NOT:$<STREQUAL:${macros},>>:-D$<JOIN:${macros},\n-D>\n>\
+$<$<BOOL:${standard}>:--cuda-option=-std=c++${standard}\n>")
+  get_property(languages GLOBAL PROPERTY ENABLED_LANGUAGES)
+  foreach(language IN ITEMS C CXX CUDA)
+    if(language IN_LIST languages)
+      set(${out_file} "${folder}/project-$<CONFIG>-${language}.txt" PARENT_SCOPE)
+    endif()
+  endforeach()
+endfunction()
+
+# The kernels may include headers that the build makes. The application needs the folders for a struct's header.
+function(_accy_link_project name interface)
+  foreach(library IN LISTS ARGN)
+    if(TARGET ${library})
+      get_target_property(makers ${library} MANUALLY_ADDED_DEPENDENCIES)
+      if(makers)
+        add_dependencies(${name}_bundle ${makers})
+      endif()
+    endif()
+  endforeach()
+  foreach(property IN ITEMS INTERFACE_INCLUDE_DIRECTORIES INTERFACE_COMPILE_DEFINITIONS)
+    set_property(TARGET ${name} APPEND PROPERTY ${property}
+      "$<BUILD_INTERFACE:$<TARGET_PROPERTY:${interface},${property}>>")
+  endforeach()
 endfunction()
 
 function(_accy_toolchain_flags list)

@@ -85,7 +85,7 @@ std::optional<Cluster::Region> Cluster::own_region(const Warp& warp, const Instr
     for (u32 i = 0; i < kernel_.shared_arrays.size; ++i) consider(shared_array(i, shared_offset));
     return found;
   }
-  for (u32 i = 0; i < kernel_.parameters.size; ++i) consider(buffer(i));
+  for (u32 i = 0; i < grid_.call.buffer_count; ++i) consider(buffer(i));
   for (const Variable& each : kernel_.module->variables) consider(variable(each));
   consider(stack);
   consider({"the kernel's parameters", grid_.parameters.address(), grid_.parameter_bytes, false});

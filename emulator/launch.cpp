@@ -116,7 +116,7 @@ Grid::Grid(const Kernel& launched, const accy_host_call& host_call)
       parameters(parameter_bytes) {
   for (u32 i = 0; i < kernel.parameters.size; ++i)
     std::memcpy(parameters.data() + kernel.parameters[i].offset, call.parameters[i], kernel.parameters[i].bytes);
-  for (u32 i = 0; call.strict != 0 && i < kernel.parameters.size; ++i)
+  for (u32 i = 0; call.strict != 0 && i < call.buffer_count; ++i)
     buffer_names.push_back(format("the buffer '%s'", call.buffers[i].name));
 }
 

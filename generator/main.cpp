@@ -37,6 +37,42 @@ CLI::Option* add_repeatable(CLI::App* line, const char* name, std::vector<std::s
   return line->add_option(name, values, summary)->allow_extra_args(false);
 }
 
+// Its flags come before those of the command line, which can so override them.
+void read_project_flags(const std::string& file, ProjectOptions& project) {
+  project.flags_file = file;
+  const std::vector<std::string> lines = split(read_file(file), '\n');
+  for (const std::string& line : std::vector(lines.rbegin(), lines.rend())) {
+    const auto take = [&](std::string_view flag, std::vector<std::string>& values) {
+      if (line.starts_with(flag) && line != flag)
+        values.insert(values.begin(), line.substr(flag.size(), line.find('\r') - flag.size()));
+      return line.starts_with(flag);
+    };
+    if (!take("-I", project.include_folders) && !take("-D", project.macros) &&
+        !take("--cuda-option=", project.cuda_options))
+      fail(file, ": '", line, "' is not -IFOLDER, -DNAME or --cuda-option=X");
+  }
+}
+
+// What tells the compilers of the user's project.
+void add_project(CLI::App* line, ProjectOptions& project, CompileOptions& tools) {
+  const CLI::Validator is_macro(
+      [](const std::string& text) {
+        return is_identifier(text.substr(0, text.find_first_of("=(")))
+                   ? ""
+                   : concat('\'', text, "' is not NAME or NAME=VALUE");
+      },
+      "");
+  add_repeatable(line, "-I", project.include_folders, "A folder of headers, for your own families");
+  add_repeatable(line, "-D", project.macros, "NAME or NAME=VALUE, for your own families")->check(is_macro);
+  add_repeatable(line, "--cuda-option", project.cuda_options, "An option for the CUDA compiler, for your own families");
+  line->add_option_function<std::string>(
+      "--project-flags", [&](const std::string& file) { read_project_flags(file, project); },
+      "A file with one of those three on each line");
+  line->add_option("--cuda-root", tools.cuda_root, "The CUDA toolkit's folder");
+  line->add_option("--host-compiler", tools.host_compiler, "Compiles cpu and emulator code");
+  line->add_flag("-v,--verbose", tools.verbose, "Print each compiler's command");
+}
+
 void add_build(CLI::App& program) {
   const auto [line, options] = Command(program, "build", "Compile manifests into a bundle", build);
   line->add_option("MANIFEST", options->manifests, "YAML or JSON")->required();
@@ -58,10 +94,17 @@ void add_build(CLI::App& program) {
   line->add_flag("--winners-only", options->winners_only, "Keep only the table's winners and the defaults")
       ->needs("--tuning");
   line->add_option("--shard", options->shard, "Build part I/N, from 1, for 'accy merge'");
-  line->add_option("--cuda-root", options->cuda_root, "The CUDA toolkit's folder");
-  line->add_option("--host-compiler", options->host_compiler, "Compiles cpu and emulator code");
+  line->add_flag("--debug", options->debug, "Keep symbols, line information and real paths");
+  add_project(line, *options, *options);
   add_repeatable(line, "--host-option", options->host_options, "An option for the host compiler");
-  line->add_flag("-v,--verbose", options->verbose, "Name each unit that is compiled");
+}
+
+void add_init(CLI::App& program) {
+  const auto [line, options] = Command(program, "init", "Draft a manifest and families from CUDA source", init);
+  line->add_option("FILE", options->sources, ".cu files that are linked together, or .ptx and .cubin files")
+      ->required();
+  line->add_option("-o,--output", options->output, "The folder to write kernels.yaml and family.yaml in")->required();
+  add_project(line, *options, *options);
 }
 
 void add_families(CLI::App& program) {
@@ -159,7 +202,7 @@ int run_command_line(int argc, char** argv) {
   CLI::App program("Builds GPU kernels ahead of time, and runs them with no CUDA toolkit.", "accy");
   program.set_version_flag("--version", concat("accy ", accy_version()));
   program.require_subcommand(1);
-  for (const auto add : {add_build, add_families, add_inspect, add_run, add_bench, add_tune, add_pack_tuning,
+  for (const auto add : {add_init, add_build, add_families, add_inspect, add_run, add_bench, add_tune, add_pack_tuning,
                          add_verify, add_merge, add_diff, add_extract})
     add(program);
 

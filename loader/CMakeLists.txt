@@ -4,8 +4,7 @@ find_path(ACCY_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 # Each group includes only from itself and those before it.
 add_library(accy_loader_objects OBJECT
   src/base/error.cpp src/base/processor.cpp src/base/sync.cpp src/base/text.cpp src/base/types.cpp
-  src/bundle/architecture.cpp src/bundle/bundle.cpp src/bundle/images.cpp src/bundle/storage.cpp
-    src/bundle/validate.cpp src/bundle/verify.cpp
+  src/bundle/bundle.cpp src/bundle/images.cpp src/bundle/storage.cpp src/bundle/validate.cpp src/bundle/verify.cpp
   src/launch/device.cpp src/launch/plan.cpp src/launch/plan_check.cpp src/launch/program.cpp src/launch/refusal.cpp
     src/launch/shapes.cpp src/launch/signature.cpp src/launch/workspaces.cpp
   src/resolve/candidates.cpp src/resolve/explanation.cpp src/resolve/operation.cpp src/resolve/selector.cpp
@@ -20,10 +19,10 @@ target_include_directories(accy_loader_objects SYSTEM PRIVATE "${ACCY_XXHASH_INC
 target_compile_definitions(accy_loader_objects PRIVATE ACCY_VERSION="${PROJECT_VERSION}")
 # With -O3 the library is larger, and a launch no faster.
 target_compile_options(accy_loader_objects PRIVATE -ffunction-sections -fdata-sections "$<$<CONFIG:Release>:-O2>")
-# GCC would copy the code of strings, vectors and FlatBuffers' verifier into every caller, and move each function's
-# failures into a second function with unwind tables of its own.
+# GCC would copy the code of strings, vectors and FlatBuffers' verifier into every caller, move each function's
+# failures into a second function with unwind tables of its own, and pad each function and branch.
 target_compile_options(accy_loader_objects PRIVATE
-  "$<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>:-finline-limit=30;-fno-reorder-blocks-and-partition>")
+  "$<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>:-finline-limit=30;-fno-reorder-blocks-and-partition;-falign-functions=1;-falign-jumps=1>")
 target_link_libraries(accy_loader_objects PRIVATE accy_schema)
 accy_unity_by_folder(accy_loader_objects)
 

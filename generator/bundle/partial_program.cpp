@@ -1,5 +1,6 @@
 #include "bundle/partial_program.hpp"
 
+#include <accy/format/architecture.hpp>
 #include <accy/format/facts.hpp>
 #include <accy/format/opcodes.hpp>
 #include <algorithm>
@@ -52,7 +53,8 @@ std::string slot_text(accy_type type, int64_t bits) {
   return is_float(type) ? float_text(program::as_float(bits)) : std::to_string(bits);
 }
 
-PartialProgram::PartialProgram(const schema::EntryT& entry, const KnownScalars& known, const accy_device_info* device)
+PartialProgram::PartialProgram(const schema::EntryT& entry, const KnownScalars& known, const accy_device_info* device,
+                               std::string_view running)
     : entry_(entry) {
   const auto fact_state = [&](schema::Fact fact) {
     if (device != nullptr) return State{program::fact_value(fact, *device), false};
@@ -62,6 +64,16 @@ PartialProgram::PartialProgram(const schema::EntryT& entry, const KnownScalars& 
   for (const std::optional<int64_t>& value : known) slots_.push_back({value, !value});
   for (const int64_t constant : entry.program->constants) slots_.push_back({constant, false});
   for (const schema::FactSlot& later : entry.program->facts) slots_.at(later.slot()) = fact_state(later.fact());
+  for (const auto& wanted : entry.program->architectures) {
+    const bool holds =
+        std::ranges::any_of(wanted->names, [&](const std::string& it) { return is_code_for(running, it); });
+    slots_.at(wanted->slot) = running.empty()
+                                  ? State{std::nullopt, true, concat("code_is_for(", join(wanted->names, ", "), ')')}
+                                  : State{holds, false};
+  }
+  for (const auto& step : entry.kernels->steps) {
+    if (step->resident_blocks != 0) slots_.at(step->resident_blocks) = {std::nullopt, true, "resident_blocks"};
+  }
   const auto operand = [&](unsigned slot) { return program::Slot{value(slot).value_or(0), value(slot).has_value()}; };
   for (const schema::Instruction& code : entry.program->code) {
     const program::Slot result = program::apply(code.op(), operand(code.a()), operand(code.b()), operand(code.c()));

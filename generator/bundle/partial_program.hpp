@@ -22,8 +22,9 @@ std::string slot_text(accy_type type, int64_t bits);
 
 class PartialProgram {
  public:
-  // `device` may be null, which leaves the facts open.
-  PartialProgram(const schema::EntryT& entry, const KnownScalars& known, const accy_device_info* device);
+  // `device` may be null, which leaves the facts open. `running` is the architecture that runs there, if that is known.
+  PartialProgram(const schema::EntryT& entry, const KnownScalars& known, const accy_device_info* device,
+                 std::string_view running = {});
 
   // Empty if the slot is open, or if its arithmetic overflows.
   std::optional<int64_t> value(unsigned slot) const { return slots_.at(slot).value; }

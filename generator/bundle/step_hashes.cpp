@@ -14,6 +14,10 @@ std::vector<uint64_t> hash_slots(const schema::EntryT& entry) {
   for (const int64_t value : entry.program->constants) slots.push_back(Hash().add(value).value());
   for (const schema::FactSlot& it : entry.program->facts)
     slots.at(it.slot()) = Hash().add("fact").add(static_cast<uint64_t>(it.fact())).value();
+  for (const auto& it : entry.program->architectures) slots.at(it->slot) = Hash().add(it->names).value();
+  for (const auto& step : entry.kernels->steps) {
+    if (step->resident_blocks != 0) slots.at(step->resident_blocks) = Hash().add("resident_blocks").value();
+  }
   for (const schema::Instruction& it : entry.program->code) {
     slots.push_back(Hash()
                         .add(static_cast<uint64_t>(it.op()))
@@ -23,6 +27,17 @@ std::vector<uint64_t> hash_slots(const schema::EntryT& entry) {
                         .value());
   }
   return slots;
+}
+
+void add_operand(const schema::Operand& operand, const schema::StepT& step, const std::vector<uint64_t>& slots,
+                 Hash& hash) {
+  hash.add(operand.type());
+  if (operand.source() == schema::Source::Part) {
+    const schema::Part& part = step.parts.at(operand.index());
+    hash.add(slots.at(part.buffer())).add(slots.at(part.offset()));
+  } else if (operand.source() != schema::Source::Members) {
+    hash.add(slots.at(operand.index() + (operand.source() == schema::Source::Argument ? program::kFactCount : 0)));
+  }
 }
 
 }  // namespace
@@ -35,10 +50,15 @@ StepHashes hash_steps(const schema::EntryT& entry) {
     for (const auto& scratch : plan->scratch) launches.add(slots.at(scratch->bytes));
     for (const auto& step : plan->steps) {
       work.add(static_cast<uint64_t>(step->kind)).add(step->name).add(slots.at(step->when));
-      for (const schema::Operand& operand : step->operands) {
-        const bool is_argument = operand.source() == schema::Source::Argument;
-        work.add(slots.at(operand.index() + (is_argument ? program::kFactCount : 0))).add(operand.type());
+      for (const schema::Operand& operand : step->operands) add_operand(operand, *step, slots, work);
+      // In any order in which the family file lists them.
+      uint64_t members = 0;
+      for (const auto& member : step->members) {
+        Hash hash;
+        add_operand(*member->value, *step, slots, hash.add(member->operand).add(member->byte_offset));
+        members += hash.value();
       }
+      work.add(members);
       if (step->kind != schema::StepKind::Kernel) continue;
       launches.add(slots.at(step->shared_bytes)).add(step->cooperative).add(step->overlap);
       for (const auto* sizes : {&step->grid, &step->block, &step->cluster}) {

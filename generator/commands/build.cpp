@@ -7,6 +7,7 @@
 #include "bundle/typed_header.hpp"
 #include "compile/attach.hpp"
 #include "derive/entries.hpp"
+#include "report/text.hpp"
 #include "support/hash.hpp"
 #include "support/outputs.hpp"
 #include "support/process.hpp"
@@ -44,7 +45,7 @@ Architectures choose_architectures(const BuildOptions& options, const std::vecto
 
 void describe(const std::vector<Manifest>& manifests, const Architectures& architectures, Contents& contents) {
   contents.name = manifests[0].name;
-  for (const auto& [architecture, place] : architectures) contents.architectures.push_back(architecture.name());
+  contents.architectures = names_of(architectures);
   std::set<std::string> folders;
   for (const Manifest& manifest : manifests) {
     for (const NodePtr& folder : manifest.family_folders) {
@@ -68,8 +69,25 @@ std::set<fs::path> family_files(const std::vector<EntryCode>& code) {
   std::set<fs::path> files;
   for (const EntryCode& entry : code) {
     for (const Family* family : entry.families) files.insert(family->file);
+    // No compiler reads ready code where it lies.
+    for (const Code& each : entry.kernels) {
+      const Family& family = *each.recipe.family;
+      for (const fs::path& source : family.is_ready_code ? each.recipe.sources : std::vector<fs::path>())
+        files.insert(family.folder() / source);
+    }
   }
   return files;
+}
+
+// Such an entry loses on every device, which is right for one that is meant for other GPUs than the bundle's.
+void report_entries_without_code(const Contents& contents) {
+  const std::string wanted = join(contents.architectures, ", ");
+  for (const auto& [target, entry] : contents.entries) {
+    if (!entry.image_names().empty()) continue;
+    if (contents.images.empty() && !contents.shard)
+      fail(target, " has no code for ", wanted, ", nor has any other entry. Build for an architecture that it has.");
+    std::cerr << concat("note: ", target, " has no code for ", wanted, '\n');
+  }
 }
 
 // The same for all shards of a build, so it is taken before they part.
@@ -82,6 +100,7 @@ Dependencies dependencies_of(const BuildOptions& options, const std::vector<Mani
   files.insert(own_program());
   for (const Manifest& manifest : manifests) files.insert(manifest.file);
   if (!options.tuning.empty()) files.insert(options.tuning);
+  if (!options.flags_file.empty()) files.insert(options.flags_file);
   files.insert(families.begin(), families.end());
   return dependencies;
 }
@@ -127,9 +146,10 @@ void build(const BuildOptions& options) {
   const DeferredInterrupts interrupts;
   const Architectures architectures = choose_architectures(options, manifests);
   Compiler compiler(options, architectures, problems);
-  Catalog catalog;
+  Catalog catalog(options);
   const DeriveContext context{catalog, std::bind_front(&Compiler::layout_of, &compiler),
-                              std::bind_front(&Compiler::values_of, &compiler)};
+                              std::bind_front(&Compiler::values_of, &compiler),
+                              std::bind_front(&Compiler::layout_in_source, &compiler)};
   std::vector<DerivedEntry> derived = derive_entries(manifests, context, problems);
   problems.fail_if_any();
   describe(manifests, architectures, contents);
@@ -147,13 +167,14 @@ void build(const BuildOptions& options) {
   }
   if (shard.count > 1) contents.shard.emplace(build_hash(contents), shard.index + 1, shard.count);
   attach_code(compiler.compile(code, shard), contents);
+  report_entries_without_code(contents);
   const Dependencies dependencies = dependencies_of(options, manifests, families, compiler.runner());
   if (!options.depfile.empty()) outputs.emplace_back(options.depfile, depfile_text(options.output, dependencies));
   const size_t bytes = outputs.emplace_back(options.output, pack(contents)).second.size();
   write_outputs(outputs, dependencies.files);
   std::cerr << concat(options.output, ": ", contents.entries.size(),
                       contents.entries.size() == 1 ? " entry, " : " entries, ", bytes, " bytes (",
-                      compiler.runner().jobs_run(), " compiler runs)\n");
+                      count_text(compiler.runner().jobs_run(), "compiler run"), ")\n");
 }
 
 }  // namespace accy::generator

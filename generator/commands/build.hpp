@@ -8,7 +8,7 @@
 namespace accy::generator {
 
 // An empty string or list means that the option was not given.
-struct BuildOptions : CompileOptions {
+struct BuildOptions : CompileOptions, ProjectOptions {
   std::vector<std::string> manifests;
   std::string output;                      // -o
   std::vector<std::string> architectures;  // --arch A,B
@@ -21,6 +21,13 @@ struct BuildOptions : CompileOptions {
 };
 
 void build(const BuildOptions& options);
+
+struct InitOptions : CompileOptions, ProjectOptions {
+  std::vector<std::string> sources;
+  std::string output;  // -o
+};
+
+void init(const InitOptions& options);
 
 struct FamiliesOptions {
   std::string name;                  // empty to list them all

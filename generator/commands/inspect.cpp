@@ -1,3 +1,4 @@
+#include <accy/format/architecture.hpp>
 #include <algorithm>
 #include <iostream>
 
@@ -10,11 +11,24 @@
 namespace accy::generator {
 namespace {
 
+std::string_view running_code(const Contents& contents, const Entry& entry, const accy_device_info& device) {
+  if (device.kind != ACCY_DEVICE_CUDA) return device.kind == ACCY_DEVICE_CPU ? "cpu" : "emulator";
+  if (entry.cuda_image.empty()) return {};
+  return code_for_gpu(contents.images.at(entry.cuda_image).metadata.architectures, device.compute_capability,
+                      [](const std::string& name) { return std::string_view(name); });
+}
+
+LaunchPreview preview_on(const OpenBundle& bundle, const Entry& entry, const KnownScalars& known,
+                         const accy_device_info& device, bool uses_facts) {
+  return preview_launches(entry, known, bundle.facts_for(entry.metadata, device),
+                          running_code(bundle.contents, entry, device), uses_facts);
+}
+
 // An entry with no scalars left to give has one launch, so that is shown.
 LaunchPreview preview_unasked(const OpenBundle& bundle, const Entry& entry, const accy_device_info& device) {
   const KnownScalars known = always_known(entry.metadata);
   const bool is_fixed = std::ranges::all_of(known, [](const auto& value) { return value.has_value(); });
-  return preview_launches(entry, known, bundle.facts_for(entry.metadata, device), is_fixed);
+  return preview_on(bundle, entry, known, device, is_fixed);
 }
 
 std::vector<LaunchPreview> select(const OpenBundle& bundle, const InspectOptions& options,
@@ -33,8 +47,7 @@ std::vector<LaunchPreview> select(const OpenBundle& bundle, const InspectOptions
     }
   } else {
     const BoundCall call = choose_call(bundle, candidates, given, device, options.explain);
-    selected.push_back(
-        preview_launches(entries.at(call.entry->target), call.known, bundle.facts_for(*call.entry, device), true));
+    selected.push_back(preview_on(bundle, entries.at(call.entry->target), call.known, device, true));
   }
   return selected;
 }

@@ -11,6 +11,7 @@ void attach_symbols(const CompiledModule& compiled, const Code& code, schema::En
   const schema::PlanT& plan = compiled.kind == Kind::Native ? *entry.native : *entry.kernels;
   for (const Use& use : code.uses) {
     schema::StepT& step = *plan.steps.at(use.step);
+    if (!compiled.symbols.contains(use.name)) continue;
     const Symbol& symbol = compiled.symbols.at(use.name);
     (compiled.kind == Kind::Fatbin ? step.symbol : step.host_symbol) = symbol.name;
     if (compiled.kind == Kind::Fatbin) step.usage = symbol.usage;

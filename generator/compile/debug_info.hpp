@@ -9,5 +9,8 @@ namespace accy::generator {
 Layout read_layout(std::string image);
 // Of a constants_unit(), in their order.
 std::vector<int64_t> read_constants(std::string image);
+// Of each function whose name starts so: for each parameter, itself and then its members.
+std::map<std::string, std::vector<std::vector<LayoutMember>>> read_parameters(std::string image,
+                                                                              std::string_view prefix);
 
 }  // namespace accy::generator

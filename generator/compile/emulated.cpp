@@ -2,6 +2,7 @@
 
 #include <iostream>
 
+#include "compile/cuda.hpp"
 #include "lower/tables.hpp"
 #include "support/resources.hpp"
 #include "support/text.hpp"
@@ -35,13 +36,26 @@ std::string runtime_object(const HostBackend& host) {
   return host.object(job);
 }
 
-// A parameter counts as a buffer only if every step passes one.
-std::vector<bool> buffer_parameters(const std::vector<const Use*>& uses) {
-  std::vector<bool> is_buffer(uses[0]->passed.size(), true);
-  for (const Use* use : uses) {
-    for (size_t i = 0; i < is_buffer.size(); ++i) is_buffer[i] = is_buffer[i] && use->passed.at(i).is_pointer;
+// In the order in which the loader describes them: the parameters, then the members of the structs that it fills in.
+std::vector<lower::BufferPlace> buffer_places(const Use& use) {
+  std::vector<lower::BufferPlace> places;
+  size_t next_member = use.passed.size();
+  for (size_t i = 0; i < use.passed.size(); ++i) {
+    if (use.passed[i].is_pointer) places.push_back({i, 0, i});
+    for (const MemberValue& member : use.passed[i].members) {
+      if (member.value.kind == Value::Kind::Buffer) places.push_back({i, member.byte_offset, next_member});
+      next_member += member.value.members ? member.value.members->size() : 1;
+    }
   }
-  return is_buffer;
+  return places;
+}
+
+// A place counts as a buffer's only if every step passes one there.
+std::vector<lower::BufferPlace> buffer_places(const std::vector<const Use*>& uses) {
+  std::vector<lower::BufferPlace> common = buffer_places(*uses[0]);
+  for (const Use* use : uses)
+    std::erase_if(common, [own = buffer_places(*use)](const auto& it) { return std::ranges::count(own, it) == 0; });
+  return common;
 }
 
 std::string exported(const std::string& name, const std::string& call) {
@@ -64,37 +78,43 @@ std::string entry_point(const std::string& name, const std::vector<std::string>&
 struct EmulatorBackend::Lowered {
   std::string tables;                            // and the functions of copy steps
   std::map<std::string, lower::Kernel> kernels;  // by the name of their uses; the tables have them in this order
-  schema::ToolT tool;
+  std::vector<std::string> line_directives;      // by place, for a debugger; else empty
+  std::vector<schema::ToolT> tools;
+  std::set<std::string> names;  // of the uses
 };
 
-EmulatorBackend::EmulatorBackend(const CudaBackend& cuda, const HostBackend& host, Architecture architecture)
-    : cuda_(cuda),
-      host_(host),
+EmulatorBackend::EmulatorBackend(const HostBackend& host, Architecture architecture)
+    : host_(host),
       architecture_(std::move(architecture)),
       runtime_(std::async(std::launch::deferred, runtime_object, std::cref(host))) {}
 
-EmulatorBackend::Lowered EmulatorBackend::lower(const Module& module) const {
-  const CudaBackend::Ptx compiled = cuda_.emulated_ptx(module, architecture_);
-  lower::Program program(*compiled.module, compiled.toolkit_files);
-  Lowered lowered{.tool = compiled.tool};
+EmulatorBackend::Lowered EmulatorBackend::lower(const Module& module, ModulePtx code) const {
+  const ptx::Module parsed(std::move(code.text));
+  std::set<std::string_view> toolkit_files;
+  for (const auto& [number, file] : parsed.files) {
+    if (file.starts_with(kToolkitFile)) toolkit_files.insert(file);
+  }
+  lower::Program program(parsed, toolkit_files, host_.is_debug());
+  Lowered lowered{.tools = code.tools};
   std::string copies;
-  auto symbol = compiled.symbols.begin();
   for (const auto& [name, uses] : module.uses) {
-    const std::string& own = *symbol++;
+    const std::string& own = code.symbols.at(name);
+    lowered.names.insert(name);
     if (uses[0]->kind == schema::StepKind::Copy) {
-      const uint32_t index = program.index_of(compiled.module->variables.at(own));
+      const uint32_t index = program.index_of(parsed.variables.at(own));
       copies += exported(name, concat("copy_to_variable(module.variables[", index, "], *call)"));
       continue;
     }
-    const auto kernel = compiled.module->functions.find(own);
-    if (kernel == compiled.module->functions.end() || !kernel->second.is_kernel || kernel->second.text.empty())
+    const auto kernel = parsed.functions.find(own);
+    if (kernel == parsed.functions.end() || !kernel->second.is_kernel || kernel->second.text.empty())
       fail_at(uses[0]->place, name, " is not a __global__ function with a body");
     try {
-      lowered.kernels[name] = program.lower_kernel(kernel->second, buffer_parameters(uses));
+      lowered.kernels[name] = program.lower_kernel(kernel->second, buffer_places(uses));
     } catch (const lower::Unsupported& unsupported) {
       fail_at(
-          uses[0]->place, name, " cannot run on the CPU. ", unsupported.text, ".\nBuild ", module.family().name,
-          " for GPUs alone, without the `emulator` architecture and `cpu: emulated`, or give it native `cpu` code.");
+          uses[0]->place, name, " cannot run on the CPU. ", unsupported.text,
+          ".\nGive its step or family `architectures` that name GPUs alone, or give the family native `cpu` code and "
+          "build it without `emulator`.");
     }
   }
   lowered.tables = lower::module_tables(program, architecture_.capability);
@@ -102,6 +122,10 @@ EmulatorBackend::Lowered EmulatorBackend::lower(const Module& module) const {
   for (const auto& [name, kernel] : lowered.kernels)
     lowered.tables += concat("namespace kernel_", index++, " {\n", lower::kernel_tables(kernel), "}\n");
   lowered.tables += copies;
+  for (const auto& [file, line] : program.lines) {
+    if (host_.is_debug())
+      lowered.line_directives.push_back(line != 0 ? concat("#line ", line, " \"", file, "\"\n") : "");
+  }
   return lowered;
 }
 
@@ -113,7 +137,8 @@ Image EmulatorBackend::image(const Module& module, const Lowered& lowered, const
     std::set<vectorize::BlockSize> block_sizes;
     for (const Use* use : module.uses.at(name)) block_sizes.insert(use->block);
     vectorize::Translations translations;
-    if (level != nullptr) translations = vectorize::translate(kernel, block_sizes, level->vector_bytes / 4);
+    if (level != nullptr)
+      translations = vectorize::translate(kernel, block_sizes, level->vector_bytes / 4, lowered.line_directives);
     if (!translations.obstacle.empty())
       remarks.push_back(concat(name, " is interpreted on cpu (", level->name, "), because ", translations.obstacle));
     code += concat("namespace kernel_", index++, " {\n", entry_point(name, translations.texts), "}\n");
@@ -131,9 +156,15 @@ Image EmulatorBackend::image(const Module& module, const Lowered& lowered, const
   return named_image(concat(family, '-', level != nullptr ? level->name : "emulator"), std::move(linked));
 }
 
-std::vector<Work> EmulatorBackend::images(const Module& module, bool for_emulator, bool for_cpu) {
-  const std::shared_future<Lowered> lowered =
-      std::async(std::launch::deferred, [this, &module] { return lower(module); });
+std::vector<Work> EmulatorBackend::images(const Module& module, bool for_emulator, bool for_cpu,
+                                          const PtxMaker& make_ptx) {
+  const std::shared_future<Lowered> lowered = std::async(std::launch::deferred, [=, this, &module] {
+    const Module own = module.only([&](const Use& use) {
+      return (for_emulator && use.restriction.admits({Architecture::Kind::Emulator})) ||
+             (for_cpu && use.restriction.admits({Architecture::Kind::Cpu}));
+    });
+    return lower(own, make_ptx(own));
+  });
   std::vector<Work> works;
   const auto add = [&](CompiledModule::Kind kind, const std::vector<const CpuLevel*>& levels) {
     const auto made = std::make_shared<std::vector<Image>>(levels.size());
@@ -144,7 +175,8 @@ std::vector<Work> EmulatorBackend::images(const Module& module, bool for_emulato
           [=, this, &module] { (*made)[i] = image(module, lowered.get(), levels[i], (*remarks)[i]); });
     work.finish = [=, this, &module] {
       CompiledModule result = host_.result(module, kind, std::move(*made));
-      result.tools.push_back(lowered.get().tool);
+      std::erase_if(result.symbols, [&](const auto& it) { return !lowered.get().names.contains(it.first); });
+      std::ranges::copy(lowered.get().tools, std::back_inserter(result.tools));
       for (const auto& some : *remarks) result.remarks.insert(result.remarks.end(), some.begin(), some.end());
       return result;
     };

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "compile/cuda.hpp"
+#include <future>
+
 #include "compile/host.hpp"
 
 namespace accy::generator {
@@ -8,21 +9,22 @@ namespace accy::generator {
 // Makes host images of CUDA source, from its PTX. Each holds the interpreter, and the kernels as tables for it.
 class EmulatorBackend {
  public:
-  // The PTX is for `architecture`, such as compute_90.
-  EmulatorBackend(const CudaBackend& cuda, const HostBackend& host, Architecture architecture);
+  // It emulates `architecture`, such as compute_90.
+  EmulatorBackend(const HostBackend& host, Architecture architecture);
 
   // The image of the `emulator` device, or those of `cpu`, which also hold translations, or both.
-  std::vector<Work> images(const Module& module, bool for_emulator, bool for_cpu);
+  // `make_ptx` is given the module with only the uses that are for them.
+  using PtxMaker = std::function<ModulePtx(const Module&)>;
+  std::vector<Work> images(const Module& module, bool for_emulator, bool for_cpu, const PtxMaker& make_ptx);
 
  private:
   struct Lowered;
 
-  Lowered lower(const Module& module) const;
+  Lowered lower(const Module& module, ModulePtx code) const;
   // With no level, it has no translations, and runs on any processor.
   Image image(const Module& module, const Lowered& lowered, const CpuLevel* level,
               std::vector<std::string>& remarks) const;
 
-  const CudaBackend& cuda_;
   const HostBackend& host_;
   Architecture architecture_;
   std::shared_future<std::string> runtime_;  // the interpreter's object, compiled at first use

@@ -1,6 +1,5 @@
 #include "compile/host.hpp"
 
-#include "compile/debug_info.hpp"
 #include "compile/object_file.hpp"
 #include "support/text.hpp"
 
@@ -41,8 +40,8 @@ Flags operator+(Flags first, const Flags& second) {
 
 }  // namespace
 
-HostBackend::HostBackend(HostCompiler compiler, const std::vector<std::string>& level_names, Runner& runner)
-    : compiler_(std::move(compiler)), levels_{kOtherLevel}, runner_(runner) {
+HostBackend::HostBackend(HostCompiler compiler, const std::vector<std::string>& level_names, bool debug, Runner& runner)
+    : compiler_(std::move(compiler)), levels_{kOtherLevel}, debug_(debug), runner_(runner) {
   if (compiler_.machine != "x86_64") return;
   levels_ = kX86Levels;
   if (!level_names.empty())
@@ -71,7 +70,15 @@ Flags HostBackend::link_flags() const {
   // An undefined symbol should fail the build, not the loading. But sanitizers leave some to the program, and their
   // reports need the names that stripping removes.
   const auto sanitizes = [](const std::string& option) { return option.starts_with("-fsanitize"); };
-  return std::ranges::any_of(compiler_.options, sanitizes) ? always : always + Flags{"-s", "-Wl,-z,defs"};
+  if (std::ranges::any_of(compiler_.options, sanitizes)) return always;
+  return always + Flags{"-Wl,-z,defs"} + (debug_ ? Flags{} : Flags{"-s"});
+}
+
+void HostBackend::add_debug_flags(Job& job) const {
+  if (!debug_) return;
+  job.arguments.insert(job.arguments.begin(), "-g");
+  for (const auto& [name, path] : job.links.all())
+    job.arguments.push_back(concat("-fdebug-prefix-map=", name, '=', path.string()));
 }
 
 Job HostBackend::job(std::string description, const Flags& more_flags) const {
@@ -80,12 +87,14 @@ Job HostBackend::job(std::string description, const Flags& more_flags) const {
 
 std::string HostBackend::object(Job job) const {
   job.arguments = baseline().flags + job.arguments + Flags{"-c", "-o", "unit.o"};
+  add_debug_flags(job);
   job.outputs = {"unit.o"};
   return std::move(runner_.run(job).outputs["unit.o"]);
 }
 
 Image HostBackend::shared_object(Job job, const CpuLevel& level) const {
   job.arguments = level.flags + link_flags() + job.arguments;
+  add_debug_flags(job);
   job.outputs = {"unit.so"};
   Image image{{}, std::move(runner_.run(job).outputs["unit.so"])};
   if (!is_linked(image.bytes)) fail(job.description, " gave an unlinked object; remove options such as -c or -r");
@@ -120,7 +129,8 @@ Work HostBackend::native(const Module& module) const {
   return work;
 }
 
-std::string HostBackend::probe(const Unit& unit) const {
+std::string HostBackend::probe(Unit unit, const fs::path& cuda_headers) const {
+  if (!cuda_headers.empty()) unit.options.insert(unit.options.end(), {"-isystem", unit.links.add(cuda_headers)});
   // Clang leaves out the members of a class whose constructor is in another file.
   const Flags whole_types = compiler_.version.starts_with("clang") ? Flags{"-fstandalone-debug"} : Flags{};
   // Linking settles the references between the debug sections.
@@ -131,16 +141,6 @@ std::string HostBackend::probe(const Unit& unit) const {
   job.inputs["unit.cpp"] = unit.text;
   job.outputs = {"unit.so"};
   return std::move(runner_.run(job).outputs["unit.so"]);
-}
-
-Layout HostBackend::layout_of(const Family& family, const StructType& type, const fs::path& cuda_headers) const {
-  Unit unit = layout_unit(family, type, Dialect::HostProbe);
-  if (!cuda_headers.empty()) unit.options.insert(unit.options.end(), {"-isystem", unit.links.add(cuda_headers)});
-  return read_layout(probe(unit));
-}
-
-std::vector<int64_t> HostBackend::values_of(const Family& family, const std::vector<ConstantValue>& constants) const {
-  return read_constants(probe(constants_unit(family, constants, Dialect::HostProbe)));
 }
 
 }  // namespace accy::generator

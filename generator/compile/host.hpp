@@ -18,14 +18,14 @@ struct CpuLevel {
 // Runs the host's C++ compiler, and makes the shared objects of native code.
 class HostBackend {
  public:
-  // For the named x86-64 levels, or for all if none is named.
-  HostBackend(HostCompiler compiler, const std::vector<std::string>& level_names, Runner& runner);
+  // For the named x86-64 levels, or for all if none is named. With `debug`, images keep their symbols, lines and real
+  // paths.
+  HostBackend(HostCompiler compiler, const std::vector<std::string>& level_names, bool debug, Runner& runner);
 
   Work native(const Module& module) const;
 
-  // Of a header alone, as the application sees it. `cuda_headers` is the toolkit's include folder, or empty.
-  Layout layout_of(const Family& family, const StructType& type, const fs::path& cuda_headers) const;
-  std::vector<int64_t> values_of(const Family& family, const std::vector<ConstantValue>& constants) const;
+  // An image with debug information. `cuda_headers` is the toolkit's include folder, or empty.
+  std::string probe(Unit unit, const fs::path& cuda_headers = {}) const;
 
   // For other back ends. A job needs its sources added, and can then be run to an object or to an image.
   Job job(std::string description, const std::vector<std::string>& more_flags) const;
@@ -34,15 +34,16 @@ class HostBackend {
   CompiledModule result(const Module& module, CompiledModule::Kind kind, std::vector<Image> images) const;
   const std::vector<CpuLevel>& levels() const { return levels_; }
   const CpuLevel& baseline() const;
+  bool is_debug() const { return debug_; }
 
  private:
   std::vector<std::string> flags(const std::vector<std::string>& more) const;
   std::vector<std::string> link_flags() const;
-  // An image with debug information.
-  std::string probe(const Unit& unit) const;
+  void add_debug_flags(Job& job) const;
 
   HostCompiler compiler_;
   std::vector<CpuLevel> levels_;
+  bool debug_;
   Runner& runner_;
 };
 

@@ -18,13 +18,19 @@ struct Module {
   std::vector<Member> members;
   // By the name of the kernel, variable or function.
   std::map<std::string, std::vector<const Use*>> uses;
-  // That the uses pass, by the name in the family file.
-  std::map<std::string, const Layout*> structs;
+  // That the uses pass, by their names in C++.
+  std::map<std::string, const PassedStruct*> structs;
   // By their C++ text.
   std::map<std::string, const ConstantValue*> constants;
 
+  // The first, if several of one file share the module.
   const Family& family() const { return *recipe.family; }
+  // With only these uses, and the structs that they pass.
+  Module only(const std::function<bool(const Use&)>& is_kept) const;
 };
+
+// Equal for recipes that can share a module.
+std::string key_of(const Recipe& recipe);
 
 // Members come in the order of their targets, which makes the grouping reproducible.
 std::vector<Module> group_into_modules(const std::vector<Member>& members);

@@ -18,7 +18,7 @@ Record record_at(const std::string& object, size_t offset) {
 
 bool is_linked(const std::string& object) {
   const uint16_t type = record_at<Elf64_Ehdr>(object, 0).e_type;
-  return object.starts_with(ELFMAG) && (type == ET_EXEC || type == ET_DYN);
+  return object.starts_with(ELFMAG) && type == ET_DYN;
 }
 
 uint32_t oldest_glibc(const std::string& image) {

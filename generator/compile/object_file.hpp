@@ -6,7 +6,7 @@
 
 namespace accy::generator {
 
-// Whether it is a cubin or a shared object that can be loaded, and not an object that waits for a linker.
+// Whether it is a shared object that can be loaded, and not an object that waits for a linker.
 bool is_linked(const std::string& object);
 
 // As 100 * major + minor: the newest of the symbol versions that a shared object asks for.

@@ -29,6 +29,7 @@ class OverlapCheck {
       return ptx::memory_read_as_constant(*kernel.module, kernel.symbol);
     });
     for (const Predecessor& predecessor : use.predecessors) {
+      if (!kernels.contains(predecessor.step)) continue;  // it is for other GPUs
       const Kernel& earlier = kernels.at(predecessor.step);
       for (const auto& [theirs, ours] : predecessor.shared_buffers) {
         if (reads.contains(ptx::parameter_name(kernel.symbol, ours)))
@@ -70,10 +71,13 @@ void check_overlaps(const std::vector<const EntryCode*>& entries, const std::vec
     if (fatbins.empty() || !entry->has_overlap()) continue;
     std::map<std::string, std::map<size_t, Kernel>> by_version;
     for (const Code& code : entry->kernels) {
+      if (!fatbins.contains(&code)) continue;
       const CompiledModule& fatbin = *fatbins.at(&code);
       for (const auto& [version, module] : fatbin.ptx) {
-        for (const Use& use : code.uses)
-          by_version[version][use.step] = {&use, module.get(), fatbin.symbols.at(use.name).name};
+        for (const Use& use : code.uses) {
+          if (use.restriction.admits(Architecture::parse("sm_" + version, {})))
+            by_version[version][use.step] = {&use, module.get(), fatbin.symbols.at(use.name).name};
+        }
       }
     }
     for (const auto& [version, kernels] : by_version) {

@@ -22,10 +22,15 @@ struct Unit {
   Job job(const std::string& purpose, const Tool& tool, std::vector<std::string> arguments) const;
 };
 
-// Includes the module's sources, and checks each use against the real signature. Native code also gets a function for
-// each use, named by host_symbol().
+// Includes the module's one source, and checks each use against the real signature. Native code also gets a function
+// for each use, named by host_symbol().
 Unit module_unit(const Module& module, Dialect dialect);
 std::string host_symbol(const std::string& name);
+
+// With no source, for the tools that need only the module's options.
+Unit options_unit(const Module& module);
+// For ready code: checks the members of its structs against their headers.
+Unit members_unit(const Module& module, Dialect dialect);
 
 // Code whose debug information gives read_layout() the struct: from its header alone, or after a module's source.
 Unit layout_unit(const Family& family, const StructType& type, Dialect dialect);

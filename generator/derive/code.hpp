@@ -1,16 +1,9 @@
 // What must be compiled for an entry.
 #pragma once
 
-#include "model/family.hpp"
+#include "derive/layout.hpp"
 
 namespace accy::generator {
-
-// How a compiler lays out a struct.
-struct Layout {
-  uint32_t size = 0;
-  uint32_t alignment = 0;
-  std::vector<schema::FieldT> fields;
-};
 
 // One of a family's constants, for one instance.
 struct ConstantValue {
@@ -24,6 +17,13 @@ struct Passed {
   bool is_pointer = false;
   Type type;  // of a pointer: the element, or none if any will do
   std::string text;
+  std::vector<MemberValue> members;  // of a struct that the loader fills in
+};
+
+// A struct that a step passes.
+struct PassedStruct {
+  StructType type;  // it has no header if only the source defines it
+  Layout layout;
 };
 
 // A kernel that may still be running when an `overlap` step starts.
@@ -45,13 +45,18 @@ struct Use {
   // Of a native function that sizes its own workspace: what that is constructed from.
   std::optional<std::vector<Passed>> workspace;
   std::array<uint32_t, 3> block{};  // of a kernel, or zeros if it depends on the call
+  Restriction restriction;
+  bool has_shared_bytes = false;
 };
 
-// All that decides how a family's source is compiled. Uses with equal recipes can be compiled together.
+// All that decides how a family's source is compiled. Uses with equal recipes can be compiled together, as can
+// those of families in one file that differ in nothing here.
 struct Recipe {
   const Family* family = nullptr;
   std::vector<std::pair<std::string, std::string>> defines;
   std::vector<std::string> options;
+  std::vector<fs::path> sources;       // relative to the family's folder
+  std::set<Restriction> restrictions;  // of all the entry's uses, so that its images are for the same architectures
 
   bool operator==(const Recipe&) const = default;
 };
@@ -60,7 +65,7 @@ struct Recipe {
 struct Code {
   Recipe recipe;
   std::vector<Use> uses;
-  std::map<std::string, Layout> structs;  // that the uses pass, by the name in the family file
+  std::map<std::string, PassedStruct> structs;  // by their names in C++
   std::vector<ConstantValue> constants;
 };
 

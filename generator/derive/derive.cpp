@@ -50,6 +50,7 @@ DerivedEntry derive_entry(const Instance& instance, const DeriveContext& context
   entry.family = family.name;
   entry.version = family.version;
   entry.inlined_versions = inlined_versions(family, context.catalog);
+  entry.architectures = names_of(instance.architectures);
   entry.summary = family.summary;
   entry.profile_name = split(family.name, '.').back();
   entry.only_on_request = family.only_on_request && current.scope.holds(family.only_on_request);

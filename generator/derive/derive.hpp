@@ -13,6 +13,8 @@ struct DeriveContext {
   // These ask a compiler.
   std::function<Layout(const Family&, const StructType&)> layout_of;
   std::function<std::vector<int64_t>(const Family&, const std::vector<ConstantValue>&)> values_of;
+  // Of a struct that the recipe's source defines, where the function of a step sees it.
+  std::function<Layout(const Recipe&, const Use&, const StructType&)> layout_in_source;
 };
 
 struct DerivedEntry {

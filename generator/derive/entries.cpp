@@ -16,7 +16,7 @@ std::vector<Sweep> read_sweeps(const std::vector<Manifest>& manifests, Catalog& 
     for (const NodePtr& folder : manifest.family_folders) {
       has_all_families &= problems.attempt([&] {
         const fs::path name = fs::path(text_of(*folder, "a folder of families")).lexically_normal();
-        catalog.add_folder(manifest.file.parent_path() / name, folder->place);
+        catalog.add_folder(name == "." ? manifest.folder() : manifest.file.parent_path() / name, folder->place);
       });
     }
   }
@@ -42,7 +42,7 @@ bool same_instance(const schema::EntryT& a, const schema::EntryT& b) {
   const auto same_argument = [](const auto& x, const auto& y) {
     return std::tie(x->is_static, x->min, x->max, x->axis) == std::tie(y->is_static, y->min, y->max, y->axis);
   };
-  return a.target == b.target && a.family == b.family &&
+  return a.target == b.target && a.family == b.family && a.architectures == b.architectures &&
          std::ranges::equal(a.parameters, b.parameters, same_parameter) &&
          std::ranges::equal(a.arguments, b.arguments, same_argument);
 }

@@ -7,15 +7,18 @@ namespace accy::generator {
 
 using schema::Op;
 
+Type struct_type(const std::string& name, const std::string& cpp_name, const Layout& layout) {
+  Hash hash;
+  for (const schema::FieldT& field : layout.fields) hash.add(field.name).add(field.type).add(field.bit_offset);
+  return {ACCY_STRUCT(layout.size), layout.alignment, name, cpp_name, hash.value()};
+}
+
 FamilyScope open_family(const Family& family, const std::vector<Setting>& settings, Graph& graph,
                         const DeriveContext& context) {
   const auto find_struct = [&family, &context](const std::string& name) -> std::optional<Type> {
     const auto found = family.types.find(name);
     if (found == family.types.end()) return std::nullopt;
-    const Layout layout = context.layout_of(family, found->second);
-    Hash hash;
-    for (const schema::FieldT& field : layout.fields) hash.add(field.name).add(field.type).add(field.bit_offset);
-    return Type{ACCY_STRUCT(layout.size), layout.alignment, name, found->second.cpp_name, hash.value()};
+    return struct_type(name, found->second.cpp_name, context.layout_of(family, found->second));
   };
   FamilyScope current{&family, Scope(graph, family.vocabulary, find_struct)};
   define_parameters(current.scope, family, settings);

@@ -25,6 +25,8 @@ struct FamilyScope {
 FamilyScope open_family(const Family& family, const std::vector<Setting>& settings, Graph& graph,
                         const DeriveContext& context);
 
+Type struct_type(const std::string& name, const std::string& cpp_name, const Layout& layout);
+
 // It comes after the arguments, so that a header cannot change the contract of a call.
 void define_constants(FamilyScope& current, const DeriveContext& context);
 

@@ -67,6 +67,7 @@ class Binder {
       fail_at(place_, family_, " writes ", argument.name, ", but ", text(index), " is an `in` buffer");
     if (is_buffer) type.alignment = buffer_alignment(argument, type, inner_.scope);
     value.type = type;
+    value.skipped.reset();
     return value;
   }
 
@@ -125,13 +126,35 @@ class Binder {
       uint32_t& alignment = entry_.arguments[number]->alignment;
       alignment = std::max(alignment, bound(index).type.alignment);
     }
+    const uint32_t alignment = bound(index).type.alignment;
+    if (graph_.known_factor(start(index)) >= alignment) return;
+    const Id rest = graph_.apply(Op::Remainder, start(index), graph_.constant(alignment));
+    require(
+        when_, graph_.apply(Op::Equal, rest, graph_.constant(0)),
+        concat('`', text(index), "` is aligned to ", alignment, " bytes, as ", wanted_[index]->name, " in ", family_));
+  }
+
+  // The bytes of its buffer that an argument covers.
+  Id start(size_t index) const { return bound(index).offset.value_or(graph_.constant(0)); }
+  Id end(size_t index) const {
+    const Id size = graph_.constant(accy_type_size(bound(index).type.id));
+    return graph_.apply(Op::Add, start(index), graph_.apply(Op::Multiply, bound(index).length, size));
   }
 
   void require_apart(size_t first, size_t second) {
     const Value &a = bound(first), &b = bound(second);
-    if ((!a.is_writable && !b.is_writable) || may_alias(*wanted_[first], *wanted_[second])) return;
+    const bool may_coincide = may_alias(*wanted_[first], *wanted_[second]);
+    if ((!a.is_writable && !b.is_writable) || (may_coincide && start(first) == start(second))) return;
     if (graph_.may_equal(a.id, b.id)) {
-      const Id differ = a.id == b.id ? graph_.constant(0) : graph_.apply(Op::Not, graph_.apply(Op::Equal, a.id, b.id));
+      Id differ = a.id == b.id ? graph_.constant(0) : graph_.apply(Op::Not, graph_.apply(Op::Equal, a.id, b.id));
+      const auto allow = [&](Op op, Id left, Id right) {
+        differ = graph_.apply(Op::Or, differ, graph_.apply(op, left, right));
+      };
+      if (a.offset || b.offset) {
+        allow(Op::LessEqual, end(first), start(second));
+        allow(Op::LessEqual, end(second), start(first));
+        if (may_coincide) allow(Op::Equal, start(first), start(second));
+      }
       require(graph_.apply(Op::And, when_, a.present), differ,
               concat('`', text(first), "` != `", text(second), "` (", wanted_[first]->name, " and ",
                      wanted_[second]->name, " may not overlap in ", family_, ')'));

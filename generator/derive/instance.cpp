@@ -14,6 +14,7 @@ std::string Instance::description() const {
     parts.push_back(concat("profile ", name, range.min ? concat(" from ", *range.min) : "",
                            range.max ? concat(" to ", *range.max) : "", range.axis.empty() ? "" : " as ", range.axis));
   }
+  if (!architectures.empty()) parts.push_back("for " + join(names_of(architectures), " "));
   return parts.empty() ? family->name : concat(family->name, " (", join(parts, ", "), ')');
 }
 

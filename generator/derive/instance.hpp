@@ -26,6 +26,7 @@ struct Instance {
   std::vector<Setting> settings;  // one per parameter
   std::map<std::string, NodePtr> statics;
   std::map<std::string, Narrowing> profile;
+  Architectures architectures;            // empty for all
   std::shared_ptr<const Pattern> target;  // null for the family's own
 
   // "demo.saxpy (dtype f32, threads 256)"

@@ -1,24 +1,32 @@
 #include "derive/predecessors.hpp"
 
+#include "derive/operands.hpp"
+
 namespace accy::generator {
 namespace {
 
-// Whether two operands may be the same memory, which a kernel may write.
-bool may_share(const Graph& graph, const schema::EntryT& entry, const schema::Operand& a, const schema::Operand& b) {
-  if (a.source() != schema::Source::Buffer || b.source() != schema::Source::Buffer) return false;
+// Whether two buffers may be the same memory, which a kernel may write.
+bool may_share(const Graph& graph, const schema::EntryT& entry, Graph::Id a, Graph::Id b) {
   const auto argument = [&](int64_t number) {
     return number >= 0 && static_cast<size_t>(number) < entry.arguments.size() ? entry.arguments[number].get()
                                                                                : nullptr;
   };
-  for (const int64_t first : graph.choices(a.index())) {
+  for (const int64_t first : graph.choices(a)) {
     if (first < 0 || (argument(first) != nullptr && argument(first)->access == schema::Access::In)) continue;
-    for (const int64_t second : graph.choices(b.index())) {
-      if (first == second && graph.may_equal(a.index(), b.index())) return true;
+    for (const int64_t second : graph.choices(b)) {
+      if (first == second && graph.may_equal(a, b)) return true;
       if (argument(first) != nullptr && argument(second) != nullptr && (argument(first)->may_alias >> second & 1) != 0)
         return true;
     }
   }
   return false;
+}
+
+bool may_share(const Graph& graph, const schema::EntryT& entry, const std::vector<Graph::Id>& first,
+               const std::vector<Graph::Id>& second) {
+  return std::ranges::any_of(first, [&](Graph::Id a) {
+    return std::ranges::any_of(second, [&](Graph::Id b) { return may_share(graph, entry, a, b); });
+  });
 }
 
 }  // namespace
@@ -33,7 +41,7 @@ std::vector<Predecessor> find_predecessors(const Graph& graph, const schema::Ent
       Predecessor& predecessor = predecessors.emplace_back(Predecessor{index});
       for (size_t i = 0; i < earlier.operands.size(); ++i) {
         for (size_t j = 0; j < step.operands.size(); ++j) {
-          if (may_share(graph, entry, earlier.operands[i], step.operands[j]))
+          if (may_share(graph, entry, buffers_in(earlier, i), buffers_in(step, j)))
             predecessor.shared_buffers.emplace_back(i, j);
         }
       }

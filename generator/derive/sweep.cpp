@@ -39,6 +39,7 @@ Sweep::Sweep(const NodePtr& item, const fs::path& manifest_folder, Catalog& cata
   }
   if (const NodePtr target = fields.find("target"))
     problems.attempt([&] { common_.target = std::make_shared<const Pattern>(pattern_of(target)); });
+  common_.architectures = read_architectures(fields.find("architectures"), problems);
   const std::vector<NodePtr> exclusions = items_of(fields.find("exclude"));
   if (exclusions.size() > limits::kExclusions)
     fail_at(exclusions.back()->place, "`exclude` passes the limit of ", limits::kExclusions, " items");

@@ -13,23 +13,30 @@ using schema::Op;
 constexpr size_t kInputs = program::kFactCount + program::kMaxArguments;
 constexpr size_t kLaterFacts = program::kFactNames.size() - program::kFactCount;
 
+constexpr int kMostZeroBits = 32;
+
 // Replaces each slot field of the entry with what `visit` makes of it.
 template <typename Visit>
 void map_slots(schema::EntryT& entry, Visit visit) {
   const auto each = [&](std::vector<uint16_t>& slots) { std::ranges::transform(slots, slots.begin(), visit); };
+  const auto map_operand = [&](schema::Operand& operand) {
+    if (operand.source() == schema::Source::Value || operand.source() == schema::Source::Buffer)
+      operand = {operand.source(), visit(operand.index()), operand.type()};
+  };
   for (auto& argument : entry.arguments) each(argument->shape);
   for (auto& requirement : entry.requirements) requirement->slot = visit(requirement->slot);
   for (schema::PlanT* plan : {entry.kernels.get(), entry.native.get()}) {
     if (plan == nullptr) continue;
+    if (plan->has_code != 0) plan->has_code = visit(plan->has_code);
     for (auto& scratch : plan->scratch) scratch->bytes = visit(scratch->bytes);
     for (auto& step : plan->steps) {
       step->when = visit(step->when);
       step->shared_bytes = visit(step->shared_bytes);
       for (auto* dimensions : {&step->grid, &step->block, &step->cluster}) each(*dimensions);
-      for (schema::Operand& operand : step->operands) {
-        if (operand.source() == schema::Source::Argument) continue;
-        operand = {operand.source(), visit(operand.index()), operand.type()};
-      }
+      if (step->resident_blocks != 0) step->resident_blocks = visit(step->resident_blocks);
+      for (schema::Operand& operand : step->operands) map_operand(operand);
+      for (auto& member : step->members) map_operand(*member->value);
+      for (schema::Part& part : step->parts) part = {visit(part.buffer()), visit(part.offset())};
     }
   }
 }
@@ -58,7 +65,30 @@ Graph::Id Graph::add(const Node& node) {
 Graph::Id Graph::constant(int64_t bits) {
   const auto found = constants_.find(bits);
   if (found != constants_.end()) return found->second;
-  return constants_[bits] = add({.is_folded = true, .value = {bits, true}});
+  return constants_[bits] = add({.is_folded = true,
+                                 .value = {bits, true},
+                                 .zero_bits = std::min(std::countr_zero(static_cast<uint64_t>(bits)), kMostZeroBits)});
+}
+
+Graph::Id Graph::has_code_for(const std::vector<std::string>& architectures) {
+  const auto found = architectures_.find(architectures);
+  return found != architectures_.end() ? found->second : architectures_[architectures] = placeholder();
+}
+
+int Graph::zero_bits_of(Op op, Id a, Id b, Id c) const {
+  const int left = nodes_[a].zero_bits, right = nodes_[b].zero_bits;
+  switch (op) {
+    case Op::Multiply: return std::min(left + right, kMostZeroBits);
+    case Op::ShiftLeft: return std::min<int>(left + std::clamp<int64_t>(known(b).value_or(0), 0, 63), kMostZeroBits);
+    case Op::BitAnd: return std::max(left, right);
+    case Op::Add:
+    case Op::Subtract:
+    case Op::Min:
+    case Op::Max: return std::min(left, right);
+    case Op::Select: return std::min(right, nodes_[c].zero_bits);
+    case Op::InRange: return left;
+    default: return 0;
+  }
 }
 
 std::optional<int64_t> Graph::known(Id id) const {
@@ -99,6 +129,7 @@ std::optional<Graph::Id> Graph::simplified(Op op, Id a, Id b, Id c) const {
 Graph::Id Graph::apply(Op op, Id a, Id b, Id c) {
   if (const auto simple = simplified(op, a, b, c)) return *simple;
   Node node{.is_instruction = true, .op = op, .operands = {a, b, c}, .is_folded = true};
+  node.zero_bits = zero_bits_of(op, a, b, c);
   for (const Id operand : node.operands) {
     node.is_folded &= nodes_[operand].is_folded;
     node.arguments |= nodes_[operand].arguments;
@@ -183,6 +214,12 @@ void Graph::finish(schema::EntryT& entry) const {
     slots[id] = next++;
     const auto [a, b, c] = nodes_[id].operands;
     entry.program->code.emplace_back(nodes_[id].op, slots[a], slots[b], slots[c]);
+  }
+  for (const auto& [names, id] : architectures_) {
+    if (!used[id]) continue;
+    auto& wanted = *entry.program->architectures.emplace_back(std::make_unique<schema::ArchitectureSlotT>());
+    wanted.names = names;
+    wanted.slot = slots[id];
   }
   if (next > program::kMaxSlots) fail_too_large();
   map_slots(entry, [&](Id id) { return slots[id]; });

@@ -40,7 +40,7 @@ std::optional<schema::Fact> find_fact(const std::string& name) {
 }
 
 std::vector<std::string> function_names() {
-  std::vector<std::string> names{"clamp", "round_up", "sizeof", "finite", "present"};
+  std::vector<std::string> names{"clamp", "round_up", "sizeof", "finite", "present", "dim3"};
   for (const Operator& it : kOperators) {
     if (it.is_function()) names.emplace_back(it.spelling);
   }
@@ -95,6 +95,10 @@ Scope::Scope(Graph& graph, const Vocabulary& vocabulary, StructFinder find_struc
 void Scope::define(const std::string& name, const Value& value) {
   values_[name] = value;
   let_values_.clear();  // they may read the name
+}
+
+bool Scope::knows(const std::string& name) const {
+  return values_.contains(name) || vocabulary_->lets.contains(name) || vocabulary_->words.contains(name);
 }
 
 void Scope::add_lets(const Lets& lets) {
@@ -217,6 +221,7 @@ Value Scope::lookup(const std::string& name) {
   if (parse_boolean(name)) return literal(name);
   if (find_type(name) || vocabulary_->words.contains(name)) return word(name);
 
+  if (name == "resident_blocks") misuse("resident_blocks can be read only by the `grid` of a kernel's step");
   if (vocabulary_->constants.contains(name))
     misuse("the constant '", name, "' can be read only by requirements, scratch and steps");
 
@@ -241,6 +246,9 @@ Value Scope::operate(const AstNode& term) {
     return computed(Kind::Bool, graph_->apply(name == "||" ? Op::Or : Op::And, left.id, right));
   }
   const Value right = evaluate(term.operands[1]);
+  if (name == "+" && (left.kind == Kind::Buffer || right.kind == Kind::Buffer))
+    return left.kind == Kind::Buffer ? part_of(left, right) : part_of(right, left);
+  if (name == "-" && left.kind == Kind::Buffer) return part_of(left, arithmetic("*", right, literal("-1")));
   return find_operator(name)->is_comparison() ? compare(name, left, right) : arithmetic(name, left, right);
 }
 
@@ -270,7 +278,41 @@ Value Scope::choose_buffer(Graph::Id condition, const Value& first, const Value&
   chosen.length = select(length_as(first, chosen.type.id), length_as(second, chosen.type.id));
   chosen.present = select(first.present, second.present);
   chosen.is_writable = first.is_writable && second.is_writable;
+  const Graph::Id zero = graph_->constant(0);
+  if (first.offset || second.offset) chosen.offset = select(first.offset.value_or(zero), second.offset.value_or(zero));
+  if (first.skipped || second.skipped)
+    chosen.skipped = select(first.skipped.value_or(zero), second.skipped.value_or(zero));
   return chosen;
+}
+
+// A buffer that is absent stays null.
+Value Scope::part_of(Value buffer, const Value& elements) {
+  if (graph_->known(buffer.present) == 0) return buffer;
+  const Graph::Id zero = graph_->constant(0);
+  const Graph::Id count =
+      graph_->apply(Op::Select, buffer.present, require(Kind::Integer, elements, "a buffer's offset").id, zero);
+  const Graph::Id size = graph_->constant(buffer.type.id != 0 ? accy_type_size(buffer.type.id) : 1);
+  const Graph::Id bytes = graph_->apply(Op::Multiply, count, size);
+  buffer.offset = graph_->apply(Op::Add, buffer.offset.value_or(zero), bytes);
+  buffer.skipped = graph_->apply(Op::Add, buffer.skipped.value_or(zero), count);
+  buffer.length = graph_->apply(Op::Subtract, buffer.length, count);
+  buffer.type.alignment = std::min<uint64_t>(buffer.type.alignment, graph_->known_factor(bytes));
+  // Plain bytes fit any pointer, so they must stay aligned for any.
+  constexpr uint64_t kWidestAccess = 16;
+  if (buffer.type.id == 0 && graph_->known_factor(bytes) < kWidestAccess)
+    misuse("an offset into u8 scratch must be a multiple of 16; write round_up(..., 16)");
+  return buffer;
+}
+
+Value Scope::make_dim3(const std::vector<Value>& sizes) {
+  if (sizes.size() > 3) misuse("dim3 takes one to three values");
+  Value vector{.kind = Kind::Opaque, .type = *type_named("u32x3"), .members = std::vector<MemberValue>()};
+  for (uint32_t i = 0; i < 3; ++i) {
+    const Value size = cast(i < sizes.size() ? require(Kind::Integer, sizes[i], "dim3") : literal("1"), {ACCY_U32});
+    if (graph_->never_valid(size.id)) misuse("a size does not fit u32, or divides by zero");
+    vector.members->push_back({std::string(1, "xyz"[i]), i * uint32_t{sizeof(uint32_t)}, size});
+  }
+  return vector;
 }
 
 Value Scope::call(const AstNode& term) {
@@ -284,6 +326,7 @@ Value Scope::call(const AstNode& term) {
     for (size_t i = 1; i < operands.size(); ++i) first = arithmetic(name, first, operands[i]);
     return first;
   }
+  if (name == "dim3" && !knows(name)) return make_dim3(operands);
   if (name == "clamp") {
     if (operands.size() != 3) misuse("clamp takes a value, its lowest and its highest");
     const Value &lowest = operands[1], &highest = operands[2];
@@ -351,7 +394,7 @@ Value Scope::compare(const std::string& name, Value left, Value right) {
 }
 
 Value Scope::cast(const Value& value, const Type& type) {
-  if (value.argument && value.kind != Kind::Buffer && value.type.id == type.id) return value;
+  if ((value.argument || value.members) && value.kind != Kind::Buffer && value.type.id == type.id) return value;
   if (value.kind == Kind::Word || value.kind == Kind::Buffer || value.kind == Kind::Opaque) {
     misuse(described(value.kind), " cannot become ", type_name(type.id));
   }

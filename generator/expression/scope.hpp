@@ -23,6 +23,8 @@ struct Type {
   bool is_scratch = false;   // of a buffer
 };
 
+struct MemberValue;
+
 struct Value {
   enum class Kind { Integer, Float, Bool, Word, Buffer, Opaque };
 
@@ -37,6 +39,19 @@ struct Value {
   Graph::Id length = 0;   // the elements that its shape covers, or the bytes if it has no type
   Graph::Id present = 0;  // whether it is there, and not null
   bool is_writable = true;
+  // Of a part: its bytes from the buffer's start, and its elements from that of the shape. `length` is what is left.
+  std::optional<Graph::Id> offset, skipped;
+
+  // Of a struct or a vector that the loader fills in.
+  std::optional<std::vector<MemberValue>> members;
+};
+
+struct MemberValue {
+  std::string name;
+  uint32_t byte_offset = 0;
+  Value value;
+  std::string text;  // as the family file gives it
+  SourceLocation place;
 };
 
 using Lets = std::map<std::string, Expression>;
@@ -69,6 +84,7 @@ class Scope {
   Graph& graph() const { return *graph_; }
   const Vocabulary& vocabulary() const { return *vocabulary_; }
   void define(const std::string& name, const Value& value);
+  bool knows(const std::string& name) const;
   // Those of a group of steps. None may hide another name.
   void add_lets(const Lets& lets);
   // A parameter's value: an integer, a float, true, false or a word.
@@ -99,6 +115,8 @@ class Scope {
   Value operate(const AstNode& term);
   Value choose(const AstNode& term);
   Value choose_buffer(Graph::Id condition, const Value& first, const Value& second);
+  Value part_of(Value buffer, const Value& elements);
+  Value make_dim3(const std::vector<Value>& sizes);
   Value call(const AstNode& term);
   Value arithmetic(const std::string& name, Value left, Value right);
   Value compare(const std::string& name, Value left, Value right);

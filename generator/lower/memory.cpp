@@ -67,9 +67,10 @@ uint32_t take_vector_size(Statement& s) {
 // A kernel's pointer parameter leads into the buffer that the loader checked.
 void note_buffer(Statement& s, Address address, Value loaded) {
   const KernelState& state = s.scope.state();
-  for (size_t i = 0; address.space == Space::Parameter && loaded.is_wide() && i < state.is_buffer.size(); ++i) {
-    if (state.is_buffer[i] && state.kernel.parameters.at(i).offset == address.offset)
-      s.builder.function.registers[loaded.id].points_into = {Origin::Buffer, static_cast<uint16_t>(i)};
+  if (address.space != Space::Parameter || !loaded.is_wide()) return;
+  for (const BufferPlace& buffer : state.buffers) {
+    if (state.kernel.parameters.at(buffer.parameter).offset + buffer.byte_offset == address.offset)
+      s.builder.function.registers[loaded.id].points_into = {Origin::Buffer, static_cast<uint16_t>(buffer.index)};
   }
 }
 

@@ -72,12 +72,12 @@ void lay_out_shared_memory(const std::vector<const ptx::Function*>& functions, K
 
 }  // namespace
 
-Program::Program(const ptx::Module& source, std::set<std::string_view> toolkit_files)
-    : module(source), toolkit_files_(std::move(toolkit_files)) {}
+Program::Program(const ptx::Module& source, std::set<std::string_view> toolkit_files, bool keeps_paths)
+    : module(source), toolkit_files_(std::move(toolkit_files)), keeps_paths_(keeps_paths) {}
 
-Kernel Program::lower_kernel(const ptx::Function& kernel, const std::vector<bool>& is_buffer) {
+Kernel Program::lower_kernel(const ptx::Function& kernel, const std::vector<BufferPlace>& buffers) {
   KernelState state{*this,
-                    is_buffer,
+                    buffers,
                     {.max_threads = kernel.max_threads,
                      .required_block = kernel.required_block,
                      .required_cluster = kernel.required_cluster}};
@@ -131,17 +131,23 @@ uint32_t Program::number_of(const ptx::Function& function) {
 // The innermost line of the user's, and the line of the kernel that it was inlined at.
 uint16_t Program::place_of(const ptx::Body& body, uint32_t location, const ptx::Function& function) {
   std::string inner, outer;
+  std::pair<std::string_view, uint32_t> line;
   for (std::optional at = location; at; at = body.locations[*at].inlined_at) {
     const ptx::Location& each = body.locations[*at];
     if (each.line == 0 || !module.files.contains(each.file)) continue;
     const std::string_view file = module.files.at(each.file);
-    outer = concat(file.substr(file.rfind('/') + 1), ':', each.line);
-    if (inner.empty() && !toolkit_files_.contains(file)) inner = outer;
+    outer = concat(keeps_paths_ ? file : file.substr(file.rfind('/') + 1), ':', each.line);
+    if (!inner.empty() || toolkit_files_.contains(file)) continue;
+    inner = outer;
+    line = {file, each.line};
   }
   const std::string text = outer.empty()                     ? ptx::source_name(function.name)
                            : inner.empty() || inner == outer ? outer
                                                              : concat(inner, " (from ", outer, ')');
-  if (places.size() <= UINT16_MAX && place_indices_.try_emplace(text, places.size()).second) places.push_back(text);
+  if (places.size() <= UINT16_MAX && place_indices_.try_emplace(text, places.size()).second) {
+    places.push_back(text);
+    lines.push_back(line);
+  }
   return place_indices_[text];
 }
 

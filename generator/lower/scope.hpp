@@ -15,7 +15,7 @@ std::vector<Extent> lay_out(const std::vector<ptx::Variable>& variables, uint32_
 
 struct KernelState {
   Program& program;
-  const std::vector<bool>& is_buffer;
+  const std::vector<BufferPlace>& buffers;
   Kernel kernel;
   std::map<const ptx::Variable*, uint16_t> shared_arrays;  // their indices in the kernel
   std::vector<const ptx::Function*> called;                // without inlining

@@ -39,18 +39,24 @@ std::set<fs::path> family_files(const fs::path& folder) {
 
 }  // namespace
 
-const Family& Catalog::add(Family family) {
+void Catalog::add(Family family) {
   const std::string name = family.name;
-  const fs::path rival = families_.contains(name) ? families_.at(name).file : built_in_file(name);
-  if (!rival.empty() && !fs::equivalent(rival, family.file)) {
-    fail("two families are named ", name, ": ", family.file.string(), " and ", rival.string());
+  if (families_.contains(name))
+    fail("two families are named ", name, ": ", family.place, " and ", families_.at(name).place);
+  const fs::path built_in = built_in_file(name);
+  if (built_in.empty()) {
+    family.project = project_;
+  } else if (!fs::equivalent(built_in, family.file)) {
+    fail("two families are named ", name, ": ", family.file.string(), " and ", built_in.string());
   }
-  return families_[name] = std::move(family);
+  families_[name] = std::move(family);
 }
 
-const Family& Catalog::add_file(const fs::path& file) {
-  return *by_file_.get(fs::weakly_canonical(file),
-                       [&] { return &add(read_family(read_document(file, limits::kFamily), file)); });
+void Catalog::add_file(const fs::path& file) {
+  files_.get(fs::weakly_canonical(file), [&] {
+    for (Family& family : read_families(read_document(file), file)) add(std::move(family));
+    return true;
+  });
 }
 
 void Catalog::add_folder(const fs::path& folder, const SourceLocation& place) {
@@ -65,13 +71,18 @@ void Catalog::add_folder(const fs::path& folder, const SourceLocation& place) {
 }
 
 const Family* Catalog::try_find(const std::string& name) {
-  if (families_.contains(name)) return &families_.at(name);
-  const fs::path file = built_in_file(name);
-  return file.empty() ? nullptr : &add_file(file);
+  if (const fs::path file = families_.contains(name) ? fs::path() : built_in_file(name); !file.empty()) add_file(file);
+  return families_.contains(name) ? &families_.at(name) : nullptr;
 }
 
 const Family& Catalog::find(const std::string& name, const SourceLocation& place) {
-  if (const Family* family = try_find(name)) return *family;
+  if (const Family* family = try_find(name)) {
+    Problems problems;
+    for (const SourceLocation& value : family->unfinished)
+      problems.add(concat(value, ": ", name, " is a draft; replace this ", kUnfinished, " with its value"));
+    problems.fail_if_any();
+    return *family;
+  }
   std::vector<std::string> names;
   for (const auto& [known, family] : all()) names.push_back(known);
   fail_at(place, unknown("family", name, names));

@@ -8,6 +8,8 @@ namespace accy::generator {
 // The families that a manifest can name: the built-in ones, and those under the folders that it lists.
 class Catalog {
  public:
+  explicit Catalog(ProjectOptions project = {}) : project_(std::move(project)) {}
+
   // Reads every family file under the folder.
   void add_folder(const fs::path& folder, const SourceLocation& place);
 
@@ -18,12 +20,12 @@ class Catalog {
   const std::map<std::string, Family>& all();
 
  private:
-  const Family& add_file(const fs::path& file);
-  const Family& add(Family family);
+  void add_file(const fs::path& file);
+  void add(Family family);
 
+  ProjectOptions project_;
   std::map<std::string, Family> families_;
-  Once<fs::path, const Family*> by_file_;
-  Once<fs::path, bool> folders_;
+  Once<fs::path, bool> files_, folders_;
 };
 
 }  // namespace accy::generator

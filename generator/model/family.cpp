@@ -2,6 +2,7 @@
 
 #include "document/fields.hpp"
 #include "support/text.hpp"
+#include "support/types.hpp"
 
 namespace accy::generator {
 
@@ -20,9 +21,10 @@ std::string Parameter::accept(const Node& value) const {
     case Kind::Boolean: text = boolean_of(value, name) ? "true" : "false"; break;
     case Kind::Word: text = values.empty() ? identifier_of(value, name) : text_of(value, name); break;
   }
-  if (!values.empty() && std::ranges::find(values, text) == values.end())
-    fail_at(value.place, unknown(name, text, values));
-  return text;
+  if (values.empty() || std::ranges::count(values, text) != 0) return text;
+  // A real type is no typing mistake, so the nearest name would be no help.
+  if (find_type(text)) fail_at(value.place, "this family has no ", name, " '", text, "' (allowed: ", allowed(), ")");
+  fail_at(value.place, unknown(name, text, values));
 }
 
 std::string Parameter::allowed() const {
@@ -49,6 +51,16 @@ const Argument& Family::scalar(const Node& key) const {
     names.push_back(argument.name);
   }
   fail_at(key.place, "for ", name, ", ", unknown("scalar", key.text, names));
+}
+
+fs::path existing(const Family& family, const std::string& path, fs::file_type type, const SourceLocation& place) {
+  const bool is_folder = type == fs::file_type::directory;
+  std::error_code error;
+  if (fs::status(family.folder() / path, error).type() != type)
+    fail_at(place, "there is no ", is_folder ? "folder " : "file ", (family.folder() / path).string());
+  if (!is_folder && fs::path(path).filename().string().find_first_of("\"\n\r") != std::string::npos)
+    fail_at(place, "C++ cannot include a file whose name has a double quote or a line break");
+  return path;
 }
 
 }  // namespace accy::generator

@@ -5,6 +5,7 @@
 #include <variant>
 
 #include "expression/scope.hpp"
+#include "model/architecture.hpp"
 
 namespace accy::generator {
 
@@ -60,7 +61,15 @@ struct StructType {
   SourceLocation place;
 };
 
-using CallArguments = std::optional<std::vector<Expression>>;  // absent means the family's own
+// A struct that the loader fills in.
+struct FilledStruct {
+  Pattern type;
+  // Each by its whole name, such as "origin.x" or "sizes[2]".
+  std::vector<std::pair<std::string, Expression>> fields;
+};
+
+using CallArgument = std::variant<Expression, FilledStruct>;
+using CallArguments = std::optional<std::vector<CallArgument>>;  // absent means the family's own
 
 struct Step {
   struct Kernel {
@@ -101,6 +110,7 @@ struct Step {
   SourceLocation place;
   Condition when;
   std::variant<Kernel, Fill, Copy, Group, Repeat, Cases, Inline> action;
+  Architectures architectures;  // empty for all
 };
 
 struct NativeFunction {
@@ -118,8 +128,23 @@ struct TargetRule {
   Pattern pattern;
 };
 
+struct Source {
+  Pattern path;                              // relative to the family's folder
+  std::optional<Architecture> architecture;  // that ready code is said to be for
+};
+
+// What the command line adds to each of the user's families. Paths are relative to the working folder.
+struct ProjectOptions {
+  std::vector<std::string> include_folders;  // -I
+  std::vector<std::string> macros;           // -D NAME or NAME=VALUE
+  std::vector<std::string> cuda_options;     // --cuda-option=X
+  std::string flags_file;                    // --project-flags, which has been read
+};
+
 struct Family {
   fs::path file;
+  SourceLocation place;
+  std::vector<SourceLocation> unfinished;  // the values that a draft marks TODO
   std::string name;
   uint32_t version = 1;
   std::string summary;
@@ -135,11 +160,14 @@ struct Family {
   std::vector<Scratch> scratch;
   std::vector<Step> steps;
 
-  fs::path source;  // relative to the family's folder, as are `includes`
+  Architectures architectures;  // empty for all
+  std::vector<Source> sources;
+  bool is_ready_code = false;  // PTX and cubins
   bool needs_nvcc = false;
   std::vector<std::pair<std::string, Pattern>> defines;
-  std::vector<fs::path> includes;
+  std::vector<fs::path> includes;  // relative to the family's folder
   std::vector<Pattern> options;
+  ProjectOptions project;
   bool cpu_is_emulated = false;
   std::optional<NativeFunction> native;
 
@@ -148,6 +176,12 @@ struct Family {
   const Parameter& parameter(const Node& key) const;
   const Argument& scalar(const Node& key) const;
 };
+
+// What `accy init` writes where it cannot know the value.
+inline constexpr std::string_view kUnfinished = "TODO";
+
+// Fails at `place` unless the path, from the family's folder, names such a file or folder.
+fs::path existing(const Family& family, const std::string& path, fs::file_type type, const SourceLocation& place);
 
 template <typename Named>
 std::vector<std::string> names_of(const std::vector<Named>& list) {

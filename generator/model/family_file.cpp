@@ -4,6 +4,7 @@
 #include "model/expressions.hpp"
 #include "model/parameters.hpp"
 #include "model/schemas.hpp"
+#include "model/sources.hpp"
 #include "model/steps.hpp"
 #include "support/text.hpp"
 
@@ -13,10 +14,34 @@ namespace {
 // In the order of schema::Access.
 const std::vector<std::string> kAccessKeys{"scalar", "in", "out", "inout"};
 
+void find_unfinished(const Node& node, std::vector<SourceLocation>& places) {
+  if (node.kind == Node::Kind::Scalar && node.text == kUnfinished) places.push_back(node.place);
+  for (const NodePtr& item : node.items) find_unfinished(*item, places);
+  for (const auto& [key, value] : node.members) {
+    const bool is_prose = key->text == "summary" || key->text == "description" || key->text == "message";
+    if (!is_prose && !key->text.starts_with("x-")) find_unfinished(*value, places);
+  }
+}
+
+// The file as a whole has wider limits, since it may list many families.
+void take_from_budget(const Node& node, const SourceLocation& family, limits::Size& left) {
+  if (left.values-- == 0) fail_at(family, "the family passes the limit of ", limits::kFamily.values, " values");
+  if (node.text.size() > left.bytes)
+    fail_at(family, "the family passes the limit of ", limits::kFamily.bytes, " bytes");
+  left.bytes -= node.text.size();
+  for (const NodePtr& item : node.items) take_from_budget(*item, family, left);
+  for (const auto& [key, value] : node.members) {
+    take_from_budget(*key, family, left);
+    take_from_budget(*value, family, left);
+  }
+}
+
 class FamilyReader {
  public:
   FamilyReader(const NodePtr& document, const fs::path& file)
-      : fields_(without_extensions(document), schemas::kFamily, problems_), family_{file} {}
+      : fields_(without_extensions(document), schemas::kFamily, problems_), family_{file, document->place} {
+    find_unfinished(*document, family_.unfinished);
+  }
 
   Family read() && {
     problems_.attempt([&] { read_identity(); });
@@ -65,17 +90,8 @@ class FamilyReader {
   }
 
   fs::path existing(const Node& node, fs::file_type type) const {
-    const std::string_view what = type == fs::file_type::directory ? "folder" : "file";
-    const std::string& name = text_of(node, what);
-    std::error_code error;
-    if (fs::status(family_.folder() / name, error).type() != type) {
-      fail_at(node.place, "there is no ", what, ' ', (family_.folder() / name).string());
-    }
-    if (type != fs::file_type::directory &&
-        fs::path(name).filename().string().find_first_of("\"\n\r") != std::string::npos) {
-      fail_at(node.place, "C++ cannot include a file whose name has a double quote or a line break");
-    }
-    return name;
+    return generator::existing(family_, text_of(node, type == fs::file_type::directory ? "folder" : "file"), type,
+                               node.place);
   }
 
   void read_identity() {
@@ -197,7 +213,12 @@ class FamilyReader {
   }
 
   void read_source() {
-    family_.source = existing(*fields_.get("source"), fs::file_type::regular);
+    family_.architectures = read_architectures(fields_.find("architectures"), problems_);
+    read_sources(fields_.get("source"), family_);
+    for (const char* key : {"compiler", "defines"}) {
+      if (family_.is_ready_code && fields_.find(key))
+        fail_at(fields_.get(key)->place, "PTX and cubins are compiled already, so `", key, "` does not apply");
+    }
     family_.includes = list_of(fields_.find("includes"),
                                [&](const NodePtr& node) { return existing(*node, fs::file_type::directory); });
     family_.options = list_of(fields_.find("options"), pattern_of);
@@ -237,7 +258,7 @@ class FamilyReader {
     }
     const Fields fields(node, schemas::kCpu, problems_);
     family_.native = {existing(*fields.get("source"), fs::file_type::regular), pattern_of(fields.get("function")),
-                      read_call_arguments(fields), read_own_scratch(fields),
+                      read_call_arguments(fields, problems_), read_own_scratch(fields),
                       list_of(fields.find("options"), pattern_of)};
     if (const NodePtr workspace = fields.find("workspace")) {
       if (!family_.native->scratch.empty()) fail_at(workspace->place, "give either `workspace` or `scratch`, not both");
@@ -267,6 +288,20 @@ class FamilyReader {
 
 }  // namespace
 
-Family read_family(const NodePtr& document, const fs::path& file) { return FamilyReader(document, file).read(); }
+Family read_family(const NodePtr& document, const fs::path& file) {
+  limits::Size budget = limits::kFamily;
+  take_from_budget(*document, document->place, budget);
+  return FamilyReader(document, file).read();
+}
+
+std::vector<Family> read_families(const NodePtr& document, const fs::path& file) {
+  if (document->kind != Node::Kind::List) return {read_family(document, file)};
+  if (document->items.empty()) fail_at(document->place, "the list of families is empty");
+  std::vector<Family> families;
+  Problems problems;
+  for (const NodePtr& item : document->items) problems.attempt([&] { families.push_back(read_family(item, file)); });
+  problems.fail_if_any();
+  return families;
+}
 
 }  // namespace accy::generator

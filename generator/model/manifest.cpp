@@ -12,19 +12,10 @@ Manifest read_manifest(const NodePtr& document, const fs::path& file, Problems& 
   Manifest manifest{file};
   problems.attempt([&] { manifest.name = fields.text("name", file.stem()); });
 
-  const auto add_architecture = [&](const std::string& name, const SourceLocation& place) {
-    manifest.architectures.emplace(Architecture::parse(name, place), place);
-  };
-  if (const NodePtr list = fields.find("architectures")) {
-    if (items_of(list).empty())
-      problems.add(concat(list->place, ": architectures is empty; leave it out for the default"));
-    for (const NodePtr& item : items_of(list)) {
-      problems.attempt([&] { add_architecture(text_of(*item, "an architecture"), item->place); });
-    }
-  } else {
-    for (const char* name : {"sm_75", "sm_80", "sm_90", "sm_100", "sm_120", "compute_75", "cpu"}) {
-      add_architecture(name, fields.place());
-    }
+  manifest.architectures = read_architectures(fields.find("architectures"), problems);
+  if (!fields.find("architectures")) {
+    for (const char* name : {"sm_75", "sm_80", "sm_90", "sm_100", "sm_120", "compute_75", "cpu"})
+      manifest.architectures.emplace(Architecture::parse(name, fields.place()), fields.place());
   }
 
   manifest.family_folders = items_of(fields.find("families"));

@@ -1,15 +1,10 @@
 // A manifest, read as far as it can be without its families.
 #pragma once
 
-#include <map>
-
 #include "document/fields.hpp"
 #include "model/architecture.hpp"
 
 namespace accy::generator {
-
-// With the place that asked for each.
-using Architectures = std::map<Architecture, SourceLocation>;
 
 struct Manifest {
   fs::path file;

@@ -19,9 +19,9 @@ std::vector<Expression> read_dimensions(const NodePtr& node, std::string_view ke
   return dimensions;
 }
 
-Action read_kernel(const Fields& fields, Problems&) {
+Action read_kernel(const Fields& fields, Problems& problems) {
   return Step::Kernel{pattern_of(fields.get("kernel")),
-                      read_call_arguments(fields),
+                      read_call_arguments(fields, problems),
                       read_dimensions(fields.get("grid"), "grid"),
                       read_dimensions(fields.get("block"), "block"),
                       read_dimensions(fields.find("cluster"), "cluster"),
@@ -56,10 +56,10 @@ Action read_cases(const Fields& fields, Problems& problems) {
       const Fields only_key(node, schemas::kOtherwise, problems);
       if (&node != &nodes.back()) fail_at(node->place, "`otherwise` must be the last case");
       cases.steps.push_back({node->place, {}, Step::Group{{}, read_steps(steps, problems)}});
-    } else if (find_member(*node, "when")) {
+    } else if (find_member(*node, "when") || find_member(*node, "architectures")) {
       problems.attempt([&] { cases.steps.push_back(read_step(node, problems)); });
     } else {
-      fail_at(node->place, "a case needs `when`, or is `otherwise`", schemas::kCasesStep.hint());
+      fail_at(node->place, "a case needs `when` or `architectures`, or is `otherwise`", schemas::kCasesStep.hint());
     }
   }
   return cases;
@@ -73,8 +73,8 @@ Action read_repeat(const Fields& fields, Problems& problems) {
                       read_body(fields, problems)};
 }
 
-Action read_inline(const Fields& fields, Problems&) {
-  Step::Inline step{fields.text("family"), {}, read_call_arguments(fields)};
+Action read_inline(const Fields& fields, Problems& problems) {
+  Step::Inline step{fields.text("family"), {}, read_call_arguments(fields, problems)};
   for (const auto& [key, value] : members_of(fields.find("parameters"), "parameters")) {
     step.parameters.emplace_back(key, pattern_of(value));
   }
@@ -102,10 +102,49 @@ Step read_step(const NodePtr& node, Problems& problems) {
       fail_at(subject->place, kinds.back(), " takes one name", form.hint());
     }
     const Fields fields(node, form, problems);
-    return {node->place, optional_expression(fields.find("when")), read(fields, problems)};
+    return {node->place, optional_expression(fields.find("when")), read(fields, problems),
+            read_architectures(fields.find("architectures"), problems)};
   }
   const auto members = members_of(node, "a step");
   fail_at(node->place, unknown("kind of step", members.empty() ? "" : members[0].first->text, kinds));
+}
+
+// A map stands for the members of a struct, and a list for the elements of an array.
+void read_fields(const NodePtr& node, const std::string& name, FilledStruct& filled) {
+  if (node->kind == Node::Kind::Map) {
+    for (const auto& [key, value] : node->members)
+      read_fields(value, concat(name, name.empty() ? "" : ".", key->text), filled);
+  } else if (node->kind == Node::Kind::List) {
+    for (size_t i = 0; i < node->items.size(); ++i) read_fields(node->items[i], concat(name, '[', i, ']'), filled);
+  } else {
+    filled.fields.emplace_back(name, expression_of(node));
+  }
+}
+
+CallArgument read_call_argument(const NodePtr& node, Problems& problems) {
+  if (node->kind != Node::Kind::Map) return expression_of(node);
+  const Fields fields(node, schemas::kFilledStruct, problems);
+  FilledStruct filled{pattern_of(fields.get("struct"))};
+  for (const auto& [key, value] : members_of(fields.get("fields"), "fields")) read_fields(value, key->text, filled);
+  return filled;
+}
+
+// Inside [ ], YAML cuts `dim3(a, b, c)` at its commas.
+std::vector<NodePtr> with_calls_rejoined(const std::vector<NodePtr>& items) {
+  const auto is_open = [](const Node& node) {
+    return !node.is_quoted && std::ranges::count(node.text, '(') > std::ranges::count(node.text, ')');
+  };
+  std::vector<NodePtr> joined;
+  for (const NodePtr& item : items) {
+    if (joined.empty() || !is_open(*joined.back()) || item->kind != Node::Kind::Scalar || item->is_quoted) {
+      joined.push_back(item);
+      continue;
+    }
+    Node whole = *joined.back();
+    whole.text += ", " + item->text;
+    joined.back() = std::make_shared<const Node>(std::move(whole));
+  }
+  return joined;
 }
 
 }  // namespace
@@ -124,9 +163,12 @@ std::vector<Scratch> read_scratch(const NodePtr& list, Problems& problems) {
   });
 }
 
-CallArguments read_call_arguments(const Fields& fields) {
+CallArguments read_call_arguments(const Fields& fields, Problems& problems) {
   const NodePtr args = fields.find("args");
-  return args ? std::optional(list_of(args, expression_of)) : std::nullopt;
+  if (!args) return std::nullopt;
+  std::vector<CallArgument> list;
+  for (const NodePtr& item : with_calls_rejoined(items_of(args))) list.push_back(read_call_argument(item, problems));
+  return list;
 }
 
 }  // namespace accy::generator

@@ -8,6 +8,6 @@ namespace accy::generator {
 
 std::vector<Step> read_steps(const NodePtr& list, Problems& problems);
 std::vector<Scratch> read_scratch(const NodePtr& list, Problems& problems);
-CallArguments read_call_arguments(const Fields& fields);
+CallArguments read_call_arguments(const Fields& fields, Problems& problems);
 
 }  // namespace accy::generator

@@ -85,7 +85,6 @@ Operand read_operand(Tokens& tokens) {
 
 Variable read_attributes(Tokens& tokens) {
   Variable variable{.space = tokens.next().substr(1)};
-  bool is_pointer = false;  // what follows .ptr describes its target
   while (tokens.at_directive()) {
     const std::string_view word = tokens.next().substr(1);
     if (const std::optional<Type> type = Type::named(word)) variable.type = *type;
@@ -95,11 +94,10 @@ Variable read_attributes(Tokens& tokens) {
       while (tokens.next() != ")") {
       }
     }
-    is_pointer |= word == "ptr";
-    if (word == "align") {
-      const uint64_t alignment = tokens.integer();
-      if (!is_pointer) variable.alignment = alignment;
-    }
+    // What follows .ptr describes its target.
+    if (word == "ptr") variable.pointee_alignment = 1;
+    if (word == "align")
+      (variable.pointee_alignment != 0 ? variable.pointee_alignment : variable.alignment) = tokens.integer();
   }
   variable.alignment = std::max<uint32_t>(variable.alignment, variable.bytes());
   return variable;

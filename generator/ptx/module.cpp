@@ -112,7 +112,15 @@ std::vector<const Function*> Module::reachable_from(const Function& function) co
 }
 
 std::string source_name(std::string_view symbol) {
-  const std::string mangled(symbol);
+  // In code that is to be linked, __nv_static_N_ and N + 1 more characters keep each file's statics apart.
+  constexpr std::string_view kStatic = "__nv_static_";
+  if (symbol.starts_with(kStatic)) {
+    const size_t length = std::strtoul(&symbol[kStatic.size()], nullptr, 10);
+    symbol.remove_prefix(std::min(symbol.find('_', kStatic.size()) + length + 2, symbol.size()));
+  }
+  // So does the suffix that link() adds.
+  const size_t suffix = symbol.find_last_not_of("0123456789");
+  const std::string mangled(suffix < symbol.size() && symbol[suffix] == '$' ? symbol.substr(0, suffix) : symbol);
   const std::unique_ptr<char, void (*)(void*)> plain(
       symbol.starts_with("_Z") ? abi::__cxa_demangle(mangled.c_str(), nullptr, nullptr, nullptr) : nullptr, std::free);
   if (plain == nullptr) return mangled;

@@ -73,7 +73,8 @@ struct Variable {
   uint64_t count = 1;
   uint32_t alignment = 1;
   bool is_extern = false;
-  std::vector<Operand> initial;  // one for each element, up to the last that is not 0
+  uint32_t pointee_alignment = 0;  // of a kernel's parameter that is marked as a pointer
+  std::vector<Operand> initial;    // one for each element, up to the last that is not 0
 };
 
 struct Register {

@@ -72,6 +72,7 @@ Json step_json(const Contents& contents, const Entry& entry, const StepPreview& 
     json["buffer"] = preview.buffer;
     json[step.kind == StepKind::Fill ? "count" : "bytes"] = quantity_json(preview.count);
   }
+  if (!preview.arguments.empty()) json["args"] = preview.arguments;
   if (step.kind != StepKind::Kernel) return json;
   json["grid"] = dimensions_json(preview.grid);
   json["block"] = dimensions_json(preview.block);
@@ -133,6 +134,7 @@ Json entry_json(const Contents& contents, const LaunchPreview& preview) {
   json["version"] = entry.version;
   Json& parameters = json["parameters"] = Json::object();
   for (const auto& parameter : entry.parameters) parameters[parameter->name] = parameter_json(parameter->value);
+  if (!entry.architectures.empty()) json["architectures"] = entry.architectures;
   add_call(entry, json);
   Json& requirements = json["requirements"] = Json::array();
   for (const auto& requirement : entry.requirements) requirements.push_back(requirement->text);

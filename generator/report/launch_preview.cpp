@@ -4,6 +4,8 @@
 #include <array>
 
 #include "support/error.hpp"
+#include "support/text.hpp"
+#include "support/types.hpp"
 
 namespace accy::generator {
 namespace {
@@ -37,8 +39,18 @@ class Previewer {
       preview.cluster = quantities(step.cluster);
       preview.shared_bytes = quantity(step.shared_bytes);
     } else if (step.kind != StepKind::Call) {
-      preview.buffer = buffer_name(step.operands.front());
+      preview.buffer = operand_text(step, step.operands.front());
       preview.count = quantity(step.operands.back().index());
+    }
+    const bool passes = step.kind == StepKind::Kernel || step.kind == StepKind::Call;
+    for (size_t i = 0; passes && (!step.members.empty() || !step.parts.empty()) && i < step.operands.size(); ++i) {
+      std::vector<std::string> members;
+      for (const auto& member : step.members) {
+        if (member->operand == i) members.push_back(concat(member->name, ": ", operand_text(step, *member->value)));
+      }
+      const bool is_filled = step.operands[i].source() == schema::Source::Members;
+      preview.arguments.push_back(is_filled ? concat('{', join(members, ", "), '}')
+                                            : operand_text(step, step.operands[i]));
     }
     return preview;
   }
@@ -51,9 +63,23 @@ class Previewer {
     return values;
   }
 
-  std::string buffer_name(const schema::Operand& operand) const {
-    const bool is_scalar = operand.source() == schema::Source::Argument;
-    const uint64_t number = is_scalar ? operand.index() : slots_.value(operand.index()).value_or(-1);
+  std::string operand_text(const schema::StepT& step, const schema::Operand& operand) const {
+    switch (operand.source()) {
+      case schema::Source::Argument: return entry_.arguments.at(operand.index())->name;
+      case schema::Source::Buffer: return buffer_name(operand.index());
+      case schema::Source::Part: {
+        const schema::Part& part = step.parts.at(operand.index());
+        return concat(buffer_name(part.buffer()), " + ", slots_.text(part.offset()), " bytes");
+      }
+      default: break;
+    }
+    const std::optional<int64_t> value = slots_.value(operand.index());
+    return value ? slot_text(operand.type(), *value) : slots_.text(operand.index());
+  }
+
+  std::string buffer_name(uint16_t slot) const {
+    if (slots_.value(slot) == -1) return "null";
+    const uint64_t number = slots_.value(slot).value_or(-1);
     if (number < entry_.arguments.size()) return entry_.arguments[number]->name;
     const uint64_t scratch = number - entry_.arguments.size();
     return scratch < plan_.scratch.size() ? plan_.scratch[scratch]->name : "a chosen buffer";
@@ -67,10 +93,10 @@ class Previewer {
 }  // namespace
 
 LaunchPreview preview_launches(const Entry& entry, const KnownScalars& known, const accy_device_info& device,
-                               bool uses_facts) {
+                               std::string_view running, bool uses_facts) {
   const schema::EntryT& metadata = entry.metadata;
   const schema::PlanT& plan = device.kind == ACCY_DEVICE_CPU && metadata.native ? *metadata.native : *metadata.kernels;
-  PartialProgram slots(metadata, known, uses_facts ? &device : nullptr);
+  PartialProgram slots(metadata, known, uses_facts ? &device : nullptr, uses_facts ? running : "");
   const Previewer previewer(metadata, plan, slots);
   std::vector<unsigned> shown;
   for (const auto& step : plan.steps) {

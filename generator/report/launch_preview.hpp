@@ -16,8 +16,9 @@ struct StepPreview {
   std::string when;  // empty if it is sure to run
   std::vector<Quantity> grid, block, cluster;
   Quantity shared_bytes;
-  std::string buffer;  // what a fill writes or a copy reads
-  Quantity count;      // a fill's elements or a copy's bytes
+  std::string buffer;                  // what a fill writes or a copy reads
+  std::vector<std::string> arguments;  // if the loader fills in a struct or an offset for it
+  Quantity count;                      // a fill's elements or a copy's bytes
 };
 
 struct LaunchPreview {
@@ -27,9 +28,10 @@ struct LaunchPreview {
   std::vector<std::pair<std::string, std::string>> terms;  // that the expressions share, by name
 };
 
-// Leaves the device's facts as names unless `uses_facts`. Fails if a needed value overflows.
+// Leaves the device's facts as names unless `uses_facts`. `running` is the code that it runs, or empty. Fails if a
+// needed value overflows.
 LaunchPreview preview_launches(const Entry& entry, const KnownScalars& known, const accy_device_info& device,
-                               bool uses_facts);
+                               std::string_view running, bool uses_facts);
 
 struct Needs {
   std::string cuda_driver;  // the CUDA version that it must support; empty with no CUDA code

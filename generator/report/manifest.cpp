@@ -27,6 +27,7 @@ std::string instance_text(const schema::EntryT& entry) {
   std::string text = concat("  - family: ", word(entry.family), "\n    target: ", word(entry.target), '\n');
   for (const auto& parameter : entry.parameters)
     text += concat("    ", word(parameter->name), ": ", word(parameter->value), '\n');
+  if (!entry.architectures.empty()) text += concat("    architectures: ", list(entry.architectures), '\n');
   std::vector<std::string> statics, profile;
   for (const auto& scalar : entry.arguments) {
     if (scalar->is_static) {

@@ -89,6 +89,7 @@ void add_step_rows(const Contents& contents, const Entry& entry, const StepPrevi
   }
   rows.push_back({kind_name(step.kind), title});
   if (!preview.when.empty()) rows.push_back({"", "when " + preview.when});
+  if (!preview.arguments.empty()) rows.push_back({"", "args " + join(preview.arguments, ", ")});
   if (step.kind != StepKind::Kernel) return;
 
   std::string launch = concat("grid ", dimensions_text(preview.grid), ", block ", dimensions_text(preview.block));

@@ -28,6 +28,13 @@ std::string Links::real_path(const std::string& name) const {
   return name;
 }
 
+std::vector<std::pair<std::string, fs::path>> Links::all() const {
+  std::vector<std::pair<std::string, fs::path>> links;
+  for (size_t i = 0; i < paths_.size(); ++i)
+    links.emplace_back(name_of(i), fs::weakly_canonical(fs::absolute(paths_[i])));
+  return links;
+}
+
 std::string Links::resolve(std::string text) const {
   if (text.find("-link") == std::string::npos) return text;
   for (size_t i = 0; i < paths_.size(); ++i) {

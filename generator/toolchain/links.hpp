@@ -14,6 +14,8 @@ class Links {
   void create_in(const fs::path& folder) const;
   // The real path of a file, by the name that a job has for it.
   std::string real_path(const std::string& name) const;
+  // The name and the absolute path of each.
+  std::vector<std::pair<std::string, fs::path>> all() const;
   // Puts the real paths into a compiler's messages.
   std::string resolve(std::string text) const;
 

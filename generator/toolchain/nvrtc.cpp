@@ -57,7 +57,7 @@ class Program {
     return symbol;
   }
 
-  // "CUBIN", "PTX" or "ProgramLog".
+  // "PTX" or "ProgramLog".
   std::string product(const std::string& kind) {
     size_t size = 0;
     call("nvrtcGet" + kind + "Size", program_, &size);
@@ -108,7 +108,7 @@ int run_nvrtc(const std::vector<std::string>& arguments) {
   const std::vector<std::string> names = split(read_file(nvrtc::kNames), '\n');
   for (const std::string& name : names) program.add_name(name);
 
-  // NVRTC's own cache would start the driver, and hide ptxas's report.
+  // NVRTC's own cache would start the driver.
   std::vector<const char*> options{"--no-cache"};
   for (size_t i = 1; i < arguments.size(); ++i) options.push_back(arguments[i].c_str());
   const bool compiled = program.compile(options);
@@ -118,10 +118,9 @@ int run_nvrtc(const std::vector<std::string>& arguments) {
   std::string symbols;
   for (const std::string& name : names) symbols += program.symbol_of(name) + '\n';
   write_file(nvrtc::kSymbols, symbols);
-  write_file(nvrtc::kCubin, program.product("CUBIN"));
   const std::string ptx = program.product("PTX");
   write_file(nvrtc::kPtx, ptx.substr(0, ptx.find('\0')));
-  write_file(kDependencyFile, format_depfile(nvrtc::kCubin, headers_read({arguments[0], source}, options)));
+  write_file(kDependencyFile, format_depfile(nvrtc::kPtx, headers_read({arguments[0], source}, options)));
   std::_Exit(0);  // NVRTC takes time to shut down, and leaks what a sanitizer would report
 }
 

@@ -17,7 +17,6 @@ namespace accy::generator::nvrtc {
 inline constexpr const char* kSource = "unit.cu";
 inline constexpr const char* kNames = "names.txt";      // a kernel or a variable on each line
 inline constexpr const char* kSymbols = "symbols.txt";  // their symbols, line for line
-inline constexpr const char* kCubin = "unit.cubin";
 inline constexpr const char* kPtx = "unit.ptx";
 
 }  // namespace accy::generator::nvrtc

@@ -25,6 +25,15 @@ std::string value_of(const Words& names, const Words& words, size_t index) {
   return {};
 }
 
+Words without(const Words& options, const Words& with_value, const Words& alone) {
+  Words kept;
+  for (size_t i = 0; i < options.size(); ++i) {
+    const bool is_named = std::ranges::count(with_value, options[i]) + std::ranges::count(alone, options[i]) != 0;
+    if (!is_named && value_of(with_value, options, i).empty()) kept.push_back(options[i]);
+  }
+  return kept;
+}
+
 bool is_source(const fs::path& file) {
   return std::ranges::count(Words{".c", ".cc", ".cp", ".cpp", ".cxx", ".c++", ".C", ".cu", ".S", ".sx"},
                             file.extension().string()) != 0;
@@ -143,14 +152,30 @@ NamedInputs inputs_named_by(const Words& options, const std::function<std::strin
 }
 
 Words without_code_options(const Words& options) {
-  const Words with_value{"-Xptxas", "--ptxas-options", "-dopt", "--dopt", "-Werror", "--Werror", "--warning-as-error"};
-  const Words alone{"-G", "--device-debug", "-lineinfo", "--generate-line-info", "-w", "--disable-warnings"};
-  Words kept;
+  return without(options,
+                 {"-Xptxas", "--ptxas-options", "-dopt", "--dopt", "-Werror", "--Werror", "--warning-as-error"},
+                 {"-G", "--device-debug", "-lineinfo", "--generate-line-info", "-w", "--disable-warnings"});
+}
+
+Words without_link_options(const Words& options) {
+  return without(options, {"-rdc", "--relocatable-device-code"}, {"-dc", "--device-c", "-dlto", "--dlink-time-opt"});
+}
+
+std::string take_standard(Words& options) {
+  const Words names{"-std", "--std"};
+  std::string standard;
   for (size_t i = 0; i < options.size(); ++i) {
-    const bool is_named = std::ranges::count(with_value, options[i]) + std::ranges::count(alone, options[i]) != 0;
-    if (!is_named && value_of(with_value, options, i).empty()) kept.push_back(options[i]);
+    if (const std::string value = value_of(names, options, i); value.find("++") != std::string::npos) standard = value;
   }
-  return kept;
+  if (!standard.empty()) options = without(options, names, {});
+  return standard;
+}
+
+Words header_folders_in(const Words& options) {
+  Words folders;
+  for (size_t i = 0; i < options.size(); ++i) folders.push_back(value_of(kHeaderFolderOptions, options, i));
+  std::erase(folders, "");
+  return folders;
 }
 
 Words ptxas_options(const Words& words) {

@@ -34,6 +34,15 @@ NamedInputs inputs_named_by(const std::vector<std::string>& options,
 // Without a CUDA compiler's options for optimising, debugging and warnings, which can conflict with -G.
 std::vector<std::string> without_code_options(const std::vector<std::string>& options);
 
+// Without those that ask for a device link. accy makes its own.
+std::vector<std::string> without_link_options(const std::vector<std::string>& options);
+
+// Removes those that set the C++ standard, and returns the last one's value, such as "c++17"; else empty.
+std::string take_standard(std::vector<std::string>& options);
+
+// The folders that they name for headers.
+std::vector<std::string> header_folders_in(const std::vector<std::string>& options);
+
 // Of a CUDA compiler's options, those that it hands to ptxas.
 std::vector<std::string> ptxas_options(const std::vector<std::string>& words);
 

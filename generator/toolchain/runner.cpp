@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <iostream>
 
 #include "support/error.hpp"
@@ -57,6 +58,18 @@ std::set<std::string> outside_files(const std::vector<std::string>& listed, cons
 }
 
 std::string read_if_there(const fs::path& file) { return fs::exists(file) ? read_file(file) : ""; }
+
+// With real paths, and quoted as for a shell.
+std::string command_text(const Job& job) {
+  std::vector<std::string> words = job.tool->command;
+  for (const std::string& argument : job.arguments) words.push_back(job.links.resolve(argument));
+  const auto is_plain = [](unsigned char c) { return std::isalnum(c) != 0 || std::strchr("+,-./:=@_", c) != nullptr; };
+  for (std::string& word : words) {
+    if (word.empty() || !std::ranges::all_of(word, is_plain))
+      word = concat('\'', replace_all(word, "'", "'\\''"), '\'');
+  }
+  return join(words, " ");
+}
 
 ProcessResult run_in(const fs::path& folder, const Job& job, const std::vector<std::string>& arguments) {
   std::vector<std::string> command = job.tool->command;
@@ -117,7 +130,7 @@ JobResult Runner::run(const Job& job) {
 
 NamedBytes Runner::execute(const Job& job, WatchList& watched) {
   ++jobs_run_;
-  if (verbose_) std::cerr << concat(job.description, '\n');
+  if (verbose_) std::cerr << concat(job.description, "\n  ", command_text(job), '\n');
   const TemporaryFolder folder;
   job.links.create_in(folder.path());
   for (const auto& [name, bytes] : job.inputs) write_file(folder.path() / name, bytes);

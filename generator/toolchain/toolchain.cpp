@@ -130,7 +130,7 @@ CudaToolkit CudaToolkit::find(const fs::path& chosen_root) {
   std::tie(toolkit.root, toolkit.nvcc_program) = locate_toolkit(chosen_root);
   const fs::path& root = toolkit.root;
   toolkit.include_folder = find_in_toolkit(root, "{include,targets/*/include}/cuda_fp16.h").parent_path();
-  for (const fs::path& part : {root / "bin/fatbinary", root / "bin/nvcc"}) {
+  for (const fs::path& part : {root / "bin/fatbinary", root / "bin/nvcc", root / "bin/ptxas"}) {
     if (find_program(part).empty())
       fail("there is no CUDA Toolkit in ", root.string(), ": ", part.string(), " is missing");
   }
@@ -143,6 +143,7 @@ CudaToolkit CudaToolkit::find(const fs::path& chosen_root) {
   if (toolkit.release < kOldestToolkit)
     fail("the CUDA Toolkit in ", root.string(), " is version ", toolkit.version, "; accy needs 12.0 or later");
   toolkit.fatbinary = {{root / "bin/fatbinary"}, "fatbinary " + toolkit.version, {root / "bin/fatbinary"}};
+  toolkit.ptxas = {{root / "bin/ptxas"}, "ptxas " + toolkit.version, {root / "bin/ptxas"}};
 
   const fs::path library =
       find_in_toolkit(root, concat("{lib64,lib,targets/*/lib,lib/*-linux-gnu}/libnvrtc.so.", major));

@@ -39,7 +39,7 @@ struct CudaToolkit {
   fs::path root;
   fs::path include_folder;
   fs::path nvcc_program;  // perhaps the user's wrapper
-  Tool fatbinary;
+  Tool fatbinary, ptxas;
   std::optional<Tool> nvrtc;  // absent if it is missing, or too old to list the headers that it reads
 };
 

@@ -88,6 +88,7 @@ PreferredEntry::PreferredEntry(const schema::EntryT& entry) : entry_(&entry), co
 }
 
 bool PreferredEntry::covers(const schema::EntryT& other, const Bundle& bundle) const {
+  if (!entry_->program->architectures.empty()) return false;  // it may lack code for a device
   const std::map<std::string, std::string> conditions = conditions_of(other);
   const auto is_shared = [&](const auto& condition) { return conditions.contains(condition.first); };
   const auto asks_less = [&](const Risk& risk) {

@@ -14,10 +14,28 @@
 namespace accy::generator::vectorize {
 namespace {
 
+// A #line directive numbers the lines after it upwards, but they all come from its one line.
+std::string with_directives_repeated(const std::string& code) {
+  std::string text, directive;
+  for (const std::string& line : split(code, '\n')) {
+    if (line.starts_with("#line ")) {
+      directive = line + '\n';
+    } else {
+      text.append(directive).append(line).append("\n");
+    }
+  }
+  return text + "#line 1 \"translation\"\n";
+}
+
 class Emitter {
  public:
-  Emitter(const Shapes& shapes, const std::set<std::string>& saved)
-      : shapes_(shapes), ssa_(shapes.ssa), saved_(saved), code_(shapes, saved), nodes_(ssa_.function.blocks.size()) {
+  Emitter(const Shapes& shapes, const std::set<std::string>& saved, std::span<const std::string> line_directives = {})
+      : line_directives_(line_directives),
+        shapes_(shapes),
+        ssa_(shapes.ssa),
+        saved_(saved),
+        code_(shapes, saved),
+        nodes_(ssa_.function.blocks.size()) {
     find_blocks_that_others_await();
     for (BlockIndex block = 0; block < ssa_.function.blocks.size(); ++block) add_block(block);
   }
@@ -44,6 +62,7 @@ class Emitter {
     for (uint32_t node = 0; node < nodes_.size(); ++node) {
       body += concat("node_", node, ":\n", nodes_[node].text, nodes_[node].yields ? yield_from(node) : "");
     }
+    if (!line_directives_.empty()) body = with_directives_repeated(body);
     const auto size = [&](int axis) {
       return geometry.block[axis] != 0 ? concat(geometry.block[axis]) : concat("worker.call->block[", axis, ']');
     };
@@ -144,6 +163,7 @@ class Emitter {
     if (!shapes_.parked[index].empty()) set("active", "Mask", waiting_at(index));
     for (const Phi& phi : ssa_.phis[index]) code_.take_phi(phi.result);
     for (const Instruction& it : block.code) {
+      if (!line_directives_.empty()) add(line_directives_[it.place]);
       if (it.is(Effect::Barrier)) {
         add_barrier(it, index);
       } else if (it.is(Effect::Exit)) {
@@ -271,6 +291,7 @@ class Emitter {
     return text + "default: turns.pass(kEnded); goto resume;\n}\n";
   }
 
+  std::span<const std::string> line_directives_;
   const Shapes& shapes_;
   const Ssa& ssa_;
   const std::set<std::string>& saved_;
@@ -284,8 +305,8 @@ class Emitter {
 }  // namespace
 
 // The first pass finds out what must be saved.
-std::string emit(const Shapes& shapes, double cycles_per_thread) {
-  return Emitter(shapes, Emitter(shapes, {}).live_across_barriers()).text(cycles_per_thread);
+std::string emit(const Shapes& shapes, double cycles_per_thread, std::span<const std::string> line_directives) {
+  return Emitter(shapes, Emitter(shapes, {}).live_across_barriers(), line_directives).text(cycles_per_thread);
 }
 
 }  // namespace accy::generator::vectorize

@@ -42,7 +42,7 @@ std::vector<uint32_t> gang_widths(const Function& function, uint32_t vector_lane
 
 // Adds the translation with the gang width that looks fastest, and returns that width, or 0.
 uint32_t add_best(const Function& function, BlockSize block, bool has_whole_rows, uint32_t vector_lanes,
-                  Translations& translations) {
+                  std::span<const std::string> line_directives, Translations& translations) {
   const Slots slots(function);
   std::optional<Ssa> best;
   double least = INFINITY;
@@ -60,17 +60,18 @@ uint32_t add_best(const Function& function, BlockSize block, bool has_whole_rows
     translations.obstacle = reason;
     return 0;
   }
-  translations.texts.push_back(emit(Shapes(*best), function.loops.empty() ? least : 0));
+  translations.texts.push_back(emit(Shapes(*best), function.loops.empty() ? least : 0, line_directives));
   return best->geometry.lanes;
 }
 
 }  // namespace
 
-Translations translate(const Kernel& kernel, const std::set<BlockSize>& block_sizes, uint32_t vector_lanes) {
+Translations translate(const Kernel& kernel, const std::set<BlockSize>& block_sizes, uint32_t vector_lanes,
+                       std::span<const std::string> line_directives) {
   Translations translations{{}, obstacle(kernel)};
   if (!translations.obstacle.empty()) return translations;
   const auto add = [&](BlockSize block, bool has_whole_rows) {
-    return add_best(kernel.functions[0], block, has_whole_rows, vector_lanes, translations);
+    return add_best(kernel.functions[0], block, has_whole_rows, vector_lanes, line_directives, translations);
   };
   const bool are_many = block_sizes.size() > kMostBlockSizes;
   for (const BlockSize& block : block_sizes) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <set>
+#include <span>
 
 #include "vectorize/ssa.hpp"
 
@@ -13,6 +14,8 @@ struct Translations {
 };
 
 // For each size of block that the kernel is launched with. `vector_lanes` is how many 32-bit numbers a vector holds.
-Translations translate(const Kernel& kernel, const std::set<BlockSize>& block_sizes, uint32_t vector_lanes);
+// For a debugger, `line_directives` has one for each place.
+Translations translate(const Kernel& kernel, const std::set<BlockSize>& block_sizes, uint32_t vector_lanes,
+                       std::span<const std::string> line_directives = {});
 
 }  // namespace accy::generator::vectorize

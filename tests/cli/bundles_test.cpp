@@ -105,7 +105,6 @@ TEST_CASE_FIXTURE(BundleFolder, "merged shards are the unsharded bundle") {
   check_conflict([](Contents& changed) { ++changed.entries["test.rows"].metadata.version; }, "entry test.rows");
   check_conflict([](Contents& changed) { changed.images.begin()->second.bytes += '!'; }, "image");
   check_conflict([](Contents& changed) { changed.tools.begin()->second.version = "0.1"; }, "against 0.1");
-  check_conflict([](Contents& changed) { changed.architectures.pop_back(); }, "architectures");
 }
 
 TEST_CASE_FIXTURE(BundleFolder, "inspect --manifest builds the same bundle") {

@@ -1,5 +1,5 @@
 # Checks that no folder of GENERATOR includes one that comes after it here. docs/architecture.md says what each holds.
-set(layers support document expression model bundle derive toolchain ptx lower vectorize compile npy run tuning report commands)
+set(layers support document expression model bundle derive toolchain cpp ptx lower vectorize compile draft npy run tuning report commands)
 
 file(GLOB_RECURSE files RELATIVE "${GENERATOR}" "${GENERATOR}/*/*.?pp")
 foreach(file IN LISTS files)

@@ -46,7 +46,7 @@ TEST_CASE("the JSON Schemas have the keys that the readers take" * doctest::test
   argument.keys.insert(argument.keys.end(), kScalar.keys.begin(), kScalar.keys.end());
   check_schema("family.schema.json",
                {kFamily, kTarget, kType, kParameter, argument, kRequirement, kScratch, kCpu, kKernelStep, kFillStep,
-                kCopyStep, kRepeatStep, kGroupStep, kCasesStep, kOtherwise, kInlineStep});
+                kCopyStep, kRepeatStep, kGroupStep, kCasesStep, kOtherwise, kInlineStep, kFilledStruct});
 }
 
 }  // namespace

@@ -14,7 +14,7 @@ TEST_CASE("accumulation_dtype must follow dtype" * doctest::test_suite("reading"
   for (const std::string family : {"spmv_csr", "spmv_coo", "spmv_ell", "spmv_sell", "spmm_csr"}) {
     check_refused(family + ", dtype: f64, accumulation_dtype: f32", "must be f64 for f64");
     check_refused(family + ", dtype: f32, accumulation_dtype: f64", "and f32 otherwise");
-    check_refused(family + ", dtype: f16, accumulation_dtype: f16", "unknown accumulation_dtype");
+    check_refused(family + ", dtype: f16, accumulation_dtype: f16", "has no accumulation_dtype");
   }
 }
 

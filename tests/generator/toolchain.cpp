@@ -91,11 +91,9 @@ TEST_SUITE("cuda") {
     project.build_fails({"_90 failed:\n", "nonsense"}, kUncached);
   }
 
-  TEST_CASE("unlinked code fails the build") {
+  TEST_CASE("a variable that no source defines fails the build") {
     for (const std::string compiler : {"nvrtc", "nvcc"}) {
       const Project project;
-      project.write("own/scale/family.yaml", concat(kScaleFamily, "compiler: ", compiler, "\noptions: [-rdc=true]"));
-      project.build_fails({"unlinked object"}, kUncached);
       project.write("own/scale/family.yaml", concat(kScaleFamily, "compiler: ", compiler));
       project.write("own/common/offset.h", "extern __device__ int elsewhere;\n#define OFFSET elsewhere\n");
       project.build_fails({"offset.h(1)", "use elsewhere"}, kUncached);

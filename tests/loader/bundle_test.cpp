@@ -221,7 +221,16 @@ TEST_CASE("an entry that contradicts itself is refused") {
   refused("no symbol", [](Draft, Step step) { step.host_symbol = ""; });
   refused("three dimensions", [](Draft, Step step) { step.grid.pop_back(); });
   refused("too many operands", [](Draft, Step step) { step.operands.resize(65, step.operands[0]); });
-  refused("unknown kind", [](Draft, Step step) { step.operands[0] = {Source{3}, 0, 0}; });
+  refused("unknown kind", [](Draft, Step step) { step.operands[0] = {Source{5}, 0, 0}; });
+  refused("part of a buffer that it lacks", [](Draft, Step step) { step.operands[0] = {Source::Part, 0, ACCY_F32}; });
+  refused("not a constant", [](Draft, Step step) { step.resident_blocks = 1; });
+  refused("too large", [](Draft, Step step) { step.operands[0] = {Source::Members, 0, ACCY_STRUCT(4097)}; });
+  refused("outside its struct", [](Draft, Step step) {
+    schema::MemberT& member = *step.members.emplace_back(std::make_unique<schema::MemberT>());
+    member.name = "out";
+    member.byte_offset = 9;
+    member.value = std::make_unique<Operand>(std::exchange(step.operands[0], {Source::Members, 0, ACCY_STRUCT(16)}));
+  });
   refused("scalar that it lacks", [](Draft, Step step) { step.operands[0] = {Source::Argument, 0, ACCY_F32}; });
   refused("unknown type", [](Draft, Step step) { step.operands[0] = {Source::Value, 0, 0}; });
   refused("buffer that it lacks", [](Draft it, Step step) { step.operands[0] = {Source::Buffer, it.constant(6), 0}; });

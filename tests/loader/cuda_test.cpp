@@ -196,6 +196,25 @@ TEST_CASE_FIXTURE(StandIn, "a later step's limits refuse the call before the fir
   CHECK(driver.launches.at(1).cluster[0] == (step.cluster.empty() ? 1 : most));
 }
 
+TEST_CASE_FIXTURE(StandIn,
+                  "resident blocks are the driver's, for any block and shared memory, with no call at launch") {
+  EntryDraft entry = saxpy();
+  schema::StepT& step = *entry.about.kernels->steps[0];
+  step.grid[0] = step.resident_blocks = entry.constant(-7);
+  step.block[0] = entry.apply(Op::Remainder, entry["n"], entry.constant(1025));
+  step.shared_bytes =
+      entry.apply(Op::Multiply, entry.apply(Op::Divide, entry["n"], entry.constant(100)), entry.constant(7264));
+  const Kernel kernel = load(entry, Device("cuda"));
+  driver.occupancy_questions = 0;
+  for (const unsigned n : {32U, 96U, 256U, 416U, 1024U, 1025U + 64, 1025U + 896}) {
+    kernel(y, x, n, 1.0F);
+    const unsigned threads = n % 1025, shared = n / 100 * 7264;
+    CHECK(driver.launches.back().grid[0] ==
+          std::min(2048 / threads, driver.gpus[0].shared_bytes / std::max(shared, 1U)));
+  }
+  CHECK(driver.occupancy_questions == 0);
+}
+
 TEST_CASE_FIXTURE(StandIn, "a kernel overlaps only an earlier kernel of its launch, in code built for sm_90") {
   const auto overlaps = [&] {
     driver.launches.clear();

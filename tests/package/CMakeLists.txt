@@ -1,6 +1,6 @@
 # Each case works as a new user would, in a folder outside the source and build trees.
 string(REPLACE ";" "," architectures "${ACCY_TEST_ARCHITECTURES}")
-foreach(case IN ITEMS installed_ninja installed_make layout embedded fetched cross prebuilt packages)
+foreach(case IN ITEMS installed_ninja installed_make layout embedded linked fetched cross prebuilt packages)
   if(NOT ACCY_CUDA_ROOT AND NOT case STREQUAL "packages")
     add_skipped_tests(package.${case})
     continue()

@@ -7,7 +7,7 @@ temporary=$(mktemp -d)
 trap 'rm -rf "$temporary"' EXIT
 mkdir "$temporary/with spaces é 核"
 cd "$temporary/with spaces é 核"
-cp -R "$source_folder/examples/tutorial" "$source_folder"/tests/package/{c_app,fetched,layout} .
+cp -R "$source_folder/examples/tutorial" "$source_folder"/tests/package/{c_app,fetched,layout,linked} .
 
 fail() {
   echo "FAILED: $*" >&2
@@ -98,6 +98,18 @@ embedded() {
   echo "name: other" >>c_app/kernels.yaml
   [[ $(preprocessed) != "$before" ]] || fail "another bundle has the same source"
   prints "31 62" out/c_app
+}
+
+# The kernel's source fails unless it gets all that the targets ask for.
+linked() {
+  install_and_move
+  cmake -S linked -B out -G Ninja -DCMAKE_PREFIX_PATH="$PWD/moved prefix" -DFACTOR=3
+  cmake --build out
+  prints "3017" out/linked
+  ! rebuilds_bundle || fail "reran with nothing changed"
+  cmake -B out -S linked -DFACTOR=4
+  rebuilds_bundle || fail "missed a changed definition"
+  prints "4017" out/linked
 }
 
 # From a repository of the sources as they are now, committed or not.

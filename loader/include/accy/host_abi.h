@@ -23,7 +23,7 @@ typedef struct accy_thread_pool {
 #define ACCY_HOST_READ 1
 #define ACCY_HOST_WRITTEN 2
 
-/* The memory that a kernel may touch through one of its parameters. */
+/* The memory that a kernel may touch through one of its parameters, or a member of one. */
 typedef struct accy_host_buffer {
   const char* name;
   uint64_t address;
@@ -58,7 +58,8 @@ typedef struct accy_host_call {
   uint64_t workspace_bytes;
 
   /* Emulated kernels under `strict` only. */
-  accy_host_buffer* buffers; /* one for each parameter */
+  accy_host_buffer* buffers; /* one for each parameter, then for each member of the structs that the loader filled in */
+  uint32_t buffer_count;
   uint32_t overlap;
 } accy_host_call;
 

@@ -36,11 +36,10 @@ struct accy_signature {
     const bool all_have_statics = Rank(first).static_count != 0;
     for (const accy_entry* entry : entries) {
       require_same_arguments(first, *entry);
-      const accy_device_info facts = facts_for(*entry, device);
-      Specializer specializer(entry->about(), facts, statics);
+      Specializer specializer(*entry, device, statics);
       slot_count = std::max(slot_count, specializer.slot_count());
       members.push_back(std::make_unique<Signature>(*entry, statics, specializer));
-      if (shapes.empty() || all_have_statics) shapes.push_back(std::make_unique<Shapes>(*entry, facts, statics));
+      if (shapes.empty() || all_have_statics) shapes.push_back(std::make_unique<Shapes>(*entry, device, statics));
     }
     for (const auto* argument : items(first.about().arguments())) {
       if (!argument->is_static() || statics == Statics::Passed) arguments.push_back(describe(*argument));

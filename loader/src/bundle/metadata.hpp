@@ -1,6 +1,8 @@
 // Reading FlatBuffers fields that may be absent.
 #pragma once
 
+#include <accy/accy.h>
+
 #include <cstring>
 
 #include "bundle_generated.h"
@@ -33,6 +35,17 @@ inline ImageSet image_set(const schema::EntryRecord& record, uint32_t number) {
 
 inline bool is_buffer(const schema::Argument& argument) { return argument.access() != schema::Access::Scalar; }
 inline bool is_written(const schema::Argument& argument) { return argument.access() >= schema::Access::Out; }
+
+inline bool is_buffer(const schema::Operand& operand) {
+  return operand.source() == schema::Source::Buffer || operand.source() == schema::Source::Part;
+}
+
+// Of the value that a step gets.
+inline uint64_t bytes_of(const schema::Entry& entry, const schema::Operand& operand) {
+  if (is_buffer(operand)) return sizeof(uint64_t);
+  const bool is_argument = operand.source() == schema::Source::Argument;
+  return accy_type_size(is_argument ? entry.arguments()->Get(operand.index())->type() : operand.type());
+}
 
 inline const schema::Argument* find_argument(const schema::Entry& entry, const char* name) {
   for (const auto* argument : items(entry.arguments())) {

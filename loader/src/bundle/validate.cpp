@@ -1,12 +1,12 @@
 #include "bundle/validate.hpp"
 
+#include <accy/format/architecture.hpp>
 #include <accy/format/container.hpp>
 #include <accy/format/opcodes.hpp>
 #include <bit>
 
 #include "base/error.hpp"
 #include "base/types.hpp"
-#include "bundle/architecture.hpp"
 
 namespace accy::loader {
 namespace {
@@ -56,7 +56,7 @@ void validate_image(const Storage& storage, const schema::Image& image, uint64_t
   subject.require(image.size() != 0 && image.size() <= room && image.offset() <= room - image.size(),
                   "is empty or lies outside the file");
   for (const auto* architecture : items(image.architectures())) {
-    subject.require(image.kind() != ImageKind::Fatbin || parse_architecture(architecture->c_str()).capability != 0,
+    subject.require(image.kind() != ImageKind::Fatbin || GpuCode::named(architecture->c_str()).capability != 0,
                     "lists an unknown architecture");
   }
 }
@@ -109,6 +109,13 @@ class EntryValidator : Subject {
  private:
   void slot(uint16_t index) const { require(index < slot_count_, "reads a slot that is not set before"); }
 
+  bool is_constant(uint16_t index) const {
+    return index >= first_constant_ && index - first_constant_ < constants_.size();
+  }
+  void fact_slot(uint16_t index) const {
+    require(is_constant(index), "has a device fact in a slot that is not a constant");
+  }
+
   void slots(const flatbuffers::Vector<uint16_t>* indices) const {
     for (const uint16_t index : items(indices)) slot(index);
   }
@@ -134,9 +141,9 @@ class EntryValidator : Subject {
   void facts() const {
     for (const auto* it : items(entry_.program()->facts())) {
       if (it->fact() > schema::Fact::MAX) fail_newer("reads a device fact");
-      require(it->slot() >= first_constant_ && it->slot() - first_constant_ < constants_.size(),
-              "has a device fact in a slot that is not a constant");
+      fact_slot(it->slot());
     }
+    for (const auto* it : items(entry_.program()->architectures())) fact_slot(it->slot());
   }
 
   void instructions() {
@@ -181,13 +188,16 @@ class EntryValidator : Subject {
     require(scratch.size() <= program::kMaxArguments && items(it.steps()).size() <= program::kMaxSteps,
             "has too many steps or scratch buffers");
     for (const auto* buffer : scratch) slot(buffer->bytes());
+    slot(it.has_code());
+    // A step for other architectures than the bundle's is compiled nowhere.
+    const bool is_restricted = items(entry_.program()->architectures()).size() != 0;
     const bool on_cpu = items(record_.cpu_images()).size() != 0 && native == (entry_.native() != nullptr);
     const bool on_host = on_cpu || (!native && record_.emulator_image() >= 0);
     const bool on_gpu = !native && record_.cuda_image() >= 0;
     for (const auto* step : items(it.steps())) {
       require(step->kind() <= StepKind::MAX && step->kind() != (native ? StepKind::Kernel : StepKind::Call),
               "has a step of a kind that its plan cannot run");
-      require(step->kind() == StepKind::Fill ||
+      require(step->kind() == StepKind::Fill || is_restricted ||
                   ((!on_gpu || *text(step->symbol()) != '\0') && (!on_host || *text(step->host_symbol()) != '\0')),
               "has a step with no symbol");
       require(step->image_set() < image_set_count(record_), "has a step in images that it lacks");
@@ -196,26 +206,56 @@ class EntryValidator : Subject {
               "has a step that sizes a workspace which is not its own");
       slot(step->when());
       require(step->operands()->size() <= program::kMaxArguments, "has a step with too many operands");
-      for (const auto* each : *step->operands()) operand(*each, scratch.size());
+      for (const auto* each : *step->operands()) operand(*step, *each, scratch.size());
+      members(*step, scratch.size());
       if (step->kind() == StepKind::Kernel) kernel(*step);
       if (step->kind() == StepKind::Fill || step->kind() == StepKind::Copy) transfer(*step);
     }
   }
 
-  void operand(const schema::Operand& it, uint32_t scratch_count) const {
-    require(it.source() <= Source::MAX, "has an operand of an unknown kind");
-    if (it.source() == Source::Argument) {
-      require(it.index() < arguments_.size() && !is_buffer(*arguments_[it.index()]), "passes a scalar that it lacks");
-      return;
+  void operand(const schema::Step& step, const schema::Operand& it, uint32_t scratch_count) const {
+    switch (it.source()) {
+      case Source::Argument:
+        return require(it.index() < arguments_.size() && !is_buffer(*arguments_[it.index()]),
+                       "passes a scalar that it lacks");
+      case Source::Value:
+        slot(it.index());
+        return require(accy_type_size(it.type()) != 0, "passes a value of an unknown type");
+      case Source::Buffer: return buffer(it.index(), scratch_count);
+      case Source::Part:
+        require(it.index() < items(step.parts()).size(), "passes a part of a buffer that it lacks");
+        slot(step.parts()->Get(it.index())->offset());
+        return buffer(step.parts()->Get(it.index())->buffer(), scratch_count);
+      case Source::Members:
+        return require(step.kind() == StepKind::Kernel || step.kind() == StepKind::Call,
+                       "fills in a struct for a fill or a copy");
     }
-    slot(it.index());
-    if (it.source() == Source::Value) {
-      require(accy_type_size(it.type()) != 0, "passes a value of an unknown type");
-    } else if (it.index() >= first_constant_ && it.index() - first_constant_ < constants_.size()) {
-      // A launch checks the buffer numbers that are computed.
-      const int64_t number = constants_[it.index() - first_constant_];
-      const bool scalar = number >= 0 && number < arguments_.size() && !is_buffer(*arguments_[number]);
-      require(number >= -1 && number < arguments_.size() + scratch_count && !scalar, "passes a buffer that it lacks");
+    require(false, "has an operand of an unknown kind");
+  }
+
+  // A launch checks the buffer numbers that are computed.
+  void buffer(uint16_t index, uint32_t scratch_count) const {
+    slot(index);
+    if (!is_constant(index)) return;
+    const int64_t number = constants_[index - first_constant_];
+    const bool scalar = number >= 0 && number < arguments_.size() && !is_buffer(*arguments_[number]);
+    require(number >= -1 && number < arguments_.size() + scratch_count && !scalar, "passes a buffer that it lacks");
+  }
+
+  void members(const schema::Step& step, uint32_t scratch_count) const {
+    const auto& operands = *step.operands();
+    uint64_t bytes = 0;
+    for (const auto* it : operands) bytes += it->source() == Source::Members ? accy_type_size(it->type()) : 0;
+    require(bytes <= program::kMaxMemberBytes && items(step.members()).size() <= program::kMaxMembers,
+            "has a step whose structs are too large");
+    for (const auto* member : items(step.members())) {
+      const schema::Operand& value = *member->value();
+      operand(step, value, scratch_count);
+      require(
+          member->operand() < operands.size() && operands[member->operand()]->source() == Source::Members &&
+              value.source() != Source::Members &&
+              member->byte_offset() + bytes_of(entry_, value) <= accy_type_size(operands[member->operand()]->type()),
+          "has a member that lies outside its struct");
     }
   }
 
@@ -225,6 +265,7 @@ class EntryValidator : Subject {
             "has a launch without three dimensions");
     for (const auto* dimensions : {step.grid(), step.block(), step.cluster()}) slots(dimensions);
     slot(step.shared_bytes());
+    if (step.resident_blocks() != 0) fact_slot(step.resident_blocks());
     const int image = image_set(record_, step.image_set()).cuda;
     for (const auto* usage : items(step.usage())) {
       require(image < 0 || usage->architecture() < items(bundle_.images()->Get(image)->architectures()).size(),
@@ -238,7 +279,7 @@ class EntryValidator : Subject {
     const uint32_t count = operands.size();
     require(count == (fill ? 3 : 2) && operands[count - 1]->source() == Source::Value &&
                 operands[count - 1]->type() == ACCY_U64 &&
-                (!fill || (operands[0]->source() == Source::Buffer && operands[1]->source() != Source::Buffer)),
+                (!fill || (is_buffer(*operands[0]) && !is_buffer(*operands[1]))),
             "has a fill or a copy with the wrong operands");
   }
 

@@ -236,14 +236,6 @@ class CudaDevice : public accy_device {
     module.bind(step, info);
   }
 
-  uint64_t resident_blocks(const Step& step, uint32_t threads, uint64_t shared_bytes) const override {
-    const Current current(*context_);
-    int per_sm = 0;
-    driver_.check(driver_.cuOccupancyMaxActiveBlocksPerMultiprocessor(&per_sm, step.handle, threads, shared_bytes),
-                  "find the occupancy of", step.name());
-    return uint64_t{info.sm_count} * per_sm;
-  }
-
   void run(const Plan& plan, Frame& frame, Workspace, void* stream) override {
     const Current current(*context_, stream);
     plan.note_use(is_legacy(stream) ? LoadedImage::kOnDefaultStream : LoadedImage::kOnAnyStream);

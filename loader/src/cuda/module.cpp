@@ -86,6 +86,14 @@ void Module::bind(Step& step, const accy_device_info& device) const {
   driver.check(driver.cuFuncSetAttribute(step.handle, kMaxDynamicShared, dynamic_shared), "allow shared memory to",
                symbol);
   step.max_bytes = dynamic_shared;
+  if (step.cooperative || step.resident_blocks != 0) {
+    step.occupancy = Occupancy(step.max_threads, dynamic_shared, [&](uint32_t threads, uint32_t shared_bytes) {
+      int blocks = 0;
+      driver.check(driver.cuOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, step.handle, threads, shared_bytes),
+                   "find the occupancy of", symbol);
+      return static_cast<uint32_t>(blocks);
+    });
+  }
   // Code for an older GPU, compiled from its PTX, lacks the wait for its predecessor. Graphs take overlap from 12.3 on.
   step.overlap = step.about->overlap() && !step.cooperative && driver.version >= 12030 && attribute(kPtxVersion) >= 90;
 }

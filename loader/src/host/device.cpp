@@ -179,17 +179,15 @@ class HostDevice : public accy_device {
     call(plan, step, frame, Parameters(step, frame).addresses());
   }
 
-  // Apart, so that other launches need no stack for the buffers.
-  [[gnu::noinline]] void run_checked(const Plan& plan, Frame& frame, Workspace used) const {
+  void run_checked(const Plan& plan, Frame& frame, Workspace used) const {
     // Huge as an integer or a float, unless a seed varies it.
     if (used.bytes != 0) std::memset(reinterpret_cast<void*>(used.address), uint8_t(0x7f + 0x35 * seed_), used.bytes);
-    accy_host_buffer described[2][program::kMaxArguments];
-    std::span<const accy_host_buffer> previous;
+    std::vector<accy_host_buffer> previous;
     for (uint32_t i = 0; i < frame.step_count; ++i) {
       const Step& step = plan.steps[frame.steps[i]];
-      const std::span buffers(described[i % 2], step.kind == StepKind::Kernel ? step.operands.size() : 0);
+      std::vector<accy_host_buffer> buffers;
       if (step.kind == StepKind::Kernel) {
-        plan.describe_buffers(step, frame, buffers.data());
+        buffers = plan.describe_buffers(step, frame);
         for (accy_host_buffer& buffer : buffers) {
           for (const accy_host_buffer& other : previous)
             buffer.pending |= other.address == buffer.address ? other.used : 0;
@@ -198,7 +196,7 @@ class HostDevice : public accy_device {
       } else {
         run_step(plan, step, frame);
       }
-      previous = buffers;
+      previous = std::move(buffers);
     }
   }
 
@@ -214,7 +212,8 @@ class HostDevice : public accy_device {
       call.shared_bytes = frame.slots[step.shared_bytes].bits;
       call.cooperative = step.cooperative;
       call.buffers = buffers;
-      call.overlap = buffers != nullptr && step.about->overlap();
+      call.buffer_count = step.operands.size() + step.members.size();
+      call.overlap = strict() && step.about->overlap();
     }
     call.strict = strict();
     call.seed = seed_;

@@ -53,10 +53,6 @@ struct accy_device : accy::loader::Counted {
 
   // Loads the image unless the bundle has it loaded, and gives the step its handle and limits.
   virtual void bind(accy::loader::Plan& plan, accy::loader::Step& step, uint32_t image) = 0;
-  // The most blocks of a bound kernel that can run at once, as those of a cooperative launch must.
-  virtual uint64_t resident_blocks(const accy::loader::Step&, uint32_t /*threads*/, uint64_t /*shared_bytes*/) const {
-    return UINT64_MAX;
-  }
   // Asks a bound native function how much workspace the call needs.
   virtual uint64_t measure(const accy::loader::Plan&, const accy::loader::Step&, accy::loader::Frame&) const {
     return 0;

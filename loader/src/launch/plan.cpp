@@ -19,9 +19,9 @@ Step::Slots need_all(const flatbuffers::Vector<uint16_t>& slots, Specializer& sp
 // What ptxas reported of the code that the GPU would run. There is nothing for PTX.
 const schema::Usage* usage_on(const accy_device_info& gpu, const accy_entry& entry, const schema::Step& step) {
   const schema::Image& image = entry.bundle->image(required_image(entry, gpu, step.image_set()));
-  const Architecture code = code_for_gpu(image, gpu.compute_capability);
+  const std::string_view code = code_for_gpu(image, gpu.compute_capability);
   for (const auto* usage : items(step.usage())) {
-    if (parse_architecture(text(image.architectures()->Get(usage->architecture()))) == code) return usage;
+    if (text(image.architectures()->Get(usage->architecture())) == code) return usage;
   }
   return nullptr;
 }
@@ -36,20 +36,29 @@ uint32_t threads_with(uint32_t registers) {
 }  // namespace
 
 Plan::Plan(const accy_entry& entry, const accy_device_info& device, Statics statics)
-    : Plan(entry, facts_for(entry, device), statics, Specializer(entry.about(), facts_for(entry, device), statics)) {}
+    : Plan(entry, device, statics, Specializer(entry, device, statics)) {}
 
-Plan::Plan(const accy_entry& entry, const accy_device_info& facts, Statics statics, Specializer specializer)
+Plan::Plan(const accy_entry& entry, const accy_device_info& device, Statics statics, Specializer specializer)
     : target(entry.target()),
       signature_(entry, statics, specializer),
-      about_(facts.kind == ACCY_DEVICE_CPU && entry.about().native() != nullptr ? entry.about().native()
-                                                                                : entry.about().kernels()),
+      about_(device.kind == ACCY_DEVICE_CPU && entry.about().native() != nullptr ? entry.about().native()
+                                                                                 : entry.about().kernels()),
       slot_count_(specializer.slot_count()),
       argument_count_(items(entry.about().arguments()).size()),
-      max_cluster_blocks_(facts.compute_capability >= 90 ? 8 : 1) {
+      max_cluster_blocks_(facts_for(entry, device).compute_capability >= 90 ? 8 : 1),
+      gpu_sm_count_(device.kind == ACCY_DEVICE_CUDA ? device.sm_count : 0) {
   add_buffers(statics, specializer);
   for (const auto* buffer : items(about_->scratch())) scratch_.push_back(specializer.need(buffer->bytes()));
   for (const auto* step : items(about_->steps())) add_step(*step, statics, specializer);
+  depends_on_device_ = about_->has_code() != 0;
+  if (depends_on_device_) specializer.need(about_->has_code());
   program_ = specializer.take_program();
+  for (Step& step : steps) {
+    if (step.resident_blocks == 0) continue;
+    step.grid = need_all(*step.about->grid(), specializer);
+    depends_on_device_ = true;
+  }
+  if (depends_on_device_) grid_program_ = specializer.take_program();
 }
 
 void Plan::add_buffers(Statics statics, Specializer& specializer) {
@@ -89,9 +98,18 @@ void Plan::add_step(const schema::Step& about, Statics statics, Specializer& spe
   uint32_t count = operands.size();
   if (step.kind == StepKind::Fill || step.kind == StepKind::Copy)
     step.count = specializer.need(operands[--count]->index());
-  for (uint32_t i = 0; i < count; ++i) add_operand(step, *operands[i], statics, specializer);
+  step.structs_offset = Frame::slot_offset(specializer.slot_count());
+  for (uint32_t i = 0; i < count; ++i) step.operands.push_back(make_operand(step, *operands[i], statics, specializer));
+  for (const auto* member : items(about.members())) {
+    step.members.push_back({make_operand(step, *member->value(), statics, specializer),
+                            step.operands[member->operand()].offset + member->byte_offset(),
+                            static_cast<uint32_t>(bytes_of(entry().about(), *member->value()))});
+  }
+  // The structs lie in slots after the program's. One step uses them at a time.
+  slot_count_ = std::max<uint32_t>(slot_count_, specializer.slot_count() + step.structs_bytes / sizeof(int64_t));
   if (step.kind != StepKind::Kernel) return;
-  step.grid = need_all(*about.grid(), specializer);
+  step.resident_blocks = about.resident_blocks();
+  if (step.resident_blocks == 0) step.grid = need_all(*about.grid(), specializer);
   step.block = need_all(*about.block(), specializer);
   step.clustered = items(about.cluster()).size() != 0;
   if (step.clustered) step.cluster = need_all(*about.cluster(), specializer);
@@ -99,17 +117,27 @@ void Plan::add_step(const schema::Step& about, Statics statics, Specializer& spe
   step.cooperative = about.cooperative();
 }
 
-void Plan::add_operand(Step& step, const schema::Operand& about, Statics statics, Specializer& specializer) const {
+Operand Plan::make_operand(Step& step, const schema::Operand& about, Statics statics, Specializer& specializer) const {
   uint16_t slot = about.index();
   accy_type type = about.type();
+  if (about.source() == Source::Members) {
+    const uint32_t offset = step.structs_offset + step.structs_bytes;
+    step.structs_bytes += (accy_type_size(type) + sizeof(int64_t) - 1) & -sizeof(int64_t);
+    return {Operand::InFrame, false, 0, offset, type};
+  }
+  if (about.source() == Source::Part) {
+    const schema::Part& part = *step.about->parts()->Get(about.index());
+    step.has_parts = true;
+    return step.unproven.emplace_back(
+        Operand{Operand::Part, true, specializer.need(part.buffer()), specializer.need(part.offset()), type});
+  }
   if (about.source() == Source::Argument) {
     const schema::Argument& scalar = *entry().about().arguments()->Get(about.index());
     type = scalar.type();
     slot = argument_slot(about.index());
     if (!scalar.is_static() || statics == Statics::Passed) {
-      step.operands.push_back({is_by_address(type) ? Operand::ByAddress : Operand::InFrame, slot,
-                               Frame::range_offset(about.index()), type});
-      return;
+      return {is_by_address(type) ? Operand::ByAddress : Operand::InFrame, false, slot,
+              Frame::range_offset(about.index()), type};
     }
   }
 
@@ -117,10 +145,7 @@ void Plan::add_operand(Step& step, const schema::Operand& about, Statics statics
   const bool buffer = about.source() == Source::Buffer;
   const bool proven = constant != nullptr && (!buffer || is_buffer_number(*constant));
   const bool passed = step.kind == StepKind::Kernel || step.kind == StepKind::Call;
-  if (buffer && proven && passed) {
-    step.operands.push_back({Operand::InFrame, slot, Frame::range_offset(*constant), type});
-    return;
-  }
+  if (buffer && proven && passed) return {Operand::InFrame, true, slot, Frame::range_offset(*constant), type};
   if (!buffer && is_by_address(type)) {
     // A fill sets every lane of a vector, or every byte of a struct. No other step can make one from a slot.
     if (step.kind != StepKind::Fill) {
@@ -131,8 +156,9 @@ void Plan::add_operand(Step& step, const schema::Operand& about, Statics statics
   }
   const bool same_bits = (is_integral(type) && type != ACCY_BOOL) || type == ACCY_F64;
   const auto kind = buffer ? Operand::Chosen : same_bits ? Operand::InFrame : Operand::Converted;
-  step.operands.push_back({kind, specializer.need(slot), Frame::slot_offset(slot), type});
-  if (!proven) step.unproven.push_back(step.operands.back());
+  const Operand operand{kind, buffer, specializer.need(slot), Frame::slot_offset(slot), type};
+  if (!proven) step.unproven.push_back(operand);
+  return operand;
 }
 
 void Plan::estimate_limits(const accy_device_info& device) {
@@ -142,7 +168,6 @@ void Plan::estimate_limits(const accy_device_info& device) {
   for (unsigned fact = 0; fact < program::kFactCount; ++fact) note_fact(static_cast<schema::Fact>(fact));
   for (const auto* later : items(entry().about().program()->facts())) note_fact(later->fact());
   const bool is_gpu = device.kind == ACCY_DEVICE_CUDA;
-  if (is_gpu) described_sm_count_ = device.sm_count;
   for (Step& step : steps) {
     if (step.kind != StepKind::Kernel) continue;
     step.max_bytes = device.max_shared_bytes;
@@ -153,14 +178,11 @@ void Plan::estimate_limits(const accy_device_info& device) {
   }
 }
 
-uint64_t Plan::resident_blocks(const Step& step, const Frame& frame) const {
+uint64_t Plan::blocks_per_sm(const Step& step, const Frame& frame) const {
+  if (gpu_sm_count_ == 0) return 1;
   const uint64_t threads = Sizes(step.block, frame).volume(), shared = size_in(frame.slots[step.shared_bytes]);
-  if (bound_to != nullptr) return bound_to->resident_blocks(step, threads, shared);
-  if (described_sm_count_ == 0) return UINT64_MAX;
-  // No multiprocessor holds more blocks or threads, or 1 KiB more of shared memory than one block may have.
-  constexpr uint64_t kMostBlocks = 32, kMostThreads = 2048;
-  return described_sm_count_ *
-         std::min({kMostBlocks, kMostThreads / threads, (step.max_bytes + 1024) / std::max<uint64_t>(shared, 1)});
+  return bound_to != nullptr ? step.occupancy.blocks(threads, shared)
+                             : most_blocks_per_sm(threads, shared, step.max_bytes);
 }
 
 bool Plan::takes_the_addresses_of(const Plan& other) const {
@@ -177,12 +199,12 @@ bool Plan::is_buffer_number(int64_t number) const {
   return number >= -1 && number < static_cast<int64_t>(argument_count_ + scratch_.size());
 }
 
-void Plan::describe_buffers(const Step& step, const Frame& frame, accy_host_buffer* described) const {
-  for (size_t i = 0; i < step.operands.size(); ++i) {
-    const Operand& operand = step.operands[i];
-    described[i] = {""};
-    if (step.about->operands()->Get(i)->source() != Source::Buffer) continue;
-    const int64_t number = operand.kind == Operand::Chosen
+std::vector<accy_host_buffer> Plan::describe_buffers(const Step& step, const Frame& frame) const {
+  std::vector<accy_host_buffer> described(step.operands.size() + step.members.size(), {""});
+  for (size_t i = 0; i < described.size(); ++i) {
+    const Operand& operand = i < step.operands.size() ? step.operands[i] : step.members[i - step.operands.size()].value;
+    if (!operand.is_buffer) continue;
+    const int64_t number = operand.kind != Operand::InFrame
                                ? frame.slots[operand.index].bits
                                : (int64_t{operand.offset} - Frame::range_offset(0)) / int64_t{sizeof(Frame::Range)};
     const auto is_input = [&](const Buffer& buffer) { return buffer.argument == number && !buffer.written; };
@@ -190,6 +212,7 @@ void Plan::describe_buffers(const Step& step, const Frame& frame, accy_host_buff
     described[i] = {buffer_name(number), range.address, range.address != 0 ? range.bytes : 0,
                     std::ranges::none_of(buffers_, is_input)};
   }
+  return described;
 }
 
 const char* Plan::buffer_name(int64_t number) const {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/types.hpp"
+#include "launch/occupancy.hpp"
 #include "launch/signature.hpp"
 
 namespace accy::loader {
@@ -17,8 +18,10 @@ struct Operand {
     ByAddress,  // the address of its value lies there
     Converted,  // slot `index`, as `type`
     Chosen,     // the buffer whose number is in slot `index`
+    Part,       // the same, plus the bytes in slot `offset`
   };
   Kind kind;
+  bool is_buffer;
   uint16_t index;
   uint32_t offset;
   accy_type type;
@@ -31,9 +34,17 @@ struct Operand {
     }
     if (kind == ByAddress) return reinterpret_cast<void*>(*static_cast<uint64_t*>(place));
     if (kind == Chosen) return &frame.range(frame.slots[index].bits).address;
-    spare = scalar_bits(frame.slots[index].bits, type);
+    spare = kind == Part ? frame.range(frame.slots[index].bits).address + frame.slots[offset].bits
+                         : scalar_bits(frame.slots[index].bits, type);
     return &spare;
   }
+};
+
+// A value in a struct that the loader fills in.
+struct StructMember {
+  Operand value;
+  uint32_t offset;  // in the Frame
+  uint32_t bytes;
 };
 
 using Dimensions = std::array<uint32_t, 3>;
@@ -46,13 +57,17 @@ struct Step {
   schema::StepKind kind;
   bool clustered = false;
   bool cooperative = false;
+  bool has_parts = false;
   uint16_t when = 0;
+  uint16_t resident_blocks = 0;  // the slot, if the grid reads it
   Slots grid{}, block{}, cluster{};
   uint16_t shared_bytes = 0;
   std::vector<Operand> operands;  // of a fill or a copy, all but the count
   std::vector<Operand> unproven;  // those whose slot a call might leave unusable
-  uint16_t count = 0;             // fills and copies: the slot of their count
-  uint32_t repeats = 1;           // fills: values per element
+  std::vector<StructMember> members;
+  uint32_t structs_offset = 0, structs_bytes = 0;  // where in the Frame its structs are filled in
+  uint16_t count = 0;                              // fills and copies: the slot of their count
+  uint32_t repeats = 1;                            // fills: values per element
   const schema::Step* about = nullptr;
 
   // Set by the device.
@@ -60,6 +75,7 @@ struct Step {
   uint64_t max_bytes = UINT64_MAX;  // of a copy, or of a kernel's dynamic shared memory
   uint32_t max_threads = 1024;
   bool overlap = false;
+  Occupancy occupancy;  // on a GPU, if the step is cooperative or reads it
 };
 
 // Invalid and negative values become one that exceeds every limit.
@@ -90,6 +106,9 @@ inline Dimensions dimensions(const Step::Slots& slots, const Frame& frame) {
 class Parameters {
  public:
   Parameters(const Step& step, Frame& frame) {
+    if (step.structs_bytes != 0) [[unlikely]] {
+      fill_structs(step, frame);
+    }
     size_t i = 0;
     for (const Operand& operand : step.operands) {
       addresses_[i] = operand.locate(frame, spare_[i]);
@@ -101,6 +120,8 @@ class Parameters {
   void** addresses() { return addresses_; }
 
  private:
+  static void fill_structs(const Step& step, Frame& frame);
+
   void* addresses_[program::kMaxArguments];
   uint64_t spare_[program::kMaxArguments];
 };
@@ -154,8 +175,8 @@ class Plan {
   // Moves the scratch buffers of an admitted call to a workspace that is known to suit it.
   void place_workspace(uint64_t address, Frame& frame) const;
 
-  // What each of the step's parameters may touch, in an admitted call.
-  void describe_buffers(const Step& step, const Frame& frame, accy_host_buffer* described) const;
+  // What each of the step's parameters, and then each of its members, may touch in an admitted call.
+  std::vector<accy_host_buffer> describe_buffers(const Step& step, const Frame& frame) const;
 
   // Tells the images of the steps how they are used. Only the first use of each kind writes anything.
   void note_use(LoadedImage::Use use) const {
@@ -191,14 +212,15 @@ class Plan {
     bool may_alias;
   };
 
-  Plan(const accy_entry& entry, const accy_device_info& facts, Statics statics, Specializer specializer);
+  Plan(const accy_entry& entry, const accy_device_info& device, Statics statics, Specializer specializer);
   void add_buffers(Statics statics, Specializer& specializer);
   void add_step(const schema::Step& about, Statics statics, Specializer& specializer);
-  void add_operand(Step& step, const schema::Operand& about, Statics statics, Specializer& specializer) const;
+  Operand make_operand(Step& step, const schema::Operand& about, Statics statics, Specializer& specializer) const;
   bool is_buffer_number(int64_t number) const;
   const char* buffer_name(int64_t number) const;
 
   Refusal evaluate(const Frame& frame) const;
+  Refusal evaluate_by_device(const Frame& frame) const;
   Refusal lay_out_scratch(Frame& frame) const;
   void measure_workspace(Frame& frame) const;
   Refusal::Cause check_buffer(const Buffer& buffer, Frame& frame) const;
@@ -207,7 +229,9 @@ class Plan {
   Refusal::Cause check_step(const Step& step, const Frame& frame, bool& runs) const;
   Refusal::Cause check_kernel(const Step& step, const Frame& frame, bool& runs) const;
   bool check_transfer(const Step& step, const Frame& frame) const;
-  uint64_t resident_blocks(const Step& step, const Frame& frame) const;
+  // The first whose address lies outside its buffer; else null.
+  static const Operand* stray_part(const Step& step, const Frame& frame);
+  uint64_t blocks_per_sm(const Step& step, const Frame& frame) const;
 
   // Whether it is for a computed value that is invalid or negative, rather than one beyond a limit.
   bool is_of_unusable_value(Refusal refusal, const Frame& frame) const;
@@ -215,15 +239,17 @@ class Plan {
   Reason reason_of_buffer(Refusal refusal, const Frame& frame) const;
 
   Signature signature_;
-  Program program_;  // what the signature's leaves to compute
+  Program program_;       // what the signature's leaves to compute
+  Program grid_program_;  // what waits for the steps' resident blocks
   const schema::Plan* about_;
   uint32_t slot_count_;
   uint32_t argument_count_;
   uint32_t max_cluster_blocks_;
-  uint32_t described_sm_count_ = 0;  // of a GPU that is only described
-  bool lacks_facts_ = false;         // the description left out one that the program may read
-  bool is_self_sized_ = false;       // its one step is a native function that sizes the workspace
-  mutable uint8_t noted_uses_ = 0;   // not an atomic, since plans are moved
+  uint32_t gpu_sm_count_;           // 0 on a host
+  bool depends_on_device_ = false;  // it reads resident blocks, or may lack code for a call
+  bool lacks_facts_ = false;        // the description left out one that the program may read
+  bool is_self_sized_ = false;      // its one step is a native function that sizes the workspace
+  mutable uint8_t noted_uses_ = 0;  // not an atomic, since plans are moved
   std::vector<Buffer> buffers_;
   std::vector<Pair> pairs_;
   std::vector<uint16_t> scratch_;  // the slots of their sizes

@@ -1,5 +1,4 @@
-// Checks a call against its plan. Nothing here allocates or locks unless it fails, and only a cooperative step asks
-// the driver anything.
+// Checks a call against its plan. Nothing here calls the driver, and nothing allocates or locks unless it fails.
 #include "base/error.hpp"
 #include "launch/device.hpp"
 #include "launch/plan.hpp"
@@ -27,10 +26,19 @@ uint64_t transfer_bytes(const Step& step, const Frame& frame) {
 
 }  // namespace
 
+[[gnu::noinline]] void Parameters::fill_structs(const Step& step, Frame& frame) {
+  char* start = reinterpret_cast<char*>(&frame);
+  std::memset(start + step.structs_offset, 0, step.structs_bytes);
+  for (const StructMember& member : step.members) {
+    uint64_t spare = 0;
+    std::memcpy(start + member.offset, member.value.locate(frame, spare), member.bytes);
+  }
+}
+
 Transfer::Transfer(const Step& step, Frame& frame) : count(frame.slots[step.count].bits * step.repeats) {
   const Operand &first = step.operands.front(), &last = step.operands.back();
-  if (first.kind == Operand::Chosen) buffer = frame.range(frame.slots[first.index].bits).address;
-  if (last.kind != Operand::Chosen) {
+  if (first.is_buffer) buffer = *static_cast<const uint64_t*>(first.locate(frame, spare_));
+  if (!last.is_buffer) {
     value = {static_cast<const uint8_t*>(last.locate(frame, spare_)), accy_type_size(last.type)};
   }
 }
@@ -38,6 +46,17 @@ Transfer::Transfer(const Step& step, Frame& frame) : count(frame.slots[step.coun
 Refusal Plan::evaluate(const Frame& frame) const {
   if (const Refusal refusal = signature_.admit(frame)) return refusal;
   program_.run(frame.slots);
+  return depends_on_device_ ? evaluate_by_device(frame) : Refusal{};
+}
+
+[[gnu::noinline]] Refusal Plan::evaluate_by_device(const Frame& frame) const {
+  if (const uint16_t slot = about_->has_code(); slot != 0 && size_in(frame.slots[slot]) == 0) return {Refusal::NoCode};
+  for (const Step& step : steps) {
+    if (step.resident_blocks == 0) continue;
+    // With a grid of 0, a block that does not fit would be skipped and not refused.
+    frame.slots.set(step.resident_blocks, {std::max<int64_t>(blocks_per_sm(step, frame), 1), true});
+  }
+  grid_program_.run(frame.slots);
   return {};
 }
 
@@ -116,7 +135,9 @@ Refusal::Cause Plan::check_kernel(const Step& step, const Frame& frame, bool& ru
       return Refusal::Cluster;
     }
   }
-  if (step.cooperative && grid.volume() > resident_blocks(step, frame)) return Refusal::Residency;
+  if (step.cooperative && gpu_sm_count_ != 0 && grid.volume() > gpu_sm_count_ * blocks_per_sm(step, frame)) {
+    return Refusal::Residency;
+  }
   runs = true;
   return Refusal::None;
 }
@@ -127,11 +148,13 @@ bool Plan::check_transfer(const Step& step, const Frame& frame) const {
   const Operand& first = step.operands.front();
   const uint64_t bytes = transfer_bytes(step, frame);
   if (bytes == 0) return false;
-  if (first.kind == Operand::Chosen) {
+  if (first.is_buffer) {
     const int64_t number = frame.slots[first.index].bits;
-    if (bytes > frame.range(number).bytes) {
-      fail(ACCY_ERROR_BUFFER_TOO_SMALL, "%s: a step would %s %" PRIu64 " bytes of '%s', whose shape has %" PRIu64,
-           target, fill ? "fill" : "copy", bytes, buffer_name(number), frame.range(number).bytes);
+    const bool is_part = first.kind == Operand::Part;
+    if (const uint64_t room = frame.range(number).bytes - (is_part ? frame.slots[first.offset].bits : 0);
+        bytes > room) {
+      fail(ACCY_ERROR_BUFFER_TOO_SMALL, "%s: a step would %s %" PRIu64 " bytes of '%s', whose shape has %" PRIu64 "%s",
+           target, fill ? "fill" : "copy", bytes, buffer_name(number), room, is_part ? " after the offset" : "");
     }
     if (fill && number < argument_count_ && !is_written(*entry().about().arguments()->Get(number))) {
       fail(ACCY_ERROR_BAD_BUNDLE, "%s: a step would fill the input '%s'", target, buffer_name(number));
@@ -140,6 +163,14 @@ bool Plan::check_transfer(const Step& step, const Frame& frame) const {
     fail(ACCY_ERROR_BAD_BUNDLE, "%s: a step would copy more bytes than its scalar has", target);
   }
   return true;
+}
+
+[[gnu::noinline]] const Operand* Plan::stray_part(const Step& step, const Frame& frame) {
+  for (const Operand& it : step.unproven) {
+    if (it.kind == Operand::Part && size_in(frame.slots[it.offset]) > frame.range(frame.slots[it.index].bits).bytes)
+      return &it;
+  }
+  return nullptr;
 }
 
 Refusal::Cause Plan::check_step(const Step& step, const Frame& frame, bool& runs) const {
@@ -157,7 +188,7 @@ Refusal::Cause Plan::check_step(const Step& step, const Frame& frame, bool& runs
   for (const Operand& operand : step.unproven) {
     const Slot slot = frame.slots[operand.index];
     if (!slot.valid) return Refusal::StepArgument;
-    if (operand.kind == Operand::Chosen && !is_buffer_number(slot.bits)) {
+    if (operand.is_buffer && !is_buffer_number(slot.bits)) {
       fail(ACCY_ERROR_BAD_BUNDLE, "%s: '%s' is passed a buffer that the entry lacks", target, step.name());
     }
   }
@@ -197,6 +228,7 @@ Refusal Plan::admit_scalars(Frame& frame) const {
   for (const Step& step : steps) {
     bool runs = false;
     if (const Refusal::Cause cause = check_step(step, frame, runs)) return {cause, index};
+    if (step.has_parts && runs && stray_part(step, frame) != nullptr) return {Refusal::Offset, index};
     if (runs && (step.kind == StepKind::Kernel || step.kind == StepKind::Call || check_transfer(step, frame))) {
       frame.steps[count++] = index;
     }

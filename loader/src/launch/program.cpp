@@ -2,12 +2,16 @@
 
 #include <accy/format/facts.hpp>
 
+#include "bundle/images.hpp"
+
 namespace accy::loader {
 
-Specializer::Specializer(const schema::Entry& entry, const accy_device_info& device, Statics statics) {
+Specializer::Specializer(const accy_entry& source, const accy_device_info& device, Statics statics) {
+  const schema::Entry& entry = source.about();
+  const accy_device_info facts = facts_for(source, device);
   const auto add = [&](int64_t value, bool known) { slots_.push_back({{value, true}, known}); };
   for (unsigned fact = 0; fact < program::kFactCount; ++fact) {
-    add(program::fact_value(static_cast<schema::Fact>(fact), device), true);
+    add(program::fact_value(static_cast<schema::Fact>(fact), facts), true);
   }
   for (const auto* argument : items(entry.arguments())) {
     if (is_buffer(*argument)) {
@@ -18,7 +22,14 @@ Specializer::Specializer(const schema::Entry& entry, const accy_device_info& dev
   }
   for (const int64_t value : *entry.program()->constants()) add(value, true);
   for (const auto* later : items(entry.program()->facts())) {
-    slots_[later->slot()].value.bits = program::fact_value(later->fact(), device);
+    slots_[later->slot()].value.bits = program::fact_value(later->fact(), facts);
+  }
+  for (const auto* wanted : items(entry.program()->architectures())) {
+    slots_[wanted->slot()].value.bits = has_code_for(*wanted, source, device);
+  }
+  for (const auto* step : items(entry.kernels()->steps())) {
+    if (step->kind() == schema::StepKind::Kernel && step->resident_blocks() != 0)
+      slots_[step->resident_blocks()].known = false;
   }
   for (const auto* instruction : *entry.program()->code()) fold(*instruction);
 }

@@ -6,7 +6,7 @@
 
 #include <vector>
 
-#include "bundle/metadata.hpp"
+#include "bundle/bundle.hpp"
 #include "launch/frame.hpp"
 
 namespace accy::loader {
@@ -51,7 +51,7 @@ class Program {
 
 class Specializer {
  public:
-  Specializer(const schema::Entry& entry, const accy_device_info& device, Statics statics);
+  Specializer(const accy_entry& entry, const accy_device_info& device, Statics statics);
 
   // The slot's value, if it is valid and the same in every call; else null.
   const int64_t* constant(uint16_t slot) const {

@@ -159,6 +159,10 @@ Reason Plan::reason_for(Refusal refusal, const Frame& frame) const {
     case Refusal::Bounds:
     case Refusal::Requirement:
     case Refusal::Overflow: return reason_of_scalars(entry(), refusal, frame);
+    case Refusal::NoCode:
+      return {ACCY_ERROR_NO_CODE,
+              "the kernels that this call needs are only for other `architectures` than this device's" +
+                  with_scalars(entry(), frame, UINT64_MAX)};
     case Refusal::ScratchSize: return unusable(entry(), frame, "the size of", buffer_name(refusal.index));
     case Refusal::Overlap: {
       const Pair& pair = pairs_[refusal.index];
@@ -211,10 +215,19 @@ Reason Plan::reason_of_step(Refusal refusal, const Frame& frame) const {
     case Refusal::VariableSize:
       return {ACCY_ERROR_OUT_OF_RANGE, format("a step would copy %" PRIu64 " bytes to '%s', which has %" PRIu64,
                                               size_in(frame.slots[step.count]), step.name(), step.max_bytes)};
+    case Refusal::Offset: {
+      const Operand& stray = *stray_part(step, frame);
+      const int64_t number = frame.slots[stray.index].bits, element = std::max<int64_t>(accy_type_size(stray.type), 1);
+      if (!frame.slots[stray.offset].valid) return unusable(entry(), frame, part, step.name());
+      return {
+          ACCY_ERROR_OUT_OF_RANGE,
+          format("'%s' is given the offset %" PRId64 " into '%s', whose shape has %" PRIu64 " elements", step.name(),
+                 frame.slots[stray.offset].bits / element, buffer_name(number), frame.range(number).bytes / element)};
+    }
     default:
       return {ACCY_ERROR_DEVICE_LIMIT,
               format("the cooperative '%s' has %" PRIu64 " blocks, but the GPU holds %" PRIu64, step.name(),
-                     Sizes(step.grid, frame).volume(), resident_blocks(step, frame))};
+                     Sizes(step.grid, frame).volume(), gpu_sm_count_ * blocks_per_sm(step, frame))};
   }
 }
 

@@ -20,6 +20,7 @@ struct Refusal {
     Bounds,
     Requirement,
     Overflow,
+    NoCode,
     // What is computed from them. `index` is the scratch buffer's number, or the step.
     ScratchSize,
     Condition,
@@ -31,6 +32,7 @@ struct Refusal {
     Residency,
     Count,
     VariableSize,
+    Offset,
     // Where the buffers lie. `index` is the buffer, or the pair.
     Misaligned,
     Overlap,

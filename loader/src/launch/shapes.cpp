@@ -52,8 +52,8 @@ bool rows_match(std::span<const uint16_t> shape, const Shapes::Array& array, con
 
 }  // namespace
 
-Shapes::Shapes(const accy_entry& entry, const accy_device_info& facts, Statics statics) : entry_(&entry) {
-  Specializer specializer(entry.about(), facts, statics);
+Shapes::Shapes(const accy_entry& entry, const accy_device_info& device, Statics statics) : entry_(&entry) {
+  Specializer specializer(entry, device, statics);
   const auto& arguments = items(entry.about().arguments());
   for (const Access access : {Access::Scalar, Access::In, Access::InOut, Access::Out}) {
     uint8_t position = 0;

@@ -29,7 +29,7 @@ class Shapes {
   // One call's arrays, by argument.
   using Arrays = std::array<Array, program::kMaxArguments>;
 
-  Shapes(const accy_entry& entry, const accy_device_info& facts, Statics statics);
+  Shapes(const accy_entry& entry, const accy_device_info& device, Statics statics);
 
   // Checks each array's type and rank. Interchangeable entries read alike.
   void read(PartialCall call, Arrays& arrays) const;

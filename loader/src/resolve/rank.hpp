@@ -8,7 +8,8 @@ namespace accy::loader {
 
 // Lower is better: the distance from the defaults, then static before narrowed before general entries.
 struct Rank {
-  explicit Rank(const accy_entry& entry) : distance(entry.about().default_distance()) {
+  explicit Rank(const accy_entry& entry)
+      : distance(entry.about().default_distance()), has_no_narrowed(items(entry.about().architectures()).size() == 0) {
     for (const auto* argument : items(entry.about().arguments())) {
       static_count += argument->is_static();
       has_no_narrowed = has_no_narrowed && !argument->is_narrowed();
@@ -19,7 +20,7 @@ struct Rank {
 
   uint32_t distance;
   uint32_t static_count = 0;
-  bool has_no_narrowed = true;
+  bool has_no_narrowed;  // scalars or architectures
 };
 
 // Whether `a` should speak for an operation before `b` does, when no call is at hand to choose between them.

@@ -8,6 +8,7 @@ instances:
   - {family: own.softmax}
   - {family: own.frame}
   - {family: own.rotation}
+  - {family: own.project}
   - family: own.cub
     kernel: [scan_tiles, sum_tiles, sort_tiles, scan_eights, find_warp_maxima]
   - family: own.threads

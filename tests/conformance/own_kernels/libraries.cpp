@@ -42,6 +42,17 @@ TEST_CASE("CUB's block and warp algorithms match serial ones") {
   check("find_warp_maxima", 32, [](Group group) { std::ranges::fill(group, std::ranges::max(group)); });
 }
 
+TEST_CASE("linked sources take a filled struct, dim3 and offsets, on a grid that fills the device") {
+  Random random = seeded();
+  for (const auto& [n, staged_bytes] : {std::pair(1u, 0u), {700u, 0u}, {5000u, 40'000u}}) {
+    const std::vector<int> values = random.values<int>(n, -1000, 1000);
+    std::vector<int> results(n), expected(n);
+    for (size_t i = 1; i < n; ++i) expected[i] = 15 * (values[i] - values[i - 1]);
+    Kernel::family("own.project")(out(results), in(values), n, staged_bytes);
+    check_same(results, expected);
+  }
+}
+
 struct ThreeBlocks {
   std::vector<int> run(const char* name) const {
     std::vector<int> results(values.size());

@@ -102,6 +102,7 @@ struct Driver {
   std::vector<std::string> violations;
   std::vector<Launch> launches;  // in the order of queueing
   size_t queued = 0;             // launches, copies and memsets
+  size_t occupancy_questions = 0;
   size_t largest_memset = 0;
   std::list<Module> modules;
   std::map<unsigned long long, Gpu*> allocations;

@@ -206,6 +206,11 @@ struct Scalar<Real, Lanes<T, Count>> {
   enum { kFits = sizeof(Real) == Count * sizeof(T) && MadeOf<Real, T>::kFits };
 };
 
+#ifdef __CUDACC__
+template <>
+struct Scalar<dim3, uint3> : Anything {};
+#endif
+
 // A struct whose fields are its own matter: neither a vector such as float4, nor a half.
 template <typename Real>
 struct IsRecord {
@@ -291,6 +296,10 @@ struct Of<void (*)(Parameters...)> {
 // Picks, of the functions with one name, the one that returns nothing.
 template <typename... Parameters>
 ACCY_SIGNATURE_DECLARATION auto function(void (*address)(Parameters...)) -> decltype(address);
+
+// A struct's member, as if it were a parameter. That drops its qualifiers, `__restrict__` among them.
+template <typename T>
+ACCY_SIGNATURE_DECLARATION Parameter<0, T> member(T value);
 
 #undef ACCY_SIGNATURE_DECLARATION
 

@@ -14,6 +14,9 @@ inline constexpr unsigned kFactCount = 4;  // that have fixed slots; released bu
 inline constexpr unsigned kMaxSlots = 2048;
 inline constexpr unsigned kMaxArguments = 64;  // also of a step's operands, and of a plan's scratch buffers
 inline constexpr unsigned kMaxSteps = 128;
+// Of the structs that the loader fills in for one step.
+inline constexpr unsigned kMaxMembers = 1024;
+inline constexpr unsigned kMaxMemberBytes = 4096;
 
 // An i64, or the bits of an f64.
 struct Slot {

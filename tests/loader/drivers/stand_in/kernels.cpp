@@ -128,6 +128,7 @@ CUresult cuFuncSetAttribute(CUfunction handle, CUfunction_attribute attribute, i
 CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, CUfunction function, int threads, size_t shared) {
   return checked(__func__, kContext, [&] {
     function_at(function);
+    ++driver().occupancy_questions;
     *blocks = std::min<int>(2048 / threads, current()->shared_bytes / std::max<size_t>(shared, 1));
   });
 }

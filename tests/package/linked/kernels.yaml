@@ -1,0 +1,3 @@
+architectures: [emulator]
+families: [.]
+instances: [{family: linked.settings}]

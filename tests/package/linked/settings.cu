@@ -1,0 +1,5 @@
+#ifdef BY_LANGUAGE
+#include <made.h>
+
+__global__ void report(int* y) { *y = FACTOR + STANDARD; }
+#endif
