@@ -21,18 +21,25 @@ def build(
     manifest: AnyPath | Mapping[str, Any],
     *,
     architectures: str | Sequence[str] = (),
+    includes: AnyPath | Sequence[AnyPath] = (),
+    defines: Mapping[str, str | int | float] | None = None,
     output: AnyPath | None = None,
     options: Sequence[str] = (),
 ) -> Bundle:
     """Builds a manifest, and loads the bundle. Only what has changed since any earlier build is compiled.
 
     `manifest` is a file, or a dict with the same keys, whose paths start from the working folder.
-    `architectures` replace the manifest's. `output` keeps the bundle. `options` are more words for `accy build`.
+    `architectures` replace the manifest's. `includes` and `defines` are header folders and macros for your own
+    families. `output` keeps the bundle. `options` are more words for `accy build`.
     """
     with tempfile.TemporaryDirectory(prefix="accy-") as folder:
         source = write_manifest(manifest, folder) if isinstance(manifest, Mapping) else manifest
         bundle = os.fspath(Path(folder, "kernels.accy") if output is None else output)
         words = [f"--arch={name}" for name in as_list(architectures)]
+        for include in as_list(includes):
+            words += ["-I", str(Path(include).absolute())]
+        for name, value in (defines or {}).items():
+            words += ["-D", f"{name}={int(value) if isinstance(value, bool) else value}"]
         command = [os.fspath(PROGRAM), "build", *words, *as_list(options), "-o", bundle, "--", os.fspath(source)]
         result = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, errors="replace", check=False)
         messages = result.stderr.replace(folder + os.sep, "")

@@ -42,6 +42,13 @@ def test_a_changed_source_is_built_again(source, capfd):
     assert [it.name for it in Path().iterdir()] == ["a folder"]
 
 
+def test_includes_and_defines(source):
+    Path("headers").mkdir()
+    Path("headers/start.h").write_text("#define START (ON ? TERMS : 0)\n")
+    source.write_text('#include "start.h"\n' + source.read_text().replace("T sum = 0", "T sum = START"))
+    assert sum_of_ones(accy.build(MANIFEST, includes="headers", defines={"ON": True, "TERMS": "4 + 6"}, **QUICK)) == 13
+
+
 @pytest.mark.usefixtures("source")
 def test_a_file_and_an_output():
     Path("-kernels.yaml").write_text("families: a folder\ninstances: [{family: test.rows}]")
