@@ -82,8 +82,9 @@ install_python() {
     "$python" -m pip install --quiet --no-compile --target "$python_packages.partial" -r python/requirements.txt
     mv "$python_packages.partial" "$python_packages"
   fi
-  # shellcheck disable=SC2034 # for the calling script
   python_options=(-DACCY_BUILD_PYTHON=ON -DPython_EXECUTABLE:FILEPATH="$python" -DACCY_PYTHON_PACKAGES="$python_packages")
+  # CMake would keep an earlier interpreter's headers.
+  python_options+=(-U '_Python*')
 }
 
 install_peers() { install_packages libboost-dev libeigen3-dev libnanoflann-dev librandom123-dev ocl-icd-opencl-dev; }
