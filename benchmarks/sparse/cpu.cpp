@@ -79,6 +79,8 @@ void add_mkl(const Job<T, Index>& job, const std::string& name, double goal, boo
 }
 
 void add_mkl(Row& row, const Conversion& job) {
+  // It takes minutes on the giant rows of a power law.
+  if (longest_row(job.expected, 0, job.expected.rows) > 4096) return;
   using Handle = std::shared_ptr<sparse_matrix>;
   const auto result = std::make_shared<Handle>();
   const auto run = [result, &job] {
