@@ -19,7 +19,8 @@ std::string with_directives_repeated(const std::string& code) {
   std::string text, directive;
   for (const std::string& line : split(code, '\n')) {
     if (line.starts_with("#line ")) {
-      directive = line + '\n';
+      // gdb can stop only at a line that has an instruction of its own, and not just those of inlined calls.
+      if (std::exchange(directive, line + '\n') != line + '\n') text += directive + "asm volatile(\"nop\");\n";
     } else {
       text.append(directive).append(line).append("\n");
     }
