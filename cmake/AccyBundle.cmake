@@ -150,10 +150,11 @@ function(_accy_project_file interface folder out_file)
   endif()
   set(standard "$<$<NOT:$<BOOL:$<FILTER:${features},INCLUDE,(cxx|cuda)_std_2>>>:${standard}>")
 
-  file(GENERATE OUTPUT "${folder}/project-$<CONFIG>-$<COMPILE_LANGUAGE>.txt" TARGET ${interface} CONTENT
+  file(GENERATE OUTPUT "${folder}/project-$<CONFIG>-$<COMPILE_LANGUAGE>.txt" CONTENT
 "$<$<BOOL:${includes}>:-I$<JOIN:${includes},\n-I>\n>\
 $<$<NOT:$<STREQUAL:${macros},>>:-D$<JOIN:${macros},\n-D>\n>\
-$<$<BOOL:${standard}>:--cuda-option=-std=c++${standard}\n>")
+$<$<BOOL:${standard}>:--cuda-option=-std=c++${standard}\n>"
+    TARGET ${interface})
   get_property(languages GLOBAL PROPERTY ENABLED_LANGUAGES)
   foreach(language IN ITEMS C CXX CUDA)
     if(language IN_LIST languages)

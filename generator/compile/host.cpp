@@ -59,14 +59,14 @@ Flags HostBackend::flags(const Flags& more) const {
 }
 
 Flags HostBackend::link_flags() const {
-  const Flags always{"-shared",
-                     "-Wl,--gc-sections",
-                     "-Wl,--as-needed",
-                     "-Wl,--exclude-libs,ALL",
-                     "-Wl,-z,noexecstack",
-                     kLinkerDependencyFlag,
-                     "-o",
-                     "unit.so"};
+  Flags always{"-shared",
+               "-Wl,--gc-sections",
+               "-Wl,--as-needed",
+               "-Wl,--exclude-libs,ALL",
+               "-Wl,-z,noexecstack",
+               kLinkerDependencyFlag,
+               "-o",
+               "unit.so"};
   // An undefined symbol should fail the build, not the loading. But sanitizers leave some to the program, and their
   // reports need the names that stripping removes.
   const auto sanitizes = [](const std::string& option) { return option.starts_with("-fsanitize"); };

@@ -79,9 +79,9 @@ class SourceText {
 
 std::vector<fs::path> header_folders(const Recipe& recipe) {
   const Family& family = *recipe.family;
-  std::vector<fs::path> folders;
-  for (const fs::path& name : family.includes) folders.push_back(family.folder() / name);
-  for (const std::string& name : header_folders_in(recipe.options)) folders.push_back(family.folder() / name);
+  std::vector<fs::path> folders = family.includes;
+  std::ranges::copy(header_folders_in(recipe.options), std::back_inserter(folders));
+  for (fs::path& folder : folders) folder = family.folder() / folder;
   std::ranges::copy(family.project.include_folders, std::back_inserter(folders));
   std::ranges::copy(header_folders_in(family.project.cuda_options), std::back_inserter(folders));
   return folders;

@@ -120,7 +120,7 @@ std::string source_name(std::string_view symbol) {
   }
   // So does the suffix that link() adds.
   const size_t suffix = symbol.find_last_not_of("0123456789");
-  const std::string mangled(suffix < symbol.size() && symbol[suffix] == '$' ? symbol.substr(0, suffix) : symbol);
+  std::string mangled(suffix < symbol.size() && symbol[suffix] == '$' ? symbol.substr(0, suffix) : symbol);
   const std::unique_ptr<char, void (*)(void*)> plain(
       symbol.starts_with("_Z") ? abi::__cxa_demangle(mangled.c_str(), nullptr, nullptr, nullptr) : nullptr, std::free);
   if (plain == nullptr) return mangled;

@@ -30,6 +30,7 @@ std::string Links::real_path(const std::string& name) const {
 
 std::vector<std::pair<std::string, fs::path>> Links::all() const {
   std::vector<std::pair<std::string, fs::path>> links;
+  links.reserve(paths_.size());
   for (size_t i = 0; i < paths_.size(); ++i)
     links.emplace_back(name_of(i), fs::weakly_canonical(fs::absolute(paths_[i])));
   return links;
