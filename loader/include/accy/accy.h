@@ -232,7 +232,8 @@ typedef struct accy_named_type {
 } accy_named_type;
 
 /* The family's most general entry that has `parameters`, as above, and takes arrays of these types. A parameter that
- * they leave open is its default, or the only value on offer. It may allocate, so keep the answer. */
+ * they leave open is its default, or the only value on offer; with neither, it fails with ACCY_ERROR_USAGE. It may
+ * allocate, so keep the answer. */
 ACCY_API accy_status accy_bundle_match(const accy_bundle* bundle, const char* family, const char* parameters,
                                        const accy_named_type* types, size_t type_count, const accy_entry** out);
 

@@ -286,3 +286,13 @@ __global__ void copy_padding(int* y, const int*, int) {
   __syncwarp();
   reinterpret_cast<Padded*>(y)[threadIdx.x] = staged[threadIdx.x ^ 1];
 }
+
+// Both values are the same in every thread, so the host's compiler may pair them up.
+__global__ void round_pair(int* y, const int*, int) {
+  auto* values = reinterpret_cast<double*>(y);
+  const int* seeds = y + 4;
+  const double first = 0.1 + seeds[0], second = 0.2 + seeds[1];
+  if (threadIdx.x != 0) return;
+  values[0] = static_cast<float>(first);
+  values[1] = static_cast<float>(second);
+}

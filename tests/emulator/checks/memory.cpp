@@ -87,6 +87,15 @@ TEST_CASE("memory from malloc has bounds, and is freed by its own address") {
   check_fault({"use_heap"}, 2, {at("heap_free"), "malloc did not give"});
 }
 
+TEST_CASE("doubles that pass through float keep their rounding") {
+  for (const char* device : {"emulator", "cpu"}) {
+    const Values words = run({.kernel = "round_pair", .threads = 1, .elements = 6}, {device}).output;
+    // A float has none of a double's lowest 29 bits.
+    for (const int low_word : {0, 2}) CHECK(words.at(low_word) % (1 << 29) == 0);
+    CHECK(words.at(1) != 0);
+  }
+}
+
 TEST_CASE("a struct's unwritten padding may be copied") {
   const Outcome outcome = run({.kernel = "copy_padding", .elements = 4 * 32}, {});
   REQUIRE(outcome.fault == "");

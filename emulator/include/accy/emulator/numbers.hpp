@@ -68,7 +68,10 @@ ACCY_LANE_INLINE Like<T, V> to(V value) {
   if constexpr (IsVector<V>) {
     return __builtin_convertvector(value, Like<T, V>);
   } else {
-    return static_cast<T>(value);
+    auto result = static_cast<T>(value);
+    // GCC 12.2 would drop the rounding, once it has vectorised two of these and their conversions back.
+    if constexpr (__is_same(V, f64) && __is_same(T, f32)) asm("" : "+r"(result));
+    return result;
   }
 }
 
