@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from accy import _core
-from accy._bundle import AnyPath, Bundle, load
+from accy._bundle import AnyPath, Bundle, c_string, load
 from accy._error import USAGE, Error
+from accy._values import as_setting
 
 # Beside the extension, which an editable install keeps apart from this file.
 PROGRAM = Path(str(_core.__file__)).parent / "bin" / "accy"
@@ -39,9 +40,12 @@ def build(
         for include in as_list(includes):
             words += ["-I", str(Path(include).absolute())]
         for name, value in (defines or {}).items():
-            words += ["-D", f"{name}={int(value) if isinstance(value, bool) else value}"]
+            is_bool = isinstance(as_setting(value), bool)
+            words += ["-D", f"{name}={int(value) if is_bool else value}"]
         command = [os.fspath(PROGRAM), "build", *words, *as_list(options), "-o", bundle, "--", os.fspath(source)]
-        result = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, errors="replace", check=False)
+        result = subprocess.run(
+            list(map(c_string, command)), stdin=subprocess.DEVNULL, capture_output=True, errors="replace", check=False
+        )
         messages = result.stderr.replace(folder + os.sep, "")
         if result.returncode != 0:
             raise Error(
@@ -59,6 +63,20 @@ def as_list(values: Any) -> list[Any]:
     return [values] if isinstance(values, str | os.PathLike) else list(values)
 
 
+def as_json(value: object, key: str = "") -> object:
+    """`key` says where in the manifest the value is."""
+    value = os.fspath(value) if isinstance(value, os.PathLike) else as_setting(value)
+    if isinstance(value, Mapping):
+        return {str(name): as_json(it, f"{key}.{name}".lstrip(".")) for name, it in value.items()}
+    if isinstance(value, list | tuple | range):
+        return [as_json(it, f"{key}[{index}]") for index, it in enumerate(value)]
+    if isinstance(value, str) and "\0" in value:
+        raise Error(USAGE, f"the manifest's '{key}' has a NUL character")
+    if value is None or isinstance(value, str | int | float):
+        return value
+    raise Error(USAGE, f"the manifest's '{key}' must be a string, number, boolean, list or dict, but is {value!r}")
+
+
 def write_manifest(manifest: Mapping[str, Any], folder: str) -> Path:
     paths = {
         key: [Path(it).absolute() for it in as_list(manifest[key])]
@@ -66,5 +84,5 @@ def write_manifest(manifest: Mapping[str, Any], folder: str) -> Path:
         if key in manifest
     }
     file = Path(folder, "manifest.json")
-    file.write_text(json.dumps({**manifest, **paths}, indent=1, ensure_ascii=False, default=os.fspath), "utf-8")
+    file.write_text(json.dumps(as_json({**manifest, **paths}), indent=1, ensure_ascii=False), "utf-8")
     return file

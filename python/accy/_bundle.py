@@ -8,10 +8,12 @@ from collections.abc import Iterator, Mapping
 from accy import _core
 from accy._core import Kernel
 from accy._error import NOT_FOUND, USAGE, Error, UnknownNameError
-from accy._values import Argument, python_name
+from accy._values import Argument, as_setting, python_name
 
 AnyPath = str | os.PathLike[str]
 Parameter = str | bool | int | float
+# A bundle's header has the checksum of its metadata, which has those of its code.
+HEADER_BYTES = 64
 
 
 class Bundle(Mapping[str, Kernel]):
@@ -22,8 +24,9 @@ class Bundle(Mapping[str, Kernel]):
     __eq__ = object.__eq__
     __hash__ = object.__hash__
 
-    def __init__(self, handle: _core.Bundle) -> None:
+    def __init__(self, handle: _core.Bundle, header: bytes) -> None:
         self._handle = handle
+        self._header = header
         # By name, the operations that it may run. A target that has a family's name is reached through the family.
         self._operations: dict[str, set[str]] = {}
         entries = handle.entries()
@@ -47,6 +50,7 @@ class Bundle(Mapping[str, Kernel]):
         key = (name, device, *sorted(words.items()))
         if key not in self._kernels:
             kernel = Kernel(self._handle, name, words, "" if device is None else str(device))
+            kernel._identity = repr((self._header, name, sorted(words.items())))
             document(kernel, {it for it in self._operations[name] if agrees(it, words)})
             self._kernels.setdefault(key, kernel)
         return self._kernels[key]
@@ -73,14 +77,24 @@ class Bundle(Mapping[str, Kernel]):
 
 def load(path: AnyPath, *, tuning: AnyPath | None = None) -> Bundle:
     """Opens a bundle, which is code: load only what you trust. `tuning` is a file from `accy pack-tuning`."""
-    handle = _core.Bundle(os.fsencode(path))
+    handle = _core.Bundle(c_string(path))
+    with open(path, "rb") as file:
+        header = file.read(HEADER_BYTES)
     if tuning is not None:
-        handle.attach_tuning(_core.Bundle(os.fsencode(tuning)))
-    return Bundle(handle)
+        handle.attach_tuning(_core.Bundle(c_string(tuning)))
+    return Bundle(handle, header)
+
+
+def c_string(text: AnyPath) -> bytes:
+    encoded = os.fsencode(text)
+    if b"\0" in encoded:
+        raise Error(USAGE, f"{os.fspath(text)!r} has a NUL character")
+    return encoded
 
 
 def parameter_word(name: str, value: Parameter) -> str:
-    word = str(value).lower() if isinstance(value, bool) else str(value)
+    setting = as_setting(value)
+    word = str(setting).lower() if isinstance(setting, bool) else str(setting)
     if not word or set(name + word) & set(",= \0"):
         raise Error(USAGE, f"the parameter '{name}' must be one word or number, but is {value!r}")
     return word

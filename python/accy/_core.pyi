@@ -16,6 +16,8 @@ class Kernel:
     """A family or a target of a bundle. Call it with arrays and scalars."""
 
     __signature__: Signature
+    _identity: str
+    """Differs between any two kernels that differ, and is the same in every process."""
 
     def __init__(self, bundle: Bundle, name: str, parameters: dict[str, str], device: str, /) -> None: ...
     def __call__(self, /, *args: object, **kwargs: object) -> Any:

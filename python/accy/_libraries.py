@@ -34,15 +34,20 @@ class Library:
     empty: Callable[[Any, Shape, str, int], Any] | None = None
     # Takes a GPU's number. The exchange API's comes first.
     current_stream: Callable[[int], int] | None = None
+    # Takes an array in managed memory, if DLPack's device number for it is not its GPU's.
+    gpu_of: Callable[[Any], int] | None = None
 
     # NumPy's arrays are read from their own fields.
     is_numpy: bool = False
 
-    # PyTorch's. `objection` is asked about each tensor, unless the other two show that it is plain.
+    # PyTorch's. `objection` is asked about each tensor, unless the next three show that it is plain.
     requires_grad: object = None
+    forward_ad_globals: dict[str, Any] | None = None
     tensor_layout: TensorLayout | None = None
     objection: Callable[[Any], str] | None = None
     mark_written: Callable[[tuple[Any]], object] | None = None
+    # Gives what keeps a tensor's memory alive.
+    storage_of: Callable[[Any], object] | None = None
 
 
 def library_of(array_type: type[Any]) -> Library:
@@ -83,7 +88,9 @@ def array_api_empty(like: Any, shape: Shape, element: str, alignment: int) -> An
 
 
 NUMPY_DTYPES = {element: numpy.dtype(name) for element, name in DTYPE_NAMES.items() if element != "bf16"}
+# What each library's own allocator promises. CuPy's gives 256, which is the most that a kernel may ask.
 NUMPY_ALIGNMENT = 16
+TORCH_ALIGNMENT = 16
 
 
 def numpy_dtype(element: str) -> numpy.dtype[Any]:
@@ -116,16 +123,38 @@ def cupy_library() -> Library:
         is_writable=True,
         empty=empty,
         current_stream=current_stream,
+        gpu_of=lambda array: int(array.device.id),
     )
 
 
-def torch_objection(tensor: Any) -> str:
-    """Why a kernel that read this tensor's memory would go wrong. Empty if it would not."""
+def gradient_objection(tensor: Any) -> str:
     if tensor.requires_grad and sys.modules["torch"].is_grad_enabled():
         return (
             "requires a gradient, which a kernel does not give; "
             "pass its .detach(), or call under torch.no_grad() or in a torch.autograd.Function"
         )
+    return ""
+
+
+def tangent_objection(tensor: Any) -> str:
+    torch = sys.modules["torch"]
+    forward_ad = torch.autograd.forward_ad
+    if forward_ad._current_level < 0 or not torch._C._is_fwd_grad_enabled():
+        return ""
+    # Unpacking makes a view, which an operator's implementation is otherwise kept from.
+    with torch._C._SetExcludeDispatchKeyGuard(torch.DispatchKey.ADInplaceOrView, False):
+        if forward_ad.unpack_dual(tensor).tangent is None:
+            return ""
+    return (
+        "has a forward-mode tangent, which a kernel does not carry; "
+        "pass its .detach(), or call in a torch.autograd.Function that has a jvp"
+    )
+
+
+def torch_objection(tensor: Any) -> str:
+    """Why a kernel that read this tensor's memory would go wrong. Empty if it would not."""
+    if why := gradient_objection(tensor) or tangent_objection(tensor):
+        return why
     if tensor.is_neg():
         return "is negated lazily, so its memory has the wrong sign; pass its .resolve_neg()"
     if tensor.is_conj():
@@ -144,7 +173,13 @@ def torch_library(tensor_type: type[Any]) -> Library:
     dtypes = {element: getattr(torch, name, None) for element, name in DTYPE_NAMES.items()}
 
     def empty(like: Any, shape: Shape, element: str, alignment: int) -> Any:
-        return like.new_empty(shape, dtype=dtypes[element])
+        tensor = like.new_empty(shape, dtype=dtypes[element])
+        if alignment <= TORCH_ALIGNMENT or tensor.data_ptr() % alignment == 0:
+            return tensor
+        # The storage is sliced, and not the tensor, since compiled code takes an output's storage offset to be 0.
+        memory = like.new_empty(tensor.nbytes + alignment, dtype=torch.uint8).untyped_storage()
+        start = -memory.data_ptr() % alignment
+        return like.new_empty(0, dtype=tensor.dtype).set_(memory[start : start + tensor.nbytes], 0, shape)
 
     def mark_written(tensors: tuple[Any]) -> None:
         if not tensors[0].is_inference():
@@ -157,6 +192,8 @@ def torch_library(tensor_type: type[Any]) -> Library:
         empty=empty,
         current_stream=lambda gpu: torch.cuda.current_stream(gpu).cuda_stream,
         requires_grad=torch.Tensor.requires_grad,
+        forward_ad_globals=vars(torch.autograd.forward_ad),
+        storage_of=torch.Tensor.untyped_storage,
         tensor_layout=None if exchange_api is None else find_tensor_layout(torch),
         objection=torch_objection,
         # The releases that have the exchange API do the same in one call of their own.

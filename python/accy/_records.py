@@ -1,5 +1,7 @@
 """Checks that a NumPy or ctypes record is laid out as a kernel's struct is. The loader checks only its size."""
 
+import ctypes
+import math
 import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -8,62 +10,154 @@ import numpy
 
 from accy._values import DTYPE_NAMES
 
+CTYPES_POINTERS = (ctypes._Pointer, ctypes._CFuncPtr, ctypes.c_void_p, ctypes.c_char_p, ctypes.c_wchar_p)  # type: ignore[attr-defined]
+# NumPy's kinds that may stand for a type, where that is more than its own. A bundle tells no `char` from an 8-bit
+# integer, and a half is often held as its bits.
+KINDS = {"pointer": "iu", "enum": "iu", "i8": "iuS", "u8": "uS", "f16": "fu", "bf16": "u"}
 
-class Number(NamedTuple):
+
+class Given(NamedTuple):
+    """A number in the caller's record. Places and sizes are in bits."""
+
     path: str  # "rows.length" for rows[3].length
-    offset: int
+    start: int
+    bits: int
     dtype: numpy.dtype[Any]
+    in_union: bool
+
+    @property
+    def is_bit_field(self) -> bool:
+        return self.bits != 8 * self.dtype.itemsize
 
 
-def numbers_in(dtype: numpy.dtype[Any], path: str = "", offset: int = 0) -> Iterator[Number]:
+class Wanted(NamedTuple):
+    """A number in the kernel's struct."""
+
+    path: str
+    start: int
+    bits: int
+    kinds: str
+    is_bit_field: bool
+    label: str
+
+
+def numbers_in_dtype(
+    dtype: numpy.dtype[Any], path: str = "", start: int = 0, in_union: bool = False
+) -> Iterator[Given]:
     if dtype.fields is not None:
-        for name, (member, start, *_) in dtype.fields.items():
-            yield from numbers_in(member, f"{path}.{name}" if path else name, offset + start)
-    elif dtype.subdtype is not None or dtype.kind == "c":
-        element = dtype.base if dtype.subdtype else numpy.zeros((), dtype).real.dtype
-        for start in range(0, dtype.itemsize, element.itemsize):
-            yield from numbers_in(element, path, offset + start)
+        for name, (member, offset, *_) in dtype.fields.items():
+            yield from numbers_in_dtype(member, f"{path}.{name}".lstrip("."), start + 8 * offset)
+    elif dtype.subdtype is not None or dtype.kind == "c" or (dtype.kind == "S" and dtype.itemsize > 1):
+        part = "S1" if dtype.kind == "S" else dtype.base if dtype.subdtype else numpy.zeros((), dtype).real.dtype
+        element = numpy.dtype(part)
+        for offset in range(0, dtype.itemsize, element.itemsize or 1):
+            yield from numbers_in_dtype(element, path, start + 8 * offset, in_union)
     else:
-        yield Number(path, offset, dtype)
+        yield Given(path, start, 8 * dtype.itemsize, dtype, in_union)
 
 
-def numbers_of_field(name: str, type_name: str, offset: int) -> Iterator[Number]:
-    """None for a bit-field, which NumPy lacks. An unsigned integer stands for a pointer, an enum or a bf16."""
+def numbers_in_ctype(ctype: Any, path: str = "", start: int = 0, in_union: bool = False) -> Iterator[Given]:
+    """Neither NumPy nor the buffer protocol can describe a bit-field or a union."""
+    if issubclass(ctype, ctypes.Structure | ctypes.Union):
+        in_union = in_union or issubclass(ctype, ctypes.Union)
+        for owner in ctype.__mro__:
+            for name, member, *width in vars(owner).get("_fields_", ()):
+                field = vars(owner)[name]
+                for number in numbers_in_ctype(
+                    member, f"{path}.{name}".lstrip("."), start + 8 * field.offset, in_union
+                ):
+                    # A bit-field's size has its first bit in the low half.
+                    yield (
+                        number._replace(start=number.start + (field.size & 0xFFFF), bits=width[0]) if width else number
+                    )
+    elif issubclass(ctype, ctypes.Array):
+        element: Any = ctype._type_
+        for offset in range(0, ctypes.sizeof(ctype), ctypes.sizeof(element) or 1):
+            yield from numbers_in_ctype(element, path, start + 8 * offset, in_union)
+    else:
+        plain = numpy.uintp if issubclass(ctype, CTYPES_POINTERS) else "U1" if ctype is ctypes.c_wchar else ctype
+        yield from numbers_in_dtype(numpy.dtype(plain), path, start, in_union)
+
+
+def numbers_in(records: object) -> list[Given]:
+    owner = records.obj if isinstance(records, memoryview) else records
+    ctype: Any = type(owner)
+    while issubclass(ctype, ctypes.Array):
+        ctype = ctype._type_
+    if issubclass(ctype, ctypes.Structure | ctypes.Union):
+        return list(numbers_in_ctype(ctype))
+    return list(numbers_in_dtype(numpy.asarray(records).dtype))
+
+
+def numbers_of_field(name: str, type_name: str, start: int) -> Iterator[Wanted]:
+    """A bundle names only an array's last element. The others lie before it."""
     if enum := re.match(r"enum of (\d+)", type_name):
-        type_name = f"u{8 * int(enum[1])}"
-    element, _, lanes = ("u64" if type_name.startswith("pointer") else type_name).partition("x")
-    if element in DTYPE_NAMES:
-        dtype = numpy.dtype("uint16" if element == "bf16" else DTYPE_NAMES[element])
-        for lane in range(int(lanes or 1)):
-            yield Number(re.sub(r"\[\d+\]", "", name), offset + lane * dtype.itemsize, dtype)
+        lanes, bits, kinds = "", 8 * int(enum[1]), KINDS["enum"]
+    elif type_name.startswith("pointer"):
+        lanes, bits, kinds = "", 64, KINDS["pointer"]
+    else:
+        element, _, lanes = type_name.partition(":")[0].partition("x")
+        if element not in DTYPE_NAMES:
+            return
+        bits, kinds = 8 if element == "bool" else int(element.lstrip("biuf")), KINDS.get(element, element[0])
+    width = re.search(r":(\d+)$", type_name)
+    count = math.prod(int(last) + 1 for last in re.findall(r"\[(\d+)\]", name.rpartition(".")[2]))
+    path, label = re.sub(r"\[\d+\]", "", name), f"{name or 'a lane'} ({type_name})"
+    for index in range((1 - count) * int(lanes or 1), int(lanes or 1)):
+        yield Wanted(path, start + index * bits, int(width[1]) if width else bits, kinds, bool(width), label)
 
 
-def holds(given: Number, wanted: Number, given_paths: set[str]) -> bool:
-    if not given.dtype.isnative or given.dtype.itemsize != wanted.dtype.itemsize:
-        return False
-    kinds = "biuS" if wanted.dtype.kind != "f" else "fu" if wanted.dtype.itemsize == 2 else "f"
-    # The names may be the caller's own, but one of the struct's must be in its place.
-    return given.dtype.kind in kinds and (given.path == wanted.path or wanted.path not in given_paths)
+def holds(given: Given, wanted: Wanted) -> bool:
+    same_place = (given.start, given.bits) == (wanted.start, wanted.bits)
+    return same_place and given.dtype.isnative and given.dtype.kind in wanted.kinds
 
 
-def overlap(a: Number, b: Number) -> bool:
-    return a.offset < b.offset + b.dtype.itemsize and b.offset < a.offset + a.dtype.itemsize
+def overlap(a: Given | Wanted, b: Given | Wanted) -> bool:
+    return a.start < b.start + b.bits and b.start < a.start + a.bits
+
+
+def complaint(given: Given | None, wanted: Wanted) -> str:
+    there = "no field"
+    if given is not None:
+        notes = f", {given.bits} bits" * given.is_bit_field + ", in a union" * given.in_union
+        there = f"{given.path} ('{given.dtype.str}'{notes})"
+    return f"has {there} at byte {wanted.start // 8}, where the kernel has {wanted.label}"
 
 
 def mismatch(records: object, fields: list[tuple[str, str, int]]) -> str:
-    """Why the records are not a struct with these fields, each a name, a type and an offset. Empty if they are."""
-    dtype = numpy.asarray(records).dtype
-    if dtype.hasobject:
+    """Why the records are not a struct with these fields, each a name, a type and a bit offset. Empty if they are."""
+    given = numbers_in(records)
+    if any(number.dtype.hasobject for number in given):
         return "holds Python objects"
-    given = {number.offset: number for number in numbers_in(dtype)}
-    paths = {number.path for number in given.values()}
-    wanted = [(field, number) for field in fields for number in numbers_of_field(*field)]
-    for (name, type_name, _), number in wanted:
-        found = given.get(number.offset)
-        if found is not None and holds(found, number, paths):
+    wanted = [number for field in fields for number in numbers_of_field(*field)]
+    paths = {number.path for number in given}
+    given_at: dict[int, list[Given]] = {}
+    for number in given:
+        given_at.setdefault(number.start, []).append(number)
+
+    def is_held(it: Wanted) -> bool:
+        # The names may be the caller's own, but one of the struct's must be in its place.
+        return any(holds(at, it) and (at.path == it.path or it.path not in paths) for at in given_at.get(it.start, ()))
+
+    held = {it for it in wanted if is_held(it)}
+    for it in wanted:
+        # One of a union's members is enough.
+        if it in held or any(overlap(it, other) for other in held):
             continue
-        if any(other is not number and overlap(other, number) for _, other in wanted):
-            continue  # a union's members
-        there = "no field" if found is None else f"{found.path} ('{found.dtype.str}')"
-        return f"has {there} at byte {number.offset}, where the kernel has {name or 'a lane'} ({type_name})"
+        there = [number for number in given if overlap(number, it)]
+        # NumPy has no bit-fields, so whole integers stand for them.
+        if (
+            it.is_bit_field
+            and there
+            and all(at.dtype.kind in "iu" and at.dtype.isnative and not at.is_bit_field for at in there)
+        ):
+            continue
+        return complaint(there[0] if there else None, it)
+
+    # Whatever the caller may have put in a union, the kernel must read as that.
+    for number in given:
+        if number.in_union:
+            rivals = [it for it in wanted if overlap(number, it)]
+            if rivals and not any(holds(number, it) for it in rivals):
+                return complaint(number, rivals[0])
     return ""

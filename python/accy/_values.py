@@ -1,6 +1,7 @@
 """Names, types and scalars, between Python and a bundle."""
 
 import keyword
+import math
 import numbers
 import sys
 from typing import Any, Literal, NamedTuple
@@ -13,6 +14,7 @@ DTYPE_NAMES = {
     **{f"f{bits}": f"float{bits}" for bits in (16, 32, 64)},
     "bf16": "bfloat16",
 }
+ELEMENTS = {name: element for element, name in DTYPE_NAMES.items()}
 
 
 class Argument(NamedTuple):
@@ -41,7 +43,24 @@ def as_number(value: object) -> int | float | None:
         value = value.item() if value.dtype.kind not in "mM" else None
     if isinstance(value, numbers.Integral):
         return int(value)
-    return float(value) if isinstance(value, numbers.Real) else None
+    if not isinstance(value, numbers.Real):
+        return None
+    # One that is too large for a float stays finite, as an integer, and so is found to be out of range.
+    too_large = sys.float_info.max < abs(value) < math.inf  # type: ignore[operator]
+    return int(value) if too_large else float(value)  # type: ignore[call-overload]
+
+
+def as_setting(value: object) -> object:
+    """A parameter or a value of a manifest, with Python's own type in place of NumPy's, and "f32" for a dtype."""
+    numpy, torch = sys.modules.get("numpy"), sys.modules.get("torch")
+    if numpy and isinstance(value, numpy.generic) and value.dtype.kind in "biuf":
+        # By way of its text, a float32 0.1 stays 0.1.
+        return float(str(value)) if value.dtype.kind == "f" else value.item()
+    if numpy and isinstance(value, type) and value in numpy.sctypeDict.values():
+        value = numpy.dtype(value)
+    if (numpy and isinstance(value, numpy.dtype)) or (torch and isinstance(value, torch.dtype)):
+        return ELEMENTS.get(str(value).removeprefix("torch."), value)
+    return value
 
 
 def is_bfloat16(array: Any) -> bool:

@@ -1,14 +1,15 @@
 """Kernels as PyTorch operators, which torch.compile can trace."""
 
+import hashlib
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import torch
 
-from accy._core import Kernel
+from accy._core import Kernel, version
 from accy._error import ARGUMENT_TYPE, USAGE, Error
-from accy._libraries import torch_objection
+from accy._libraries import gradient_objection, tangent_objection
 from accy._values import DTYPE_NAMES, Argument, python_name
 
 __all__ = ["register"]
@@ -22,6 +23,7 @@ _ELEMENTS = {
 }
 # Without the first, the compiler may hand over a tensor in another layout than eager code does.
 _TAGS = (torch.Tag.needs_fixed_stride_order, torch.Tag.pt2_compliant_tag)
+_TRANSFORM_KEY = "FuncTorchDynamicLayerFrontMode"
 
 
 def register(kernels: Mapping[str, Kernel], namespace: str) -> None:
@@ -72,26 +74,52 @@ def _schema_arguments(arguments: Sequence[Argument]) -> list[str]:
     return words
 
 
-def _check_traced(kernel: Kernel, values: Mapping[str, Any]) -> None:
-    """Compiled code runs with gradients off, so only while it is traced can a lost gradient be noticed."""
+def _check(kernel: Kernel, values: Mapping[str, Any], objection: Callable[[Any], str]) -> None:
     for name, value in values.items():
-        if isinstance(value, torch.Tensor) and value.requires_grad and (why := torch_objection(value)):
+        if isinstance(value, torch.Tensor) and (why := objection(value)):
             raise Error(ARGUMENT_TYPE, f"{kernel.name}: '{name}' {why}")
 
 
-def _define(library: torch.library.Library, name: str, schema: str, run: Any, trace: Any) -> None:
+def _add_to_cache_key(digest: str) -> None:
+    """PyTorch's compile caches know an operator only by its name, and would give a rebuilt kernel its old graph."""
+    if digest not in torch.compiler.config.cache_key_tag:
+        torch.compiler.config.cache_key_tag += digest
+
+
+def _define(
+    library: torch.library.Library, name: str, schema: str, kernel: Kernel, names: list[str], run: Any, infer: Any
+) -> None:
+    """`names` are those of the positional arguments. `infer` takes all values by name, and gives fake outputs."""
+    full_name = f"{library.ns}::{name}"
+    digest = hashlib.sha256(repr((version, full_name, schema, kernel._identity)).encode()).hexdigest()[:16]
+
+    def trace(*positional: Any, **named: Any) -> Any:
+        # Here, and not on registering, since the tag is a thread's own, and the user may set it at any time.
+        _add_to_cache_key(f"+accy-{digest}")
+        values = dict(zip(names, positional, strict=False)) | named
+        # Compiled code runs with gradients off, so only while it is traced can a lost gradient be noticed.
+        _check(kernel, values, gradient_objection)
+        return infer(values)
+
+    # A call itself refuses a plain tensor's derivative, but torch.func hides its own from the call. PyTorch comes here
+    # for each transform, and never without one. So other calls pay nothing, and register_autograd keeps its place.
+    def transform(keys: torch.DispatchKeySet, *positional: Any, **named: Any) -> Any:
+        is_forward = torch._C._functorch.peek_interpreter_stack().key() == torch._C._functorch.TransformType.Jvp
+        values = dict(zip(names, positional, strict=False)) | named
+        _check(kernel, values, tangent_objection if is_forward else gradient_objection)
+        return default_transform.call_boxed(keys, *positional, **named)
+
     library.define(name + schema, tags=_TAGS)
     library.impl(name, run, "CompositeExplicitAutograd")
-    torch.library.register_fake(f"{library.ns}::{name}", trace, lib=library)
+    torch.library.register_fake(full_name, trace, lib=library)
+    default_transform = torch.library.get_kernel(full_name, _TRANSFORM_KEY)
+    library.impl(name, transform, _TRANSFORM_KEY, with_keyset=True)
 
 
 def _define_in_place(library: torch.library.Library, name: str, kernel: Kernel) -> None:
     names = [python_name(argument.name) for argument in kernel.arguments]
-
-    def trace(*values: Any) -> None:
-        _check_traced(kernel, dict(zip(names, values, strict=False)))
-
-    _define(library, name, f"({', '.join(_schema_arguments(kernel.arguments))}) -> ()", kernel, trace)
+    schema = f"({', '.join(_schema_arguments(kernel.arguments))}) -> ()"
+    _define(library, name, schema, kernel, names, kernel, lambda _: None)
 
 
 def _define_new(library: torch.library.Library, name: str, kernel: Kernel) -> None:
@@ -103,10 +131,8 @@ def _define_new(library: torch.library.Library, name: str, kernel: Kernel) -> No
     def run(*tensors: Any, **scalar_values: Any) -> Any:
         return kernel(**dict(zip(names, tensors, strict=False)), **scalar_values)
 
-    def trace(*tensors: Any, **scalar_values: Any) -> Any:
-        values = dict(zip(names, tensors, strict=False)) | scalar_values
-        _check_traced(kernel, values)
-        like = next(tensor for tensor in tensors if tensor is not None)
+    def infer(values: Mapping[str, Any]) -> Any:
+        like = next(values[it] for it in names if values.get(it) is not None)
         described = [_describe(it, values.get(python_name(it.name))) for it in arguments]
         outputs = [
             like.new_empty(shape, dtype=getattr(torch, DTYPE_NAMES[element]))
@@ -116,7 +142,7 @@ def _define_new(library: torch.library.Library, name: str, kernel: Kernel) -> No
 
     words = _schema_arguments(buffers) + ["*"] * bool(scalars) + _schema_arguments(scalars)
     returns = ", ".join("Tensor" for it in arguments if _is_allocated(it))
-    _define(library, name, f"({', '.join(words)}) -> ({returns})", run, trace)
+    _define(library, name, f"({', '.join(words)}) -> ({returns})", kernel, names, run, infer)
 
 
 def _describe(argument: Argument, value: Any) -> Any:

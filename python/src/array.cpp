@@ -1,6 +1,6 @@
 #include "array.hpp"
 
-#include <cstring>
+#include <string_view>
 
 namespace accy::python {
 namespace {
@@ -27,13 +27,21 @@ T read_at(const void* address, size_t offset) {
   return *reinterpret_cast<const T*>(static_cast<const char*>(address) + offset);
 }
 
-// If it gives false, the exchange API reads the tensor, or says why it cannot.
-bool describe_tensor(const TensorLayout& layout, PyObject* object, dlpack::Tensor& out) try {
+// If it gives false, the exchange API reads the tensor, or says why it cannot. Unless `read_only`, PyTorch first gives
+// a lazy clone its own memory.
+bool describe_tensor(const TensorLayout& layout, PyObject* object, bool read_only, dlpack::Tensor& out) try {
   if (layout.describe == nullptr) return false;
-  layout.describe(reinterpret_cast<const char*>(object) + layout.impl_offset, &out, false);
+  layout.describe(reinterpret_cast<const char*>(object) + layout.impl_offset, &out, read_only);
   return true;
 } catch (const std::exception&) {
   return false;
+}
+
+// Whether any tensor can have a tangent now.
+bool is_forward_mode_on(const Library& library) {
+  static PyObject* const name = PyUnicode_InternFromString("_current_level");
+  PyObject* level = PyDict_GetItem(library.forward_ad_globals.ptr(), name);
+  return level == nullptr || PyLong_AsLong(level) >= 0;
 }
 
 }  // namespace
@@ -43,13 +51,14 @@ Array::Hold::~Hold() {
   if (managed != nullptr && managed->deleter != nullptr) managed->deleter(managed);
 }
 
-Array::Array(PyObject* given, const Label& label) : object(given), library(Library::of(given)) {
+Array::Array(PyObject* given, Use use, const Label& label) : object(given), library(Library::of(given)) {
   if (!library.refusal.empty()) label.refuse(ACCY_ERROR_ARGUMENT_TYPE, library.refusal);
   try {
+    if (library.storage_of && use != Use::kAllocated) hold_storage();
     if (library.is_numpy) {
       read_numpy(label);
     } else if (library.exchange != nullptr) {
-      read_exchange(label);
+      read_exchange(use, label);
     } else if (library.export_capsule) {
       read_capsule(label);
     } else {
@@ -74,7 +83,7 @@ size_t Array::bytes() const {
 
 const char* Array::record_format() const {
   const char* format = is_struct(type) ? hold_.view.format : nullptr;
-  return format != nullptr && std::strchr(format, '{') != nullptr ? format : nullptr;
+  return format != nullptr && !std::string_view(format).ends_with('x') ? format : nullptr;
 }
 
 bool Array::is_empty() const { return std::count(shape.sizes, shape.sizes + shape.rank, 0) != 0; }
@@ -123,8 +132,19 @@ void Array::read_buffer(const Label& label) {
   require_c_order(view.strides, view.itemsize, label);
 }
 
-void Array::read_exchange(const Label& label) {
-  if (dlpack::Tensor tensor; library.tensor_layout && describe_tensor(*library.tensor_layout, object, tensor)) {
+// To hold a tensor, or DLPack's export of it, is not enough: `tensor.data = other` on another thread frees its memory.
+void Array::hold_storage() {
+  if (const auto& layout = library.tensor_layout) {
+    const auto* storage =
+        read_at<const void*>(read_at<const void*>(object, layout->impl_offset), layout->storage_offset);
+    if (storage != nullptr) storage_ = nb::borrow(read_at<PyObject*>(storage, layout->storage_object_offset));
+  }
+  if (!storage_) storage_ = owned(PyObject_CallOneArg(library.storage_of.ptr(), object));
+}
+
+void Array::read_exchange(Use use, const Label& label) {
+  const auto& layout = library.tensor_layout;
+  if (dlpack::Tensor tensor; layout && describe_tensor(*layout, object, use == Use::kRead, tensor)) {
     return read_tensor(tensor, label);
   }
   dlpack::ManagedTensor* managed = nullptr;
@@ -157,7 +177,9 @@ void Array::read_managed(const dlpack::ManagedTensor& managed, const Label& labe
 
 void Array::read_tensor(const dlpack::Tensor& tensor, const Label& label) {
   const auto [device_type, device_id] = tensor.device;
-  if (device_type == dlpack::kCuda || device_type == dlpack::kManaged) {
+  if (device_type == dlpack::kManaged && library.gpu_of) {
+    place = nb::cast<int>(library.gpu_of(nb::handle(object)));
+  } else if (device_type == dlpack::kCuda || device_type == dlpack::kManaged) {
     place = device_id;
   } else if (device_type != dlpack::kCpu && device_type != dlpack::kPinned) {
     label.refuse(ACCY_ERROR_ARGUMENT_TYPE, "is on DLPack's device type " + std::to_string(device_type) +
@@ -187,12 +209,13 @@ void Array::require_plain_values(const Label& label) const {
   if (library.tensor_layout) {
     const TensorLayout& layout = *library.tensor_layout;
     const auto* impl = read_at<const void*>(object, layout.impl_offset);
-    const auto requires_grad = [&] {
+    const auto may_have_derivative = [&] {
       PyObject* descriptor = library.requires_grad.ptr();
       return read_at<const void*>(impl, layout.autograd_offset) != nullptr &&
-             owned(Py_TYPE(descriptor)->tp_descr_get(descriptor, object, nullptr)).is(Py_True);
+             (is_forward_mode_on(library) ||
+              owned(Py_TYPE(descriptor)->tp_descr_get(descriptor, object, nullptr)).is(Py_True));
     };
-    if ((read_at<uint64_t>(impl, layout.keys_offset) & layout.lazy_mask) == 0 && !requires_grad()) return;
+    if ((read_at<uint64_t>(impl, layout.keys_offset) & layout.lazy_mask) == 0 && !may_have_derivative()) return;
   }
   const std::string why = nb::str(library.objection(nb::handle(object))).c_str();
   if (!why.empty()) label.refuse(ACCY_ERROR_ARGUMENT_TYPE, why);

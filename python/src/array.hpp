@@ -7,12 +7,15 @@ namespace accy::python {
 
 class Array {
  public:
+  // What a call does with an array. No other thread can reach one that it has allocated.
+  enum class Use { kRead, kWritten, kAllocated };
+
   // Refuses an array whose elements are not simply its bytes in C order.
-  Array(PyObject* given, const Label& label);
+  Array(PyObject* given, Use use, const Label& label);
   Array(const Array&) = delete;
 
   size_t bytes() const;
-  // The buffer protocol's description of its elements if they are records with named fields; else null.
+  // The buffer protocol's description of its elements if they are records, and not raw bytes; else null.
   const char* record_format() const;
 
   PyObject* const object;
@@ -37,7 +40,8 @@ class Array {
 
   void read_numpy(const Label& label);
   void read_buffer(const Label& label);
-  void read_exchange(const Label& label);
+  void hold_storage();
+  void read_exchange(Use use, const Label& label);
   void read_capsule(const Label& label);
   void read_managed(const dlpack::ManagedTensor& managed, const Label& label);
   void read_tensor(const dlpack::Tensor& tensor, const Label& label);
@@ -46,6 +50,7 @@ class Array {
   bool is_empty() const;
 
   Hold hold_;
+  nb::object storage_;  // a PyTorch tensor's
 };
 
 }  // namespace accy::python

@@ -36,8 +36,8 @@ class Arrays {
   Arrays(const Arrays&) = delete;
   ~Arrays() { std::destroy_n(items_, count_); }
 
-  const Array& add(PyObject* object, const Label& label) {
-    const Array* added = new (&items_[count_]) Array(object, label);
+  const Array& add(PyObject* object, Array::Use use, const Label& label) {
+    const Array* added = new (&items_[count_]) Array(object, use, label);
     ++count_;
     return *added;
   }
@@ -86,7 +86,8 @@ class Call {
     size_t first = count_;
     for (size_t position = 0; position < count_; ++position) {
       if (!is_given_array(position)) continue;
-      const Array& array = take_array(position, given_[position]);
+      const bool is_input = kernel_.arguments()[position].access == ACCY_ACCESS_IN;
+      const Array& array = take_array(position, given_[position], is_input ? Array::Use::kRead : Array::Use::kWritten);
       args_[position].type = array.type;
       shapes_[position] = array.shape;
       if (first == count_) {
@@ -141,7 +142,7 @@ class Call {
     std::vector<nb::object> outputs;
     for (size_t position = 0; position < count_; ++position) {
       if (!is_left_out_output(position)) continue;
-      const Array& array = take_array(position, outputs.emplace_back(allocate(position)).ptr());
+      const Array& array = take_array(position, outputs.emplace_back(allocate(position)).ptr(), Array::Use::kAllocated);
       if (array.place != place_) refuse_place(position, "the call runs on " + place_name(place_));
       args_[position].length = array.bytes() / accy_type_size(args_[position].type);
     }
@@ -169,8 +170,8 @@ class Call {
     return args_[position].kind == ACCY_ARG_MISSING && kernel_.arguments()[position].access == ACCY_ACCESS_OUT;
   }
 
-  const Array& take_array(size_t position, PyObject* object) {
-    const Array& array = arrays_.add(object, kernel_.label(position));
+  const Array& take_array(size_t position, PyObject* object, Array::Use use) {
+    const Array& array = arrays_.add(object, use, kernel_.label(position));
     args_[position].kind = array.is_writable ? ACCY_ARG_BUFFER : ACCY_ARG_CONST_BUFFER;
     args_[position].value = array.address;
     return *(array_at_[position] = &array);
@@ -190,7 +191,7 @@ class Call {
     const Label label = kernel_.label(position);
     if (!is_by_address(type)) return number_bits(given_[position], type, label);
     if (!is_struct(type)) return scalars_.add_vector(given_[position], type, label);
-    const Array record(given_[position], label);
+    const Array record(given_[position], Array::Use::kRead, label);
     if (record.place != kHost || (record.type != type && record.type != ACCY_U8) ||
         record.bytes() != accy_type_size(type)) {
       label.refuse(ACCY_ERROR_ARGUMENT_TYPE, "must be one " + type_name(type) + " on the host: a record, or its bytes");

@@ -73,7 +73,10 @@ size_t Kernel::position_of(PyObject* keyword) const {
   for (size_t position = 0; position < keywords_.size(); ++position) {
     if (keywords_[position].is(keyword)) return position;
   }
-  const std::string given = nb::borrow<nb::str>(keyword).c_str();
+  Py_ssize_t length = 0;
+  const char* text = PyUnicode_AsUTF8AndSize(keyword, &length);
+  if (text == nullptr) throw nb::python_error();
+  const std::string given(text, length);
   for (size_t position = 0; position < keywords_.size(); ++position) {
     if (given == arguments_[position].name || keywords_[position].equal(nb::handle(keyword))) return position;
   }
@@ -100,18 +103,19 @@ const accy::Kernel& Kernel::load(Variant& variant) const {
 
 void Kernel::check_fields(Variant& variant, size_t position, const Array& array) const {
   const char* format = array.record_format();
-  if (format == nullptr || variant.good_records.contains({position, format})) return;
+  if (format == nullptr || variant.good_records.contains({position, &array.library, format})) return;
   const accy_argument_info& argument = variant.arguments[position];
   const accy_entry* entry = accy_signature_entry(variant.signature.get(), 0);
   nb::list fields;
   for (accy_field_info it; (it = accy_entry_field(entry, argument.name, fields.size())).name != nullptr;) {
-    fields.append(nb::make_tuple(it.name, it.type, it.bit_offset / 8));
+    fields.append(nb::make_tuple(it.name, it.type, it.bit_offset));
   }
   // Records may also stand for a vector.
   if (!is_struct(argument.type)) fields.append(nb::make_tuple("", type_name(argument.type).c_str(), 0));
   const std::string why = nb::str(helper("accy._records", "mismatch")(nb::handle(array.object), fields)).c_str();
   if (!why.empty()) label(position).refuse(ACCY_ERROR_ARGUMENT_TYPE, why);
-  variant.good_records.emplace(position, format);
+  // A view's type does not tell whose records it shows.
+  if (!PyMemoryView_Check(array.object)) variant.good_records.emplace(position, &array.library, format);
 }
 
 // A bundle that lacks the default may still have an entry that the arrays' types choose.

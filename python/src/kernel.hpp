@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 #include <span>
+#include <tuple>
 #include <vector>
 
 #include "array.hpp"
@@ -24,8 +25,9 @@ struct Variant {
   std::vector<accy_argument_info> arguments;
   Inference inference;
   accy::Kernel loaded;  // null until the first launch
-  // The records that were found to have an argument's fields: its position, and their format.
-  std::set<std::pair<size_t, std::string>> good_records;
+  // The records that were found to have an argument's fields: its position, their Python type and their format. The
+  // format alone will not do, since ctypes leaves bit-fields and unions out of it.
+  std::set<std::tuple<size_t, const Library*, std::string>> good_records;
 };
 
 // Python's lock guards all of this. A variant never moves, so a call can use one while other threads add theirs.

@@ -60,11 +60,14 @@ Library::Library(nb::handle array_type) : type(nb::borrow(array_type)) {
   export_capsule = member("export_capsule");
   empty = member("empty");
   current_stream = member("current_stream");
+  gpu_of = member("gpu_of");
   if (const nb::object writable = member("is_writable")) is_writable = nb::cast<bool>(writable);
   requires_grad = member("requires_grad");
+  forward_ad_globals = member("forward_ad_globals");
+  storage_of = member("storage_of");
   is_numpy = nb::cast<bool>(member("is_numpy"));
   if (const nb::object layout = member("tensor_layout")) {
-    tensor_layout = std::bit_cast<TensorLayout>(nb::cast<std::array<uint64_t, 5>>(layout));
+    tensor_layout = std::bit_cast<TensorLayout>(nb::cast<std::array<uint64_t, 7>>(layout));
   }
   objection = member("objection");
   mark_written = member("mark_written");

@@ -14,7 +14,7 @@ constexpr int kHost = -1;
 
 // As accy/_tensor_layout.py finds it.
 struct TensorLayout {
-  uint64_t impl_offset, autograd_offset, keys_offset, lazy_mask;
+  uint64_t impl_offset, autograd_offset, keys_offset, lazy_mask, storage_offset, storage_object_offset;
   void (*describe)(const void* tensor, dlpack::Tensor* out, bool read_only);  // may be null
 };
 
@@ -36,10 +36,10 @@ struct Library {
   nb::object type;
   std::string refusal;
   const dlpack::ExchangeApi* exchange = nullptr;
-  nb::object export_capsule, empty, current_stream;
+  nb::object export_capsule, empty, current_stream, gpu_of;
   std::optional<bool> is_writable;
   bool is_numpy;
-  nb::object requires_grad, objection, mark_written;
+  nb::object requires_grad, forward_ad_globals, storage_of, objection, mark_written;
   std::optional<TensorLayout> tensor_layout;
 };
 

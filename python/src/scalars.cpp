@@ -10,7 +10,7 @@ namespace {
 [[noreturn]] void refuse_range(PyObject* value, accy_type type, const Label& label) {
   // Python will not print an integer of thousands of digits.
   const bool is_huge = PyLong_Check(value) && nb::cast<size_t>(nb::handle(value).attr("bit_length")()) > 128;
-  label.refuse(ACCY_ERROR_OUT_OF_RANGE, std::string("is ") + (is_huge ? "an integer" : nb::repr(value).c_str()) +
+  label.refuse(ACCY_ERROR_OUT_OF_RANGE, std::string("is ") + (is_huge ? "a huge number" : nb::repr(value).c_str()) +
                                             ", which is out of range for " + type_name(type));
 }
 
@@ -69,7 +69,9 @@ uint64_t ScalarStore::add_bytes(uint64_t address, size_t bytes) {
 }
 
 uint64_t ScalarStore::add_vector(PyObject* lanes, accy_type type, const Label& label) {
-  if (PySequence_Size(lanes) != lanes_of(type)) {
+  // Python would give each byte as a number, where the caller means the vector's memory.
+  const bool is_bytes = PyBytes_Check(lanes) || PyByteArray_Check(lanes) || PyMemoryView_Check(lanes);
+  if (is_bytes || PySequence_Size(lanes) != lanes_of(type)) {
     PyErr_Clear();
     label.refuse(ACCY_ERROR_ARGUMENT_TYPE, "must be a scalar of " + type_name(type) + ": a sequence of " +
                                                std::to_string(lanes_of(type)) + " numbers");

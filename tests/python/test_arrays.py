@@ -7,6 +7,7 @@ import sys
 import numpy as np
 import pytest
 
+from accy._records import mismatch
 from producers import COPIED, CUDA, PINNED, READ_ONLY, ROCM, OldProducer, Producer, exchange_library
 from support import ARGUMENT_TYPE, MISALIGNED, OVERLAP, SHAPE, refuses
 
@@ -180,6 +181,40 @@ def test_jax(echo):
             echo(data, data=copied, value=0)
 
 
+def ctype(base, *fields):
+    return type("Record", (base,), {"_fields_": fields})
+
+
+@pytest.mark.parametrize(
+    ("member", "good", "bad"),
+    [
+        ("pointer to f32", "u8 i8", "f8 S8"),
+        ("enum of 4 bytes {A = 0}", "u4 i4", "f4 S4"),
+        ("i8", "i1 u1 S1", "?"),
+        ("u16", "u2", "i2 f2 S2"),
+        ("bool", "?", "u1 S1"),
+        ("f16", "f2 u2", "i2"),
+        ("bf16", "u2", "f2"),
+        ("u32:3", "u4 u1", "f4"),
+    ],
+)
+def test_kinds_that_stand_for_a_member(member, good, bad):
+    kinds = f"{good} {bad}".split()
+    assert [it for it in kinds if not mismatch(np.zeros(1, [("a", it)]), [("a", member, 0)])] == good.split()
+
+
+def test_members_that_are_bit_fields_unions_or_text():
+    bits = ctype(ctypes.Structure, ("a", ctypes.c_uint, 3), ("b", ctypes.c_uint, 4))()
+    assert not mismatch(bits, [("a", "u32:3", 0), ("b", "u32:4", 3)])
+    assert mismatch(bits, [("a", "u32:4", 0), ("b", "u32:3", 4)])
+    union = [("i", "i32", 0), ("f", "f32", 0)]
+    assert not mismatch(ctype(ctypes.Union, ("i", ctypes.c_int), ("f", ctypes.c_float))(), union)
+    assert not mismatch(np.zeros(1, [("f", "f4")]), union)
+    assert mismatch(np.zeros(1, [("u", "u4")]), union)
+    assert not mismatch(np.zeros(1, [("name", "S4")]), [("name[3]", "i8", 24)])
+    assert not mismatch(ctype(ctypes.Structure, ("p", ctypes.POINTER(ctypes.c_float)))(), [("p", "pointer", 0)])
+
+
 class TestRecords:
     steps = np.array([(2, (0, 3), 0), (1, (0, 5), 0)], STEP)
     start = np.array((0, (100, 200), 0), STEP)
@@ -192,7 +227,7 @@ class TestRecords:
         class Step(ctypes.Structure):
             _fields_ = (("count", ctypes.c_int), ("size", ctypes.c_float * 2), ("unused", ctypes.c_int))
 
-        renamed = self.steps.view([("n", "i4"), ("width", "f4"), ("height", "f4"), ("rest", "u4")])
+        renamed = self.steps.view([("n", "i4"), ("width", "f4"), ("height", "f4"), ("rest", "i4")])
         for steps in (self.steps, renamed, self.steps.view("V16"), self.steps.view("uint8").reshape(2, 16)):
             np.testing.assert_array_equal(self.walk(kernels, steps=steps), self.expected)
         for start in (self.start[()], self.start.tobytes(), Step(0, (100, 200))):
@@ -205,7 +240,7 @@ class TestRecords:
 
     def test_outputs_are_aligned(self, kernels):
         outputs = [self.walk(kernels) for _ in range(20)]
-        assert {it.ctypes.data % 64 for it in outputs} == {0}
+        assert {it.ctypes.data % 256 for it in outputs} == {0}
 
     @pytest.mark.parametrize(
         "fields",
@@ -213,7 +248,7 @@ class TestRecords:
             [("size", "f4", 2), ("count", "i4"), ("unused", "i4")],
             [("unused", "i4"), ("size", "f4", 2), ("count", "i4")],
             [("count", ">i4"), ("size", "f4", 2), ("unused", "i4")],
-            [("count", "f4"), ("size", "f4", 2), ("unused", "i4")],
+            *([("count", kind), ("size", "f4", 2), ("unused", "i4")] for kind in ("f4", "u4", "S4")),
         ],
     )
     def test_other_fields_of_the_same_size(self, kernels, fields):
@@ -223,12 +258,30 @@ class TestRecords:
         with refuses(ARGUMENT_TYPE, "'start' has .* at byte 0"):
             self.walk(kernels, start=np.zeros((), fields))
 
+    def test_each_element_of_a_member_array(self, kernels):
+        with refuses(ARGUMENT_TYPE, r"'steps' has b \('<i4'\) at byte 4"):
+            self.walk(kernels, steps=np.zeros(2, [("a", "i4"), ("b", "i4"), ("c", "f4"), ("d", "i4")]))
+
+    @pytest.mark.parametrize("wrap", [lambda it: it, memoryview])
+    def test_bit_fields_and_unions_of_ctypes(self, kernels, wrap):
+        rest = (("size", ctypes.c_float * 2), ("unused", ctypes.c_int))
+        step = ctype(ctypes.Structure, ("count", ctypes.c_int), *rest)
+        self.walk(kernels, steps=wrap((step * 2)()), start=wrap(step()))
+        for other in (
+            ctype(ctypes.Structure, ("count", ctypes.c_int, 3), *rest),
+            ctype(ctypes.Union, ("a", ctypes.c_double * 2)),
+            ctype(ctypes.Union, ("step", step), ("a", ctypes.c_double * 2)),
+        ):
+            for name, value in (("steps", (other * 2)()), ("start", other())):
+                with refuses(ARGUMENT_TYPE, f"'{name}' has .* at byte 0, where the kernel has count"):
+                    self.walk(kernels, **{name: wrap(value)})
+
     def test_wrong_scalars_and_lanes(self, kernels):
         with refuses(ARGUMENT_TYPE, r"'points' has y \('<i4'\) at byte 4, where the kernel has a lane \(f32x2\)"):
             self.walk(kernels, points=np.zeros(2, [("x", "f4"), ("y", "i4")]))
         for start in (self.steps, b"short", np.zeros(4, "float32")):
             with refuses(ARGUMENT_TYPE, "'start' must be one struct of 16 bytes"):
                 self.walk(kernels, start=start)
-        for origin in (1.0, (1, 2, 3), "ab"):
+        for origin in (1.0, (1, 2, 3), "ab", b"ab", bytearray(2), memoryview(b"ab")):
             with refuses(ARGUMENT_TYPE, "'origin' must be a scalar of f32"):
                 self.walk(kernels, origin=origin)

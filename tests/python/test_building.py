@@ -66,6 +66,14 @@ def test_failures_have_the_program_s_words(source):
         accy.build(MANIFEST, **QUICK)
 
 
+@pytest.mark.usefixtures("source")
+def test_numpy_s_values_in_a_manifest():
+    instance = {"family": "test.rows", "dtype": np.dtype("float32"), "scaled": np.False_}
+    assert sum_of_ones(accy.build({**MANIFEST, "instances": [instance]}, **QUICK)) == 3
+    with refuses(USAGE, r"'instances\[0\].dtype' must be a string, .* but is dtype"):
+        accy.build({"instances": [{"family": "test.rows", "scaled": np.int64(1), "dtype": np.dtype(">f4")}]})
+
+
 def test_the_command():
     def run(*words):
         return subprocess.run([sys.executable, "-m", "accy", *words], capture_output=True, text=True, check=False)

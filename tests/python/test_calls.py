@@ -118,7 +118,7 @@ def test_floats_are_rounded_but_never_overflow(echo, dtype):
         copied, scalar = echo(data=data, value=value)
         assert (copied.dtype, copied.tobytes()) == (dtype, data.tobytes())
         assert scalar.tobytes() == np.array(float(value), dtype).tobytes()
-    for value in (2 * int(largest), -2 * int(largest)):
+    for value in (2 * int(largest), -2 * int(largest), np.longdouble("1e400"), Fraction(-(10**400), 3)):
         with refuses(OUT_OF_RANGE, "'value' is .* out of range"):
             echo(data=data, value=value)
     for value in (1j, np.complex64(1), "1", data[:1], np.ma.masked, np.timedelta64(1, "ns")):
@@ -153,6 +153,26 @@ def test_parameters_and_targets(kernels):
         kernels.kernel("rows_f32", scaled=True)
     with refuses(USAGE, "one word"):
         kernels.kernel("test.rows", dtype="f32,scaled=true")
+
+
+def test_parameters_of_numpy_s_types(kernels):
+    plain = kernels.kernel("test.rows", dtype="f32", scaled=True)
+    for dtype in (np.float32, np.dtype("float32")):
+        assert kernels.kernel("test.rows", dtype=dtype, scaled=np.True_) is plain
+
+
+def test_a_nul_does_not_end_a_name(bundles, affine):
+    file = bundles / "python_affine.accy"
+    for attempt in (
+        lambda: accy.load(f"{file}\0x"),
+        lambda: accy.load(file, tuning=f"{file}\0x"),
+        lambda: accy.build("kernels.yaml\0x"),
+        lambda: accy.build({"families": "kernels\0x"}),
+    ):
+        with refuses(USAGE, "has a NUL"):
+            attempt()
+    with refuses(USAGE, "no argument"):
+        affine(floats(0), in_=floats(1), **{"a\0x": 1})
 
 
 def test_devices(kernels, affine_bundle):

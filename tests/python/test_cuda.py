@@ -106,22 +106,24 @@ def test_a_library_that_names_no_stream_is_waited_for(affine, library, producer,
     assert (log.calls.index("cuStreamSynchronize") < log.calls.index("cuLaunchKernel")) == (stream != LEGACY)
 
 
-def test_cupy_s_interface(affine, library, monkeypatch):
+@pytest.mark.parametrize("memory", [CUDA, MANAGED])
+def test_cupy_s_interface(affine, library, monkeypatch, memory):
     current = [0]
 
     class Device(contextlib.AbstractContextManager):
         def __init__(self, gpu):
-            self.gpu = gpu
+            self.id = gpu
 
         def __enter__(self):
-            current.append(self.gpu)
+            current.append(self.id)
 
         def __exit__(self, *_):
             current.pop()
 
     class Array(Producer):
         def __init__(self, array, device):
-            super().__init__(array, device, legacy=True)
+            # CuPy's capsule has device 0 for managed memory, on whichever GPU.
+            super().__init__(array, (MANAGED, 0) if memory == MANAGED else device, legacy=True)
             self.place, self.device = device, Device(device[1])
 
         def __dlpack_device__(self):

@@ -1,6 +1,11 @@
 """PyTorch's tensors in direct calls, and kernels as its operators."""
 
+import ctypes
 import os
+import shutil
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -120,6 +125,40 @@ def test_a_lazy_clone_is_not_written_through(affine):
     assert original.tolist() == [0, 0]
 
 
+def test_a_lazy_clone_is_read_in_place(affine):
+    original = torch.ones(2)
+    clone = original._lazy_clone()
+    assert affine(torch.zeros(2), in_=clone).tolist() == [2, 2]
+    assert torch._C._data_address(clone) == torch._C._data_address(original)
+
+
+@pytest.mark.parametrize("was_passed_before", [False, True])
+def test_another_thread_cannot_free_a_call_s_storage(kernels, wrap, was_passed_before):
+    handshake, flags = kernels["test.handshake"], wrap(torch.tensor([0, 1], dtype=torch.int32)).detach()
+    flags.data = flags.clone()  # so that no view's base has its storage
+    if was_passed_before:
+        handshake(flags)
+    flags.zero_()
+    memory = (ctypes.c_int * 2).from_address(flags.data_ptr())
+    with ThreadPoolExecutor() as pool:
+        call = pool.submit(handshake, flags)
+        while memory[0] == 0 and not call.done():
+            time.sleep(0.001)
+        storage = torch.multiprocessing.reductions.StorageWeakRef(flags.untyped_storage())
+        flags.data = torch.zeros(2, dtype=torch.int32)
+        was_freed = storage.expired()
+        memory[1] = 1
+        call.result()
+    assert (was_freed, storage.expired()) == (False, True)
+
+
+def test_outputs_are_aligned(kernels):
+    steps = torch.zeros(3, 16, dtype=torch.uint8)
+    outputs = [kernels["test.records"](steps=steps, origin=(1, 2), start=bytes(16)) for _ in range(20)]
+    assert {(it.data_ptr() % 256, it.storage_offset()) for it in outputs} == {(0, 0)}
+    assert [it.tolist() for it in outputs] == [[[1, 2]] * 3] * 20
+
+
 def test_tensors_whose_values_are_not_in_memory(affine):
     ones = torch.ones(2)
     fake = torch._subclasses.FakeTensorMode().from_tensor(torch.ones(5000))[-2:]
@@ -205,6 +244,75 @@ def test_compiled_code_drops_no_gradient(ops):
             torch.compile(model, backend="aot_eager")(torch.ones(2, requires_grad=True))
 
 
+@pytest.fixture(params=["default", "new"])
+def doubled(request, ops):
+    def in_place(x):
+        products = torch.empty_like(x)
+        ops.test_affine(torch.zeros(2), products, x)
+        return products
+
+    return in_place if request.param == "default" else lambda x: ops.test_affine.new(torch.zeros(2), x)
+
+
+def test_torch_func_drops_no_derivative(doubled):
+    func, x = torch.func, torch.ones(2)
+    for transform in (func.grad, func.jacrev, func.jacfwd, func.hessian):
+        with refuses(ARGUMENT_TYPE, "'in_' (requires a gradient|has a forward-mode tangent)"):
+            transform(lambda it: (doubled(it) + it).sum())(x)
+    # The derivative is that of the outer transform alone.
+    with refuses(ARGUMENT_TYPE, "'in_' has a forward-mode tangent"):
+        func.jvp(lambda outer: func.grad(lambda it: (doubled(outer) * it).sum())(x), (x,), (x,))
+    for transform in (func.grad, func.jacfwd):
+        assert transform(lambda it: (doubled(it.detach()) * it).sum())(x).tolist() == [2, 2]
+
+
+def test_a_tangent_is_never_dropped(affine, doubled, wrap):
+    forward_ad = torch.autograd.forward_ad
+    with forward_ad.dual_level(), torch.no_grad():
+        dual = forward_ad.make_dual(torch.ones(2), torch.ones(2))
+        for call in (doubled, lambda x: affine(torch.zeros(2), in_=x), lambda y: affine(y, in_=torch.ones(2))):
+            for tensor in (wrap(dual), dual[:]):
+                with refuses(ARGUMENT_TYPE, "has a forward-mode tangent"):
+                    call(tensor)
+            assert call(torch.ones(3)[1:]).tolist() == [2, 2]
+
+
+def test_a_function_of_one_s_own_has_both_derivatives(doubled):
+    class Doubled(torch.autograd.Function):
+        forward = staticmethod(doubled)
+        setup_context = staticmethod(lambda *_: None)
+        backward = jvp = staticmethod(lambda _, it: 2 * it)
+
+    x, forward_ad = torch.ones(2), torch.autograd.forward_ad
+    assert torch.func.grad(lambda it: Doubled.apply(it).sum())(x).tolist() == [2, 2]
+    assert torch.func.jvp(Doubled.apply, (x,), (x,))[1].tolist() == [2, 2]
+    with forward_ad.dual_level():
+        assert forward_ad.unpack_dual(Doubled.apply(forward_ad.make_dual(x, x))).tangent.tolist() == [2, 2]
+
+
+def test_the_compile_cache_s_key_follows_the_kernel(bundles, affine, tmp_path):
+    def tag_of(kernel):
+        accy.torch.register({"changing": kernel}, "cached")
+        with torch.compiler.config.patch(cache_key_tag="mine"), torch._subclasses.FakeTensorMode():
+            torch.ops.cached.changing(torch.empty(2), torch.empty(2), torch.empty(2))
+            tag = torch.compiler.config.cache_key_tag
+        accy.torch._libraries.pop()._destroy()
+        return tag
+
+    def echo(**parameters):
+        return accy.load(bundles / "python_kernels.accy").kernel("test.echo", **parameters)
+
+    # Only an output's shape differs, which the schema does not show.
+    family = shutil.copytree(Path(__file__).parent / "families/echo", tmp_path / "echo") / "family.yaml"
+    family.write_text(family.read_text().replace("shape: []", "shape: [1]"))
+    manifest = {"families": tmp_path, "instances": [{"family": "test.echo", "dtype": "f32"}]}
+    rebuilt = accy.build(manifest, architectures="cpu", options="--cpu-levels=baseline")["test.echo"]
+    tags = [tag_of(it) for it in (echo(), echo(dtype="f32"), rebuilt, affine)]
+    assert len(set(tags)) == len(tags)
+    assert tag_of(echo()) == tags[0]
+    assert tags[0].startswith("mine")
+
+
 def test_a_gradient_of_one_s_own(kernels):
     accy.torch.register({"rows": kernels["test.rows"]}, "differentiable")
 
@@ -217,6 +325,8 @@ def test_a_gradient_of_one_s_own(kernels):
         table = torch.ones(2, 3, requires_grad=True)
         function(table).backward()
         assert table.grad.tolist() == [[2, 1, 1]] * 2
+    with refuses(ARGUMENT_TYPE, "'table' has a forward-mode tangent"):
+        torch.func.jacfwd(loss)(torch.ones(2, 3))
 
 
 def test_a_direct_call_in_compiled_code_runs_outside_the_graph(affine):

@@ -3,7 +3,7 @@ summary: points[i] = origin + steps[i].count * steps[i].size[1] + start.size, wi
 types:
   Step: {header: step.h}
 arguments:
-  - {name: points, out: f32x2, shape: [n], align: 64}
+  - {name: points, out: f32x2, shape: [n], align: 256}
   - {name: steps, in: Step, shape: [n]}
   - {name: n, scalar: u32, axis: n}
   - {name: origin, scalar: f32x2}
