@@ -40,7 +40,7 @@ bool describe_tensor(const TensorLayout& layout, PyObject* object, bool read_onl
 // Whether any tensor can have a tangent now.
 bool is_forward_mode_on(const Library& library) {
   static PyObject* const name = PyUnicode_InternFromString("_current_level");
-  PyObject* level = PyDict_GetItem(library.forward_ad_globals.ptr(), name);
+  PyObject* level = PyDict_GetItemWithError(library.forward_ad_globals.ptr(), name);
   return level == nullptr || PyLong_AsLong(level) >= 0;
 }
 
