@@ -190,6 +190,9 @@ class Kernel {
     launch({Argument(arguments)...});
   }
 
+  // Only the scalars count.
+  std::size_t workspace_size(const std::vector<Argument>& arguments) const;
+
   // Checks that the call fails with `status` and writes nothing. Returns the message.
   std::string check_refuses(accy_status status, const std::vector<Argument>& arguments) const;
 

@@ -92,6 +92,15 @@ void Kernel::launch(const std::vector<Argument>& arguments) const {
   launch_and_deliver(handle_.get(), shifted);
 }
 
+std::size_t Kernel::workspace_size(const std::vector<Argument>& arguments) const {
+  std::vector<accy_arg> args;
+  args.reserve(arguments.size());
+  for (const Argument& argument : arguments) args.push_back(argument.arg);
+  std::size_t bytes = 0;
+  check(accy_kernel_workspace_size(handle_.get(), args.data(), args.size(), &bytes));
+  return bytes;
+}
+
 std::string Kernel::check_refuses(accy_status status, const std::vector<Argument>& arguments) const {
   Call call(handle_.get(), prepared(name_, arguments, shift_));
   call.upload();
