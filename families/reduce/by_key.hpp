@@ -97,7 +97,8 @@ Runs<S> pack_runs(const scan::Chunk<K> chunk, const T* values, bool is_last, con
       const auto is_end = mask_of(d, ends[v]);
       const auto in_first_run = mask_of(d, ends[v] ^ (ends[v] - 1));
       const auto own = scan_runs(d, terms[v], ~ends[v] << 1);
-      const auto sums = hn::IfThenElse(in_first_run, hn::Add(own, open_sums), own);
+      // Every sum starts from +0, as on the GPU, so that none is -0.
+      const auto sums = hn::Add(own, hn::IfThenElseZero(in_first_run, open_sums));
       open_sums = scan::last_lane(d, hn::IfThenZeroElse(is_end, sums));
       hn::StoreU(compaction::compress(dk, keys[v], hn::RebindMask(dk, is_end)), dk, packed.keys + ended);
       hn::StoreU(compaction::compress(d, sums, is_end), d, packed.sums + ended);

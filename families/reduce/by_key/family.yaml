@@ -6,6 +6,7 @@ description: |
   group-by. The count stays on the device, so a call can be captured in a graph and replayed on new data.
 
   Integers wrap. f32 sums are kept in f64, and rounded once. A NaN or an infinity reaches only its own run's sum.
+  Sums start from +0, so a run of −0 gives +0.
 
   The order of the additions is open, so devices agree on the last bit only where a sum is exact before it is rounded.
   On one device an entry gives the same bits on every run, whatever the buffers' alignment or the number of CPU threads.

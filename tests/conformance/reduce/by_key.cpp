@@ -127,6 +127,17 @@ TEST_CASE("by_key: an edge value reaches only its own run") {
   });
 }
 
+TEST_CASE("by_key: a run of -0 sums to +0") {
+  Random random = seeded();
+  for_each_entry(Kernel::every(kByKey), [&]<typename T>(const Kernel& kernel, T) {
+    if (std::is_integral_v<T>) return;
+    for (const std::size_t longest : {1, 5, 2000}) {
+      const Lengths lengths = random_lengths(random, 4000, longest);
+      check_same(run_sums(kernel, lengths, std::vector<T>(4000, -T{0})), std::vector<T>(lengths.size()));
+    }
+  });
+}
+
 TEST_CASE("by_key: float bits depend on neither the run nor the alignment") {
   Random random = seeded();
   for_each_entry(Kernel::every(kByKey), [&]<typename T>(const Kernel& kernel, T) {
