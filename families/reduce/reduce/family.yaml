@@ -15,7 +15,7 @@ target: accy.kernel.reduce.reduce_family_{op}_{dtype}
 parameters:
   op: {values: [sum, min, max, dot], summary: What to compute.}
   dtype: {values: [f32, f64, i32, i64], summary: The element type.}
-  threads: {default: 512, min: 32, max: 1024, tune: [256, 512, 1024], summary: The most threads in a block.}
+  threads: {default: 512, min: 32, max: 1024, tune: [256, 512, 1024], summary: "The most threads in a block, for more than 16 KiB of elements."}
   vectors: {default: 8, min: 2, max: 8, tune: [4, 6, 8], summary: 16-byte loads that a thread has in flight.}
 arguments:
   - {name: dst, out: dtype, shape: [1], summary: The result.}
@@ -33,6 +33,8 @@ let:
   tiles: ceil_div(extent, warps * warp_items)
   most_blocks: min(sm_count * (1024 / threads), 4096)
   blocks: clamp(tiles, 1, most_blocks)
+  short_threads: 1024
+  short_items: 16 / sizeof(dtype)
 require:
   - {check: threads % 32 == 0, message: threads must be a multiple of 32}
   - {check: tiles <= 2147483647, message: the extent exceeds 2^31 tiles}
@@ -40,16 +42,23 @@ scratch:
   - {name: partials, type: partial_type, shape: [most_blocks]}
 source: kernels.cu
 steps:
-  - kernel: accy::reduce::reduce_tiles<accy::reduce::Op::{op}, {dtype}, {threads}, {loads}>
-    grid: [blocks]
-    block: [32 * warps]
-    args: [dst, partials, data, other_or_null, extent, u32(tiles)]
-  - when: blocks > 1
-    kernel: accy::reduce::reduce_partials<accy::reduce::Op::{op}, {dtype}>
-    grid: [1]
-    block: ["32 * ceil_div(blocks, 4 * 32)"]
-    args: [dst, partials, u32(blocks)]
-    overlap: true
+  - cases:
+      - when: extent <= short_threads * short_items
+        kernel: accy::reduce::reduce_short<accy::reduce::Op::{op}, {dtype}, {short_threads}, {short_items}>
+        grid: [1]
+        block: [short_threads]
+        args: [dst, data, other_or_null, u32(extent)]
+      - otherwise:
+          - kernel: accy::reduce::reduce_tiles<accy::reduce::Op::{op}, {dtype}, {threads}, {loads}>
+            grid: [blocks]
+            block: [32 * warps]
+            args: [dst, partials, data, other_or_null, extent, u32(tiles)]
+          - when: blocks > 1
+            kernel: accy::reduce::reduce_partials<accy::reduce::Op::{op}, {dtype}>
+            grid: [1]
+            block: ["32 * ceil_div(blocks, 4 * 32)"]
+            args: [dst, partials, u32(blocks)]
+            overlap: true
 cpu:
   source: cpu.cpp
   function: accy::reduce::reduce<accy::reduce::Op::{op}, {dtype}>

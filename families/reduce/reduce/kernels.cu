@@ -3,6 +3,17 @@
 
 namespace accy::reduce {
 
+// Combines `Count` values from get(first) on as a tree, so that few operations wait for each other.
+template <typename R, u32 Count, typename Get>
+ACCY_INLINE typename R::Partial combine_tree(Get get, u32 first = 0) {
+  if constexpr (Count == 1) {
+    return get(first);
+  } else {
+    const auto lower = combine_tree<R, Count / 2>(get, first);
+    return typename R::Combine{}(lower, combine_tree<R, Count - Count / 2>(get, first + Count / 2));
+  }
+}
+
 // Gives the first warp the result, in a block of any whole number of warps.
 template <typename R>
 ACCY_INLINE typename R::Partial combine_threads(typename R::Partial own) {
@@ -44,6 +55,34 @@ __global__ void __launch_bounds__(MaxThreads, resident_blocks(MaxThreads, 1024))
   } else {
     partials[blockIdx.x] = partial;
   }
+}
+
+// For an input so short that latency is all of its time. So the block has a fixed size, and nothing precedes the loads.
+// Shuffles are slow: the warps meet lane by lane, and only the first combines its lanes. The bound of one block
+// leaves it the registers to read them all at once.
+template <Op O, typename T, u32 Threads, u32 Items>
+__global__ void __launch_bounds__(Threads, 1) reduce_short(T* dst, const T* data, const T* other, u32 extent) {
+  using R = Reduction<O, T>;
+  __shared__ PartialOf<O, T> of_threads[Threads];
+  const T padding = R::result(R::kIdentity);
+  T values[Items], others[Items];
+  ACCY_UNROLL
+  for (u32 i = 0; i < Items; ++i) {
+    const bool is_there = threadIdx.x + i * Threads < extent;
+    values[i] = is_there ? (data + threadIdx.x)[i * Threads] : padding;
+    others[i] = is_there && O == Op::dot ? (other + threadIdx.x)[i * Threads] : padding;
+  }
+  PartialOf<O, T> own = R::kIdentity;
+  ACCY_UNROLL
+  for (u32 i = 0; i < Items; ++i) own = typename R::Combine{}(own, R::term(values[i], others[i]));
+  of_threads[threadIdx.x] = own;
+  __syncthreads();
+  if (warp_id() != 0) return;
+  const auto of_lane =
+      combine_tree<R, Threads / kWarpSize>([](u32 warp) { return of_threads[warp * kWarpSize + threadIdx.x]; });
+  const auto partial = warp_reduce(of_lane, typename R::Combine{});
+  const T result = R::result(partial);
+  if (threadIdx.x == 0) *dst = result;
 }
 
 // Takes one block, with a thread for every four partial results.

@@ -77,7 +77,7 @@ TEST_CASE("reduce: sizes around every boundary, at even and odd addresses") {
   for_each_entry(Kernel::every(kReduce), [&]<typename T>(const Kernel& kernel, T) {
     constexpr std::uint32_t kSize = sizeof(T);
     for (const std::uint32_t count :
-         boundary_sizes({32, 2048 / kSize, 32768 / kSize, 262144 / kSize}, 270000 / kSize)) {
+         boundary_sizes({32, 1024, 16384 / kSize, 65536 / kSize, 262144 / kSize}, 270000 / kSize)) {
       const Kernel placed = kernel.shifted(random.integer(0, 1));
       auto data = random_terms<T>(random, count);
       if (adds(kernel) && std::is_floating_point_v<T>) {
@@ -101,6 +101,15 @@ TEST_CASE("reduce: every two edge values, side by side and far apart") {
       std::vector<T> data(70000 / sizeof(T), -T{0});
       data[data.size() - 7] = first;
       check_reduce(kernel, data);
+    }
+  });
+}
+
+TEST_CASE("reduce: terms of -0 sum to +0") {
+  for_each_entry(Kernel::every(kReduce), [&]<typename T>(const Kernel& kernel, T) {
+    if (!adds(kernel) || std::is_integral_v<T>) return;
+    for (const std::size_t count : {1, 1024, 4096, 32768}) {
+      check_same(reduced(kernel, std::vector<T>(count, -T{0}), std::vector<T>(count, 1)), {T{0}});
     }
   });
 }
