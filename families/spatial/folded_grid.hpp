@@ -103,7 +103,7 @@ class FoldedGrid {
     const double product = a * b;
     const i64 whole = static_cast<i64>(product);
     if (static_cast<double>(whole) != product) return whole;
-    const double error = __builtin_fma(a, b, -product);
+    const double error = product_error(a, b);
     return whole - (whole > 0 && error < 0) + (whole < 0 && error > 0);
 #endif
   }

@@ -33,6 +33,15 @@ ACCY_INLINE T magnitude(T value) {
 #endif
 }
 
+// What rounding takes from the product.
+ACCY_INLINE double product_error(double a, double b) {
+#ifdef __CUDACC__
+  return fma(a, b, -times(a, b));
+#else
+  return __builtin_fma(a, b, -times(a, b));
+#endif
+}
+
 template <typename T, u32 Dims>
 ACCY_INLINE Point<T, Dims> operator+(Point<T, Dims> a, const Point<T, Dims>& b) {
   ACCY_UNROLL

@@ -1,7 +1,7 @@
 // The geometry of a periodic box, in f64, for the GPU and the CPU. A 2-D box is a 3-D one with a unit vector along z.
 #pragma once
 
-#include "../distance.hpp"
+#include "basis.hpp"
 
 namespace accy::spatial {
 
@@ -10,22 +10,26 @@ class Box {
  public:
   template <typename T>
   ACCY_INLINE Box(const T* box, u32 periodic_axes) : edges_{{}, {}, {0, 0, 1}} {
+    Point<double, Dims> rows[Dims];
     ACCY_UNROLL
     for (u32 axis = 0; axis < Dims; ++axis) {
       is_periodic[axis] = (periodic_axes >> axis & 1) != 0;
-      periods[axis] = is_periodic[axis] ? point_at<double, Dims>(box + axis * Dims) : Point<double, Dims>{};
+      rows[axis] = is_periodic[axis] ? point_at<double, Dims>(box + axis * Dims) : Point<double, Dims>{};
+      periods[axis] = {rows[axis], {}};
+      periods[axis].counts[axis] = is_periodic[axis] ? 1 : 0;
       ACCY_UNROLL
       for (u32 k = 0; k < Dims; ++k) edges_[axis][k] = box[axis * Dims + k];
     }
-    ACCY_UNROLL
-    for (u32 k = 0; k < Dims; ++k) {
-      is_free[k] = true;
-      ACCY_UNROLL
-      for (u32 axis = 0; axis < Dims; ++axis) is_free[k] &= periods[axis][k] == 0;
-      ACCY_UNROLL
-      for (u32 axis = 0; axis < Dims; ++axis) size += is_free[k] ? 0 : magnitude(edges_[axis][k]);
-    }
     is_regular = has_volume();
+    if (is_regular) reduce_basis(periods, rows);
+    ACCY_UNROLL
+    for (u32 axis = 0; axis < Dims; ++axis) {
+      ACCY_UNROLL
+      for (u32 k = 0; k < Dims; ++k) {
+        edges_[axis][k] = periods[axis].vector[k];
+        extents[k] += magnitude(edges_[axis][k]);
+      }
+    }
     square_open_edges();
   }
 
@@ -40,10 +44,9 @@ class Box {
     return unit;
   }
 
-  Point<double, Dims> periods[Dims];  // the rows, or zero for open axes
+  LatticeVector<Dims> periods[Dims];  // reduced, or zero for open axes
   bool is_periodic[Dims];
-  bool is_free[Dims];  // for each coordinate: no period changes it
-  double size = 0;     // at least the longest diagonal, leaving out free coordinates
+  Point<double, Dims> extents{};  // how far the periods spread each coordinate
   bool is_regular;
 
  private:
@@ -65,10 +68,6 @@ class Box {
   // An open edge has no part in the result. So each becomes one at right angles to the others, and where the periods
   // allow it along a coordinate axis: distances along that are exact however far out a point lies.
   ACCY_INLINE void square_open_edges() {
-    ACCY_UNROLL
-    for (u32 axis = 0; axis < Dims; ++axis) {
-      if (!is_periodic[axis]) edges_[axis] = {};
-    }
     ACCY_UNROLL
     for (u32 axis = 0; axis < Dims; ++axis) {
       if (is_periodic[axis]) continue;

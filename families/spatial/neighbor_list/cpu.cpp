@@ -112,7 +112,7 @@ void write_neighbors(const Lists lists, TagFormat<Dims> format, const GroupSearc
   search.run(slots, tape, [&](Run group, const Image<Dims>& image, const Batch& batch, const u64* hits) {
     Batch::Column<i32> candidates, chosen;
     batch.gather(candidates, points.tags);
-    const ListWriter<Dims, Periodic> writer(lists, format, image.shift);
+    const ListWriter<Dims, Periodic> writer(lists, format, search.space.shift_in_rows(image));
     for (u32 slot = group.begin; slot < group.end; ++slot, hits += batch.words()) {
       for (; fetched < smaller(slot + kLookAhead, slots.end); ++fetched) {
         writer.prefetch(entries[fetched - slots.begin].next, entries[fetched - slots.begin].end);

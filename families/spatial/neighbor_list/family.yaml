@@ -17,18 +17,23 @@ description: |
   that `positions[j] + S·box` is within the radius of `positions[i]`. Only `i` itself with `S` = 0 is left out. Points
   may lie outside the cell. The radius may exceed the cell, and a pair then appears once for each image. A pair may go
   either way if its distance is within rounding of the radius, at the scale of the box and the coordinates. Even so a
-  full list is symmetric. The time is as in open space, until the box is about a million radii wide.
+  full list is symmetric.
+
+  The search uses a *reduced* box: short vectors, nearly at right angles, that repeat space in the same way. Shifts still
+  count the rows of `box`. So at any skew the time is as in open space, until a periodic vector is about a million radii
+  long. From there cells grow along the coordinates in which it is that long. An open axis's vector costs nothing.
 
   All of `offsets` is −1, and nothing else is written, if:
 
   - The box is singular or not finite. Its volume must be at least 2⁻²⁰ of the product of its vectors' lengths, and those
-    between 10⁻⁴⁸ and 10⁴⁸. That holds for the vectors of open axes too.
+    between 10⁻⁴⁸ and 10⁴⁸. **An open axis needs a vector too**, though it has no part in the result. So replace a zero
+    row by a unit vector at right angles to the others: give the slab `diag(10, 10, 0)` as `diag(10, 10, 1)`. In ASE,
+    `cell.complete()` does that.
   - More than 65,536 images are in reach. Each periodic axis multiplies them by `2k + 1`, where `k` is the radius over the
-    box's height along that axis, with a margin of about 1.4%, rounded up.
-    A cube allows a radius of 18 edges.
-  - A finite point lies more than 2²⁸ boxes away along a periodic axis.
-  - A finite point lies more than 2¹⁴ radii (2⁴³ in f64) beyond the box in an open direction that is not that of a
-    coordinate axis.
+    reduced box's height along that axis, with a margin of about 1.4%, rounded up. A cube allows a radius of 18 edges.
+  - A finite point lies more than about 2²⁸ boxes, or 2⁴⁰ reduced boxes, away along a periodic axis.
+  - An open direction is not that of a coordinate axis, and a finite point lies too far along it. Up to 2¹⁴ radii from
+    the origin (2⁴³ in f64) is never too far.
 target: "accy.kernel.spatial.neighbor_list_family_{dims}d_{periodic ? 'periodic' : 'open'}_{pairs}_{dtype}"
 parameters:
   dims: {values: [3, 2], summary: Coordinates per point.}
@@ -70,9 +75,13 @@ let:
   shifts_or_null: "periodic ? shifts : null"
   axes: "periodic ? periodic_axes : 0"
   # Where the points alone would leave the GPU idle, a team of threads searches for each.
-  team: clamp(floor_pow2(512 * sm_count / max(count, 1)), 1, largest_team)
+  busy_threads: 512 * sm_count
+  team: clamp(floor_pow2(busy_threads / max(count, 1)), 1, largest_team)
   team_bits: bit_width(team - 1)
   searchers: round_up((count + 1) * team, 32)
+  # Unlike `searchers`, these never fall as the count grows, so a workspace serves all smaller calls too.
+  most_in_teams: round_up(min((count + 1) * largest_team, busy_threads + largest_team), 32)
+  most_searchers: max(searchers, most_in_teams)
   point_blocks: ceil_div(count, 256)
 require:
   - check: radius >= 0 && finite(dtype(radius * radius))
@@ -87,9 +96,9 @@ scratch:
   - {name: quads, type: u8, shape: ["ceil_div(count, quad_size)", quad_bytes]}
   - {name: labels, type: u8, shape: [count, label_bytes]}
   - {name: cells, type: u8, shape: [count, cell_bytes]}
-  - {name: within_list, type: u64, shape: ["team > 1 ? searchers : 0"]}
+  - {name: within_list, type: u64, shape: ["largest_team > 1 ? most_in_teams : 0"]}
   # The tape takes over once the placed points are sorted.
-  - {name: placed_then_tape, type: u8, shape: [searchers, "max(placed_bytes, 4 * taped_steps)"]}
+  - {name: placed_then_tape, type: u8, shape: [most_searchers, "max(placed_bytes, 4 * taped_steps)"]}
 source: kernels.cu
 steps:
   - kernel: accy::spatial::make_space<{dtype}, {dims}, {periodic}>

@@ -118,9 +118,8 @@ __global__ void __launch_bounds__(Threads, resident_blocks(Threads, kResidentWri
   const WarpSearch<T, Dims, Periodic> search({space, starts, quads, cells, count}, team, radius, half);
   LaneTape<Dims> tape(tapes, team.thread);
   tape.start_playing();
-  const Label<Periodic> own = labels[smaller(team.slot(), count - 1)];
+  const Label<Periodic>& own = labels[smaller(team.slot(), count - 1)];
   const u64 first_entry = offsets[own.point] + (team.size() > 1 ? within_list[team.thread] : 0);
-  if constexpr (Periodic) queues[warp_id()].homes[lane_id()] = own.home;
   WarpWriter<Dims, Periodic> writer{.neighbors = neighbors,
                                     .shifts = shifts,
                                     .capacity = capacity,
@@ -128,11 +127,12 @@ __global__ void __launch_bounds__(Threads, resident_blocks(Threads, kResidentWri
                                     .queues = queues[warp_id()],
                                     .next_entry = smaller(first_entry, capacity)};
   search.for_each_image([&](const Image<Dims>& image) {
+    if constexpr (Periodic) writer.start_image(own.home, space->shift_in_rows(image));
     search.for_each_step(image, [&](Run slots) {
       const u32 hits = tape.has_room() ? tape.play() : search.test(search.probe(image), slots);
-      writer.add(hits, search.first_slot(slots), image.shift);
+      writer.add(hits, search.first_slot(slots));
     });
-    writer.flush(image.shift);
+    writer.flush();
   });
 }
 

@@ -27,6 +27,7 @@ class Space<T, Dims, false> {
     visit(Image<Dims>{});
   }
 
+  ACCY_INLINE Point<i32, Dims> shift_in_rows(const Image<Dims>& /*image*/) const { return {}; }
   ACCY_INLINE Point<T, Dims> translation(const Image<Dims>& /*image*/) const { return {}; }
 
  private:
@@ -35,11 +36,15 @@ class Space<T, Dims, false> {
 
 // The box is centred on the origin, so moving a point into it costs no more precision than its coordinates have. Each
 // periodic axis is cut into a whole number of cells, and an open one is cut as open space is.
+//
+// The axes are those of the reduced basis. Only homes, and what shift_in_rows() returns, count the rows as given.
 template <typename T, u32 Dims>
 class Space<T, Dims, true> {
  public:
   static constexpr double kMostImages = 65536;
-  static constexpr double kFurthestHome = 0x1p28;  // so that no shift overflows
+  // So that no shift overflows.
+  static constexpr i64 kFurthestHome = 1 << 28;
+  static constexpr double kLongestWay = 0x1p40;
 
   ACCY_INLINE Space(const T* box, u32 periodic_axes, T radius, u32 bits)
       : Space(Box<Dims>(box, periodic_axes), radius, bits) {}
@@ -57,12 +62,15 @@ class Space<T, Dims, true> {
     placed.position = converted<T>(inside);
 
     bool is_finite = true;
-    bool is_in_range = is_valid_ && way <= kFurthestHome;
+    bool is_in_range = is_valid_ && way <= kLongestWay;
     ACCY_UNROLL
     for (u32 axis = 0; axis < Dims; ++axis) {
       is_finite &= magnitude(position[axis]) <= Format::kLargest;
       is_in_range &= magnitude(inside[axis]) <= bounds_[axis];
     }
+    const Point<i64, Dims> given_home = in_rows(converted<i64>(is_in_range ? home : Vector{}));
+    ACCY_UNROLL
+    for (u32 row = 0; row < Dims; ++row) is_in_range &= larger(given_home[row], -given_home[row]) <= kFurthestHome;
     placed.label = {{}, point};
     if (!is_in_range) {
       placed.position[0] = bits_as<T>(~BitsOf<T>{0});  // NaN
@@ -70,7 +78,7 @@ class Space<T, Dims, true> {
       return !is_finite;
     }
     ACCY_UNROLL
-    for (u32 axis = 0; axis < Dims; ++axis) placed.label.home[axis] = static_cast<i32>(home[axis]);
+    for (u32 axis = 0; axis < Dims; ++axis) placed.label.home[axis] = static_cast<i32>(given_home[axis]);
     placed.cell = cell_of(inside, point);
     return true;
   }
@@ -95,7 +103,9 @@ class Space<T, Dims, true> {
     }
   }
 
-  // shift · box. Opposite shifts give exactly opposite translations.
+  ACCY_INLINE Point<i32, Dims> shift_in_rows(const Image<Dims>& image) const { return in_rows(image.shift); }
+
+  // shift · periods. Opposite shifts give exactly opposite translations.
   ACCY_INLINE Point<T, Dims> translation(const Image<Dims>& image) const {
     return image.is_own() ? Point<T, Dims>{} : converted<T>(periods(converted<double>(image.shift)));
   }
@@ -106,40 +116,58 @@ class Space<T, Dims, true> {
   using Grid = FoldedGrid<double, Dims>;
 
   // Positions in the box and translations are rounded to T, and the normals are good to 2^-31. Together that moves a
-  // pair by less than this part of the box's size.
+  // pair, in each coordinate, by less than this part of the box's extent in it.
   static constexpr double kSlack = same_type<T, float> ? 0x1p-20 : 0x1p-26;
   // Beyond this many radii, the rounding of a coordinate would use up the cells' margin.
   static constexpr double kFurthestRadii = 0x1p-10 / Format::kRounding;
 
   struct Axis {
-    Vector period;      // zero if the axis is open
-    Vector normal;      // of unit length, and at right angles to the other axes' periods
-    double per_height;  // boxes per unit of length along the normal, or zero
-    i32 cells;          // or zero
-    i32 images;         // in reach on either side
+    Vector period;            // zero if the axis is open
+    Vector normal;            // of unit length, and at right angles to the other axes' periods
+    double per_height;        // boxes per unit of length along the normal, or zero
+    i32 cells;                // or zero
+    i32 images;               // in reach on either side
+    Point<i32, Dims> counts;  // of the box's rows in the period
   };
 
-  ACCY_INLINE static double reach_in(const Box<Dims>& box, T radius) {
-    return reach_of(radius) + times(box.size, kSlack);
+  // How far apart along a normal two points that pass the test can be. Only the coordinates that it leans on count.
+  ACCY_INLINE static double reach_along(const Vector& normal, const Box<Dims>& box, T radius) {
+    double extent = 0;
+    ACCY_UNROLL
+    for (u32 k = 0; k < Dims; ++k) extent += times(magnitude(normal[k]), box.extents[k]);
+    return reach_of(radius) + times(extent, kSlack);
   }
 
-  ACCY_INLINE Space(const Box<Dims>& box, T radius, u32 bits) : grid_(reach_in(box, radius), bits) {
-    const double reach = reach_in(box, radius);
-    const double width = times(reach, Grid::kMargin);
-    const double bound = 2 * box.size + reach * kFurthestRadii;
-    double images = 1;
+  // The open axes share the grid's width of a cell.
+  ACCY_INLINE static double open_reach(const Box<Dims>& box, T radius) {
+    double reach = reach_of(radius);
     ACCY_UNROLL
     for (u32 axis = 0; axis < Dims; ++axis) {
-      Axis& to = axes_[axis] = {box.periods[axis], box.normal(axis), 0, 0, 0};
-      bounds_[axis] = box.is_free[axis] ? Format::kLargest : smaller<double>(bound, Format::kLargest);
+      if (!box.is_periodic[axis]) reach = larger(reach, reach_along(box.normal(axis), box, radius));
+    }
+    return reach;
+  }
+
+  ACCY_INLINE Space(const Box<Dims>& box, T radius, u32 bits) : grid_(open_reach(box, radius), bits) {
+    double images = 1;
+    double furthest_image = 0;  // in the box's rows
+    ACCY_UNROLL
+    for (u32 axis = 0; axis < Dims; ++axis) {
+      const double bound = 2 * box.extents[axis] + reach_of(radius) * kFurthestRadii;
+      bounds_[axis] = box.extents[axis] == 0 ? Format::kLargest : smaller<double>(bound, Format::kLargest);
+      const LatticeVector<Dims>& period = box.periods[axis];
+      Axis& to = axes_[axis] = {period.vector, box.normal(axis), 0, 0, 0, converted<i32>(period.counts)};
       if (!box.is_periodic[axis] || !box.is_regular) continue;
+      const double width = times(reach_along(to.normal, box, radius), Grid::kMargin);
       const double height = dot(to.normal, to.period);
       to.per_height = exact::div(1.0, height);
       to.cells = larger(static_cast<i32>(exact::div(height, width)), 1);
       to.images = static_cast<i32>(smaller(times(width, to.per_height), kMostImages)) + 1;
       images *= 2 * to.images + 1;
+      ACCY_UNROLL
+      for (u32 row = 0; row < Dims; ++row) furthest_image += to.images * magnitude(period.counts[row]);
     }
-    is_valid_ = box.is_regular && images <= kMostImages;
+    is_valid_ = box.is_regular && images <= kMostImages && furthest_image <= 4.0 * kFurthestHome;
     lay_out_in_order();
   }
 
@@ -164,14 +192,22 @@ class Space<T, Dims, true> {
     return sum;
   }
 
+  // The same sum, as a number of each of the box's rows.
+  template <typename Integer>
+  ACCY_INLINE Point<Integer, Dims> in_rows(const Point<Integer, Dims>& amounts) const {
+    Point<Integer, Dims> sum{};
+    ACCY_UNROLL
+    for (u32 axis = 0; axis < Dims; ++axis) sum = sum + converted<Integer>(axes_[axis].counts) * amounts[axis];
+    return sum;
+  }
+
   // Returns the most boxes that it moved along an axis.
   ACCY_INLINE double move_inside(Vector& position, Vector& home) const {
-    constexpr double kRounder = 0x1.8p52;
     Vector boxes;
     double most = 0;
     ACCY_UNROLL
     for (u32 axis = 0; axis < Dims; ++axis) {
-      boxes[axis] = times(dot(axes_[axis].normal, position), axes_[axis].per_height) + kRounder - kRounder;
+      boxes[axis] = nearest_whole(times(dot(axes_[axis].normal, position), axes_[axis].per_height));
       most = larger(most, magnitude(boxes[axis]));
     }
     position = position - periods(boxes);

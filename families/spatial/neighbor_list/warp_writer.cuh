@@ -20,7 +20,7 @@ struct HitQueues {
 
   u32 slots[kWarpSize * kSize];
   Route routes[kWarpSize];
-  Point<i32, 3> homes[kWarpSize];
+  Point<i32, 3> origins[kWarpSize];  // each lane's home, plus the image's shift
   // The shifts of 32 hits, on their way from a lane for each hit to a lane for each word.
   i32 shift_words[kWarpSize * 3];
   u64 shift_entries[kWarpSize];
@@ -35,9 +35,14 @@ inline constexpr u32 kResidentWriters = __CUDA_ARCH__ < 800 ? 256
 // The whole warp makes each call.
 template <u32 Dims, bool Periodic>
 struct WarpWriter {
-  // The queues hold hits of one image at a time.
-  ACCY_INLINE void add(u32 hits, u32 first_slot, const Point<i32, Dims>& shift) {
-    if (__any_sync(kFullWarp, queued + __popc(hits) > HitQueues::kSize)) flush(shift);
+  // The queues hold hits of one image at a time, so they must be empty.
+  ACCY_INLINE void start_image(const Point<i32, 3>& home, const Point<i32, Dims>& shift) const {
+    ACCY_UNROLL
+    for (u32 axis = 0; axis < Dims; ++axis) queues.origins[lane_id()][axis] = home[axis] + shift[axis];
+  }
+
+  ACCY_INLINE void add(u32 hits, u32 first_slot) {
+    if (__any_sync(kFullWarp, queued + __popc(hits) > HitQueues::kSize)) flush();
     u32* next = queues.slots + lane_id() * HitQueues::kSize + queued;
     queued += __popc(hits);
     while (hits != 0) {
@@ -47,7 +52,7 @@ struct WarpWriter {
     }
   }
 
-  ACCY_INLINE void flush(const Point<i32, Dims>& shift) {
+  ACCY_INLINE void flush() {
     constexpr u32 kRounds = 4;  // whose loads overlap
     const u32 size = smaller<u64>(queued, capacity - next_entry);
     const u32 end = warp_scan(size), begin = end - size;
@@ -70,7 +75,7 @@ struct WarpWriter {
       for (u32 round = 0; round < kRounds; ++round) {
         const u32 hit = first + round * kWarpSize;
         if (hit < total)
-          write(queues.routes[owners[round]].entry + hit + lane_id(), found[round], owners[round], shift, total - hit);
+          write(queues.routes[owners[round]].entry + hit + lane_id(), found[round], owners[round], total - hit);
       }
     }
     __syncwarp();
@@ -87,13 +92,12 @@ struct WarpWriter {
   }
 
   // The first `lanes` lanes each have an entry.
-  ACCY_INLINE void write(u64 entry, const Label<Periodic>& neighbor, u32 owner, const Point<i32, Dims>& shift,
-                         u32 lanes) const {
+  ACCY_INLINE void write(u64 entry, const Label<Periodic>& neighbor, u32 owner, u32 lanes) const {
     if (lane_id() < lanes) neighbors[entry] = neighbor.point;
     if constexpr (Periodic) {
       ACCY_UNROLL
       for (u32 axis = 0; axis < Dims; ++axis) {
-        queues.shift_words[lane_id() * Dims + axis] = queues.homes[owner][axis] + shift[axis] - neighbor.home[axis];
+        queues.shift_words[lane_id() * Dims + axis] = queues.origins[owner][axis] - neighbor.home[axis];
       }
       queues.shift_entries[lane_id()] = entry * Dims;
       __syncwarp();

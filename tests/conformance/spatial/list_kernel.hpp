@@ -51,6 +51,16 @@ class ListKernel {
                    [&](const auto& arguments) { kernel.check_refuses(ACCY_ERROR_REQUIREMENT, arguments); });
   }
 
+  std::size_t workspace_size(std::uint32_t count) const {
+    Lists lists;
+    std::size_t bytes = 0;
+    with_arguments(lists, {}, 0, [&](std::vector<Argument> arguments) {
+      arguments[is_periodic ? 5 : 3] = count;
+      bytes = kernel.workspace_size(arguments);
+    });
+    return bytes;
+  }
+
   // As a user would: with a guess, and then with enough room. A half list is returned with both sides of each pair.
   std::vector<ListEntry> sorted_entries(const System& system) const {
     Lists lists = call(system, 40 * system.positions.size());

@@ -197,6 +197,52 @@ TEST_CASE("neighbor_list matches all images in skewed, thin and partly periodic 
   }
 }
 
+// Unreduced, these boxes have about as many images in reach as the limit allows, or more.
+TEST_CASE("neighbor_list takes a box of any skew, and counts shifts in its rows") {
+  Random random = seeded();
+  for (const ListKernel& list : ListKernel::every("periodic=true")) {
+    const Box sheared{{{1, 0, 0}, {list.dims == 3 ? 30.0 : 4e4, 1, 0}, {-20, 30, 1}}};
+    // In 3-D no edge gets shorter by one other alone.
+    const Box flat = list.dims == 3 ? Box{{{1, 0, 0}, {-0.5, 0.87, 0}, {-0.5, -0.87, 0.025}}}
+                                    : Box{{{144, 89, 0}, {233, 144, 0}, {0, 0, 1}}};
+    for (Box box : {sheared, flat}) {
+      for (Triple& edge : box) edge = combined(kSkewed, edge);
+      System system = scattered(3, 0.7, kCube, random, -2, 2);
+      system.box = box;
+      list.check(system);
+    }
+  }
+}
+
+TEST_CASE("neighbor_list gives the same lists however long a vector that no pair crosses") {
+  Random random = seeded();
+  for (const ListKernel& list : ListKernel::every("periodic=true")) {
+    System system = scattered(50, 3, diagonal(10, 10, 10), random);
+    const int last = list.dims - 1;
+    system.box[last][last] = 100;
+    list.check(system);
+    const std::vector<ListEntry> expected = list.sorted_entries(list.fitted(system));
+    for (const double length : {1e10, 1e30}) {
+      system.box[last][last] = length;
+      CHECK((list.sorted_entries(list.fitted(system)) == expected));
+      System slab = system;
+      slab.periodic_axes = (1 << last) - 1;
+      slab.box[last][0] = length;
+      CHECK((list.sorted_entries(list.fitted(slab)) == expected));
+    }
+  }
+}
+
+TEST_CASE("neighbor_list needs no larger workspace for fewer points") {
+  for (const ListKernel& list : ListKernel::every()) {
+    // Teams halve just past these counts.
+    for (std::uint32_t count = 16 * std::max<std::uint32_t>(device().sm_count, 1); count < 200000; count *= 2) {
+      CHECK(list.workspace_size(count) <= list.workspace_size(count + 1));
+      CHECK(list.workspace_size(count + 1) <= list.workspace_size(2 * count));
+    }
+  }
+}
+
 TEST_CASE("neighbor_list takes points far outside the box") {
   Random random = seeded();
   for (const ListKernel& list : ListKernel::every("periodic=true")) {
@@ -234,6 +280,23 @@ TEST_CASE("neighbor_list is symmetric across the faces of a wide box") {
   }
 }
 
+TEST_CASE("neighbor_list is symmetric all along a box with one long vector") {
+  Random random = seeded();
+  for (const ListKernel& list : ListKernel::every("periodic=true,pairs=full")) {
+    for (const double lean : {0.0, 1e-3, 0.2, 0.7}) {
+      const double length = std::ldexp(random.real(1, 2), list.is_f32 ? 22 : 28);
+      System system{{}, 1, {{{9, -9 * lean, 0}, {lean * length, length, 0}, {1, 0, 7}}}, kAllAxes};
+      for (const double along : {0.0, 0.2, 0.4, 0.5}) {
+        for (const Triple& step : scattered(25, 1, kCube, random, -2, 2).positions) {
+          const Triple centre = combined(system.box, {0.5, along, 0.5});
+          system.positions.push_back({centre[0] + step[0], centre[1] + step[1], centre[2] + step[2]});
+        }
+      }
+      list.check(system);
+    }
+  }
+}
+
 TEST_CASE("neighbor_list loses no precision near the origin of a wide box") {
   Random random = seeded();
   for (const ListKernel& list : ListKernel::every("periodic=true")) {
@@ -262,6 +325,7 @@ TEST_CASE("neighbor_list marks all offsets for a box or a point that is out of r
                          {{{1, 0, 0}, {1, 1e-7, 0}, {0, 0, 1}}}};
     for (const Box& box : boxes) check_fails(list, {sound.positions, 0.2, box, random.chance(0.5) ? kAllAxes : 0});
     check_fails(list, {{}, 1, {}, kAllAxes});
+    check_fails(list, {sound.positions, 0.2, diagonal(1, 0, 1), 0b101});
 
     const double most_edges = list.dims == 3 ? 18 : 125;
     if (!on_emulator() && list.is_half) list.check({{{}}, most_edges, kCube, kAllAxes});
