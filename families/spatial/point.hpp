@@ -4,6 +4,12 @@
 
 #include <accy/exact.hpp>
 
+#ifdef __CUDACC__
+#define ACCY_NO_UNROLL _Pragma("unroll 1")
+#else
+#define ACCY_NO_UNROLL
+#endif
+
 namespace accy::spatial {
 
 // T is a number, or a SIMD vector that holds one coordinate of several points.

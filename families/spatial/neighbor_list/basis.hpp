@@ -61,17 +61,19 @@ template <u32 Dims>
 ACCY_INLINE void reduce_basis(LatticeVector<Dims> (&edges)[Dims], const Point<double, Dims> (&rows)[Dims]) {
   for (bool changed = true; changed;) {
     changed = false;
-    ACCY_UNROLL
-    for (u32 axis = 0; axis < Dims; ++axis) {
-      const LatticeVector<Dims>& a = edges[(axis + 1) % Dims];
-      bool gained = shorten(edges[axis], a);
+    // The edges take turns at the front, so that the code is short and has fixed indices.
+    ACCY_NO_UNROLL
+    for (u32 turn = 0; turn < Dims; ++turn) {
+      LatticeVector<Dims> edge = edges[0];
+      bool gained = shorten(edge, edges[Dims - 1]);
       if constexpr (Dims == 3) {
-        const LatticeVector<Dims>& b = edges[(axis + 2) % Dims];
-        gained |= shorten(edges[axis], b);
-        gained |= shorten(edges[axis], a.plus(1, b));
-        gained |= shorten(edges[axis], a.plus(-1, b));
+        ACCY_NO_UNROLL
+        for (i32 multiple = -1; multiple <= 1; ++multiple) gained |= shorten(edge, edges[1].plus(multiple, edges[2]));
       }
-      if (gained) edges[axis].vector = compensated_sum(edges[axis].counts, rows);
+      if (gained) edge.vector = compensated_sum(edge.counts, rows);
+      ACCY_UNROLL
+      for (u32 axis = 1; axis < Dims; ++axis) edges[axis - 1] = edges[axis];
+      edges[Dims - 1] = edge;
       changed |= gained;
     }
   }

@@ -31,7 +31,18 @@ class Box {
       }
     }
     square_open_edges();
+    ACCY_UNROLL
+    for (u32 axis = 0; axis < Dims; ++axis) normals[axis] = normal(axis);
   }
+
+  LatticeVector<Dims> periods[Dims];  // reduced, or zero for open axes
+  Point<double, Dims> normals[Dims];
+  bool is_periodic[Dims];
+  Point<double, Dims> extents{};  // how far the periods spread each coordinate
+  bool is_regular;
+
+ private:
+  using Vector = Point<double, 3>;
 
   // The unit vector at right angles to the other edges, on the side of this one.
   ACCY_INLINE Point<double, Dims> normal(u32 axis) const {
@@ -43,14 +54,6 @@ class Box {
     for (u32 k = 0; k < Dims; ++k) unit[k] = exact::div(across[k], divisor);  // exactly 1 along a coordinate axis
     return unit;
   }
-
-  LatticeVector<Dims> periods[Dims];  // reduced, or zero for open axes
-  bool is_periodic[Dims];
-  Point<double, Dims> extents{};  // how far the periods spread each coordinate
-  bool is_regular;
-
- private:
-  using Vector = Point<double, 3>;
 
   // The volume must be 2^-20 of what the edges would span at right angles. Their lengths' limits hold every f32, and
   // keep these products within f64.

@@ -12,12 +12,6 @@
 #include "../folded_grid.hpp"
 #include "../grid.hpp"
 
-#ifdef __CUDACC__
-#define ACCY_NO_UNROLL _Pragma("unroll 1")
-#else
-#define ACCY_NO_UNROLL
-#endif
-
 namespace accy::spatial {
 
 // The search needs rows that lie well apart in the table.

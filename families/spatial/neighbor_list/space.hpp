@@ -143,7 +143,7 @@ class Space<T, Dims, true> {
     double reach = reach_of(radius);
     ACCY_UNROLL
     for (u32 axis = 0; axis < Dims; ++axis) {
-      if (!box.is_periodic[axis]) reach = larger(reach, reach_along(box.normal(axis), box, radius));
+      if (!box.is_periodic[axis]) reach = larger(reach, reach_along(box.normals[axis], box, radius));
     }
     return reach;
   }
@@ -156,7 +156,7 @@ class Space<T, Dims, true> {
       const double bound = 2 * box.extents[axis] + reach_of(radius) * kFurthestRadii;
       bounds_[axis] = box.extents[axis] == 0 ? Format::kLargest : smaller<double>(bound, Format::kLargest);
       const LatticeVector<Dims>& period = box.periods[axis];
-      Axis& to = axes_[axis] = {period.vector, box.normal(axis), 0, 0, 0, converted<i32>(period.counts)};
+      Axis& to = axes_[axis] = {period.vector, box.normals[axis], 0, 0, 0, converted<i32>(period.counts)};
       if (!box.is_periodic[axis] || !box.is_regular) continue;
       const double width = times(reach_along(to.normal, box, radius), Grid::kMargin);
       const double height = dot(to.normal, to.period);
