@@ -11,7 +11,10 @@ template <typename T, typename Visit>
 ACCY_INLINE void walk_slots(const T* values, const i32* order, u32 count, u64 begin, u64 end, Visit visit) {
   constexpr u64 kDistance = 64;
   for (u64 slot = begin; slot < end; ++slot) {
-    __builtin_prefetch(values + smaller<u32>(order[smaller(slot + kDistance, end - 1)], count));
+    const T* const ahead = values + smaller<u32>(order[smaller(slot + kDistance, end - 1)], count);
+    __builtin_prefetch(ahead);
+    // A larger value can lie in two lines.
+    if constexpr (sizeof(T) > alignof(T)) __builtin_prefetch(reinterpret_cast<const char*>(ahead) + sizeof(T) - 1);
     visit(slot, static_cast<u32>(order[slot]));
   }
 }

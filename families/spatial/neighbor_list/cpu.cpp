@@ -99,7 +99,7 @@ void count_neighbors(i64* offsets, const GroupSearch<T, Dims, Periodic>& search,
 template <typename T, u32 Dims, bool Periodic>
 void write_neighbors(const Lists lists, TagFormat<Dims> format, const GroupSearch<T, Dims, Periodic>& search, Run slots,
                      Tape tape) {
-  constexpr u32 kLookAhead = 4;
+  constexpr u32 kLookAhead = 8;
   const auto& points = search.points;
   struct {
     u64 next, end;
@@ -119,6 +119,7 @@ void write_neighbors(const Lists lists, TagFormat<Dims> format, const GroupSearc
       }
       auto& [next, end] = entries[slot - slots.begin];
       const u64 size = smaller<u64>(batch.select(chosen, candidates, hits), end - next);
+      if (size == 0) continue;
       writer.write(next, points.tags[slot], chosen.values, size);
       next += size;
     }
