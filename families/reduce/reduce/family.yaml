@@ -33,7 +33,6 @@ let:
   tiles: ceil_div(extent, warps * warp_items)
   most_blocks: min(sm_count * (1024 / threads), 4096)
   blocks: clamp(tiles, 1, most_blocks)
-  short_threads: 1024
   short_items: 16 / sizeof(dtype)
 require:
   - {check: threads % 32 == 0, message: threads must be a multiple of 32}
@@ -43,11 +42,14 @@ scratch:
 source: kernels.cu
 steps:
   - cases:
-      - when: extent <= short_threads * short_items
-        kernel: accy::reduce::reduce_short<accy::reduce::Op::{op}, {dtype}, {short_threads}, {short_items}>
-        grid: [1]
-        block: [short_threads]
-        args: [dst, data, other_or_null, u32(extent)]
+      - when: extent <= 256 * short_items
+        kernel: accy::reduce::reduce_short<accy::reduce::Op::{op}, {dtype}, 256, {short_items}>
+        block: [256]
+        <<: &short {grid: [1], args: [dst, data, other_or_null, u32(extent)]}
+      - when: extent <= 1024 * short_items
+        kernel: accy::reduce::reduce_short<accy::reduce::Op::{op}, {dtype}, 1024, {short_items}>
+        block: [1024]
+        <<: *short
       - otherwise:
           - kernel: accy::reduce::reduce_tiles<accy::reduce::Op::{op}, {dtype}, {threads}, {loads}>
             grid: [blocks]

@@ -77,7 +77,7 @@ TEST_CASE("reduce: sizes around every boundary, at even and odd addresses") {
   for_each_entry(Kernel::every(kReduce), [&]<typename T>(const Kernel& kernel, T) {
     constexpr std::uint32_t kSize = sizeof(T);
     for (const std::uint32_t count :
-         boundary_sizes({32, 1024, 16384 / kSize, 65536 / kSize, 262144 / kSize}, 270000 / kSize)) {
+         boundary_sizes({32, 4096 / kSize, 16384 / kSize, 65536 / kSize, 262144 / kSize}, 270000 / kSize)) {
       const Kernel placed = kernel.shifted(random.integer(0, 1));
       auto data = random_terms<T>(random, count);
       if (adds(kernel) && std::is_floating_point_v<T>) {
