@@ -111,9 +111,18 @@ bool compare_structs(const EntryT& before, const EntryT& after, Changes& changes
   return changes.break_count != breaks;
 }
 
+// A program for a bundle of format 1 checks no parameter, so a new one at its default cannot break it.
+bool is_same_operation(const EntryT& before, EntryT after) {
+  std::erase_if(after.parameters, [&](const auto& it) {
+    return before.contract_hash == 0 && it->is_default &&
+           std::ranges::count(before.parameters, it->name, &schema::ParameterT::name) == 0;
+  });
+  return operation_of(before) == operation_of(after);
+}
+
 void compare_calls(const EntryT& before, const EntryT& after, Changes& changes) {
   const std::string& target = after.target;
-  if (before.family != after.family || operation_of(before) != operation_of(after)) {
+  if (before.family != after.family || !is_same_operation(before, after)) {
     changes.add(true, target,
                 concat("the operation changed from ", before.family, ' ', operation_of(before), " to ", after.family,
                        ' ', operation_of(after)));

@@ -257,6 +257,8 @@ TEST_CASE("a record that is stale or another's is passed over") {
   CHECK(passed_over([](auto& it) { ++it.family_fingerprint; }));
   CHECK(passed_over([](auto& it) { ++it.version; }));
   CHECK(passed_over([](auto& it) { it.operation = "dtype=f64"; }));
+  CHECK(passed_over([](auto& it) { it.operation += ",order=descending"; }));
+  CHECK(!passed_over([](auto& it) { it.operation = ""; }));  // from before the family had `dtype`
   CHECK(passed_over([](auto& it) { it.target = "t32"; }));
   CHECK(passed_over([](auto& it) { it.extents[0]->name = "rows"; }));
   CHECK(passed_over([](auto& it) { it.extents.clear(); }));
