@@ -249,15 +249,17 @@ TEST_CASE("a fact from a later accy, or in a slot that is no constant, is refuse
 TEST_CASE("a record that is stale or another's is passed over") {
   const auto passed_over = [](const std::function<void(schema::TuningRecordT&)>& edit) {
     const auto add = [&](schema::BundleT& it) { edit(add_record(it, "Some GPU", 10, "t64")); };
-    return resolve(bundle_of({variant(64), variant(256)}, add), 10) == "t256";
+    std::vector entries{variant(64), variant(256)};
+    for (EntryDraft& entry : entries) entry.parameter("dtype", "f32", false, true);
+    return resolve(bundle_of(entries, add), 10) == "t256";
   };
-  CHECK(!passed_over([](auto&) {}));
+  CHECK(!passed_over([](auto& it) { it.operation = "dtype=f32"; }));
   CHECK(passed_over([](auto& it) { it.device = "Another GPU"; }));
   CHECK(passed_over([](auto& it) { it.family = "demo.other"; }));
   CHECK(passed_over([](auto& it) { ++it.family_fingerprint; }));
   CHECK(passed_over([](auto& it) { ++it.version; }));
   CHECK(passed_over([](auto& it) { it.operation = "dtype=f64"; }));
-  CHECK(passed_over([](auto& it) { it.operation += ",order=descending"; }));
+  CHECK(passed_over([](auto& it) { it.operation = "dtype=f32,order=descending"; }));
   CHECK(!passed_over([](auto& it) { it.operation = ""; }));  // from before the family had `dtype`
   CHECK(passed_over([](auto& it) { it.target = "t32"; }));
   CHECK(passed_over([](auto& it) { it.extents[0]->name = "rows"; }));
