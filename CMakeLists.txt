@@ -87,6 +87,8 @@ if(PROJECT_IS_TOP_LEVEL AND ACCY_BUILD_GENERATOR AND (BUILD_TESTING OR ACCY_BUIL
   endif()
   set(ACCY_TEST_ARCHITECTURES "${architectures}" CACHE STRING "Architectures of the tests', examples' and benchmarks' bundles")
   set(ACCY_TEST_OPTIONS "" CACHE STRING "Further generator flags for the tests' and examples' bundles")
+  set(ACCY_CONFORMANCE_OPTIONS "" CACHE STRING "Still further ones for the conformance tests' bundles")
+  set(ACCY_EXAMPLE_ARCHITECTURES "" CACHE STRING "Architectures of the examples' bundles, if not those of the tests")
   set(ACCY_DATA_DIR "$ENV{ACCY_DATA_DIR}" CACHE PATH "Real inputs: matrices/*.mtx, points/*.txt and random/*.txt")
 
   add_subdirectory(testdata)

@@ -1,3 +1,7 @@
+if(ACCY_EXAMPLE_ARCHITECTURES)
+  set(ACCY_TEST_ARCHITECTURES ${ACCY_EXAMPLE_ARCHITECTURES})
+endif()
+
 # A program, and a bundle whose path it gets as BUNDLE_PATH. It links nothing of accy but the loader.
 function(add_example name)
   accy_add_bundle(${name}_kernels MANIFEST "${CMAKE_CURRENT_SOURCE_DIR}/${name}/kernels.yaml"

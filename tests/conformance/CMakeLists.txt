@@ -57,7 +57,7 @@ foreach(manifest IN LISTS manifests)
       DEPENDS sample_candidates "${manifest}" ${family_files} VERBATIM)
   endif()
   accy_add_bundle(${bundle} MANIFEST "${manifest}" ${sample}
-    ARCHITECTURES ${ACCY_TEST_ARCHITECTURES} OPTIONS ${ACCY_TEST_OPTIONS})
+    ARCHITECTURES ${ACCY_TEST_ARCHITECTURES} OPTIONS ${ACCY_TEST_OPTIONS} ${ACCY_CONFORMANCE_OPTIONS})
 
   file(GLOB sources CONFIGURE_DEPENDS "${folder}/*.cpp")
   add_executable(conformance_${category} ${sources})

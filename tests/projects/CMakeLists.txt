@@ -16,4 +16,6 @@ foreach(suite IN LISTS suites)
   add_test(NAME projects.${suite} COMMAND project_tests --test-suite=${suite})
   set_tests_properties(projects.${suite} PROPERTIES ENVIRONMENT "ACCY_CACHE_DIR=${test_cache}")
 endforeach()
-set_tests_properties(projects.sources projects.flags projects.init PROPERTIES LABELS slow)
+# All but one spend their time in compilers.
+set_tests_properties(projects.sources projects.ready_code projects.architectures projects.flags projects.init
+  PROPERTIES LABELS slow)

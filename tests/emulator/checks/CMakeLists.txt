@@ -3,7 +3,7 @@ if(NOT ACCY_CUDA_ROOT)
   return()
 endif()
 
-# One CPU level will do, and a sanitized build names its own.
+# One CPU level will do, and CI names its own.
 set(options ${ACCY_TEST_OPTIONS})
 if(NOT options MATCHES "--cpu-levels")
   list(APPEND options --cpu-levels=baseline)
