@@ -116,8 +116,9 @@ void Expressions::pass_to_phi(Register phi, Register input, const std::string& b
                             ? concat("as_lanes<", name_of(type(phi)), ">(", lanes(input), ')')
                         : i == 0 ? concat("as<", own_type, ">(", number(input), ')')
                                  : part(input, i);
-    if (!blend_mask.empty()) value = concat("blend(", blend_mask, ", ", value, ", ", read(name + "_in", own_type), ')');
-    stretch->text += concat(write(name + "_in", own_type), " = ", value, ";\n");
+    const std::string incoming = name + "_in";
+    if (!blend_mask.empty()) value = concat("blend(", blend_mask, ", ", value, ", ", read(incoming, own_type), ')');
+    stretch->text += concat(write(incoming, own_type), " = ", value, ";\n");
   }
 }
 
