@@ -1,6 +1,6 @@
 instances:
   - {family: sparse.spmv_csr, dtype: [f32, f16, f64], strips: tune}
-  - {family: sparse.spmv_csr, threads: [64, 128, 512]}
+  - {family: sparse.spmv_csr, threads: [64, 128]}
   - {family: sparse.spmv_csr, longest_span: tune}
   - {family: sparse.spmv_csr, one_launch_row: tune}
   - {family: sparse.spmv_csr, structure: [row_thread, row_warp]}
@@ -10,5 +10,5 @@ instances:
   - {family: sparse.spmv_sell, structure: tune, threads: [128, 256]}
   - {family: sparse.spmv_sell, chunks_per_sm: tune}
   - {family: sparse.spmm_csr, dtype: [f32, f16], gathers: tune}
-  - {family: sparse.spmm_csr, threads_y: [2, 4]}
+  - {family: sparse.spmm_csr, threads_y: [1, 2, 4]}
   - {family: sparse.spmm_csr, chunks_per_sm: tune}

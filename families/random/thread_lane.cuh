@@ -1,6 +1,8 @@
 // The cipher's lane for a GPU thread. Blocks must have a depth of one.
 #pragma once
 
+#include <accy/memory.cuh>
+
 #include "threefry.hpp"
 
 namespace accy::random {

@@ -45,13 +45,11 @@ class SummedCarry {
   ACCY_INLINE void announce(S) const {}
 
   ACCY_INLINE S before(S) const {
-    wait_for_previous_kernel();
     return from_first_warp<S>([&] { return warp_reduce(add_totals(lane_id(), kWarpSize, blockIdx.x)); });
   }
 
   // Each lane adds up a group of consecutive tiles.
   ACCY_INLINE Offsets<2> offsets(S) const {
-    wait_for_previous_kernel();
     return from_first_warp<Offsets<2>>([&] {
       const u32 group_size = ceil_div(gridDim.x, kWarpSize);
       const u32 own_group = blockIdx.x / group_size;
@@ -96,7 +94,6 @@ class LookBackCarry {
   // By ticket, so that a block waits only for blocks that have started.
   ACCY_INLINE u32 take_tile() {
     __shared__ u32 ticket;
-    wait_for_previous_kernel();
     if (threadIdx.x == 0) ticket = static_cast<u32>(atomicAdd(tickets_, u64{1}));
     __syncthreads();
     return tile_ = ticket;

@@ -72,19 +72,4 @@ ACCY_INLINE Sums<T, Pack> sum_padded_rows(Entries<T> entries, SlotsOf slots_of) 
   return sums;
 }
 
-// Stores a pack of rows, of which the last ones may lie past the matrix.
-template <typename T, u32 Pack>
-ACCY_INLINE void store_rows(T* y, u32 rows, u32 first_row, const Sums<T, Pack>& sums) {
-  if (first_row < rows) store_pack<T, Pack>(y + first_row, sums, rows - first_row);
-}
-
-// `slice_size` is the number of rows for ELL.
-template <typename T, u32 Pack>
-__global__ void __launch_bounds__(kJoinThreads, 4) join_slices(T* y, u32 rows, u32 slice_size, u32 packs, u32 chunks,
-                                                               const CutSegment* cuts, const Sums<T, Pack>* partials) {
-  join_chunks(packs, chunks, cuts, partials, [&](u32 slice, u32 pack, const Sums<T, Pack>& sums) {
-    store_rows<T, Pack>(y, rows, slice * slice_size + pack * Pack, sums);
-  });
-}
-
 }  // namespace accy::sparse

@@ -52,6 +52,17 @@ inline constexpr u32 kShortSum = 1024;
 // `pitch` entries add one term to each of a segment's sums.
 ACCY_INLINE bool has_long_sums(Range segment, u32 pitch) { return segment.size() / pitch > kShortSum; }
 
+// Whether a run of segments is in order with the nearest offsets, on either side, whose index is a multiple of 2^level.
+// The level is below 32.
+template <typename StartOf>
+ACCY_INLINE bool is_run_nested_at(Range run, u32 level, u32 segments, StartOf start_of) {
+  const u32 low_bits = (1u << level) - 1;
+  const u32 after = ((run.end - 1) | low_bits) + 1;
+  const bool follows = start_of(run.begin & ~low_bits) <= start_of(run.begin);
+  const bool precedes = start_of(run.end) <= start_of(after <= segments ? after : run.end);
+  return follows && precedes;
+}
+
 // Where each segment starts in the stored entries. A segment is a CSR row or a SELL slice.
 //
 // Offsets that zigzag let any number of well-formed segments overlap, and summing them all would take quadratic time.
@@ -71,14 +82,8 @@ struct Offsets {
 
   ACCY_INLINE bool is_well_formed(Range range) const { return range.begin <= range.end && range.end <= stored; }
 
-  // Whether a run of segments is in order with the nearest offsets, on either side, whose index is a multiple of
-  // 2^level. The level is below 32.
   ACCY_INLINE bool is_nested_at(Range run, u32 level) const {
-    const u32 low_bits = (1u << level) - 1;
-    const u32 after = ((run.end - 1) | low_bits) + 1;
-    const bool follows = starts[run.begin & ~low_bits] <= starts[run.begin];
-    const bool precedes = starts[run.end] <= starts[after <= segments ? after : run.end];
-    return follows && precedes;
+    return is_run_nested_at(run, level, segments, [this](u32 segment) { return starts[segment]; });
   }
 
   // A binary search for an entry of a nested run reads only those offsets outside it, and so finds it.

@@ -4,10 +4,7 @@
 // A lane holds a pack of those sums. `lanes` lanes lie side by side, and make a tile of the packs. `parts` such sets
 // share out one segment's entries, and make a team. A warp's teams take a bundle of adjacent segments.
 //
-// Skew is met in two ways. The whole warp takes over a segment that is too long for its team. And a bundle of `chunk`
-// entries or more is left to extra warps, one per chunk of the entries, which search for it. Where they cut a single
-// segment, they leave partial sums, and join_chunks adds those in order. Only a bundle that is well formed and nested
-// is left to them, since their search might miss any other.
+// The whole warp takes over a segment that is too long for its team, and extra warps take the chunks of chunks.cuh.
 //
 // A Problem has:
 //   Value, kPack                             the dtype, and the sums per lane
@@ -17,7 +14,7 @@
 //   store(segment, pack, sums)
 #pragma once
 
-#include "balance.cuh"
+#include "chunks.cuh"
 
 namespace accy::sparse {
 
@@ -28,12 +25,6 @@ struct Layout {
   u32 chunk;
   u32 chunks;  // 0 if no bundle is to be split
 };
-
-// The share of the chunk that starts at `position`, in a range that holds it. The range's first chunk also takes what
-// lies before it, so that a chunk never cuts two segments.
-ACCY_INLINE Range share_of_chunk(Range range, u32 position, u32 chunk) {
-  return {position - range.begin < chunk ? range.begin : position, position + smaller(chunk, range.end - position)};
-}
 
 template <typename Problem>
 using SumsOf = Sums<typename Problem::Value, Problem::kPack>;
@@ -63,28 +54,22 @@ struct Teams {
 
 // What a warp is to do: one tile of a chunk or of a bundle. The chunks come first, since they may take longest.
 struct WarpTask {
-  ACCY_INLINE WarpTask(Layout layout, Teams teams) : chunk(layout.chunk) {
+  ACCY_INLINE WarpTask(Layout layout, Teams teams) {
     const u32 tiles = ((layout.packs - 1) >> teams.lanes_shift) + 1;
     const u64 number = tiles == 1 ? warp_in_grid() : warp_in_grid() / tiles;
     pack = ((warp_in_grid() - number * tiles) << teams.lanes_shift) + (lane_id() & (layout.lanes - 1));
     is_chunk = number < layout.chunks;
     index = number;
-    position = index * chunk;
+    chunk = {index * layout.chunk, layout.chunk};
     keeps_record = is_chunk && pack == 0 && lane_id() == 0;
   }
 
-  ACCY_INLINE bool cuts(Range segment) const { return is_chunk && segment.size() >= chunk; }
-  // A segment that is not cut goes with its first entry, and an empty one at the very end with the last entry.
-  ACCY_INLINE bool takes(Range segment, Range bundle) const {
-    const Range share = share_of_chunk(bundle, position, chunk);
-    return cuts(segment) ? segment.holds(position) : share.holds(smaller(segment.begin, bundle.end - 1));
-  }
+  ACCY_INLINE bool cuts(Range segment) const { return is_chunk && chunk.is_cut(segment); }
 
-  u32 chunk;
   u32 pack;  // this lane's
   bool is_chunk;
   u32 index;
-  u32 position;  // of a chunk's first entry
+  Chunk chunk;
   bool keeps_record;
 };
 
@@ -92,7 +77,7 @@ struct WarpTask {
 template <typename Problem>
 ACCY_INLINE u32 find_bundle(const Problem& problem, Layout layout, Teams teams, WarpTask task) {
   const auto end_of = [&](u32 bundle) { return problem.offsets[(bundle + 1) << teams.bundle_shift]; };
-  return task.is_chunk ? search_by_warp<1>(teams.bundles() - 1, {task.position + 1}, end_of)[0]
+  return task.is_chunk ? search_by_warp<1>(teams.bundles() - 1, {task.chunk.position + 1}, end_of)[0]
                        : task.index - layout.chunks;
 }
 
@@ -137,7 +122,7 @@ ACCY_INLINE void sum_round(const Problem& problem, Layout layout, Teams teams, W
                            CutSegment* cuts, SumsOf<Problem>* partials) {
   const Range range = round.range;
   const u32 part = (lane_id() & ((1u << round.team_shift) - 1)) >> teams.lanes_shift;
-  const Range piece = task.cuts(range) ? share_of_chunk(range, task.position, layout.chunk) : range;
+  const Range piece = task.cuts(range) ? task.chunk.share_of(range) : range;
   bool is_active = round.is_active;
   is_active &= task.pack < layout.packs;  // with && the compiler hoists addresses out of the rounds, and spills
   SumsOf<Problem> sums = {};
@@ -146,28 +131,25 @@ ACCY_INLINE void sum_round(const Problem& problem, Layout layout, Teams teams, W
   if (!is_active || part != 0) return;
   if (!task.cuts(range)) return problem.store(round.segment, task.pack, sums);
   partials[u64{task.pack} * layout.chunks + task.index] = sums;
-  if (task.keeps_record && piece.begin == range.begin) {
-    cuts[task.index] = {round.segment, ceil_div(range.end - task.position, layout.chunk)};
-  }
+  if (task.keeps_record && piece.begin == range.begin) cuts[task.index] = task.chunk.record(round.segment, range);
 }
 
 // `partials` has the shape [packs, chunks].
 template <typename Problem>
 ACCY_INLINE void sum_segments(const Problem& problem, Layout layout, CutSegment* cuts, SumsOf<Problem>* partials) {
   constexpr u32 kTeamSteps = 32;
-  let_next_kernel_start();
   const Teams teams(layout, problem.offsets.segments);
   const WarpTask task(layout, teams);
   if (task.keeps_record) cuts[task.index] = {0, 0};
   const u32 bundle = find_bundle(problem, layout, teams, task);
   if (bundle >= teams.bundles()) return;
   const auto [own, all, is_in_order, is_split] = read_bundle(problem, layout, teams, bundle);
-  if (task.is_chunk ? !is_split || !all.holds(task.position) : is_split) return;
+  if (task.is_chunk ? !is_split || !all.holds(task.chunk.position) : is_split) return;
 
   const u32 segment = teams.segment_of(bundle, lane_id());
   const u32 lane_in_team = lane_id() & ((1u << teams.team_shift) - 1);
   bool is_taken = segment < teams.segments;
-  if (task.is_chunk) is_taken &= task.takes(own, all);
+  if (task.is_chunk) is_taken &= task.cuts(own) ? own.holds(task.chunk.position) : task.chunk.takes_whole(own, all);
   if (!is_in_order && is_taken && !problem.offsets.has_sums(segment, Problem::kPitch)) {
     if (lane_in_team < layout.lanes && task.pack < layout.packs) store_nans(problem, segment, task.pack);
     is_taken = false;
@@ -182,20 +164,6 @@ ACCY_INLINE void sum_segments(const Problem& problem, Layout layout, CutSegment*
     const u32 leader = pop_lane(waiting);
     round = {teams.segment_of(bundle, leader), range_of_lane(own, leader), Teams::kWarpShift, true};
   }
-}
-
-// Takes a warp for each pack and each 32 chunks. `store` is as the Problem's.
-template <typename A, u32 Pack, typename Store>
-ACCY_INLINE void join_chunks(u32 packs, u32 chunks, const CutSegment* cuts, const Packet<A, Pack>* partials,
-                             Store store) {
-  wait_for_previous_kernel();
-  const u32 warps_per_pack = ceil_div(chunks, kWarpSize);
-  const u32 pack = warp_in_grid() / warps_per_pack;
-  if (pack >= packs) return;
-  const u32 chunk = warp_in_grid() % warps_per_pack * kWarpSize + lane_id();
-  const CutSegment cut = chunk < chunks ? cuts[chunk] : CutSegment{0, 0};
-  const Packet<A, Pack> sums = add_partials(partials + u64{pack} * chunks, {chunk, chunk + cut.chunks});
-  if (cut.chunks != 0) store(cut.segment, pack, sums);
 }
 
 }  // namespace accy::sparse

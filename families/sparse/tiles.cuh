@@ -1,4 +1,4 @@
-// A tile is the stretch of stored entries that a warp multiplies and sums in one step, whatever rows they belong to.
+// A tile is the stretch of stored entries that is multiplied and summed in one step, whatever rows they belong to.
 // It is made of strips, in each of which a lane holds four adjacent entries.
 #pragma once
 
@@ -12,22 +12,40 @@ using Quad = Packet<T, kQuad>;
 // Where this lane's quad of a strip lies in the tile.
 ACCY_INLINE u32 quad_in_tile(u32 strip) { return strip * kStrip + lane_id() * kQuad; }
 
-// Loads the tile that starts at `base`, a multiple of four, at least up to `needed`. The array has `stored` elements.
+// Loads a warp's tile that starts at `base`, a multiple of four below `needed`, at least up to there. The array has
+// `stored` elements. A quad that is not needed reads the last one again, because a branch around it would make each
+// load wait for the one before.
 template <typename T, u32 Strips>
 ACCY_INLINE void load_tile(Quad<T> (&quads)[Strips], const T* array, u32 base, u32 needed, u32 stored) {
-  const bool is_wide = can_pack<kQuad>(array) && needed + kQuad <= stored;
+  const u32 last_quad = (needed - 1) / kQuad * kQuad;
+  if (can_pack<kQuad>(array) && last_quad + kQuad <= stored) {
+    ACCY_UNROLL
+    for (u32 strip = 0; strip < Strips; ++strip)
+      quads[strip] = stream_pack<kQuad>(array + smaller(base + quad_in_tile(strip), last_quad));
+  } else {
+    ACCY_UNROLL
+    for (u32 i = 0; i < Strips * kQuad; ++i)
+      quads[i / kQuad][i % kQuad] = array[smaller(base + quad_in_tile(i / kQuad) + i % kQuad, needed - 1)];
+  }
+}
+
+// A wrong column is rare, so all are tested at once.
+template <typename T, typename I, u32 Strips>
+ACCY_INLINE void multiply_tile(Quad<Accumulator<T>> (&terms)[Strips], Entries<T, I> entries,
+                               const Quad<I> (&cols)[Strips], const Quad<T> (&values)[Strips]) {
+  u32 greatest = 0;
   ACCY_UNROLL
-  for (u32 strip = 0; strip < Strips; ++strip) {
-    const u32 first = base + quad_in_tile(strip);
-    quads[strip] = {};
-    if (is_wide) {
-      if (first < needed) quads[strip] = stream_pack<kQuad>(array + first);
-    } else {
-      ACCY_UNROLL
-      for (u32 i = 0; i < kQuad; ++i) {
-        if (first + i < needed) quads[strip][i] = array[first + i];
-      }
+  for (u32 i = 0; i < Strips * kQuad; ++i) greatest = larger(greatest, to_u32(cols[i / kQuad][i % kQuad]));
+  if (greatest < entries.x_extent) {
+    ACCY_UNROLL
+    for (u32 i = 0; i < Strips * kQuad; ++i) {
+      const T factor = entries.x[static_cast<u32>(cols[i / kQuad][i % kQuad])];
+      terms[i / kQuad][i % kQuad] = widen(values[i / kQuad][i % kQuad]) * widen(factor);
     }
+  } else {
+    ACCY_UNROLL
+    for (u32 i = 0; i < Strips * kQuad; ++i)
+      terms[i / kQuad][i % kQuad] = entries.term(cols[i / kQuad][i % kQuad], values[i / kQuad][i % kQuad]);
   }
 }
 

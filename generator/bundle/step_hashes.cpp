@@ -60,7 +60,7 @@ StepHashes hash_steps(const schema::EntryT& entry) {
       }
       work.add(members);
       if (step->kind != schema::StepKind::Kernel) continue;
-      launches.add(slots.at(step->shared_bytes)).add(step->cooperative).add(step->overlap);
+      launches.add(slots.at(step->shared_bytes)).add(step->cooperative).add(step->overlap).add(step->overlaps_any);
       for (const auto* sizes : {&step->grid, &step->block, &step->cluster}) {
         for (const uint16_t slot : *sizes) launches.add(slots.at(slot));
       }

@@ -20,6 +20,7 @@ class OverlapCheck {
   // `kernels` holds all of one entry's, by their step.
   void check(const Kernel& kernel, const std::map<size_t, Kernel>& kernels, const std::string& version) {
     const Use& use = *kernel.use;
+    if (use.overlap == Overlap::Any) return check_behind_any(kernel, version);
     const Names& reads = constant_reads_.get(kernel.key(), [&] {
       if (!ptx::waits_for_previous_kernel(*kernel.module, kernel.symbol)) {
         fail_at(use.place, use.name, " has `overlap`, but on sm_", version,
@@ -45,6 +46,21 @@ class OverlapCheck {
 
  private:
   using Names = std::set<std::string>;
+
+  // Nothing is known of the previous kernel, so all memory counts as written by it.
+  static void check_behind_any(const Kernel& kernel, const std::string& version) {
+    const Use& use = *kernel.use;
+    if (!ptx::waits_first(*kernel.module, kernel.symbol)) {
+      fail_at(use.place, use.name, " has `overlap: any`, but on sm_", version,
+              " it does not begin by waiting for the kernel before it. ",
+              "Make accy::follow_previous_kernel(), of <accy/memory.cuh>, its first statement.");
+    }
+    if (ptx::reads_as_constant(*kernel.module, kernel.symbol)) {
+      fail_at(use.place, use.name, " has `overlap: any`, and reads read-only memory, which the kernel before it ",
+              "may still be writing: the compiler can move such a read above the wait. ",
+              "Take `__restrict__` off its pointers, and use neither __ldg nor a texture.");
+    }
+  }
 
   void refuse_if_written(const Use& reader, const std::string& text, const Kernel& writer, const std::string& memory) {
     if (!writes_.get(writer.key(), [&] { return ptx::memory_written(*writer.module, writer.symbol); }).contains(memory))
@@ -82,7 +98,7 @@ void check_overlaps(const std::vector<const EntryCode*>& entries, const std::vec
     }
     for (const auto& [version, kernels] : by_version) {
       for (const auto& [step, kernel] : kernels) {
-        if (kernel.use->overlap) overlaps.check(kernel, kernels, version);
+        if (kernel.use->overlap != Overlap::None) overlaps.check(kernel, kernels, version);
       }
     }
   }

@@ -40,8 +40,8 @@ struct Use {
   std::string name;
   std::vector<Passed> passed;
   SourceLocation place;
-  bool overlap = false;
-  std::vector<Predecessor> predecessors;
+  Overlap overlap = Overlap::None;
+  std::vector<Predecessor> predecessors;  // for Overlap::OwnCall
   // Of a native function that sizes its own workspace: what that is constructed from.
   std::optional<std::vector<Passed>> workspace;
   std::array<uint32_t, 3> block{};  // of a kernel, or zeros if it depends on the call
@@ -76,7 +76,8 @@ struct EntryCode {
   std::optional<Code> native;
 
   bool has_overlap() const {
-    return std::ranges::any_of(kernels, [](const Code& code) { return std::ranges::any_of(code.uses, &Use::overlap); });
+    const auto overlaps = [](const Use& use) { return use.overlap != Overlap::None; };
+    return std::ranges::any_of(kernels, [&](const Code& code) { return std::ranges::any_of(code.uses, overlaps); });
   }
 };
 

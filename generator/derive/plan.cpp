@@ -365,16 +365,17 @@ class PlanBuilder {
     check_block(current, kernel, step.block);
     if (kernel.shared_bytes) step.shared_bytes = current.scope.integer(*kernel.shared_bytes);
     step.cooperative = kernel.cooperative;
-    step.overlap = kernel.overlap;
+    step.overlap = kernel.overlap != Overlap::None;
+    step.overlaps_any = kernel.overlap == Overlap::Any;
     Use& use = add_use(current, step, kernel.name);
     pass(current, arguments_for(current, kernel.args, &use), step, use);
-    use.overlap = step.overlap;
+    use.overlap = kernel.overlap;
     use.has_shared_bytes = kernel.shared_bytes.has_value();
     if (std::ranges::all_of(step.block, [&](Id size) { return graph_.known(size).has_value(); })) {
       use.block.fill(1);
       std::ranges::transform(step.block, use.block.begin(), [&](Id size) { return *graph_.known(size); });
     }
-    if (step.overlap) use.predecessors = find_predecessors(graph_, entry_, plan_);
+    if (kernel.overlap == Overlap::OwnCall) use.predecessors = find_predecessors(graph_, entry_, plan_);
   }
 
   static bool is_zero(Scope& scope, const std::optional<Expression>& expression) {

@@ -71,6 +71,9 @@ struct FilledStruct {
 using CallArgument = std::variant<Expression, FilledStruct>;
 using CallArguments = std::optional<std::vector<CallArgument>>;  // absent means the family's own
 
+// Which kernels may still be running when a step starts: those of its own call, or any in the stream.
+enum class Overlap { None, OwnCall, Any };
+
 struct Step {
   struct Kernel {
     Pattern name;
@@ -78,7 +81,7 @@ struct Step {
     std::vector<Expression> grid, block, cluster;
     std::optional<Expression> shared_bytes;
     bool cooperative = false;
-    bool overlap = false;
+    Overlap overlap = Overlap::None;
   };
   struct Fill {
     Expression buffer;

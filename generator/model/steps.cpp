@@ -19,6 +19,15 @@ std::vector<Expression> read_dimensions(const NodePtr& node, std::string_view ke
   return dimensions;
 }
 
+Overlap read_overlap(const NodePtr& node) {
+  if (!node) return Overlap::None;
+  const std::string& text = text_of(*node, "overlap");
+  if (text == "any") return Overlap::Any;
+  const std::optional<bool> flag = parse_boolean(text);
+  if (!flag) fail_at(node->place, "overlap must be true, false or any, not '", text, "'");
+  return *flag ? Overlap::OwnCall : Overlap::None;
+}
+
 Action read_kernel(const Fields& fields, Problems& problems) {
   return Step::Kernel{pattern_of(fields.get("kernel")),
                       read_call_arguments(fields, problems),
@@ -27,7 +36,7 @@ Action read_kernel(const Fields& fields, Problems& problems) {
                       read_dimensions(fields.find("cluster"), "cluster"),
                       optional_expression(fields.find("shared_bytes")),
                       fields.flag("cooperative"),
-                      fields.flag("overlap")};
+                      read_overlap(fields.find("overlap"))};
 }
 
 Action read_fill(const Fields& fields, Problems&) {

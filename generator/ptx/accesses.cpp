@@ -142,6 +142,17 @@ bool any_instruction(const std::vector<const Body*>& bodies, const auto& holds) 
       bodies, [&](const Body* body) { return std::ranges::any_of(body->instructions, holds, &Instruction::text); });
 }
 
+bool is_constant_read(std::string_view text) {
+  return has(text, ".nc.") || has(text, "ldu.") || text.starts_with("tex.") || text.starts_with("tld4.");
+}
+
+// Whether it only computes, or reads a parameter, and then goes on to the next instruction.
+bool stays_in_registers(const Instruction& it) {
+  constexpr std::array<std::string_view, 6> kLeaving = {"bra", "brx", "call", "ret", "exit", "griddepcontrol"};
+  if (std::ranges::count(kLeaving, it.opcode()) != 0) return false;
+  return has(it.text, ".param") || std::ranges::count(it.operands, Operand::Address, &Operand::kind) == 0;
+}
+
 }  // namespace
 
 std::string parameter_name(std::string_view kernel, size_t index) { return concat(kernel, "_param_", index); }
@@ -149,6 +160,16 @@ std::string parameter_name(std::string_view kernel, size_t index) { return conca
 bool waits_for_previous_kernel(const Module& module, std::string_view kernel) {
   return any_instruction(reachable_bodies(module, kernel),
                          [](std::string_view text) { return text == "griddepcontrol.wait"; });
+}
+
+bool waits_first(const Module& module, std::string_view kernel) {
+  const auto& instructions = reachable_bodies(module, kernel).front()->instructions;
+  const auto first = std::ranges::find_if_not(instructions, stays_in_registers);
+  return first != instructions.end() && first->text == "griddepcontrol.wait" && !first->guard;
+}
+
+bool reads_as_constant(const Module& module, std::string_view kernel) {
+  return any_instruction(reachable_bodies(module, kernel), is_constant_read);
 }
 
 Names memory_written(const Module& module, std::string_view kernel) {
@@ -161,7 +182,6 @@ Names memory_written(const Module& module, std::string_view kernel) {
 
 Names memory_read_as_constant(const Module& module, std::string_view kernel) {
   const std::vector<const Body*> bodies = reachable_bodies(module, kernel);
-  const auto is_constant_read = [](std::string_view text) { return has(text, ".nc.") || has(text, "ldu."); };
   return any_instruction(bodies, is_constant_read) ? PointerFlow(bodies, kernel).memory_touched(is_constant_read)
                                                    : Names{};
 }

@@ -12,9 +12,13 @@ std::string parameter_name(std::string_view kernel, size_t index);
 
 // Each covers the functions that the kernel calls.
 bool waits_for_previous_kernel(const Module& module, std::string_view kernel);
+bool reads_as_constant(const Module& module, std::string_view kernel);
 std::set<std::string> memory_written(const Module& module, std::string_view kernel);
 // By ld.global.nc, which the compiler is free to move above a wait.
 std::set<std::string> memory_read_as_constant(const Module& module, std::string_view kernel);
+
+// Whether every thread waits for the previous kernel before it touches memory, or lets the next kernel start.
+bool waits_first(const Module& module, std::string_view kernel);
 
 // The module's variables and functions that any instruction names.
 std::set<std::string_view> symbols_used(const Module& module);

@@ -95,7 +95,9 @@ void add_step_rows(const Contents& contents, const Entry& entry, const StepPrevi
   std::string launch = concat("grid ", dimensions_text(preview.grid), ", block ", dimensions_text(preview.block));
   if (!preview.cluster.empty()) launch += ", cluster " + dimensions_text(preview.cluster);
   if (preview.shared_bytes != Quantity(0)) launch += ", dynamic shared bytes " + quantity_text(preview.shared_bytes);
-  rows.push_back({"", concat(launch, step.cooperative ? ", cooperative" : "", step.overlap ? ", overlaps" : "")});
+  if (step.cooperative) launch += ", cooperative";
+  if (step.overlap) launch += step.overlaps_any ? ", overlaps any kernel" : ", overlaps";
+  rows.push_back({"", launch});
   for (const auto& [architecture, usage] : usage_of(contents, entry, step)) {
     rows.push_back({"", concat(architecture, ": ", usage.registers(), " registers; bytes: ", usage.shared_bytes(),
                                " shared, ", usage.stack_bytes(), " stack, ", usage.spill_bytes(), " spilled")});

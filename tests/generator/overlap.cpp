@@ -18,6 +18,9 @@ __global__ void cached_total(float* out, const float*) { WAIT; *out = __ldg(&tot
 __noinline__ __device__ float fetch(const float* in) { WAIT; return __ldg(in + threadIdx.x); }
 __noinline__ __device__ float dot(const float* a, const float* b) { return *a * __ldg(b); }
 __global__ void mixed(float* out, const float* a, const float* b) { WAIT; *out = dot(a, b); }
+__global__ void eager(float* out, const float* in) { accy::let_next_kernel_start(); WAIT; *out = *in; }
+__global__ void late(float* out, const float* in) { const float early = *in; WAIT; *out = early; }
+__global__ void choosy(float* out, const float* in) { if (threadIdx.x == 0) WAIT; *out = *in; }
 __global__ void through_call(float* out, const float* in) { *out = fetch(in); }
 )";
 
@@ -54,6 +57,16 @@ TEST_CASE("an overlapping kernel must wait") {
                    {"family.yaml:12:", "hasty", "never waits", "wait_for_previous_kernel"});
   // The documented wait compiles for old GPUs too.
   CHECK(build_steps(step("produce", "t, x") + overlapping("plain", "y, t"), "sm_75,sm_90") == "");
+}
+
+TEST_CASE("a kernel that overlaps any other must wait first, and read nothing as read-only memory") {
+  const auto errors = [](const std::string& kernel) { return build_steps(step(kernel, "y, x", ", overlap: any")); };
+  for (const char* kernel : {"hasty", "eager", "late", "choosy"})
+    check_mentions(errors(kernel), {"family.yaml:11:", kernel, "does not begin by waiting"});
+  for (const char* kernel : {"restricted", "cached_total"})
+    check_mentions(errors(kernel), {kernel, "read-only memory"});
+  CHECK(errors("plain") == "");
+  check_mentions(build_steps(step("plain", "y, x", ", overlap: all")), {"true, false or any, not 'all'"});
 }
 
 TEST_CASE("it may not read as constant what an unfinished kernel writes") {

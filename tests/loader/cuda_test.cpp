@@ -233,6 +233,16 @@ TEST_CASE_FIXTURE(StandIn, "a kernel overlaps only an earlier kernel of its laun
   CHECK(!driver.launches.back().overlap);
 }
 
+TEST_CASE_FIXTURE(StandIn, "a kernel that may overlap any other does so as the first of its launch") {
+  EntryDraft entry = saxpy();
+  auto& step = entry.kernel("second", {}, entry.constant(1), entry.constant(1));
+  step.overlap = step.overlaps_any = true;
+  driver.kernels = {{"first", {}}, {"second", {}}};
+  load(entry, Device("cuda"))(y, x, 0U, 1.0F);
+  REQUIRE(driver.launches.size() == 1);
+  CHECK(driver.launches[0].overlap);
+}
+
 TEST_CASE_FIXTURE(StandIn, "a GPU fills buffers") {
   driver.runs_at_once = true;
   check_fills(Device("cuda"));

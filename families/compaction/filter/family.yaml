@@ -9,7 +9,7 @@ target: accy.kernel.compaction.filter_family_{predicate}_{threads}_{dtype}
 parameters:
   predicate: {values: [nonzero, greater], summary: Keeps `v != 0` or `v > threshold`.}
   dtype: {values: [f32, i32], summary: The element type.}
-  threads: {default: 256, min: 1, max: 1024, summary: "The segment's length and the block's size, a multiple of 32."}
+  threads: {default: 256, min: 1, max: 1024, summary: "The segment's length, a multiple of 32."}
 arguments:
   - {name: dst, inout: dtype, shape: [extent + segments], summary: "Each segment's survivors, then the counts."}
   - {name: data, in: dtype, shape: [extent], summary: The input.}
@@ -18,14 +18,19 @@ arguments:
 let:
   threshold_or_zero: "predicate == greater ? threshold : dtype(0)"
   segments: ceil_div(extent, threads)
+  warp_segments: ceil_div(256, threads)
+  block: 128
 require:
   - {check: threads % 32 == 0, message: threads must be a multiple of 32}
 source: kernels.cu
 steps:
-  - kernel: accy::compaction::filter_segments<accy::compaction::Predicate::{predicate}, {dtype}, {threads}>
-    grid: [segments]
-    block: [threads]
+  - kernel: >-
+      accy::compaction::filter_segments<accy::compaction::Predicate::{predicate}, {dtype}, {threads}, {warp_segments},
+      {block}>
+    grid: ["ceil_div(segments, warp_segments * block / 32)"]
+    block: [block]
     args: [dst, data, extent, threshold_or_zero]
+    overlap: any
 cpu:
   source: cpu.cpp
   function: accy::compaction::filter<accy::compaction::Predicate::{predicate}, {dtype}>

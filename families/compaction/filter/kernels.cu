@@ -1,19 +1,37 @@
-#include <accy/block.cuh>
+#include <accy/memory.cuh>
+#include <accy/warp.cuh>
 
 #include "../predicate.hpp"
 
 namespace accy::compaction {
 
-template <Predicate P, typename T, u32 Threads>
+// A warp takes `Segments` whole segments, so it needs no barrier, and has all their loads in flight at once.
+template <Predicate P, typename T, u32 Length, u32 Segments, u32 Threads>
 __global__ void __launch_bounds__(Threads) filter_segments(T* dst, const T* data, u32 extent, T threshold) {
-  __shared__ BlockStorage<u32, Threads> storage;
-  const u32 begin = blockIdx.x * Threads;
-  const T value = begin + threadIdx.x < extent ? data[begin + threadIdx.x] : threshold;
-  const bool kept = survives<P>(value, threshold);
-  const u32 ballot = __ballot_sync(kFullWarp, kept);
-  const Scanned<u32> warps = scan_warp_totals<u32>(__popc(ballot), lane_id() == 0, storage);
-  if (kept) dst[begin + warps.before + ballot_rank(ballot)] = value;
-  if (threadIdx.x == 0) dst[extent + blockIdx.x] = static_cast<T>(warps.total);
+  follow_previous_kernel();
+  constexpr u32 kRows = Length / kWarpSize;
+  const u32 first_segment = (blockIdx.x * (Threads / kWarpSize) + warp_id()) * Segments;
+  const u32 first = first_segment * Length + lane_id();
+  T values[Segments * kRows];
+  ACCY_UNROLL
+  for (u32 row = 0; row < Segments * kRows; ++row) {
+    values[row] = first + row * kWarpSize < extent ? load_streaming(data + first + row * kWarpSize) : threshold;
+  }
+  ACCY_UNROLL
+  for (u32 i = 0; i < Segments; ++i) {
+    const u32 segment = first_segment + i;
+    if (segment * Length >= extent) return;
+    u32 count = 0;
+    ACCY_UNROLL
+    for (u32 row = 0; row < kRows; ++row) {
+      const T value = values[i * kRows + row];
+      const bool kept = survives<P>(value, threshold);
+      const u32 ballot = __ballot_sync(kFullWarp, kept);
+      if (kept) dst[segment * Length + count + ballot_rank(ballot)] = value;
+      count += __popc(ballot);
+    }
+    if (lane_id() == 0) dst[extent + segment] = static_cast<T>(count);
+  }
 }
 
 }  // namespace accy::compaction

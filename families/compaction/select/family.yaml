@@ -65,6 +65,7 @@ steps:
             grid: ["ceil_div(word_count, 256)"]
             block: [256]
             args: [words, u32(word_count)]
+            overlap: any
           - kernel: >-
               accy::compaction::select_tiles<accy::compaction::Predicate::{predicate}, {dtype}, {output == indices}, {threads},
               {vectors}, accy::scan::LookBackCarry>
@@ -72,7 +73,7 @@ steps:
             block: [threads]
             shared_bytes: threads * vectors * per_load * staged_bytes
             args: [dst, selected, data, mask_or_null, extent, threshold_or_zero, words]
-            overlap: true
+            overlap: any
       - when: one_launch
         <<: &select_short_tiles
           kernel: >-
@@ -82,12 +83,14 @@ steps:
           block: [32 * short_warps]
           shared_bytes: short_warps * warp_items * staged_bytes
           args: [dst, selected, data, mask_or_null, extent, threshold_or_zero, words]
+          overlap: any
       - otherwise:
           - kernel: accy::compaction::count_tiles<accy::compaction::Predicate::{predicate}, {dtype}, 512, {short_loads}>
             grid: [short_tiles]
             block: [32 * short_warps]
             args: [words, data, mask_or_null, extent, threshold_or_zero]
-          - {<<: *select_short_tiles, overlap: true}
+            overlap: any
+          - *select_short_tiles
 cpu:
   source: cpu.cpp
   function: accy::compaction::select<accy::compaction::Predicate::{predicate}, {dtype}, {output == indices}>

@@ -23,7 +23,7 @@ struct TestedTile : scan::Tile<Tested<P, T>, Vectors, Packet<T>::kSize> {
 template <Predicate P, typename T, u32 MaxThreads, u32 Vectors>
 __global__ void __launch_bounds__(MaxThreads)
     count_tiles(u64* words, const T* data, const bool* mask, u64 extent, T threshold) {
-  let_next_kernel_start();
+  follow_previous_kernel();
   TestedTile<P, T, Vectors> tile(data, mask, extent, threshold, blockIdx.x, false);
   scan::SummedCarry<u64>(words).post(
       tile.template reduce<u32>([&](Tested<P, T> item) -> u32 { return tile.keeps(item); }));
@@ -49,6 +49,7 @@ template <Predicate P, typename T, bool Indices, u32 MaxThreads, u32 Vectors, te
 __global__ void __launch_bounds__(MaxThreads, resident_blocks(MaxThreads, kResidentThreads<P, T, Indices>))
     select_tiles(Selected<Indices, T>* dst, u64* selected, const T* data, const bool* mask, u64 extent, T threshold,
                  u64* words) {
+  follow_previous_kernel();
   using Staged = Conditional<Indices, u32, T>;
   Carry<u64, scan::OneWord<u64>> carry(words);
   const u32 index = carry.take_tile();

@@ -107,12 +107,14 @@ steps:
           - kernel: accy::histogram::count_direct<{dtype}, {inclusive}, {threads}>
             grid: ["ceil_div(count, threads)"]
             block: [threads]
+            overlap: any
       - when: variant == shared_bins
         steps:
           - *clear_counts
           - kernel: accy::histogram::count_per_block<{dtype}, {inclusive}, {threads}, {max_bins}>
             grid: ["ceil_div(count, threads)"]
             block: [threads]
+            overlap: any
 
       # Count in shared memory. Each slice of the bins has a row of blocks, which reads all the values.
       - when: by_value || one_launch || fewest_slices <= max_slices
@@ -140,13 +142,15 @@ steps:
                   grid: [row_blocks, "ceil_div(counters, slice_bins)"]
                   block: [block]
                   shared_bytes: sizeof(i32) * round_up(slice_bins * copies + spare_counters, 4)
+                  overlap: any
               # The same kernel counts while another clears dst.
               - otherwise:
                   - kernel: accy::histogram::clear_bins<256>
                     args: [dst, bins]
                     grid: ["ceil_div(bins, 256)"]
                     block: [256]
-                  - {<<: *count_slices, overlap: true}
+                    overlap: any
+                  - *count_slices
 
       # Count in global memory, behind a cache. The driver takes 1 KB of each block's shared memory.
       - otherwise:
@@ -154,6 +158,7 @@ steps:
           - kernel: accy::histogram::count_in_global<{dtype}, {inclusive}, {loads}>
             grid: ["min(busy_blocks, sm_count * min(blocks_per_sm, max_shared_bytes / (cache_bytes + 1024)))"]
             block: [block]
+            overlap: any
 cpu:
   source: cpu.cpp
   function: accy::histogram::histogram<{dtype}, {inclusive}>

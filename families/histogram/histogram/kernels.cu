@@ -17,14 +17,16 @@ ACCY_INLINE u32 own_bin(const T* data, u32 count, Axis<Real<T>> axis) {
 
 template <typename T, bool Inclusive, u32 Threads>
 __global__ void __launch_bounds__(Threads)
-    count_direct(i32* dst, const T* __restrict__ data, u32 bins, u32 count, Real<T> lo, Real<T> width) {
+    count_direct(i32* dst, const T* data, u32 bins, u32 count, Real<T> lo, Real<T> width) {
+  follow_previous_kernel();
   const u32 bin = own_bin<Inclusive, Threads>(data, count, {bins, lo, width});
   if (bin < bins) atomicAdd(dst + bin, 1);
 }
 
 template <typename T, bool Inclusive, u32 Threads, u32 MaxBins>
 __global__ void __launch_bounds__(Threads)
-    count_per_block(i32* dst, const T* __restrict__ data, u32 bins, u32 count, Real<T> lo, Real<T> width) {
+    count_per_block(i32* dst, const T* data, u32 bins, u32 count, Real<T> lo, Real<T> width) {
+  follow_previous_kernel();
   __shared__ i32 counters[MaxBins];
   const u32 bin = own_bin<Inclusive, Threads>(data, count, {bins, lo, width});
   for (u32 i = threadIdx.x; i < bins; i += Threads) counters[i] = 0;
@@ -71,7 +73,7 @@ class Input {
 // A kernel, unlike a fill, lets count_in_shared run beside it.
 template <u32 Threads>
 __global__ void __launch_bounds__(Threads) clear_bins(i32* dst, u32 bins) {
-  let_next_kernel_start();
+  follow_previous_kernel();
   const u32 bin = blockIdx.x * Threads + threadIdx.x;
   if (bin < bins) dst[bin] = 0;
 }
@@ -100,9 +102,9 @@ ACCY_INLINE void tally_all(const Input<T, Loads>& input, Rule bin_of, Tally tall
 //
 // For bytes there is one row, whose counters stand for values until they are added to dst.
 template <typename T, bool Inclusive, u32 Loads>
-__global__ void __launch_bounds__(1024)
-    count_in_shared(i32* dst, const T* __restrict__ data, u32 bins, u32 count, Real<T> lo, Real<T> width, u32 slice,
-                    u32 copies, bool overwrite) {
+__global__ void __launch_bounds__(1024) count_in_shared(i32* dst, const T* data, u32 bins, u32 count, Real<T> lo,
+                                                        Real<T> width, u32 slice, u32 copies, bool overwrite) {
+  follow_previous_kernel();
   using Rule = Rules<T, Inclusive>;
   constexpr bool kByValue = same_type<T, u8>;
   const Axis<Real<T>> axis{bins, lo, width};
@@ -137,8 +139,6 @@ __global__ void __launch_bounds__(1024)
   }
   __syncthreads();
 
-  // Only `dst` needs the wait: clear_bins itself starts after all earlier work, so `data` was ready.
-  wait_for_previous_kernel();
   for (u32 bin = threadIdx.x; bin < own_bins; bin += blockDim.x) {
     const u32 first_copy = bin * copies;
     const u32 rotation = first_copy / kWarpSize;  // gives the lanes different banks
@@ -225,7 +225,8 @@ ACCY_INLINE void count_behind_cache(i32* dst, const Input<T, Loads>& input, u32 
 
 template <typename T, bool Inclusive, u32 Loads>
 __global__ void __launch_bounds__(1024)
-    count_in_global(i32* dst, const T* __restrict__ data, u32 bins, u32 count, Real<T> lo, Real<T> width) {
+    count_in_global(i32* dst, const T* data, u32 bins, u32 count, Real<T> lo, Real<T> width) {
+  follow_previous_kernel();
   using Rule = Rules<T, Inclusive>;
   __shared__ HotBins hot;
   const Input<T, Loads> input(data, count);

@@ -150,4 +150,11 @@ ACCY_INLINE void let_next_kernel_start() {
 #endif
 }
 
+// The first statement of a kernel with `overlap: any`. In a chain of such kernels, each is launched while the one
+// before runs.
+ACCY_INLINE void follow_previous_kernel() {
+  wait_for_previous_kernel();
+  let_next_kernel_start();
+}
+
 }  // namespace accy

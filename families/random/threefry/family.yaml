@@ -47,10 +47,12 @@ steps:
     kernel: accy::random::fill_stream<{dtype}, {is_normal}, {rounds}, {block}, 1>
     grid: ["ceil_div(count, 4 * block)"]
     block: [block]
+    overlap: any
   - when: large
     kernel: accy::random::fill_stream<{dtype}, {is_normal}, {rounds}, {block}, {vectors}>
     grid: ["min(ceil_div(count, 4 * vectors * block), sm_count * 8192 / block)"]
     block: [block]
+    overlap: any
 cpu:
   source: cpu.cpp
   function: accy::random::threefry<{dtype}, {is_normal}, {rounds}>

@@ -51,6 +51,7 @@ ACCY_INLINE void write_rows(Packet<T>* dst, u32 size, u64 seed, u64 position) {
 // The cipher alone takes about as long as the writes, so the loop keeps 64-bit arithmetic out of the rows.
 template <typename T, bool Normal, u32 Rounds, u32 Threads, u32 Rows>
 __global__ void __launch_bounds__(Threads) fill_stream(T* dst, u64 count, u64 seed, u64 offset) {
+  follow_previous_kernel();
   constexpr u32 kSize = Packet<T>::kSize;
   constexpr u32 kWarps = Threads / kWarpSize;
   constexpr u32 kTile = Rows * kWarpSize;

@@ -10,7 +10,7 @@ target: accy.kernel.random.threefry_fold_family_{rounds}r_{threads}_{dtype}
 parameters:
   dtype: {values: [f32, i32], summary: "f32 sums uniform floats, and i32 XORs words."}
   rounds: {default: 20, min: 1, max: 32, summary: Rounds of the cipher.}
-  threads: {default: 256, min: 1, max: 1024, tune: [32, 64, 128, 256, 512, 1024], summary: Threads per block.}
+  threads: {default: 256, min: 1, max: 1024, tune: [32, 64, 128, 256, 512, 1024], summary: The most threads in a block.}
   unroll: {default: 4, min: 1, max: 8, tune: [2, 4, 8], summary: Samples that a thread works on at once.}
 arguments:
   - {name: dst, out: dtype, shape: [count], summary: The folded samples.}
@@ -18,11 +18,15 @@ arguments:
   - {name: samples, scalar: u32, axis: k, min: 1, summary: Blocks folded into each output.}
   - {name: seed_lo, scalar: u32, summary: Word 0 of the key.}
   - {name: seed_hi, scalar: u32, summary: Word 1 of the key.}
+let:
+  # Few outputs get short blocks, so that they reach every multiprocessor.
+  block: "count < 8 * sm_count * threads ? min(threads, 64) : threads"
 source: kernels.cu
 steps:
   - kernel: accy::random::fold_samples<{dtype}, {rounds}, {threads}, {unroll}>
-    grid: ["ceil_div(count, threads)"]
-    block: [threads]
+    grid: ["ceil_div(count, block)"]
+    block: [block]
+    overlap: any
 cpu:
   source: cpu.cpp
   function: accy::random::threefry_fold<{dtype}, {rounds}>

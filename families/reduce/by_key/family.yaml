@@ -63,12 +63,14 @@ steps:
           block: [32 * warps]
           shared_bytes: warps * warp_items * staged_bytes
           args: [unique_keys, sums, runs, keys, values, extent, words]
+          overlap: any
       - otherwise:
           - kernel: accy::scan::clear<accy::u64>
             grid: ["ceil_div(word_count, 256)"]
             block: [256]
             args: [words, u32(word_count)]
-          - {<<: *sum_runs, overlap: true}
+            overlap: any
+          - *sum_runs
 cpu:
   source: cpu.cpp
   function: accy::reduce::by_key<{key_type}, {dtype}>

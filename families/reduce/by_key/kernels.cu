@@ -112,6 +112,7 @@ inline constexpr u32 kResidentThreads = (sizeof(K) + sizeof(T)) * Items > 144 ? 
 template <typename K, typename T, u32 MaxThreads, u32 Items>
 __global__ void __launch_bounds__(MaxThreads, resident_blocks(MaxThreads, kResidentThreads<K, T, Items>))
     sum_runs(K* unique_keys, T* sums, u64* runs, const K* keys, const T* values, u64 extent, u64* words) {
+  follow_previous_kernel();
   using S = SumOf<T>;
   __shared__ Runs<S> of_warps[kWarpSize];
   scan::LookBackCarry<Runs<S>, RunsFormat<S>> carry(words);

@@ -46,21 +46,24 @@ steps:
         kernel: accy::reduce::reduce_short<accy::reduce::Op::{op}, {dtype}, 256, {short_items}>
         block: [256]
         <<: &short {grid: [1], args: [dst, data, other_or_null, u32(extent)]}
+        overlap: any
       - when: extent <= 1024 * short_items
         kernel: accy::reduce::reduce_short<accy::reduce::Op::{op}, {dtype}, 1024, {short_items}>
         block: [1024]
         <<: *short
+        overlap: any
       - otherwise:
           - kernel: accy::reduce::reduce_tiles<accy::reduce::Op::{op}, {dtype}, {threads}, {loads}>
             grid: [blocks]
             block: [32 * warps]
             args: [dst, partials, data, other_or_null, extent, u32(tiles)]
+            overlap: any
           - when: blocks > 1
             kernel: accy::reduce::reduce_partials<accy::reduce::Op::{op}, {dtype}>
             grid: [1]
             block: ["32 * ceil_div(blocks, 4 * 32)"]
             args: [dst, partials, u32(blocks)]
-            overlap: true
+            overlap: any
 cpu:
   source: cpu.cpp
   function: accy::reduce::reduce<accy::reduce::Op::{op}, {dtype}>

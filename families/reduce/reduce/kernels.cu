@@ -32,9 +32,9 @@ ACCY_INLINE typename R::Partial combine_threads(typename R::Partial own) {
 template <Op O, typename T, u32 MaxThreads, u32 Vectors>
 __global__ void __launch_bounds__(MaxThreads, resident_blocks(MaxThreads, 1024))
     reduce_tiles(T* dst, PartialOf<O, T>* partials, const T* data, const T* other, u64 extent, u32 tiles) {
+  follow_previous_kernel();
   using R = Reduction<O, T>;
   using Tile = scan::Tile<T, Vectors>;
-  let_next_kernel_start();
   const T padding = R::result(R::kIdentity);
   PartialOf<O, T> partial = R::kIdentity;
   for (u32 index = blockIdx.x; index < tiles; index += gridDim.x) {
@@ -62,6 +62,7 @@ __global__ void __launch_bounds__(MaxThreads, resident_blocks(MaxThreads, 1024))
 // leaves it the registers to read them all at once.
 template <Op O, typename T, u32 Threads, u32 Items>
 __global__ void __launch_bounds__(Threads, 1) reduce_short(T* dst, const T* data, const T* other, u32 extent) {
+  follow_previous_kernel();
   using R = Reduction<O, T>;
   __shared__ PartialOf<O, T> of_threads[Threads];
   const T padding = R::result(R::kIdentity);
@@ -88,8 +89,8 @@ __global__ void __launch_bounds__(Threads, 1) reduce_short(T* dst, const T* data
 // Takes one block, with a thread for every four partial results.
 template <Op O, typename T>
 __global__ void __launch_bounds__(1024) reduce_partials(T* dst, const PartialOf<O, T>* partials, u32 count) {
+  follow_previous_kernel();
   using R = Reduction<O, T>;
-  wait_for_previous_kernel();
   PartialOf<O, T> partial = R::kIdentity;
   ACCY_UNROLL
   for (u32 i = 0; i < 4; ++i) {

@@ -76,31 +76,34 @@ steps:
             grid: ["ceil_div(word_count, 256)"]
             block: [256]
             args: [words, u32(word_count)]
+            overlap: any
           - kernel: >-
               accy::scan::scan_tiles<{term_type}, {sum_type}, {mode == exclusive}, {threads}, {loads},
               accy::scan::LookBackCarry>
             grid: [tiles]
             block: [threads]
             args: [dst, data, extent, words]
-            overlap: true
+            overlap: any
       - when: extent <= 32 * warp_items
         kernel: >-
           accy::scan::scan_tiles<{term_type}, {sum_type}, {mode == exclusive}, 1024, {short_loads}, accy::scan::SummedCarry>
         grid: ["min(extent, 1)"]
         block: ["32 * ceil_div(extent, warp_items)"]
         args: [dst, data, extent, words]
+        overlap: any
       - otherwise:
           - kernel: accy::scan::sum_tiles<{term_type}, {sum_type}, 512, {short_loads}>
             grid: [short_tiles]
             block: [32 * short_warps]
             args: [words, data, extent]
+            overlap: any
           - kernel: >-
               accy::scan::scan_tiles<{term_type}, {sum_type}, {mode == exclusive}, 512, {short_loads},
               accy::scan::SummedCarry>
             grid: [short_tiles]
             block: [32 * short_warps]
             args: [dst, data, extent, words]
-            overlap: true
+            overlap: any
 cpu:
   source: cpu.cpp
   function: accy::scan::prefix_sum<{mode == exclusive}, {term_type}, {sum_type}>

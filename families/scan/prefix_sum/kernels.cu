@@ -30,7 +30,7 @@ ACCY_INLINE void store_ragged(S* first, const Tile<S, Vectors>& tile) {
 
 template <typename T, typename S, u32 MaxThreads, u32 Vectors>
 __global__ void __launch_bounds__(MaxThreads) sum_tiles(u64* words, const T* data, u64 extent) {
-  let_next_kernel_start();
+  follow_previous_kernel();
   Tile<T, Vectors> tile(data, extent, blockIdx.x, T{}, false);
   SummedCarry<S, FormatOf<S>>(words).post(TileSums<T, S, Vectors>::total_of(tile));
 }
@@ -39,6 +39,7 @@ template <typename T, typename S, bool Exclusive, u32 MaxThreads, u32 Vectors,
           template <typename, typename> class Carry>
 __global__ void __launch_bounds__(MaxThreads, resident_blocks(MaxThreads, 768))
     scan_tiles(T* dst, const T* data, u64 extent, u64* words) {
+  follow_previous_kernel();
   Carry<S, FormatOf<S>> carry(words);
   Tile<T, Vectors> tile(data, extent, carry.take_tile(), T{}, true);
   const TileSums<T, S, Vectors> sums(tile);

@@ -81,6 +81,7 @@ steps:
     shared_bytes: round_up(extent, 32) * sizeof(dtype)
     args: &whole_job [sorted_keys, sorted_values_or_null, keys, values_or_null, extent, key_bits, is_signed,
                       descending_order]
+    overlap: any
 
   - when: "!compares_all && !many_tiles"
     kernel: accy::sort::sort_one_tile<{key_type}, accy::sort::Value<{value_bytes}>, {threads}, {long_items}>
@@ -88,6 +89,7 @@ steps:
     block: [threads]
     shared_bytes: max(pair_bytes * threads * long_items, counter_bytes)
     args: *whole_job
+    overlap: any
 
   # Count the digits of all passes at once. Then each pass moves the pairs into the order of its digit.
   - when: "!compares_all && many_tiles"
@@ -96,11 +98,12 @@ steps:
         grid: ["ceil_div(total_count, 256)"]
         block: [256]
         args: [totals, u32(total_count)]
+        overlap: any
       - kernel: accy::sort::count_digits<{key_type}, 512>
         grid: ["min(ceil_div(extent * sizeof(dtype), 16384), 2 * sm_count)"]
         block: [512]
         args: [totals, states, keys, extent, key_bits, is_signed, descending_order, u32(tiles)]
-        overlap: true
+        overlap: any
       - for: {pass: [0, 1, 2, 3, 4, 5, 6, 7]}
         let:
           # The passes alternate between the outputs and the spares, so that the last one writes the outputs.
@@ -122,7 +125,7 @@ steps:
                   shared_bytes: max(pair_bytes * threads * tile_items, counter_bytes)
                   args: [to_keys, to_values, from_keys, from_values, extent, key_bits, is_signed, descending_order,
                          u32(pass), totals, states]
-                  overlap: true
+                  overlap: any
               - otherwise:
                   kernel: accy::sort::sort_pass<{key_type}, accy::sort::Value<{value_bytes}>, {threads}, {long_items}>
                   <<: *launch

@@ -15,6 +15,7 @@ template <typename K, typename V>
 __global__ void __launch_bounds__(kWarpSize* kWarpSize)
     compare_all(K* sorted_keys, V* sorted_values, const K* keys, const V* values, u32 extent, u32 key_bits,
                 bool is_signed, bool descending) {
+  follow_previous_kernel();
   using Word = BitsOf<K>;
   constexpr u32 kWidth = Packet<Word>::kSize;
   __shared__ u32 places[kWarpSize];
@@ -55,6 +56,7 @@ template <typename K, typename V, u32 Threads, u32 Items>
 __global__ void __launch_bounds__(Threads, 1)
     sort_one_tile(K* sorted_keys, V* sorted_values, const K* keys, const V* values, u32 extent, u32 key_bits,
                   bool is_signed, bool descending) {
+  follow_previous_kernel();
   const Order<K> order(key_bits, is_signed, descending);
   const Tile<K, V, Threads, Items> tile(0, ceil_div(extent, Threads), extent);
   K my_keys[Items];
@@ -84,10 +86,10 @@ __global__ void __launch_bounds__(Threads, 1)
 template <typename K, u32 Threads>
 __global__ void __launch_bounds__(Threads) count_digits(u32* totals, u32* states, const K* keys, u32 extent,
                                                         u32 key_bits, bool is_signed, bool descending, u32 tiles) {
+  follow_previous_kernel();
   constexpr u32 kInFlight = 4;
   constexpr u32 kPasses = kKeyBits<K> / kDigitBits;
   __shared__ u32 counts[kPasses * kBuckets];
-  let_next_kernel_start();
   for (u32 i = threadIdx.x; i < kPasses * kBuckets; i += Threads) counts[i] = 0;
   __syncthreads();
 
@@ -120,7 +122,6 @@ __global__ void __launch_bounds__(Threads) count_digits(u32* totals, u32* states
   }
   __syncthreads();
 
-  wait_for_previous_kernel();
   for (u32 i = threadIdx.x; i < kPasses * kBuckets; i += Threads) {
     if (counts[i] != 0) atomicAdd(totals + i, counts[i]);
   }
@@ -154,11 +155,10 @@ template <typename K, typename V, u32 Threads, u32 Items>
 __global__ void __launch_bounds__(Threads, resident_blocks(Threads, 1152))
     sort_pass(K* sorted_keys, V* sorted_values, const K* keys, const V* values, u32 extent, u32 key_bits,
               bool is_signed, bool descending, u32 pass, u32* totals, u32* states) {
+  follow_previous_kernel();
   __shared__ u32 ticket;
   __shared__ u32 displacements[kBuckets];
   __shared__ BlockStorage<u32, Threads> storage;
-  wait_for_previous_kernel();
-  let_next_kernel_start();
   if (threadIdx.x == 0) ticket = atomicAdd(totals + kFirstTicket + pass, 1u);
   __syncthreads();
   const u32 index = ticket;

@@ -48,6 +48,7 @@ steps:
     args: [keys, copied_values, has_stray, row_indices, cols, values, rows, nnz, x_extent, u32(column_bits)]
     grid: [entry_blocks]
     block: [threads]
+    overlap: any
   - family: sort.radix_pairs
     parameters: {dtype: u64, value_dtype: "{dtype == f64 ? i64 : i32}"}
     args: [sorted_keys, sorted_values, keys, copied_values, nnz, u32(key_bits)]
@@ -58,7 +59,7 @@ steps:
     args: [row_ptr, csr_cols, csr_values, keys, key_count, has_stray, rows, nnz, u32(column_bits), u32(group_blocks)]
     grid: [group_blocks + entry_blocks]
     block: [threads]
-    overlap: true
+    overlap: any
 cpu:
   source: cpu.cpp
   function: accy::sparse::coo_to_csr<{dtype}>

@@ -6,9 +6,9 @@ namespace accy::sparse {
 // The sort takes values as integers, and so from a copy that has no type. Sets `has_stray` if an index is out of range.
 template <typename T, u32 Threads, u32 Items>
 __global__ void __launch_bounds__(Threads)
-    make_keys(u64* keys, T* copied_values, u32* has_stray, const i32* __restrict__ row_indices,
-              const i32* __restrict__ cols, const T* __restrict__ values, u32 rows, u32 nnz, u32 x_extent,
-              u32 column_bits) {
+    make_keys(u64* keys, T* copied_values, u32* has_stray, const i32* row_indices, const i32* cols, const T* values,
+              u32 rows, u32 nnz, u32 x_extent, u32 column_bits) {
+  follow_previous_kernel();
   struct Entry {
     u32 index;
     i32 row;
@@ -59,7 +59,7 @@ template <typename T, u32 Threads, u32 Items, u32 GroupRows>
 __global__ void __launch_bounds__(Threads)
     unpack_keys(i32* row_ptr, i32* csr_cols, T* csr_values, const u64* keys, const u64* key_count, const u32* has_stray,
                 u32 rows, u32 nnz, u32 column_bits, u32 group_blocks) {
-  wait_for_previous_kernel();
+  follow_previous_kernel();
   const KeyFormat format{column_bits};
   const RowGroups<GroupRows> groups{row_ptr, rows};
   const bool is_valid = *has_stray == 0;

@@ -95,6 +95,7 @@ steps:
         kernel: accy::sparse::spmm_row_column_thread<{dtype}, {index_dtype}>
         grid: ["ceil_div(columns, threads_x)", "min(65535, ceil_div(rows, threads_y))"]
         block: [threads_x, threads_y]
+        overlap: any
       # Each kind of pack has kernels of its own.
       - when: spaced
         let: {size: spaced_pack, is_spaced: true}
@@ -104,11 +105,12 @@ steps:
                    u32(chunks), cuts, partials]
             grid: ["ceil_div((chunks + bundles) * tiles, warps)"]
             block: [32 * warps]
+            overlap: any
           - kernel: accy::sparse::spmm_join<{dtype}, {size}, {is_spaced}>
             args: [y, columns, u32(chunks), cuts, partials]
             grid: [join_blocks]
             block: [join_threads]
-            overlap: true
+            overlap: any
       - otherwise:
           for: {size: [1, 2, 4, 8]}
           let: {is_spaced: false}

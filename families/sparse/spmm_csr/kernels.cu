@@ -16,9 +16,9 @@ ACCY_INLINE Accumulator<T> sum_column(Entries<T, I> entries, u32 columns, u32 co
 
 template <typename T, typename I>
 __global__ void __launch_bounds__(1024, 1)
-    spmm_row_column_thread(T* __restrict__ y, const I* __restrict__ row_ptr, const I* __restrict__ cols,
-                           const T* __restrict__ values, const T* __restrict__ x, u32 rows, u32 nnz, u32 x_extent,
-                           u32 columns) {
+    spmm_row_column_thread(T* y, const I* row_ptr, const I* cols, const T* values, const T* x, u32 rows, u32 nnz,
+                           u32 x_extent, u32 columns) {
+  follow_previous_kernel();
   const u32 column = thread_in_grid();
   if (column >= columns) return;
   const Offsets<I> offsets = {row_ptr, rows, nnz};
@@ -128,9 +128,9 @@ struct SpmmProblem {
 
 template <typename T, typename I, u32 Pack, bool Spaced, u32 Gathers>
 __global__ void __launch_bounds__(1024, 1)
-    spmm_segments(T* __restrict__ y, const I* __restrict__ row_ptr, const I* __restrict__ cols,
-                  const T* __restrict__ values, const T* __restrict__ x, u32 rows, u32 nnz, u32 x_extent, u32 columns,
-                  u32 lanes, u32 parts, u32 chunk, u32 chunks, CutSegment* cuts, Sums<T, Pack>* partials) {
+    spmm_segments(T* y, const I* row_ptr, const I* cols, const T* values, const T* x, u32 rows, u32 nnz, u32 x_extent,
+                  u32 columns, u32 lanes, u32 parts, u32 chunk, u32 chunks, CutSegment* cuts, Sums<T, Pack>* partials) {
+  follow_previous_kernel();
   const SpmmProblem<T, I, Pack, Spaced, Gathers> problem = {
       {row_ptr, rows, nnz}, {cols, values, x, x_extent}, y, {columns}};
   sum_segments(problem, {problem.dense.packs(), lanes, parts, chunk, chunks}, cuts, partials);
@@ -139,6 +139,7 @@ __global__ void __launch_bounds__(1024, 1)
 template <typename T, u32 Pack, bool Spaced>
 __global__ void __launch_bounds__(kJoinThreads, 4)
     spmm_join(T* y, u32 columns, u32 chunks, const CutSegment* cuts, const Sums<T, Pack>* partials) {
+  follow_previous_kernel();
   const DenseRows<T, Pack, Spaced> dense = {columns};
   join_chunks(dense.packs(), chunks, cuts, partials,
               [&](u32 row, u32 pack, const Sums<T, Pack>& sums) { dense.store(y, row, pack, sums); });

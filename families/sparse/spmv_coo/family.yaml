@@ -68,22 +68,25 @@ steps:
     kernel: accy::sparse::coo_element_thread<{dtype}, {index_dtype}>
     grid: ["ceil_div(nnz, threads)"]
     block: [threads]
+    overlap: any
   - when: structure == row_thread
     kernel: accy::sparse::coo_row_thread<{dtype}, {index_dtype}>
     grid: ["ceil_div(rows, threads)"]
     block: [threads]
+    overlap: any
   - {when: rounds_later, fill: sums}
   - when: structure == auto
     kernel: accy::sparse::coo_runs<{dtype}, {index_dtype}, {strips}>
     args: ["rounds_later ? sums : y", row_indices, cols, values, x, rows, nnz, x_extent, u32(span)]
     grid: ["ceil_div(nnz, span * warps)"]
     block: [32 * warps]
+    overlap: any
   - when: rounds_later
     kernel: accy::sparse::coo_round<{dtype}>
     args: [y, sums, rows]
     grid: ["ceil_div(rows, quad * join_threads)"]
     block: [join_threads]
-    overlap: true
+    overlap: any
 cpu:
   source: cpu.cpp
   function: accy::sparse::spmv_coo<{dtype}, {index_dtype}>

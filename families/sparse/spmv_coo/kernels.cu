@@ -11,8 +11,9 @@ ACCY_INLINE void add_to_row(A* sums, u32 rows, u32 row, A sum) {
 
 template <typename T, typename I>
 __global__ void __launch_bounds__(1024, 1)
-    coo_element_thread(T* __restrict__ y, const I* __restrict__ row_indices, const I* __restrict__ cols,
-                       const T* __restrict__ values, const T* __restrict__ x, u32 rows, u32 nnz, u32 x_extent) {
+    coo_element_thread(T* y, const I* row_indices, const I* cols, const T* values, const T* x, u32 rows, u32 nnz,
+                       u32 x_extent) {
+  follow_previous_kernel();
   const u32 k = thread_in_grid();
   if (k >= nnz) return;
   const u32 row = to_u32(row_indices[k]);
@@ -21,9 +22,9 @@ __global__ void __launch_bounds__(1024, 1)
 }
 
 template <typename T, typename I>
-__global__ void __launch_bounds__(1024, 1)
-    coo_row_thread(T* __restrict__ y, const I* __restrict__ row_indices, const I* __restrict__ cols,
-                   const T* __restrict__ values, const T* __restrict__ x, u32 rows, u32 nnz, u32 x_extent) {
+__global__ void __launch_bounds__(1024, 1) coo_row_thread(T* y, const I* row_indices, const I* cols, const T* values,
+                                                          const T* x, u32 rows, u32 nnz, u32 x_extent) {
+  follow_previous_kernel();
   const u32 row = thread_in_grid();
   if (row >= rows) return;
   Accumulator<T> sum = widen(y[row]);
@@ -39,11 +40,11 @@ __global__ void __launch_bounds__(1024, 1)
 // `sums` atomically: once per row for sorted input, and once per span for a giant row.
 template <typename T, typename I, u32 Strips>
 __global__ void __launch_bounds__(1024, 1)
-    coo_runs(Accumulator<T>* __restrict__ sums, const I* __restrict__ row_indices, const I* __restrict__ cols,
-             const T* __restrict__ values, const T* __restrict__ x, u32 rows, u32 nnz, u32 x_extent, u32 span) {
+    coo_runs(Accumulator<T>* sums, const I* row_indices, const I* cols, const T* values, const T* x, u32 rows, u32 nnz,
+             u32 x_extent, u32 span) {
+  follow_previous_kernel();
   using A = Accumulator<T>;
   constexpr u32 kNoRow = ~0u;
-  let_next_kernel_start();
   const Entries<T, I> entries = {cols, values, x, x_extent};
   const u32 begin = smaller<u64>(warp_in_grid() * span, nnz);
   const u32 end = smaller(begin + span, nnz);
@@ -93,7 +94,7 @@ __global__ void __launch_bounds__(1024, 1)
 // For a dtype narrower than its sums.
 template <typename T>
 __global__ void __launch_bounds__(kJoinThreads, 4) coo_round(T* y, const Accumulator<T>* sums, u32 rows) {
-  wait_for_previous_kernel();
+  follow_previous_kernel();
   const u32 first = thread_in_grid() * kQuad;
   if (first >= rows) return;
   Sums<T, kQuad> totals = {};

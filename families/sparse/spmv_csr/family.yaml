@@ -15,9 +15,8 @@ description: |
     time. A row `r` of more than 1,024 entries is NaN if, for some power of two, the offset at `r` rounded down to a
     multiple of it lies past the row's start, or the offset at `r + 1` rounded up lies before the row's end.
 
-  `auto` needs no preprocessing. It gives each warp or core an equal share of entries and rows together, so a few giant
-  rows or millions of empty ones cost no more than their size. On a GPU a small matrix takes one launch, and any other
-  two.
+  `auto` needs no preprocessing. It shares out the entries evenly, so a few giant rows or millions of empty ones cost no
+  more than their size. On a GPU a small matrix takes one launch, and any other two.
 target: accy.kernel.sparse.spmv_csr_{structure}_family_{threads}_{dtype}
 parameters:
   structure:
@@ -35,7 +34,7 @@ parameters:
     min: 1
     max: 1024
     tune: [32, 64, 128, 256, 512, 1024]
-    summary: Threads per block. auto rounds up to whole warps, and takes fewer if shared memory is short.
+    summary: Threads per block. auto takes whole warps, at most 256 threads, and half as many past 2²² entries.
   strips:
     when: structure == auto
     default: "{dtype == f64 && index_dtype == i64 ? 1 : 2}"
@@ -49,7 +48,7 @@ parameters:
     min: 512
     max: 65536
     tune: [2048, 4096, 16384]
-    summary: The most entries and rows that one warp takes.
+    summary: Several blocks share a block's rows if they have this many entries. A large matrix raises it.
   one_launch_row:
     when: structure == auto
     default: 32768
@@ -69,49 +68,59 @@ arguments:
 constants:
   ../sizes.hpp:
     strip: accy::sparse::kStrip
-    warp_bytes: sizeof(accy::sparse::SpanStorage<{accumulation_dtype}, {strips}>)
-    cut_bytes: sizeof(accy::sparse::CutRow)
+    most_threads: accy::sparse::kMostBundleThreads
+    rows_per_thread: accy::sparse::kRowsPerThread
+    cut_bytes: sizeof(accy::sparse::CutSegment)
     join_threads: accy::sparse::kJoinThreads
 let:
-  path: "rows == 0 ? 0 : rows + nnz"
-  warps: min(ceil_div(threads, 32), 48 * 1024 / warp_bytes)
-  # Spans fill whole waves of 32 warps per SM. The shortest takes one step wherever it starts.
-  wave: 32 * sm_count
-  waves: max(1, ceil_div(path, wave * longest_span))
-  span: max(strip * strips - 32, ceil_div(path, wave * waves))
-  blocks: ceil_div(path, span * warps)
-  joins_later: blocks > 1 && (nnz > 4194304 || min(nnz, x_extent) > one_launch_row)
-  cut_blocks: "joins_later ? blocks : 0"
+  # For auto. A block multiplies a tile of the entries at a time. Long blocks even out a small matrix's rows, and short
+  # ones wait less at their barriers.
+  is_large: nnz > 4194304
+  warps: "ceil_div(min(threads, most_threads), is_large ? 64 : 32)"
+  tile: strip * strips * warps
+  # Its bundle has the rows that nearly fill a tile on average, or fewer if multiprocessors would be idle.
+  bundle_entries: clamp(nnz / (3 * sm_count), strip, tile * 15 / 16)
+  bundle_rows: clamp(bundle_entries * rows / max(1, nnz), 1, rows_per_thread * 32 * warps)
+  bundles: ceil_div(rows, bundle_rows)
+  team_shift: min(5, bit_width(32 * warps / bundle_rows / 2))
+  # Extra blocks share out the bundles that turn out much larger. A small matrix has none.
+  chunk: max(longest_span, ceil_div(nnz, 32 * sm_count))
+  chunks: "rows > 0 && nnz > 2 * chunk ? ceil_div(nnz, chunk) : 0"
+  cuts_rows: is_large || min(nnz, x_extent) > one_launch_row
+  cut_chunks: "cuts_rows ? chunks : 0"
 require:
   - check: "accumulation_dtype == (dtype == f64 ? f64 : f32)"
     message: accumulation_dtype must be f64 for f64, and f32 otherwise
   - {check: structure != row_warp || threads % 32 == 0, message: row_warp needs threads to be a multiple of 32}
 source: kernels.cu
 scratch:
-  - {name: cut_rows, when: structure == auto, type: u8, shape: [cut_blocks, cut_bytes]}
-  - {name: heads, when: structure == auto, type: accumulation_dtype, shape: [cut_blocks]}
-  - {name: tails, when: structure == auto, type: accumulation_dtype, shape: [cut_blocks]}
+  - {name: cuts, when: structure == auto, type: u8, shape: [cut_chunks, cut_bytes]}
+  - {name: partials, when: structure == auto, type: accumulation_dtype, shape: [cut_chunks]}
 steps:
   - when: structure == row_thread
     kernel: accy::sparse::csr_rows<{dtype}, {index_dtype}, 1>
     grid: ["ceil_div(rows, threads)"]
     block: [threads]
+    overlap: any
   - when: structure == row_warp
     kernel: accy::sparse::csr_rows<{dtype}, {index_dtype}, 32>
     grid: ["ceil_div(rows, threads / 32)"]
     block: [threads]
+    overlap: any
   - when: structure == auto
-    kernel: accy::sparse::csr_spans<{dtype}, {index_dtype}, {strips}>
-    args: [y, row_ptr, cols, values, x, rows, nnz, x_extent, u32(span), joins_later, cut_rows, heads, tails]
-    grid: [blocks]
+    kernel: accy::sparse::csr_bundles<{dtype}, {index_dtype}, {strips}>
+    args: [y, row_ptr, cols, values, x, rows, nnz, x_extent, u32(bundle_rows), u32(team_shift), u32(chunk), u32(chunks),
+           cuts_rows, cuts, partials]
+    grid: [chunks + bundles]
     block: [32 * warps]
-    shared_bytes: warps * warp_bytes
-  - when: structure == auto && joins_later
-    kernel: accy::sparse::csr_join<{dtype}>
-    args: [y, cut_rows, heads, tails, u32(blocks)]
-    grid: ["ceil_div(blocks, join_threads)"]
+    shared_bytes: tile * sizeof(accumulation_dtype)
+    overlap: any
+  - when: structure == auto
+    kernel: accy::sparse::join_slices<{dtype}, 1>
+    args: [y, rows, u32(1), u32(1), u32(chunks), cuts, partials]
+    grid: ["ceil_div(cut_chunks, join_threads)"]
     block: [join_threads]
-    overlap: true
+    overlap: any
 cpu:
   source: cpu.cpp
   function: accy::sparse::spmv_csr<{dtype}, {index_dtype}>

@@ -1,97 +1,93 @@
+#include <accy/block.cuh>
+
+#include "../chunks.cuh"
+#include "bundle.cuh"
 #include "rows.cuh"
-#include "span.cuh"
+#include "tile_sums.cuh"
 
 namespace accy::sparse {
 
 // Each row gets `Lanes` threads: one, or a warp.
 template <typename T, typename I, u32 Lanes>
 __global__ void __launch_bounds__(1024, 1)
-    csr_rows(T* __restrict__ y, const I* __restrict__ row_ptr, const I* __restrict__ cols, const T* __restrict__ values,
-             const T* __restrict__ x, u32 rows, u32 nnz, u32 x_extent) {
+    csr_rows(T* y, const I* row_ptr, const I* cols, const T* values, const T* x, u32 rows, u32 nnz, u32 x_extent) {
+  follow_previous_kernel();
   const u32 row = blockIdx.x * (blockDim.x / Lanes) + threadIdx.x / Lanes;
   if (row < rows) write_row<Lanes, T, I>(y, {row_ptr, rows, nnz}, {cols, values, x, x_extent}, row);
 }
 
-// Each warp walks `span` items of the merge path, and the block then joins the rows cut between its warps. A row cut
-// between blocks is left to csr_join if `joins_later`. Otherwise the block where it ends reads its earlier part again,
-// which saves a launch where no row can be very long. `heads` and `tails` are each block's parts of the row that
-// `cut_rows` names, and of the row that goes on after it.
+// A chunk's share of a sound bundle, which has `all` of the entries. Unless it `cuts_rows`, it sums a long row to its
+// end.
 template <typename T, typename I, u32 Strips>
-__global__ void __launch_bounds__(1024, 1)
-    csr_spans(T* __restrict__ y, const I* __restrict__ row_ptr, const I* __restrict__ cols,
-              const T* __restrict__ values, const T* __restrict__ x, u32 rows, u32 nnz, u32 x_extent, u32 span,
-              bool joins_later, CutRow* cut_rows, Accumulator<T>* heads, Accumulator<T>* tails) {
-  using A = Accumulator<T>;
-  let_next_kernel_start();
-  const Offsets<I> offsets = {row_ptr, rows, nnz};
-  const Entries<T, I> entries = {cols, values, x, x_extent};
-  const u32 warps = blockDim.x / kWarpSize;
-  const u32 lane = lane_id();
-  auto* const storage = dynamic_shared<SpanStorage<A, Strips>>();
-
-  const auto span_at = [&](u64 index, u32 size) {
-    const u32 begin = smaller<u64>(index * size, rows + nnz);
-    return Range{begin, begin + smaller(size, rows + nnz - begin)};
+ACCY_INLINE void sum_chunk(T* y, const TileSums<T, I, Strips>& block, Range all, Chunk chunk, bool cuts_rows,
+                           CutSegment* cuts, Accumulator<T>* partials) {
+  const auto is_cut = [&](Range own) { return cuts_rows && chunk.is_cut(own); };
+  const auto takes = [&](Range& own) {
+    if (!is_cut(own)) return chunk.takes_whole(own, all);
+    if (!own.holds(chunk.position)) return false;
+    own = chunk.share_of(own);
+    return true;
   };
-  const u32 block_span = warps * span;
-  const Range own_span = span_at(warp_in_grid(), span);
-  const bool is_nested = find_ended_rows(offsets, own_span.begin, span_at(blockIdx.x, block_span).end, storage);
-  const bool is_well_formed = walk_span(y, offsets, entries, own_span, storage[warp_id()]);
-  const bool must_start_over = __syncthreads_or(!is_nested || !is_well_formed);
 
-  const Range block_rows = {storage[0].ended_rows.begin, storage[warps - 1].ended_rows.end};
-  const CutRow no_cut = {CutRow::kNone, blockIdx.x};
-  if (must_start_over) {
-    write_rows(y, offsets, entries, block_rows);
-    if (!joins_later || warp_id() != 0) return;
-    const Range piece = piece_in_span(offsets, block_rows.end, span_at(blockIdx.x, block_span));
-    const A tail = warp_reduce(dot_share<2>(entries, piece, lane, kWarpSize));
-    if (lane == 0) {
-      tails[blockIdx.x] = tail;
-      cut_rows[blockIdx.x] = no_cut;
+  __shared__ Range taken;
+  if (threadIdx.x == 0) taken = {~0u, 0};
+  __syncthreads();
+  for (u32 row = block.rows.begin + threadIdx.x; row < block.rows.end; row += blockDim.x) {
+    Range own = block.offsets.range(row);
+    if (!takes(own)) continue;
+    atomicMin(&taken.begin, own.begin);
+    atomicMax(&taken.end, own.end);
+  }
+  __syncthreads();
+  if (taken.begin > taken.end) return;
+
+  block.sum(taken, true, takes, [&](u32 row, Range own, Accumulator<T> sum) {
+    if (is_cut(own)) {
+      partials[blockIdx.x] = sum;
+      if (chunk.share_of(own).begin == own.begin) cuts[blockIdx.x] = chunk.record(row, own);
+    } else {
+      y[row] = narrow<T>(sum);
     }
-    return;
-  }
-
-  const bool ends_a_row = block_rows.begin < block_rows.end;
-  const u32 first_entry = smaller(blockIdx.x * block_span - block_rows.begin, nnz);
-  const Range earlier = {ends_a_row ? smaller(offsets[block_rows.begin], first_entry) : first_entry, first_entry};
-  A carry = 0;
-  if (!joins_later && earlier.size() != 0) {
-    const A sum = warp_reduce(dot_share<32 / sizeof(A)>(entries, earlier, threadIdx.x, blockDim.x));
-    if (lane == 0) storage[warp_id()].spare = sum;
-    __syncthreads();
-    carry = warp_reduce(lane < warps ? storage[lane].spare : A{0});
-  }
-  if (warp_id() != 0) return;
-
-  // From here on, a lane stands for a warp.
-  const Range ended = lane < warps ? storage[lane].ended_rows : Range{0, 0};
-  const A before = open_sum_before_lane(lane < warps ? storage[lane].tail : A{0}, ended.size() != 0, carry);
-  const bool is_cut = joins_later && ended.size() != 0 && ended.begin == block_rows.begin && earlier.size() != 0;
-  if (is_cut) {
-    heads[blockIdx.x] = before + storage[lane].head;
-    cut_rows[blockIdx.x] = {ended.begin, (earlier.begin + ended.begin) / block_span};
-  } else if (ended.size() != 0) {
-    y[ended.begin] = narrow<T>(before + storage[lane].head);
-  }
-  const bool has_cut = __any_sync(kFullWarp, is_cut);
-  if (joins_later && lane == 0) {
-    tails[blockIdx.x] = carry;
-    if (!has_cut) cut_rows[blockIdx.x] = no_cut;
-  }
+  });
 }
 
-// A thread for each block of csr_spans.
-template <typename T>
-__global__ void __launch_bounds__(kJoinThreads, 4)
-    csr_join(T* y, const CutRow* cut_rows, const Accumulator<T>* heads, const Sums<T, 1>* tails, u32 blocks) {
-  wait_for_previous_kernel();
-  const u32 block = thread_in_grid();
-  const CutRow cut = block < blocks ? cut_rows[block] : CutRow{CutRow::kNone, block};
-  const Accumulator<T> head = cut.row != CutRow::kNone ? heads[block] : 0;
-  const Sums<T, 1> earlier = add_partials(tails, {cut.first_block, block});
-  if (cut.row != CutRow::kNone) y[cut.row] = narrow<T>(earlier[0] + head);
+// A thread's part of a tile must fit in its registers.
+template <typename T, typename I, u32 Strips>
+inline constexpr u32 kResidentThreads = sizeof(T) == 8 || sizeof(I) == 8 || Strips > 2 ? 1024 : 1536;
+
+// A block for each chunk, and then one for each bundle. A bundle's block has no search before its loads.
+template <typename T, typename I, u32 Strips>
+__global__ void __launch_bounds__(kMostBundleThreads,
+                                  resident_blocks(kMostBundleThreads, kResidentThreads<T, I, Strips>))
+    csr_bundles(T* y, const I* row_ptr, const I* cols, const T* values, const T* x, u32 rows, u32 nnz, u32 x_extent,
+                u32 bundle_rows, u32 team_shift, u32 chunk_size, u32 chunks, bool cuts_rows, CutSegment* cuts,
+                Accumulator<T>* partials) {
+  follow_previous_kernel();
+  const Offsets<I> offsets = {row_ptr, rows, nnz};
+  const Bundles<I> bundles = {offsets, bundle_rows, gridDim.x - chunks};
+  const bool is_chunk = blockIdx.x < chunks;
+  const Chunk chunk = {blockIdx.x * chunk_size, chunk_size};
+  if (is_chunk && cuts_rows && threadIdx.x == 0) cuts[blockIdx.x] = {0, 0};
+  const u32 bundle = is_chunk ? bundles.holding(chunk.position) : blockIdx.x - chunks;
+  const TileSums<T, I, Strips> block = {offsets, {cols, values, x, x_extent}, bundles.rows_of(bundle), {team_shift}};
+
+  const Range all = {to_u32(row_ptr[block.rows.begin]), to_u32(row_ptr[block.rows.end])};
+  const bool is_large = chunks != 0 && all.size() >= chunk_size;
+  const bool has_short_rows = are_rows_short(offsets, block.rows);
+  if (is_chunk && !(is_large && all.holds(chunk.position))) return;
+  // If this holds in the whole block, all its rows have sums, and their entries follow each other.
+  const bool are_sound = (has_short_rows & !is_large) || bundles.is_in_order(bundle);
+
+  bool is_done = false;
+  if (is_large) {
+    is_done = __syncthreads_and(are_sound);
+    if (is_done && is_chunk) sum_chunk(y, block, all, chunk, cuts_rows, cuts, partials);
+  } else if (offsets.is_well_formed(all)) {
+    const auto store = [&](u32 row, Range, Accumulator<T> sum) { y[row] = narrow<T>(sum); };
+    is_done = block.sum(
+        all, are_sound, [](Range) { return true; }, store);
+  }
+  if (!is_done && !is_chunk) write_rows(y, offsets, block.entries, block.rows);
 }
 
 }  // namespace accy::sparse

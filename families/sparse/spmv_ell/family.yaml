@@ -64,6 +64,7 @@ steps:
     kernel: accy::sparse::ell_row_thread<{dtype}>
     grid: ["ceil_div(rows, threads)"]
     block: [threads]
+    overlap: any
   - for: {size: [1, 4]}
     steps:
       - when: structure == auto && pack == size
@@ -71,12 +72,13 @@ steps:
         args: [y, cols, values, x, rows, slots, x_extent, u32(lanes), u32(chunk), u32(chunks), cuts, partials]
         grid: ["ceil_div(max(1, chunks) * tiles, warps)"]
         block: [32 * warps]
+        overlap: any
       - when: structure == auto && pack == size
         kernel: accy::sparse::join_slices<{dtype}, {size}>
         args: [y, rows, rows, u32(packs), u32(chunks), cuts, partials]
         grid: ["ceil_div(packs * ceil_div(chunks, 32), join_threads / 32)"]
         block: [join_threads]
-        overlap: true
+        overlap: any
 cpu:
   source: cpu.cpp
   function: accy::sparse::spmv_ell<{dtype}>

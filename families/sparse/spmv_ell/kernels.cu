@@ -4,8 +4,8 @@ namespace accy::sparse {
 
 template <typename T>
 __global__ void __launch_bounds__(1024, 1)
-    ell_row_thread(T* __restrict__ y, const i32* __restrict__ cols, const T* __restrict__ values,
-                   const T* __restrict__ x, u32 rows, u32 slots, u32 x_extent) {
+    ell_row_thread(T* y, const i32* cols, const T* values, const T* x, u32 rows, u32 slots, u32 x_extent) {
+  follow_previous_kernel();
   const u32 row = thread_in_grid();
   if (row < rows) y[row] = narrow<T>(sum_padded_row<T>({cols, values, x, x_extent}, {row, rows, 0, slots, 1}));
 }
@@ -45,9 +45,9 @@ struct EllProblem {
 
 template <typename T, u32 Pack>
 __global__ void __launch_bounds__(1024, 1)
-    ell_segments(T* __restrict__ y, const i32* __restrict__ cols, const T* __restrict__ values, const T* __restrict__ x,
-                 u32 rows, u32 slots, u32 x_extent, u32 lanes, u32 chunk, u32 chunks, CutSegment* cuts,
-                 Sums<T, Pack>* partials) {
+    ell_segments(T* y, const i32* cols, const T* values, const T* x, u32 rows, u32 slots, u32 x_extent, u32 lanes,
+                 u32 chunk, u32 chunks, CutSegment* cuts, Sums<T, Pack>* partials) {
+  follow_previous_kernel();
   const EllProblem<T, Pack> problem = {{slots}, {cols, values, x, x_extent}, y, rows};
   const u32 parts = kWarpSize >> (__ffs(lanes) - 1);
   sum_segments(problem, {rows / Pack, lanes, parts, chunk, chunks}, cuts, partials);

@@ -87,6 +87,7 @@ steps:
     kernel: accy::sparse::sell_row_thread<{dtype}, {slice_size}>
     grid: ["ceil_div(rows, threads)"]
     block: [threads]
+    overlap: any
   - when: structure == auto
     steps:
       - kernel: accy::sparse::sell_segments<{dtype}, {slice_size}, {pack}>
@@ -94,11 +95,12 @@ steps:
                u32(chunk), u32(chunks), cuts, partials]
         grid: ["ceil_div((chunks + bundles) * tiles, warps)"]
         block: [32 * warps]
+        overlap: any
       - kernel: accy::sparse::join_slices<{dtype}, {pack}>
         args: [y, rows, u32(slice_size), u32(packs), u32(chunks), cuts, partials]
         grid: [join_blocks]
         block: [join_threads]
-        overlap: true
+        overlap: any
 cpu:
   source: cpu.cpp
   function: accy::sparse::spmv_sell<{dtype}, {slice_size}>

@@ -4,8 +4,9 @@ namespace accy::sparse {
 
 template <typename T, u32 SliceSize>
 __global__ void __launch_bounds__(1024, 1)
-    sell_row_thread(T* __restrict__ y, const i32* __restrict__ slice_offsets, const i32* __restrict__ cols,
-                    const T* __restrict__ values, const T* __restrict__ x, u32 rows, u32 values_size, u32 x_extent) {
+    sell_row_thread(T* y, const i32* slice_offsets, const i32* cols, const T* values, const T* x, u32 rows,
+                    u32 values_size, u32 x_extent) {
+  follow_previous_kernel();
   const u32 row = thread_in_grid();
   if (row >= rows) return;
   const Offsets<i32> offsets = {slice_offsets, ceil_div(rows, SliceSize), values_size};
@@ -50,9 +51,10 @@ struct SellProblem {
 
 template <typename T, u32 SliceSize, u32 Pack>
 __global__ void __launch_bounds__(1024, 1)
-    sell_segments(T* __restrict__ y, const i32* __restrict__ slice_offsets, const i32* __restrict__ cols,
-                  const T* __restrict__ values, const T* __restrict__ x, u32 rows, u32 values_size, u32 x_extent,
-                  u32 packs, u32 lanes, u32 parts, u32 chunk, u32 chunks, CutSegment* cuts, Sums<T, Pack>* partials) {
+    sell_segments(T* y, const i32* slice_offsets, const i32* cols, const T* values, const T* x, u32 rows,
+                  u32 values_size, u32 x_extent, u32 packs, u32 lanes, u32 parts, u32 chunk, u32 chunks,
+                  CutSegment* cuts, Sums<T, Pack>* partials) {
+  follow_previous_kernel();
   const SellProblem<T, SliceSize, Pack> problem = {
       {slice_offsets, ceil_div(rows, SliceSize), values_size}, {cols, values, x, x_extent}, y, rows};
   sum_segments(problem, {packs, lanes, parts, chunk, chunks}, cuts, partials);

@@ -47,11 +47,13 @@ steps:
         kernel: accy::spatial::rank_all_keys<1024, {point_bits}>
         grid: ["ceil_div(count + cells + 1, 32)"]
         block: [1024]
+        overlap: any
       - otherwise:
           - kernel: accy::spatial::find_cells<{threads}, {items}>
             args: [ids, x, y, count, origin_x, origin_y, inv_cell_size, dims_x, dims_y]
             grid: ["ceil_div(count, threads * items)"]
             block: [threads]
+            overlap: any
           - family: sort.radix_pairs
             parameters: {dtype: u32, numbered: true}
             args: [sorted_ids, sorted_indices, ids, count, u32(key_bits)]
@@ -59,7 +61,7 @@ steps:
             args: [offsets, sorted_ids, count, u32(cells)]
             grid: ["ceil_div(cells + 1, threads * items)"]
             block: [threads]
-            overlap: true
+            overlap: any
 cpu:
   source: cpu.cpp
   function: accy::spatial::grid_build

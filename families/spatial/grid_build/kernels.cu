@@ -11,9 +11,9 @@ namespace accy::spatial {
 // one per lane, and its warps share out the points. A point's number has `PointBits`, and the rest must hold a cell.
 template <u32 Threads, u32 PointBits>
 __global__ void __launch_bounds__(Threads)
-    rank_all_keys(i32* __restrict__ sorted_indices, i32* __restrict__ offsets, const float* __restrict__ x,
-                  const float* __restrict__ y, u32 count, float origin_x, float origin_y, float inv_cell_size,
-                  u32 dims_x, u32 dims_y) {
+    rank_all_keys(i32* sorted_indices, i32* offsets, const float* x, const float* y, u32 count, float origin_x,
+                  float origin_y, float inv_cell_size, u32 dims_x, u32 dims_y) {
+  follow_previous_kernel();
   constexpr u32 kAboveAll = 0x7fffffff;
   constexpr u32 kWidth = Packet<u32>::kSize;
   __shared__ Packet<u32> keys[(1 << PointBits) / kWidth];
@@ -71,9 +71,9 @@ ACCY_INLINE u32 warp_lower_bound(const u32* keys, u32 count, u32 target) {
 // block first narrows the search to the points of its own cells.
 template <u32 Threads, u32 Items>
 __global__ void __launch_bounds__(Threads) find_offsets(i32* offsets, const u32* sorted_ids, u32 count, u32 cells) {
+  follow_previous_kernel();
   __shared__ u32 bounds[2];
   const u32 first_cell = blockIdx.x * (Threads * Items);
-  wait_for_previous_kernel();
   for (u32 side = warp_id(); side < 2; side += Threads / kWarpSize) {
     const u32 bound = warp_lower_bound(sorted_ids, count, first_cell + side * (Threads * Items));
     if (lane_id() == 0) bounds[side] = bound;

@@ -28,9 +28,10 @@ require:
   - {check: dims_x * dims_y <= 2147483647, message: the grid may have at most 2147483647 cells}
 source: kernels.cuh
 steps:
-  - kernel: accy::spatial::find_cells<{threads}, 1>
-    grid: ["ceil_div(count, threads)"]
+  - kernel: accy::spatial::find_cells<{threads}, 4>
+    grid: ["ceil_div(count, threads * 4)"]
     block: [threads]
+    overlap: any
 cpu:
   source: cpu.hpp
   function: accy::spatial::grid_cells

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <accy/memory.cuh>
+
 #include "../grid.hpp"
 
 namespace accy::spatial {
@@ -7,8 +9,9 @@ namespace accy::spatial {
 // A thread takes `Items` points, and loads them all before it stores.
 template <u32 Threads, u32 Items>
 __global__ void __launch_bounds__(Threads)
-    find_cells(i32* __restrict__ cells, const float* __restrict__ x, const float* __restrict__ y, u32 count,
-               float origin_x, float origin_y, float inv_cell_size, u32 dims_x, u32 dims_y) {
+    find_cells(i32* cells, const float* x, const float* y, u32 count, float origin_x, float origin_y,
+               float inv_cell_size, u32 dims_x, u32 dims_y) {
+  follow_previous_kernel();
   const Grid grid{origin_x, origin_y, inv_cell_size, dims_x, dims_y};
   const u32 first = blockIdx.x * (Threads * Items) + threadIdx.x;
   u32 found[Items];

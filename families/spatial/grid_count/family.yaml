@@ -23,6 +23,7 @@ steps:
   - kernel: accy::spatial::count_block_cells<{cells}, {threads}>
     grid: [blocks]
     block: [threads]
+    overlap: any
 cpu:
   source: cpu.cpp
   function: accy::spatial::grid_count

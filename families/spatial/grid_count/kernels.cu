@@ -1,3 +1,5 @@
+#include <accy/memory.cuh>
+
 #include "../grid.hpp"
 
 namespace accy::spatial {
@@ -6,7 +8,8 @@ namespace accy::spatial {
 // group trade work: each reads all the group's ids, and writes all the group's columns for its share of the cells.
 template <u32 Cells, u32 Threads>
 __global__ void __launch_bounds__(Threads)
-    count_block_cells(float* __restrict__ counts, const i32* __restrict__ ids, u32 count, u32 cells_total) {
+    count_block_cells(float* counts, const i32* ids, u32 count, u32 cells_total) {
+  follow_previous_kernel();
   constexpr u32 kGroup = 8;
   __shared__ u32 tallies[Cells + kGroup];
   const u32 first_block = blockIdx.x / kGroup * kGroup;

@@ -46,6 +46,7 @@ steps:
   - kernel: accy::spatial::count_listed_neighbors<{offsets_dtype}, {threads}>
     grid: ["ceil_div(count, threads)"]
     block: [threads]
+    overlap: any
 cpu:
   source: cpu.cpp
   function: accy::spatial::grid_neighbor_count<{offsets_dtype}>

@@ -89,10 +89,10 @@ struct ListedPoints {
 
 template <typename Offset, u32 Threads>
 __global__ void __launch_bounds__(Threads, resident_blocks(Threads, 1280))
-    count_listed_neighbors(i32* __restrict__ neighbors, const float* __restrict__ x, const float* __restrict__ y,
-                           const i32* __restrict__ sorted_indices, const Offset* __restrict__ offsets, u32 count,
-                           float origin_x, float origin_y, float inv_cell_size, u32 dims_x, u32 dims_y, u32 stride,
-                           float radius) {
+    count_listed_neighbors(i32* neighbors, const float* x, const float* y, const i32* sorted_indices,
+                           const Offset* offsets, u32 count, float origin_x, float origin_y, float inv_cell_size,
+                           u32 dims_x, u32 dims_y, u32 stride, float radius) {
+  follow_previous_kernel();
   __shared__ Window windows[Threads / kWarpSize];
   const CellSlots<Offset> cells{{origin_x, origin_y, inv_cell_size, dims_x, dims_y}, offsets, stride, count};
   const ListedPoints<Offset> points{cells, x, y, reinterpret_cast<const u32*>(sorted_indices)};

@@ -42,12 +42,14 @@ steps:
         kernel: accy::spatial::test_all_pairs<{threads}>
         grid: ["ceil_div(count, threads / 32)"]
         block: [threads]
+        overlap: any
       - otherwise:
           - fill: starts
           - kernel: accy::spatial::size_buckets<{threads}>
             args: [starts, x, y, count, radius, u32(bits)]
             grid: [blocks]
             block: [threads]
+            overlap: any
           - family: scan.prefix_sum
             parameters: {mode: inclusive, dtype: u32}
             args: [starts, starts, u64(buckets + 1)]
@@ -55,12 +57,12 @@ steps:
             args: [records, starts, x, y, count, radius, u32(bits)]
             grid: [blocks]
             block: [threads]
-            overlap: true
+            overlap: any
           - kernel: accy::spatial::test_near_buckets<{threads}>
             args: [neighbors, records, starts, count, radius, u32(bits)]
             grid: [blocks]
             block: [threads]
-            overlap: true
+            overlap: any
 cpu:
   source: cpu.cpp
   function: accy::spatial::neighbor_count

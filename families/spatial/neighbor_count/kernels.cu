@@ -17,8 +17,9 @@ struct alignas(16) Record {
 
 // A warp per point.
 template <u32 Threads>
-__global__ void __launch_bounds__(Threads) test_all_pairs(i32* __restrict__ neighbors, const float* __restrict__ x,
-                                                          const float* __restrict__ y, u32 count, float radius) {
+__global__ void __launch_bounds__(Threads)
+    test_all_pairs(i32* neighbors, const float* x, const float* y, u32 count, float radius) {
+  follow_previous_kernel();
   const u32 point = blockIdx.x * (Threads / kWarpSize) + warp_id();
   if (point >= count) return;
   const float own_x = x[point];
@@ -33,9 +34,8 @@ __global__ void __launch_bounds__(Threads) test_all_pairs(i32* __restrict__ neig
 
 template <u32 Threads>
 __global__ void __launch_bounds__(Threads)
-    size_buckets(u32* sizes, const float* __restrict__ x, const float* __restrict__ y, u32 count, float radius,
-                 u32 bits) {
-  let_next_kernel_start();
+    size_buckets(u32* sizes, const float* x, const float* y, u32 count, float radius, u32 bits) {
+  follow_previous_kernel();
   const u32 point = blockIdx.x * Threads + threadIdx.x;
   if (point < count) atomicAdd(&sizes[PlaneGrid<1>(radius, bits).bucket({x[point], y[point]}, point)], 1u);
 }
@@ -44,10 +44,9 @@ __global__ void __launch_bounds__(Threads)
 template <u32 Threads>
 __global__ void __launch_bounds__(Threads)
     fill_buckets(Record* records, u32* ends, const float* x, const float* y, u32 count, float radius, u32 bits) {
+  follow_previous_kernel();
   const PlaneGrid<1> grid(radius, bits);
   const u32 point = blockIdx.x * Threads + threadIdx.x;
-  wait_for_previous_kernel();
-  let_next_kernel_start();
   if (point >= count) return;
   const Packet<float, 2> position{{x[point], y[point]}};
   const u32 bucket = grid.bucket({position[0], position[1]}, point);
@@ -57,10 +56,10 @@ __global__ void __launch_bounds__(Threads)
 template <u32 Threads>
 __global__ void __launch_bounds__(Threads)
     test_near_buckets(i32* neighbors, const Record* records, const u32* starts, u32 count, float radius, u32 bits) {
+  follow_previous_kernel();
   const PlaneGrid<1> grid(radius, bits);
   const float limit = square(radius);
   const u32 slot = blockIdx.x * Threads + threadIdx.x;
-  wait_for_previous_kernel();
   if (slot >= count) return;
   const Record own = records[slot];
 

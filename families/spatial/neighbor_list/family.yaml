@@ -105,11 +105,12 @@ steps:
     args: [space, failed, starts, box_or_null, u32(axes), radius, u32(bits)]
     grid: ["ceil_div(table_size, 256)"]
     block: [256]
+    overlap: any
   - kernel: accy::spatial::place_points<{dtype}, {dims}, {periodic}>
     args: [placed_then_tape, buckets, starts, failed, space, positions, count]
     grid: [point_blocks]
     block: [256]
-    overlap: true
+    overlap: any
   - family: scan.prefix_sum
     parameters: {mode: inclusive, dtype: u32}
     args: [starts, starts, u64(table_size)]
@@ -117,18 +118,18 @@ steps:
     args: [members, starts, buckets, count]
     grid: [point_blocks]
     block: [256]
-    overlap: true
+    overlap: any
   - kernel: accy::spatial::sort_points<{dtype}, {dims}, {periodic}>
     args: [quads, labels, cells, placed_then_tape, members, starts, count]
     grid: [point_blocks]
     block: [256]
-    overlap: true
+    overlap: any
   - kernel: accy::spatial::count_neighbors<{dtype}, {dims}, {periodic}>
     args: [offsets, within_list, placed_then_tape, space, starts, quads, labels, cells, count, radius, is_half,
            u32(team_bits)]
     grid: ["ceil_div(searchers, count_threads)"]
     block: [count_threads]
-    overlap: true
+    overlap: any
   - family: scan.prefix_sum
     parameters: {mode: exclusive, dtype: i64}
     args: [offsets, offsets, u64(count + 1)]
@@ -137,7 +138,7 @@ steps:
            cells, count, capacity, radius, is_half, u32(team_bits)]
     grid: ["ceil_div(searchers, threads)"]
     block: [threads]
-    overlap: true
+    overlap: any
 cpu:
   source: cpu.cpp
   function: accy::spatial::neighbor_list<{dtype}, {dims}, {periodic}>

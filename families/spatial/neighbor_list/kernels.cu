@@ -15,7 +15,7 @@ ACCY_INLINE u32 thread_index() { return blockIdx.x * blockDim.x + threadIdx.x; }
 template <typename T, u32 Dims, bool Periodic>
 __global__ void make_space(Space<T, Dims, Periodic>* space, u32* failed, u32* sizes, const T* box, u32 periodic_axes,
                            T radius, u32 bits) {
-  let_next_kernel_start();
+  follow_previous_kernel();
   if (thread_index() <= 1u << bits) sizes[thread_index()] = 0;
   if (thread_index() != 0) return;
   const Space<T, Dims, Periodic> made(box, periodic_axes, radius, bits);
@@ -26,8 +26,8 @@ __global__ void make_space(Space<T, Dims, Periodic>* space, u32* failed, u32* si
 template <typename T, u32 Dims, bool Periodic>
 __global__ void place_points(PlacedPoint<T, Dims, Periodic>* placed, u32* buckets, u32* sizes, u32* failed,
                              const Space<T, Dims, Periodic>* space, const T* positions, u32 count) {
+  follow_previous_kernel();
   const u32 point = thread_index();
-  wait_for_previous_kernel();
   if (point >= count) return;
   PlacedPoint<T, Dims, Periodic> own;
   if (!space->place(own, point_at<T, Dims>(positions + u64{point} * Dims), point)) store_relaxed(failed, 1u);
@@ -38,9 +38,8 @@ __global__ void place_points(PlacedPoint<T, Dims, Periodic>* placed, u32* bucket
 
 // Fills each bucket from its end, in no particular order, which leaves `ends` holding the starts.
 __global__ void list_members(u32* members, u32* ends, const u32* buckets, u32 count) {
+  follow_previous_kernel();
   const u32 point = thread_index();
-  wait_for_previous_kernel();
-  let_next_kernel_start();
   if (point < count) members[atomicSub(&ends[buckets[point]], 1u) - 1] = point;
 }
 
@@ -49,9 +48,8 @@ template <typename T, u32 Dims, bool Periodic>
 __global__ void sort_points(Quad<T, Dims>* quads, Label<Periodic>* labels, Cell* cells,
                             const PlacedPoint<T, Dims, Periodic>* placed, const u32* members, const u32* starts,
                             u32 count) {
+  follow_previous_kernel();
   const u32 index = thread_index();
-  wait_for_previous_kernel();
-  let_next_kernel_start();
   const auto set_position = [=](u32 slot, const Point<T, Dims>& position) {
     ACCY_UNROLL
     for (u32 axis = 0; axis < Dims; ++axis)
@@ -80,8 +78,8 @@ __global__ void __launch_bounds__(kCountThreads, resident_blocks(kCountThreads, 
     count_neighbors(i64* offsets, u64* within_list, u32* tapes, const Space<T, Dims, Periodic>* space,
                     const u32* starts, const Quad<T, Dims>* quads, const Label<Periodic>* labels, const Cell* cells,
                     u32 count, T radius, bool half, u32 team_bits) {
+  follow_previous_kernel();
   const Team team{thread_index(), team_bits};
-  wait_for_previous_kernel();
   if (team.slot() == count && team.member() == 0) offsets[count] = 0;
   if (team.first_slot_of_warp() >= count) return;
   const WarpSearch<T, Dims, Periodic> search({space, starts, quads, cells, count}, team, radius, half);
@@ -107,9 +105,9 @@ __global__ void __launch_bounds__(Threads, resident_blocks(Threads, kResidentWri
                     const Space<T, Dims, Periodic>* space, const u32* starts, const Quad<T, Dims>* quads,
                     const Label<Periodic>* labels, const Cell* cells, u32 count, u64 capacity, T radius, bool half,
                     u32 team_bits) {
+  follow_previous_kernel();
   __shared__ HitQueues queues[Threads / kWarpSize];
   const Team team{thread_index(), team_bits};
-  wait_for_previous_kernel();
   if (Periodic && *failed) {
     if (team.thread <= count) offsets[team.thread] = -1;
     return;

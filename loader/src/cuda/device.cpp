@@ -249,7 +249,7 @@ class CudaDevice : public accy_device {
     for (uint32_t i = 0; i < frame.step_count; ++i) {
       const Step& step = plan.steps[frame.steps[i]];
       if (step.kind == StepKind::Kernel) {
-        queue.launch(step, frame, step.overlap && follows_kernel(plan, frame, i));
+        queue.launch(step, frame, step.overlap && (step.about->overlaps_any() || follows_kernel(plan, frame, i)));
       } else if (step.kind == StepKind::Fill) {
         queue.fill(Transfer(step, frame));
       } else {

@@ -1,7 +1,7 @@
 instances:
   - {family: sparse.spmv_csr, structure: [auto, row_thread, row_warp], dtype: [f32, f16, f64]}
-  - {family: sparse.spmv_csr, threads: 1, strips: 1, one_launch_row: 0}
-  - {family: sparse.spmv_csr, threads: 1000, dtype: f64}
+  - {family: sparse.spmv_csr, threads: 1, strips: 1, one_launch_row: 0, longest_span: 512}
+  - {family: sparse.spmv_csr, threads: 1000, dtype: f64, longest_span: 512}
   - {family: sparse.spmv_csr, structure: row_thread, threads: 33}
   - {family: sparse.spmv_csr, structure: row_warp, threads: 96}
   - {family: sparse.spmv_coo, structure: [auto, row_thread], dtype: [f32, f16, f64]}
