@@ -18,6 +18,7 @@ namespace {
 using test::EntryDraft;
 
 constexpr const char* kSpmv = "accy.kernel.sparse.spmv_csr_auto_family_256_f32";
+const std::vector<std::string> kSpmvExtents{"rows", "nnz", "x_extent"};
 
 EntryDraft generated_entry(const std::string& target) {
   const Bundle bundle(FOLDER "/bench_loader_kernels.accy");
@@ -69,16 +70,47 @@ void add_open(Report& report) {
   }
 }
 
-void add_launch(Report& report, const Device& gpu, const std::string& input, const std::string& target) {
-  if (!report.wants("launch, over the driver call", input)) return;
+// A kernel computes again only what depends on the scalars that differ from its last call's.
+class Call {
+ public:
+  Call(const Entry& entry, const std::vector<std::string>& changing)
+      : args_(test::plausible_call(*entry.get(), true, kSize)) {
+    const Signature signature(entry, {});
+    for (size_t i = 0; i < args_.size(); ++i) {
+      if (std::ranges::count(changing, signature.argument(i).name) != 0) changing_.push_back(i);
+    }
+    for (const std::string& name : changing) label_ += (label_.empty() ? ", new " : ", ") + name;
+  }
+
+  const std::string& label() const { return label_; }
+
+  Args next() {
+    ++calls_;
+    for (const size_t i : changing_) args_[i].value = kSize + calls_ % 256;
+    return {args_.data(), args_.size()};
+  }
+
+ private:
+  static constexpr uint64_t kSize = 1000;
+
+  std::vector<accy_arg> args_;
+  std::vector<size_t> changing_;
+  std::string label_;
+  uint64_t calls_ = 0;
+};
+
+void add_launch(Report& report, const Device& gpu, const std::string& name, const std::string& target,
+                const std::vector<std::string>& changing = {}) {
   const std::string bytes = test::pack({generated_entry(target)}, {test::fatbin()});
   const Bundle bundle(bytes.data(), bytes.size());
+  Call call(bundle.entry(0), changing);
+  const std::string job = "launch, over the driver call", input = name + call.label();
+  if (!report.wants(job, input)) return;
   const Kernel kernel(bundle.entry(0), gpu);
-  const std::vector<accy_arg> args = test::plausible_call(*bundle.entry(0).get(), false, 1000);
   const Launch where{nullptr, reinterpret_cast<void*>(uint64_t{1} << 60), size_t{1} << 30};
   const double bare = nanoseconds_of([] { cuLaunchKernel(nullptr, 4, 1, 1, 256, 1, 1, 0, nullptr, nullptr, nullptr); });
-  const double checked = nanoseconds_of([&] { kernel.launch(where, Args{args.data(), args.size()}); });
-  report.add({"launch, over the driver call", input, checked - bare, "ns", {{"budget", 100, 1, true}}});
+  const double checked = nanoseconds_of([&] { kernel.launch(where, call.next()); });
+  report.add({job, input, checked - bare, "ns", {{"budget", 100, 1, true}}});
 }
 
 void add_resolve(Report& report, const Device& gpu, int record_count) {
@@ -94,22 +126,23 @@ void add_resolve(Report& report, const Device& gpu, int record_count) {
       record.version = winner.version;
       record.operation = bundle.entries[0]->operation;
       record.target = winner.target;
-      for (const char* name : {"rows", "nnz", "x_extent"}) {
+      for (const std::string& name : kSpmvExtents) {
         record.extents.push_back(std::make_unique<schema::ExtentT>(schema::ExtentT{{}, name, 1 + i * i * i}));
       }
     }
   });
   const Bundle bundle(bytes.data(), bytes.size());
   const Kernel kernel(bundle, gpu, "sparse.spmv_csr");
-  const std::vector<accy_arg> args = test::plausible_call(*bundle.entry(0).get(), true, 1000);
+  Call repeated(bundle.entry(0), {}), changing(bundle.entry(0), kSpmvExtents);
   std::string why;
-  kernel.choose(&why, Args{args.data(), args.size()});
+  kernel.choose(&why, repeated.next());
   const char* error = (why.find("nearest") != std::string::npos) == (record_count != 0) ? "" : "the wrong rule applied";
   const auto add = [&](const char* job, auto work) {
     if (report.wants(job, input))
       report.add({job, input, nanoseconds_of(work), "ns", {{"budget", 1000, 1, true}}, 0, error});
   };
-  add("resolve a call", [&] { kernel.choose(nullptr, Args{args.data(), args.size()}); });
+  add("resolve a call", [&] { kernel.choose(nullptr, repeated.next()); });
+  add("resolve a call with new extents", [&] { kernel.choose(nullptr, changing.next()); });
   add("resolve by names", [&] {
     bundle.resolve(gpu.info(), "sparse.spmv_csr", "", {{"rows", 1000}, {"nnz", 1000}, {"x_extent", 1000}});
   });
@@ -128,10 +161,16 @@ int main(int argc, char** argv) {
   }
   add_open(report);
   const accy::Device gpu("cuda");
-  add_launch(report, gpu, "filter", "accy.kernel.compaction.filter_family_nonzero_256_f32");
+  const char* filter = "accy.kernel.compaction.filter_family_nonzero_256_f32";
+  const char* histogram = "accy.kernel.histogram.histogram_family_auto_256_f32";
+  add_launch(report, gpu, "filter", filter);
+  add_launch(report, gpu, "filter", filter, {"extent"});
   add_launch(report, gpu, "spmv_csr row_thread", "accy.kernel.sparse.spmv_csr_row_thread_family_256_f32");
   add_launch(report, gpu, "spmv_csr auto", kSpmv);
-  add_launch(report, gpu, "histogram auto", "accy.kernel.histogram.histogram_family_auto_256_f32");
+  add_launch(report, gpu, "spmv_csr auto", kSpmv, kSpmvExtents);
+  add_launch(report, gpu, "histogram auto", histogram);
+  add_launch(report, gpu, "histogram auto", histogram, {"count"});
+  add_launch(report, gpu, "histogram auto", histogram, {"count", "bins"});
   for (const int records : {0, 100}) add_resolve(report, gpu, records);
   return report.finish();
 }

@@ -72,6 +72,74 @@ TEST_CASE_FIXTURE(Calls, "a wrong call is refused with the entry, the argument, 
   CHECK(steps.size() == 1);
 }
 
+TEST_CASE_FIXTURE(Calls, "a kernel treats each call as a new kernel would, whatever came before it") {
+  const auto draft = [](const char* target, int64_t divisor) {
+    EntryDraft it(target, {{"y", Access::Out, ACCY_F32},
+                           {"x", Access::In, ACCY_F32},
+                           {"n", Access::Scalar, ACCY_I32},
+                           {"m", Access::Scalar, ACCY_I32},
+                           {"a", Access::Scalar, ACCY_F32}});
+    it.argument("y").shape = {it["n"]};
+    it.argument("x").shape = {it.apply(Op::Add, it["n"], it["m"])};
+    it.argument("x").optional = true;
+    it.argument("y").alignment = 2 * divisor;
+    it.bound("m", 0, 40);
+    it.require(it.apply(Op::FloatLess, it["a"], it.real(3)), "a < 3", 1 << 4);
+    SlotIndex sum = it.apply(Op::Add, it.apply(Op::Divide, it["n"], it["m"]), it["x"]);
+    for (int i = 0; i < 100; ++i) sum = it.apply(Op::Add, sum, it["m"]);
+    it.scratch("early", it["m"]);
+    it.scratch("late", it.apply(Op::Multiply, it["n"], it.constant(divisor)));
+    const std::vector operands{it.pass("y"), it.pass("late"), EntryDraft::value(sum, ACCY_I64),
+                               EntryDraft::value(it.apply(Op::FloatAdd, it["a"], it["a"]), ACCY_F64)};
+    it.kernel("first", operands, it.apply(Op::CeilDiv, it["n"], it.constant(divisor)), it.constant(32));
+    it.kernel("second", operands, it.constant(1), it.apply(Op::Multiply, it["n"], it["m"])).when = it["x"];
+    return it;
+  };
+  const Bundle bundle = bundle_of({draft("aligned", 8), draft("loose", 2)});
+  std::string seen;
+  inspect = [&](const HostCall& call) {
+    seen += call.symbol + ' ' + std::to_string(call.abi.grid[0]) + ' ' + std::to_string(call.abi.block[0]);
+    for (size_t i = 0; i < 4; ++i) seen += ' ' + std::to_string(call.parameter<uint64_t>(i));
+  };
+  // Each argument has one of four values. Some are wrong, and some only beside others.
+  std::array<size_t, 6> picks{};
+  const auto outcome = [&](const Kernel& kernel) {
+    const accy_arg args[] = {accy_buffer(ACCY_F32, y.data() + std::array{0, 1, 4, 90}[picks[0]], 100),
+                             accy_buffer(ACCY_F32, picks[1] < 2 ? x.data() : nullptr, picks[1] == 0 ? 100 : 30),
+                             to_arg(std::array{8, 20, 60, 0}[picks[2]]), to_arg(std::array{3, 30, 0, 41}[picks[3]]),
+                             to_arg(std::array{1.0F, 0.0F, -0.0F, 3.0F}[picks[4]])};
+    seen.clear();
+    const accy_status status = accy_launch(kernel.get(), args, 5, &memory[1024 + 64 * picks[5]], 4096, nullptr);
+    return status == ACCY_OK ? seen : std::string("refused: ") + accy_last_error();
+  };
+  const Kernel kept(bundle, device, "demo.family");
+  std::mt19937 random(1);
+  int refused = 0;
+  for (int call = 0; call < 1000; ++call) {
+    for (size_t& pick : picks) pick = random() % 5 == 0 ? std::min(random() % 4, random() % 4) : pick;
+    const std::string expected = outcome(Kernel(bundle, device, "demo.family"));
+    REQUIRE(outcome(kept) == expected);
+    refused += expected.starts_with("refused");
+  }
+  CHECK(refused > 200);
+  CHECK(refused < 800);
+}
+
+TEST_CASE_FIXTURE(Calls, "a call that starts during another of the same kernel leaves that one as it was") {
+  EntryDraft entry("nested", {{"n", Access::Scalar, ACCY_I32}});
+  const Operand twice = EntryDraft::value(entry.apply(Op::Add, entry["n"], entry["n"]), ACCY_I32);
+  for (const char* step : {"first", "second"}) entry.kernel(step, {twice}, entry.constant(1), entry.constant(1));
+  Kernel kernel = load(entry, device);
+  std::vector<int> values;
+  inspect = [&](const HostCall& call) {
+    values.push_back(call.parameter<int>(0));
+    if (values.size() == 1) kernel(5);
+  };
+  kernel(1);
+  kernel(5);
+  CHECK(values == std::vector{2, 10, 10, 2, 10, 10});
+}
+
 TEST_CASE_FIXTURE(Calls, "overlap is judged on the bytes that the shapes need") {
   EntryDraft entry = saxpy();
   for (const bool may_alias : {false, true}) {

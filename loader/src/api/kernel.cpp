@@ -1,5 +1,6 @@
 // A loaded entry, or a family's loaded entries, and the launch that ties checking to running.
 #include <cstdio>
+#include <optional>
 
 #include "base/error.hpp"
 #include "bundle/images.hpp"
@@ -58,6 +59,7 @@ struct accy_kernel {
   std::unique_ptr<Plan> single;
   std::unique_ptr<Selector> selector;
   size_t slot_count = 0;
+  mutable std::optional<KeptFrame> kept_frame;
   mutable Workspaces workspaces;
 };
 
@@ -75,6 +77,7 @@ accy_kernel* make_kernel(const accy_bundle& bundle, accy_device& device, Load lo
     if (failure.status != ACCY_ERROR_NO_CODE || info.kind != ACCY_DEVICE_CPU || *info.reason == '\0') throw;
     fail(failure.status, "%s. The GPU was not chosen: %s", accy_last_error(), info.reason);
   }
+  kernel->kept_frame.emplace(kernel->slot_count);
   return kernel.release();
 }
 
@@ -111,7 +114,7 @@ accy_status accy_kernel_choose(const accy_kernel* kernel, const accy_arg* args, 
     const accy_entry*& entry = output(out);
     if (explanation != nullptr && explanation_size != 0) *explanation = '\0';
     if (required(kernel, "kernel").selector) {
-      with_frame(kernel->slot_count, [&](Frame& frame) {
+      kernel->kept_frame->lend([&](Frame& frame) {
         entry = &kernel->selector->choose(Arguments{args, arg_count}, frame, {explanation, explanation_size}).entry();
       });
     } else {
@@ -135,7 +138,7 @@ accy_status accy_kernel_workspace_size(const accy_kernel* kernel, const accy_arg
 accy_status accy_launch(const accy_kernel* kernel, const accy_arg* args, size_t arg_count, void* workspace,
                         size_t workspace_bytes, void* stream) {
   return guarded([&] {
-    with_frame(required(kernel, "kernel").slot_count, [&](Frame& frame) {
+    required(kernel, "kernel").kept_frame->lend([&](Frame& frame) {
       const Workspace lent{reinterpret_cast<uintptr_t>(workspace), workspace_bytes};
       static_assert(ACCY_WORKSPACE_SLACK == Plan::kWorkspaceAlignment - 1);
       frame.workspace.address = (lent.address + ACCY_WORKSPACE_SLACK) & -Plan::kWorkspaceAlignment;
@@ -148,7 +151,7 @@ accy_status accy_launch(const accy_kernel* kernel, const accy_arg* args, size_t 
 
 accy_status accy_launch_on(const accy_kernel* kernel, const accy_arg* args, size_t arg_count, void* stream) {
   return guarded([&] {
-    with_frame(required(kernel, "kernel").slot_count, [&](Frame& frame) {
+    required(kernel, "kernel").kept_frame->lend([&](Frame& frame) {
       const Plan& plan = kernel->prepare({args, arg_count}, frame);
       if (frame.workspace.bytes != 0) return kernel->workspaces.run(plan, frame, stream);
       kernel->device->run(plan, frame, {}, stream);

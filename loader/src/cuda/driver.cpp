@@ -122,7 +122,7 @@ void Context::refuse_sibling() const {
        "primary context; pass a stream that you created, or make the primary context current");
 }
 
-OutsideCapture::OutsideCapture(const Context& context, std::optional<Handle> stream)
+OutsideCapture::OutsideCapture(const Context& context, const std::optional<Handle>& stream)
     : current_(context, stream), driver_(context.driver) {
   driver_.check(driver_.cuThreadExchangeStreamCaptureMode(&mode_), "relax the capture mode");
 }

@@ -146,7 +146,7 @@ class Context {
 // Makes the context current, and leaves the caller's as it was. `stream` is the one that the caller gave, if any.
 class Current {
  public:
-  explicit Current(const Context& context, std::optional<Handle> stream = {}) {
+  explicit Current(const Context& context, const std::optional<Handle>& stream = {}) {
     Handle current = nullptr;
     context.driver.check(context.driver.cuCtxGetCurrent(&current), "get the current context");
     if (current == context.handle) return;
@@ -167,7 +167,7 @@ class Current {
 // As Current, for calls that would otherwise break a graph capture on any thread: allocating, loading and waiting.
 class OutsideCapture {
  public:
-  explicit OutsideCapture(const Context& context, std::optional<Handle> stream = {});
+  explicit OutsideCapture(const Context& context, const std::optional<Handle>& stream = {});
   OutsideCapture(const OutsideCapture&) = delete;
   ~OutsideCapture() { driver_.cuThreadExchangeStreamCaptureMode(&mode_); }
 

@@ -219,7 +219,7 @@ class Plan {
   bool is_buffer_number(int64_t number) const;
   const char* buffer_name(int64_t number) const;
 
-  Refusal evaluate(const Frame& frame) const;
+  Refusal evaluate(Frame& frame) const;
   Refusal evaluate_by_device(const Frame& frame) const;
   Refusal lay_out_scratch(Frame& frame) const;
   void measure_workspace(Frame& frame) const;

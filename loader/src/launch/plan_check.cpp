@@ -43,9 +43,10 @@ Transfer::Transfer(const Step& step, Frame& frame) : count(frame.slots[step.coun
   }
 }
 
-Refusal Plan::evaluate(const Frame& frame) const {
+Refusal Plan::evaluate(Frame& frame) const {
+  if (std::exchange(frame.plan, this) != this) frame.changed = kEverything;
   if (const Refusal refusal = signature_.admit(frame)) return refusal;
-  program_.run(frame.slots);
+  program_.run(frame.slots, frame.changed);
   return depends_on_device_ ? evaluate_by_device(frame) : Refusal{};
 }
 
@@ -56,7 +57,7 @@ Refusal Plan::evaluate(const Frame& frame) const {
     // With a grid of 0, a block that does not fit would be skipped and not refused.
     frame.slots.set(step.resident_blocks, {std::max<int64_t>(blocks_per_sm(step, frame), 1), true});
   }
-  grid_program_.run(frame.slots);
+  grid_program_.run(frame.slots, frame.changed);
   return {};
 }
 
@@ -219,10 +220,16 @@ Refusal Plan::admit_scalars(Frame& frame) const {
   return {};
 }
 
-// As one function, this saves a launch about 6% of its instructions.
+// As one function, this saves a launch about 10 ns.
 [[gnu::flatten]] Refusal Plan::admit_call(Frame& frame) const {
-  if (const Refusal refusal = evaluate(frame)) return refusal;
+  // Which steps run, and how, follows from the scalars and from which buffers are present.
+  const bool is_repeat = frame.plan == this && frame.changed == 0;
+  if (const Refusal refusal = is_repeat ? Refusal{} : evaluate(frame)) return refusal;
   if (const Refusal refusal = check_buffers(frame)) return refusal;
+  if (is_repeat) {
+    place_workspace(frame.workspace.address, frame);
+    return {};
+  }
   if (const Refusal refusal = lay_out_scratch(frame)) return refusal;
   uint32_t count = 0, index = 0;
   for (const Step& step : steps) {
@@ -236,6 +243,7 @@ Refusal Plan::admit_scalars(Frame& frame) const {
   }
   frame.step_count = count;
   if (count != 0) measure_workspace(frame);
+  frame.changed = 0;
   return {};
 }
 

@@ -16,25 +16,24 @@ enum class Statics : bool { Bound, Passed };
 
 class Program {
  public:
+  // Each instruction's function ends with a jump to the next one's. That takes a third less time than a loop around a
+  // switch, which branches three times for each.
   struct Instruction {
+    void (*run)(const Instruction* it, SlotValues slots);
     schema::Op op;
     uint16_t a, b, c, result;
   };
 
   // The instruction that sets the slot; null for a constant or an argument.
-  const Instruction* instruction_for(uint16_t slot) const {
-    for (const Instruction& it : code_) {
-      if (it.result == slot) return &it;
-    }
-    return nullptr;
-  }
+  const Instruction* instruction_for(uint16_t slot) const;
 
-  // The caller has set the slots of the arguments.
-  void run(SlotValues slots) const {
-    for (const Constant& constant : constants_) slots.set(constant.slot, {constant.bits, constant.valid});
-    for (const Instruction& it : code_) {
-      if (it.op > schema::Op::MAX) __builtin_unreachable();  // validation refused it
-      slots.set(it.result, program::apply(it.op, slots[it.a], slots[it.b], slots[it.c]));
+  // The caller has set the slots of the arguments. Those that depend on none that `changed` are left as they are.
+  void run(SlotValues slots, uint64_t changed = kEverything) const {
+    if (changed == kEverything) {
+      for (const Constant& constant : constants_) slots.set(constant.slot, {constant.bits, constant.valid});
+    }
+    for (const Chain& chain : chains_) {
+      if ((chain.arguments & changed) != 0) chain.code[0].run(chain.code.data(), slots);
     }
   }
 
@@ -45,8 +44,16 @@ class Program {
     bool valid;
     uint16_t slot;
   };
+  // Instructions that depend on the same arguments, and then one that ends the chain.
+  struct Chain {
+    uint64_t arguments;
+    std::vector<Instruction> code;
+  };
+
+  void add(const Instruction& instruction, uint64_t arguments);
+
   std::vector<Constant> constants_;
-  std::vector<Instruction> code_;
+  std::vector<Chain> chains_;  // by their masks, so that each follows those that it reads
 };
 
 class Specializer {
@@ -55,7 +62,7 @@ class Specializer {
 
   // The slot's value, if it is valid and the same in every call; else null.
   const int64_t* constant(uint16_t slot) const {
-    return slots_[slot].known && slots_[slot].value.valid ? &slots_[slot].value.bits : nullptr;
+    return slots_[slot].arguments == 0 && slots_[slot].value.valid ? &slots_[slot].value.bits : nullptr;
   }
 
   // Asks the program to set the slot, and returns it.
@@ -72,7 +79,7 @@ class Specializer {
  private:
   struct State {
     Slot value{};
-    bool known = false;
+    uint64_t arguments = 0;  // that it depends on; none if it is known
     bool needed = false;
     bool taken = false;
     Program::Instruction instruction{};  // its result is 0 unless the slot is computed at each call

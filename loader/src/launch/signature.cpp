@@ -42,7 +42,6 @@ void Signature::read(Arguments args, Frame& frame, bool may_be_missing) const {
   if (args.count != count_) fail_count(*entry_, statics_, args.count);
   if (count_ != 0) required(args.data, "args");
   frame.args = args.data;
-  const SlotValues slots = frame.slots;
   for (const Scalar& scalar : scalars_) {
     const accy_arg& arg = args.data[scalar.position];
     if (arg.kind != ACCY_ARG_SCALAR || arg.type != scalar.type) [[unlikely]] {
@@ -66,11 +65,11 @@ void Signature::read(Arguments args, Frame& frame, bool may_be_missing) const {
       if (is_by_address(scalar.type) && arg.value == 0) fail_type(*entry_, scalar.argument, arg);
       slot = {static_cast<int64_t>(arg.value), scalar.type == ACCY_F64};
     }
-    slots.set(argument_slot(scalar.argument), slot);
+    frame.set_argument(scalar.argument, slot);
   }
   for (const Optional& buffer : optionals_) {
     const accy_arg& arg = args.data[buffer.position];
-    slots.set(argument_slot(buffer.argument), {arg.value != 0 || arg.kind == ACCY_ARG_MISSING, true});
+    frame.set_argument(buffer.argument, {arg.value != 0 || arg.kind == ACCY_ARG_MISSING, true});
   }
 }
 
@@ -88,7 +87,7 @@ Refusal Signature::admit(const Frame& frame) const {
                                 : it.min <= value && value <= it.max;
     if (!within) return {Refusal::Bounds, it.argument};
   }
-  program_.run(slots);
+  program_.run(slots, frame.changed);
   for (const Requirement& it : requirements_) {
     const Slot holds = slots[it.slot];
     if (holds.valid ? holds.bits == 0 : unknown == 0) {

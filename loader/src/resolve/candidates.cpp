@@ -73,7 +73,7 @@ bool Selector::add_record(const schema::TuningRecord& record, const char* finger
     if (found == nullptr) return false;
     extents_.push_back({found->value(), logarithm(found->value())});
   }
-  records_.push_back({&*winner, first_extent, &record});
+  records_.push_back({&*winner, winner->only_if_tuned ? kReachOnRequest : kReach, first_extent, &record});
   return true;
 }
 

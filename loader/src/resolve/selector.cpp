@@ -30,18 +30,18 @@ Selector::Choice Selector::nearest_record(const Frame& frame, std::span<const Ca
   double least = INFINITY;
   for (const Record& record : records_) {
     const Extent* extents = extents_.data() + record.first_extent;
-    const auto gap = [&](size_t i) { return std::abs(extents[i].logarithm - wanted[i].logarithm); };
     double distance = 0;
-    for (size_t i = 0; i < count; ++i) distance += gap(i);
-    if (distance >= least && distance != 0) continue;
-
-    const double reach = record.winner->only_if_tuned ? kReachOnRequest : kReach;
-    bool in_reach = true, exact = true;  // large extents that differ can still have equal logarithms
-    for (size_t i = 0; in_reach && i < count; ++i) {
-      in_reach = gap(i) <= reach;
-      exact = exact && extents[i].value == wanted[i].value;
+    size_t in_reach = 0;
+    for (; in_reach < count; ++in_reach) {
+      const double gap = std::abs(extents[in_reach].logarithm - wanted[in_reach].logarithm);
+      if (gap > record.reach) break;
+      distance += gap;
     }
-    if (!in_reach || (distance >= least && !exact) || std::ranges::count(tried, record.winner) != 0) continue;
+    if (in_reach != count) continue;
+    // Large extents that differ can still have equal logarithms.
+    const auto is_same = [](const Extent& a, const Extent& b) { return a.value == b.value; };
+    const bool exact = distance == 0 && std::equal(wanted, wanted + count, extents, is_same);
+    if ((distance >= least && !exact) || std::ranges::count(tried, record.winner) != 0) continue;
     best = {record.winner, &record, exact};
     least = distance;
     if (exact) break;

@@ -52,6 +52,7 @@ class Selector {
 
   struct Record {
     const Candidate* winner;
+    double reach;
     uint32_t first_extent;
     const schema::TuningRecord* about;
   };
