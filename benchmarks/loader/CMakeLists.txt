@@ -8,7 +8,8 @@ endif()
 accy_add_bundle(bench_loader_kernels MANIFEST kernels.yaml ARCHITECTURES ${architecture})
 
 add_executable(bench_loader main.cpp)
-target_link_libraries(bench_loader PRIVATE accy_bench_report loader_drafts loader_idle_driver)
+# In a static link, the drafts' unoptimised copies of FlatBuffers' inline functions would replace the loader's.
+target_link_libraries(bench_loader PRIVATE accy::loader_shared accy_bench_report loader_drafts loader_idle_driver)
 add_dependencies(bench_loader bench_loader_kernels_bundle)
 
 set(stripped "${CMAKE_CURRENT_BINARY_DIR}/libaccy.stripped")

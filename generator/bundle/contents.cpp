@@ -14,6 +14,10 @@ namespace {
 using flatbuffers::FlatBufferBuilder;
 using ImageNumbers = std::map<std::string, int>;
 
+std::string bytes_of(const FlatBufferBuilder& builder) {
+  return {reinterpret_cast<const char*>(builder.GetBufferPointer()), builder.GetSize()};
+}
+
 ImageNumbers number_used_images(const Contents& contents) {
   ImageNumbers numbers;
   for (const auto& [target, entry] : contents.entries) {
@@ -40,7 +44,8 @@ ImageSet name_images(const Table& table, const schema::BundleT& bundle) {
   return set;
 }
 
-std::unique_ptr<schema::EntryRecordT> pack_entry(const Entry& entry, const ImageNumbers& images) {
+// Appends the entry to `entries`.
+std::unique_ptr<schema::EntryRecordT> pack_entry(const Entry& entry, const ImageNumbers& images, std::string& entries) {
   auto record = std::make_unique<schema::EntryRecordT>();
   record->target = entry.metadata.target;
   record->family = entry.metadata.family;
@@ -51,7 +56,9 @@ std::unique_ptr<schema::EntryRecordT> pack_entry(const Entry& entry, const Image
   }
   FlatBufferBuilder builder;
   builder.Finish(schema::Entry::Pack(builder, &entry.metadata));
-  record->entry.assign(builder.GetBufferPointer(), builder.GetBufferPointer() + builder.GetSize());
+  record->place = std::make_unique<schema::EntryPlace>(
+      entries.size(), builder.GetSize(), container::checksum(builder.GetBufferPointer(), builder.GetSize()));
+  entries += bytes_of(builder);
   return record;
 }
 
@@ -99,7 +106,8 @@ std::string pack(const Contents& contents) {
   if (contents.shard) bundle.shard = std::make_unique<schema::Shard>(*contents.shard);
 
   const ImageNumbers numbers = number_used_images(contents);
-  for (const auto& [target, entry] : contents.entries) bundle.entries.push_back(pack_entry(entry, numbers));
+  std::string entries;
+  for (const auto& [target, entry] : contents.entries) bundle.entries.push_back(pack_entry(entry, numbers, entries));
   uint64_t end = 0;
   for (const auto& [name, number] : numbers) {
     const Image& image = contents.images.at(name);
@@ -112,15 +120,17 @@ std::string pack(const Contents& contents) {
 
   FlatBufferBuilder builder;
   schema::FinishBundleBuffer(builder, schema::Bundle::Pack(builder, &bundle));
+  const std::string metadata = bytes_of(builder) + entries;
   container::Header header;
-  header.metadata_size = builder.GetSize();
-  header.metadata_checksum = container::checksum(builder.GetBufferPointer(), builder.GetSize());
+  header.entries_size = entries.size();
+  header.metadata_size = metadata.size();
+  header.metadata_checksum = container::checksum(metadata.data(), metadata.size());
   header.file_size = container::images_start(header) + end;
   header.header_checksum = container::checksum(header);
 
   std::string bytes(header.file_size, '\0');
   std::memcpy(bytes.data(), &header, sizeof(header));
-  std::memcpy(bytes.data() + sizeof(header), builder.GetBufferPointer(), builder.GetSize());
+  metadata.copy(&bytes[sizeof(header)], metadata.size());
   for (const auto& image : bundle.images) {
     contents.images.at(image->name).bytes.copy(&bytes[container::images_start(header) + image->offset], image->size);
   }
@@ -149,6 +159,10 @@ Contents read_bundle(const fs::path& path) {
   if (bundle.shard) contents.shard = *bundle.shard;
   for (const auto& record : bundle.entries) {
     Entry& entry = contents.entries[record->target];
+    if (record->place) {
+      const char* start = &bytes[container::entries_start(header) + record->place->offset()];
+      record->entry.assign(start, start + record->place->size());
+    }
     flatbuffers::GetRoot<schema::Entry>(record->entry.data())->UnPackTo(&entry.metadata);
     entry.image_set(0) = name_images(*record, bundle);
     for (const auto& set : record->more_images) entry.more_images.push_back(name_images(*set, bundle));

@@ -77,10 +77,11 @@ TEST_CASE("what is not a bundle file is named") {
   check_bad("not an accy bundle", "instances: []");
   check_fails(ACCY_ERROR_NEWER_FORMAT, {"version 3", "upgrade"},
               [] { open_bytes(with_header([](auto& header) { header.version = 3; })); });
-  check_bad("reserved", with_header([](auto& header) { header.reserved[4] = 1; }));
+  check_bad("reserved", with_header([](auto& header) { header.reserved[3] = 1; }));
   check_bad("version", with_header([](auto& header) { header.version = 0; }));
   check_bad("impossible", with_header([](auto& header) { header.metadata_size = UINT64_MAX - 8; }));
-  check_bad("malformed", with_header([](auto& header) { header.metadata_size = 3; }));
+  check_bad("impossible", with_header([](auto& header) { header.entries_size = header.metadata_size + 1; }));
+  check_bad("malformed", with_header([](auto& header) { header.entries_size = header.metadata_size - 3; }));
 }
 
 TEST_CASE("every truncation, extension and changed byte is caught") {
@@ -94,6 +95,18 @@ TEST_CASE("every truncation, extension and changed byte is caught") {
     bytes[at] ^= static_cast<char>(2 << at % 7);
     CHECK(open_and_verify(bytes) == (in_version ? ACCY_ERROR_NEWER_FORMAT : ACCY_ERROR_BAD_BUNDLE));
     bytes[at] ^= static_cast<char>(2 << at % 7);
+  }
+}
+
+TEST_CASE("opening finds a changed byte anywhere in many entries") {
+  std::vector<EntryDraft> entries;
+  while (entries.size() < 200) entries.push_back(saxpy("saxpy" + std::to_string(entries.size())));
+  const std::string whole = pack(entries, {});
+  open_bytes(whole).verify();
+  for (size_t at = whole.size() - 1; at > 10'000; at -= 10'000) {
+    std::string bytes = whole;
+    bytes[at] ^= 1;
+    check_fails(ACCY_ERROR_BAD_BUNDLE, {"the metadata's checksum"}, [&] { return Bundle(bytes.data(), bytes.size()); });
   }
 }
 
@@ -121,6 +134,10 @@ TEST_CASE("a file may be replaced, overwritten or truncated while it is open") {
   SUBCASE("overwritten") {
     file.write(pack({saxpy()}, {host_image('B')}));
     check_fails(ACCY_ERROR_BAD_BUNDLE, {"checksum"}, [&] { return Kernel(bundle.find("saxpy"), cpu); });
+  }
+  SUBCASE("overwritten with another entry") {
+    file.write(pack({saxpy("saxpy", 128)}, {host_image()}));
+    check_fails(ACCY_ERROR_BAD_BUNDLE, {"checksum of entry saxpy"}, [&] { bundle.find("saxpy"); });
   }
   SUBCASE("truncated") {
     file.write("");
@@ -157,6 +174,9 @@ TEST_CASE("a bundle that contradicts itself is refused, though its checksums are
   refused("another target", [](Draft it) { it.entries[0]->family = "other"; });
   refused("operation", [](Draft it) { it.entries[0]->operation = "dtype=f64"; });
   refused("operation", [](Draft it) { it.entries[1]->operation = "dtype=f32"; });
+  refused("outside the metadata",
+          [](Draft it) { it.entries[0]->place = std::make_unique<schema::EntryPlace>(UINT32_MAX, 8, 0); });
+  refused("malformed", [](Draft it) { it.entries[0]->entry.clear(); });
   refused("not a fatbin", [](Draft it) { it.entries[0]->cuda_image = 1; });
   refused("not a fatbin", [](Draft it) { it.entries[0]->cuda_image = -2; });
   refused("not a shared object", [](Draft it) { it.entries[0]->emulator_image = 0; });

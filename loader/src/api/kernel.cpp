@@ -139,12 +139,12 @@ accy_status accy_launch(const accy_kernel* kernel, const accy_arg* args, size_t 
                         size_t workspace_bytes, void* stream) {
   return guarded([&] {
     required(kernel, "kernel").kept_frame->lend([&](Frame& frame) {
-      const Workspace lent{reinterpret_cast<uintptr_t>(workspace), workspace_bytes};
+      const Frame::Range lent{reinterpret_cast<uintptr_t>(workspace), workspace_bytes};
       static_assert(ACCY_WORKSPACE_SLACK == Plan::kWorkspaceAlignment - 1);
       frame.workspace.address = (lent.address + ACCY_WORKSPACE_SLACK) & -Plan::kWorkspaceAlignment;
       const Plan& plan = kernel->prepare({args, arg_count}, frame);
       if (frame.workspace.bytes != 0) plan.check_workspace(lent, frame);
-      kernel->device->run(plan, frame, {frame.workspace.address, frame.workspace.bytes}, stream);
+      kernel->device->run(plan, frame, stream);
     });
   });
 }
@@ -154,7 +154,7 @@ accy_status accy_launch_on(const accy_kernel* kernel, const accy_arg* args, size
     required(kernel, "kernel").kept_frame->lend([&](Frame& frame) {
       const Plan& plan = kernel->prepare({args, arg_count}, frame);
       if (frame.workspace.bytes != 0) return kernel->workspaces.run(plan, frame, stream);
-      kernel->device->run(plan, frame, {}, stream);
+      kernel->device->run(plan, frame, stream);
     });
   });
 }

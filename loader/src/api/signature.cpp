@@ -41,9 +41,7 @@ struct accy_signature {
       members.push_back(std::make_unique<Signature>(*entry, statics, specializer));
       if (shapes.empty() || all_have_statics) shapes.push_back(std::make_unique<Shapes>(*entry, device, statics));
     }
-    for (const auto* argument : items(first.about().arguments())) {
-      if (!argument->is_static() || statics == Statics::Passed) arguments.push_back(describe(*argument));
-    }
+    for (const CallArgument& it : call_arguments(first, statics)) arguments.push_back(describe(*it.about));
   }
 
   // Of several entries with static values, the first that takes the arrays whole, else the first that takes them at

@@ -1,6 +1,5 @@
 #include "bundle/bundle.hpp"
 
-#include <accy/format/container.hpp>
 #include <algorithm>
 
 #include "base/error.hpp"
@@ -65,10 +64,11 @@ void add_oldest_first(TuningTables& to, const TuningTables& from) {
 
 accy_bundle::accy_bundle(Storage source) : storage(std::move(source)) {
   Storage::Metadata metadata = storage.read_metadata();
-  metadata_end = sizeof(container::Header) + metadata.size;
+  entries_start = metadata.entries_start;
+  metadata_end = metadata.end;
   images_start = metadata.images_start;
   root = &validate_bundle(storage, metadata);
-  tuning.add({std::move(metadata.bytes), root->tuning()});
+  tuning.add({std::move(metadata.index), root->tuning()});
   images = std::vector<ImageCache>(items(root->images()).size());
   entries = std::vector<accy_entry>(items(root->entries()).size());
   for (uint32_t i = 0; i < entries.size(); ++i) {
@@ -81,7 +81,18 @@ accy_bundle::~accy_bundle() { delete selectors.load(); }
 
 const accy_entry& accy_bundle::entry(size_t index) const {
   const accy_entry& entry = entries[index];
-  if (entry.validated == nullptr) entry.validated = &validate_entry(storage, *root, *entry.record);
+  if (entry.validated != nullptr) return entry;
+  Bytes bytes;
+  std::span<const uint8_t> buffer(items(entry.record->entry()).data(), items(entry.record->entry()).size());
+  if (const schema::EntryPlace* place = entry.record->place()) {
+    bytes = storage.read_checked(entries_start + place->offset(), place->size(), place->checksum());
+    if (!bytes) storage.fail_damaged(format("the checksum of entry %s differs", entry.target()));
+    buffer = {bytes.get(), place->size()};
+  }
+  const schema::Entry* none = nullptr;  // unless another thread is quicker
+  if (entry.validated.compare_exchange_strong(none, &validate_entry(storage, *root, *entry.record, buffer))) {
+    entry.bytes = std::move(bytes);
+  }
   return entry;
 }
 
@@ -151,7 +162,8 @@ const char* accy_entry_operation(const accy_entry* entry) {
 }
 
 const char* accy_entry_parameter(const accy_entry* entry, const char* name) {
-  const schema::Parameter* found = entry != nullptr && name != nullptr ? find_parameter(entry->about(), name) : nullptr;
+  const schema::Parameter* found =
+      entry != nullptr && name != nullptr ? find_named(entry->about().parameters(), name) : nullptr;
   return found != nullptr ? found->value()->c_str() : nullptr;
 }
 

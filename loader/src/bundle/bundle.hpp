@@ -13,6 +13,7 @@ struct accy_entry {
   const accy_bundle* bundle = nullptr;
   const accy::schema::EntryRecord* record = nullptr;
   mutable std::atomic<const accy::schema::Entry*> validated{nullptr};
+  mutable accy::loader::Bytes bytes;  // that it points into, unless it lies in the index
 
   const accy::schema::Entry& about() const { return *validated.load(std::memory_order_relaxed); }
   const char* target() const { return record->target()->c_str(); }
@@ -40,9 +41,9 @@ struct Attachment {
   virtual ~Attachment() = default;
 };
 
-// The tuning records in some bundle's metadata, which this keeps alive.
+// The tuning records in some bundle's index, which this keeps alive.
 struct TuningTable {
-  std::shared_ptr<const uint8_t[]> metadata;
+  std::shared_ptr<const uint8_t[]> index;
   const flatbuffers::Vector<flatbuffers::Offset<schema::TuningRecord>>* records;
 };
 
@@ -54,7 +55,7 @@ struct accy_bundle : accy::loader::Counted {
   explicit accy_bundle(accy::loader::Storage source);
   ~accy_bundle() override;
 
-  // Validates the entry the first time.
+  // Reads and validates the entry the first time.
   const accy_entry& entry(size_t index) const;
 
   const accy::schema::Image& image(uint32_t index) const { return *root->images()->Get(index); }
@@ -63,6 +64,7 @@ struct accy_bundle : accy::loader::Counted {
 
   accy::loader::Storage storage;
   const accy::schema::Bundle* root = nullptr;
+  uint64_t entries_start = 0;
   uint64_t metadata_end = 0;
   uint64_t images_start = 0;
   accy::loader::TuningTables tuning;  // the oldest is the bundle's own, and owns what `root` points into

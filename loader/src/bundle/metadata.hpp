@@ -5,6 +5,7 @@
 
 #include <cstring>
 
+#include "base/text.hpp"
 #include "bundle_generated.h"
 
 namespace accy::loader {
@@ -47,18 +48,31 @@ inline uint64_t bytes_of(const schema::Entry& entry, const schema::Operand& oper
   return accy_type_size(is_argument ? entry.arguments()->Get(operand.index())->type() : operand.type());
 }
 
-inline const schema::Argument* find_argument(const schema::Entry& entry, const char* name) {
-  for (const auto* argument : items(entry.arguments())) {
-    if (same(argument->name()->c_str(), name)) return argument;
+// Null if there is none.
+template <typename Table>
+const Table* find_named(const flatbuffers::Vector<flatbuffers::Offset<Table>>* tables, const char* name) {
+  for (const Table* table : items(tables)) {
+    if (same(text(table->name()), name)) return table;
   }
   return nullptr;
 }
 
-inline const schema::Parameter* find_parameter(const schema::Entry& entry, const char* name) {
+inline const schema::Argument* find_argument(const schema::Entry& entry, const char* name) {
+  return find_named(entry.arguments(), name);
+}
+
+// Whether `operation` lists just the entry's parameters that are not tunable.
+inline bool is_operation_of(const char* operation, const schema::Entry& entry, bool may_omit_defaults) {
+  const std::string listed = format(",%s,", operation);
+  size_t length = 1;
   for (const auto* parameter : items(entry.parameters())) {
-    if (same(parameter->name()->c_str(), name)) return parameter;
+    if (parameter->tunable()) continue;
+    const std::string item = format(",%s=%s,", text(parameter->name()), text(parameter->value()));
+    const bool is_listed = listed.find(item) != std::string::npos;
+    if (!is_listed && !(may_omit_defaults && parameter->is_default())) return false;
+    length += is_listed ? item.size() - 1 : 0;
   }
-  return nullptr;
+  return std::max<size_t>(length, 2) == listed.size();
 }
 
 }  // namespace accy::loader

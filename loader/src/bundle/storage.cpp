@@ -40,16 +40,21 @@ void Storage::read(uint64_t offset, size_t size, void* to) const {
   }
 }
 
-Bytes Storage::read_checked(uint64_t offset, size_t size, uint64_t checksum) const {
+Bytes Storage::read(uint64_t offset, size_t size) const {
   Bytes bytes(new uint8_t[size]);
 #ifdef MADV_POPULATE_WRITE
-  // Faulting fresh pages in one by one is most of the cost of opening a large bundle. Huge pages are no cure: on a
+  // Faulting fresh pages in one by one is most of the cost of reading a large part. Huge pages are no cure: on a
   // virtual machine that returns its free memory to the host, cold ones cost several times as much.
   constexpr uintptr_t kPages = 64 << 10;
   const uintptr_t head = -reinterpret_cast<uintptr_t>(bytes.get()) % kPages;
   if (size > 4 * kPages) madvise(bytes.get() + head, (size - head) & -kPages, MADV_POPULATE_WRITE);
 #endif
   read(offset, size, bytes.get());
+  return bytes;
+}
+
+Bytes Storage::read_checked(uint64_t offset, size_t size, uint64_t checksum) const {
+  Bytes bytes = read(offset, size);
   if (container::checksum(bytes.get(), size) != checksum) bytes.reset();
   return bytes;
 }
@@ -72,12 +77,25 @@ Storage::Metadata Storage::read_metadata() const {
   if (header.version == 0 || header.reserved != container::Header{}.reserved) {
     fail_damaged("the header's version or reserved bytes are wrong");
   }
-  if (header.metadata_size > size_ - sizeof header || header.metadata_size >= INT32_MAX) {
+  if (header.metadata_size > size_ - sizeof header || header.metadata_size >= INT32_MAX ||
+      header.entries_size > header.metadata_size) {
     fail_damaged("the metadata's size is impossible");
   }
-  Bytes bytes = read_checked(sizeof header, header.metadata_size, header.metadata_checksum);
-  if (!bytes) fail_damaged("the metadata's checksum differs");
-  return {std::move(bytes), header.metadata_size, container::images_start(header)};
+  const size_t index_size = container::index_size(header);
+  Metadata metadata{read(sizeof header, index_size), index_size, container::entries_start(header),
+                    sizeof header + header.metadata_size, container::images_start(header)};
+  // The entries pass through a small buffer, since fresh pages for all of them would cost more than reading them does.
+  constexpr uint64_t kPiece = 64 << 10;
+  const Bytes piece(new uint8_t[kPiece]);
+  container::Checksum checksum;
+  checksum.add(metadata.index.get(), index_size);
+  for (uint64_t at = metadata.entries_start; at < metadata.end; at += kPiece) {
+    const size_t size = std::min(kPiece, metadata.end - at);
+    read(at, size, piece.get());
+    checksum.add(piece.get(), size);
+  }
+  if (checksum.value() != header.metadata_checksum) fail_damaged("the metadata's checksum differs");
+  return metadata;
 }
 
 }  // namespace accy::loader

@@ -27,16 +27,18 @@ class Storage {
   Bytes read_checked(uint64_t offset, size_t size, uint64_t checksum) const;
 
   struct Metadata {
-    Bytes bytes;
-    size_t size;
-    uint64_t images_start;
+    Bytes index;
+    size_t index_size;
+    uint64_t entries_start, end, images_start;
   };
-  // Checks the header, and the metadata's checksum.
+  // Checks the header, and the checksum of all the metadata.
   Metadata read_metadata() const;
 
   [[noreturn]] void fail_damaged(const std::string& reason) const;
 
  private:
+  Bytes read(uint64_t offset, size_t size) const;
+
   std::string name_;
   Descriptor file_;
   const uint8_t* memory_ = nullptr;

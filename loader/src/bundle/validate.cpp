@@ -61,8 +61,10 @@ void validate_image(const Storage& storage, const schema::Image& image, uint64_t
   }
 }
 
-void validate_record(const Storage& storage, const schema::Bundle& bundle, const schema::EntryRecord& record) {
-  const Subject subject(storage, "entry", record.target());
+void validate_record(const Subject& subject, const schema::Bundle& bundle, const schema::EntryRecord& record,
+                     uint64_t room) {
+  const schema::EntryPlace* place = record.place();
+  subject.require(place == nullptr || uint64_t{place->offset()} + place->size() <= room, "lies outside the metadata");
   const auto& images = items(bundle.images());
   const auto is_image = [&](uint32_t index, ImageKind kind) {
     return index < images.size() && images[index]->kind() == kind;
@@ -94,7 +96,8 @@ class EntryValidator : Subject {
     require(same(text(entry_.target()), text(record_.target())) && same(text(entry_.family()), text(record_.family())),
             "has another target or family than its record");
     require(arguments_.size() <= program::kMaxArguments, "has too many arguments");
-    operation();
+    require(is_operation_of(text(record_.operation()), entry_, false),
+            "has an operation that differs from its parameters");
     facts();
     instructions();
     for (uint32_t i = 0; i < arguments_.size(); ++i) argument(i);
@@ -122,20 +125,6 @@ class EntryValidator : Subject {
 
   void argument_mask(uint64_t mask) const {
     require(static_cast<uint32_t>(std::bit_width(mask)) <= arguments_.size(), "refers to an argument that it lacks");
-  }
-
-  // The record's operation must list just the parameters that are not tunable.
-  void operation() const {
-    const std::string listed = format(",%s,", text(record_.operation()));
-    size_t length = 1;
-    bool found = true;
-    for (const auto* parameter : items(entry_.parameters())) {
-      if (parameter->tunable()) continue;
-      const std::string item = format(",%s=%s,", text(parameter->name()), text(parameter->value()));
-      found = found && listed.find(item) != std::string::npos;
-      length += item.size() - 1;
-    }
-    require(found && std::max<size_t>(length, 2) == listed.size(), "has an operation that differs from its parameters");
   }
 
   void facts() const {
@@ -295,26 +284,26 @@ class EntryValidator : Subject {
 }  // namespace
 
 const schema::Bundle& validate_bundle(const Storage& storage, const Storage::Metadata& metadata) {
-  const auto* bundle = verified<schema::Bundle>(metadata.bytes.get(), metadata.size, schema::BundleIdentifier());
+  const auto* bundle = verified<schema::Bundle>(metadata.index.get(), metadata.index_size, schema::BundleIdentifier());
   if (bundle == nullptr) storage.fail_damaged("its metadata is malformed");
   const uint64_t room = storage.size() - std::min(storage.size(), metadata.images_start);
   for (const auto* image : items(bundle->images())) validate_image(storage, *image, room);
   const char* previous = "";
   for (const auto* record : items(bundle->entries())) {
     const char* target = text(record->target());
-    Subject(storage, "entry", record->target())
-        .require(std::strcmp(previous, target) < 0 && std::strlen(target) == record->target()->size(),
-                 "is repeated, out of order or badly named");
-    validate_record(storage, *bundle, *record);
+    const Subject subject(storage, "entry", record->target());
+    subject.require(std::strcmp(previous, target) < 0 && std::strlen(target) == record->target()->size(),
+                    "is repeated, out of order or badly named");
+    validate_record(subject, *bundle, *record, metadata.end - metadata.entries_start);
     previous = target;
   }
   return *bundle;
 }
 
 const schema::Entry& validate_entry(const Storage& storage, const schema::Bundle& bundle,
-                                    const schema::EntryRecord& record) {
+                                    const schema::EntryRecord& record, std::span<const uint8_t> buffer) {
   const Subject subject(storage, "entry", record.target());
-  const auto* entry = verified<schema::Entry>(record.entry()->data(), record.entry()->size(), nullptr);
+  const auto* entry = verified<schema::Entry>(buffer.data(), buffer.size(), nullptr);
   subject.require(entry != nullptr, "is malformed");
   EntryValidator(subject, bundle, record, *entry).run();
   return *entry;

@@ -236,7 +236,7 @@ class CudaDevice : public accy_device {
     module.bind(step, info);
   }
 
-  void run(const Plan& plan, Frame& frame, Workspace, void* stream) override {
+  void run(const Plan& plan, Frame& frame, void* stream) override {
     const Current current(*context_, stream);
     plan.note_use(is_legacy(stream) ? LoadedImage::kOnDefaultStream : LoadedImage::kOnAnyStream);
     plan.variables != nullptr ? queue_in_turn(plan, frame, stream) : queue_steps(plan, frame, stream, false);

@@ -3,15 +3,14 @@
 #include <algorithm>
 
 namespace accy::loader::cuda {
-namespace {
-
-// How many copies the host can be ahead of the GPU before it waits.
-constexpr size_t kStagedCopies = 64;
-
-}  // namespace
 
 Variables::Variables(const Driver& driver) : driver_(driver), last_use_(driver, Event::kUntimed) {
-  while (staging_.size() < kStagedCopies) staging_.emplace_back(driver);
+  for (auto& staged : staging_) staged = std::make_unique<Staged>(driver);
+}
+
+Variable& Variables::at(Address address) {
+  const auto found = std::ranges::find(variables_, address, &Variable::address);
+  return found != variables_.end() ? *found : variables_.emplace_front(Variable{*this, address});
 }
 
 void Variables::begin_use(Handle stream) const {
@@ -27,7 +26,7 @@ void Variables::end_use(Handle stream) {
 
 void Variables::write(Address to, std::span<const uint8_t> bytes, Handle stream) {
   for (size_t at = 0, size = 0; at < bytes.size(); at += size) {
-    Staged& staged = staging_[next_staged_++ % kStagedCopies];
+    Staged& staged = *staging_[next_staged_++ % kStagedCopies];
     if (staged.used) staged.copied.wait();
     size = std::min(staged.bytes.size(), bytes.size() - at);
     std::copy_n(bytes.data() + at, size, staged.bytes.data());

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <array>
-#include <deque>
-#include <map>
+#include <forward_list>
+#include <memory>
 #include <span>
 
 #include "cuda/driver.hpp"
@@ -22,7 +22,7 @@ class Variables {
  public:
   explicit Variables(const Driver& driver);
 
-  Variable& at(Address address) { return variables_.try_emplace(address, Variable{*this, address}).first->second; }
+  Variable& at(Address address);
 
   // Go around a launch's steps, so that a launch on another stream follows it. Not for a stream that is being captured.
   void begin_use(Handle stream) const;
@@ -32,6 +32,9 @@ class Variables {
   void write(Address to, std::span<const uint8_t> bytes, Handle stream);
 
  private:
+  // How many copies the host can be ahead of the GPU before it waits.
+  static constexpr size_t kStagedCopies = 64;
+
   // The driver may read a copy's source at any time until the copy has run.
   struct Staged {
     explicit Staged(const Driver& driver) : copied(driver, Event::kUntimed) {}
@@ -41,10 +44,10 @@ class Variables {
   };
 
   const Driver& driver_;
-  std::map<Address, Variable> variables_;
+  std::forward_list<Variable> variables_;
   Event last_use_;
   std::optional<Handle> last_stream_;
-  std::deque<Staged> staging_;  // a ring
+  std::array<std::unique_ptr<Staged>, kStagedCopies> staging_;  // a ring
   size_t next_staged_ = 0;
 };
 

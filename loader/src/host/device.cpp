@@ -157,11 +157,11 @@ class HostDevice : public accy_device {
     return bytes;
   }
 
-  void run(const Plan& plan, Frame& frame, Workspace used, void*) override {
+  void run(const Plan& plan, Frame& frame, void*) override {
     std::unique_lock<Lock> variables;
     if (plan.variables != nullptr) variables = std::unique_lock(*plan.variables);
     const DefaultFloatMode mode;
-    if (strict()) return run_checked(plan, frame, used);
+    if (strict()) return run_checked(plan, frame);
     for (uint32_t i = 0; i < frame.step_count; ++i) run_step(plan, plan.steps[frame.steps[i]], frame);
   }
 
@@ -179,7 +179,8 @@ class HostDevice : public accy_device {
     call(plan, step, frame, Parameters(step, frame).addresses());
   }
 
-  void run_checked(const Plan& plan, Frame& frame, Workspace used) const {
+  void run_checked(const Plan& plan, Frame& frame) const {
+    const Frame::Range used = frame.workspace;
     // Huge as an integer or a float, unless a seed varies it.
     if (used.bytes != 0) std::memset(reinterpret_cast<void*>(used.address), uint8_t(0x7f + 0x35 * seed_), used.bytes);
     std::vector<accy_host_buffer> previous;

@@ -58,8 +58,7 @@ struct accy_device : accy::loader::Counted {
     return 0;
   }
   // Runs a call that the plan has prepared.
-  virtual void run(const accy::loader::Plan& plan, accy::loader::Frame& frame, accy::loader::Workspace used,
-                   void* stream) = 0;
+  virtual void run(const accy::loader::Plan& plan, accy::loader::Frame& frame, void* stream) = 0;
 
   void set_text(std::string name, std::string fingerprint);
   void set_reason(std::string reason);

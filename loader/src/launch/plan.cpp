@@ -12,8 +12,9 @@ namespace {
 using schema::Source;
 using schema::StepKind;
 
-Step::Slots need_all(const flatbuffers::Vector<uint16_t>& slots, Specializer& specializer) {
-  return {specializer.need(slots[0]), specializer.need(slots[1]), specializer.need(slots[2])};
+Step::Slots need_sizes(const flatbuffers::Vector<uint16_t>* sizes, Specializer& specializer) {
+  const std::span slots = specializer.need_all(sizes);
+  return {slots[0], slots[1], slots[2]};
 }
 
 // What ptxas reported of the code that the GPU would run. There is nothing for PTX.
@@ -55,38 +56,26 @@ Plan::Plan(const accy_entry& entry, const accy_device_info& device, Statics stat
   program_ = specializer.take_program();
   for (Step& step : steps) {
     if (step.resident_blocks == 0) continue;
-    step.grid = need_all(*step.about->grid(), specializer);
+    step.grid = need_sizes(step.about->grid(), specializer);
     depends_on_device_ = true;
   }
   if (depends_on_device_) grid_program_ = specializer.take_program();
 }
 
 void Plan::add_buffers(Statics statics, Specializer& specializer) {
-  uint8_t position = 0;
-  for (uint32_t i = 0; i < argument_count_; ++i) {
-    const schema::Argument& it = *entry().about().arguments()->Get(i);
-    if (is_buffer(it)) {
-      const auto argument = static_cast<uint8_t>(i);
-      for (const Buffer& earlier : buffers_) {
-        const bool may_alias = (it.may_alias() >> earlier.argument & 1) != 0;
-        if (earlier.written) {
-          pairs_.push_back({earlier.argument, argument, may_alias});
-        } else if (is_written(it)) {
-          pairs_.push_back({argument, earlier.argument, may_alias});
-        }
+  for (const auto [it, argument, position] : call_arguments(entry(), statics)) {
+    if (!is_buffer(*it)) continue;
+    for (const Buffer& earlier : buffers_) {
+      const bool may_alias = (it->may_alias() >> earlier.argument & 1) != 0;
+      if (earlier.written) {
+        pairs_.push_back({earlier.argument, argument, may_alias});
+      } else if (is_written(*it)) {
+        pairs_.push_back({argument, earlier.argument, may_alias});
       }
-      const auto& shape = items(it.shape());
-      for (const uint16_t slot : shape) specializer.need(slot);
-      buffers_.push_back({{shape.data(), shape.size()},
-                          it.type(),
-                          static_cast<uint32_t>(accy_type_size(it.type())),
-                          it.alignment() - 1,
-                          argument,
-                          position,
-                          is_written(it),
-                          it.optional()});
     }
-    position += !it.is_static() || statics == Statics::Passed;
+    buffers_.push_back({specializer.need_all(it->shape()), it->type(),
+                        static_cast<uint32_t>(accy_type_size(it->type())), it->alignment() - 1, argument, position,
+                        is_written(*it), it->optional()});
   }
 }
 
@@ -109,10 +98,10 @@ void Plan::add_step(const schema::Step& about, Statics statics, Specializer& spe
   slot_count_ = std::max<uint32_t>(slot_count_, specializer.slot_count() + step.structs_bytes / sizeof(int64_t));
   if (step.kind != StepKind::Kernel) return;
   step.resident_blocks = about.resident_blocks();
-  if (step.resident_blocks == 0) step.grid = need_all(*about.grid(), specializer);
-  step.block = need_all(*about.block(), specializer);
+  if (step.resident_blocks == 0) step.grid = need_sizes(about.grid(), specializer);
+  step.block = need_sizes(about.block(), specializer);
   step.clustered = items(about.cluster()).size() != 0;
-  if (step.clustered) step.cluster = need_all(*about.cluster(), specializer);
+  if (step.clustered) step.cluster = need_sizes(about.cluster(), specializer);
   step.shared_bytes = specializer.need(about.shared_bytes());
   step.cooperative = about.cooperative();
 }

@@ -140,11 +140,6 @@ class Transfer {
   uint64_t spare_ = 0;
 };
 
-struct Workspace {
-  uint64_t address;
-  uint64_t bytes;
-};
-
 class Plan {
  public:
   static constexpr uint64_t kWorkspaceAlignment = 256;
@@ -171,7 +166,7 @@ class Plan {
   Refusal admit_call(Frame& frame) const;
   // For a call that needs one. It comes last, so that a caller who grows its workspace on this error never does so for
   // a call that is wrong anyway.
-  void check_workspace(Workspace lent, const Frame& frame) const;
+  void check_workspace(Frame::Range lent, const Frame& frame) const;
   // Moves the scratch buffers of an admitted call to a workspace that is known to suit it.
   void place_workspace(uint64_t address, Frame& frame) const;
 

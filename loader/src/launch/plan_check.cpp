@@ -252,7 +252,7 @@ void Plan::place_workspace(uint64_t address, Frame& frame) const {
   if (!is_self_sized_) lay_out_scratch(frame);
 }
 
-void Plan::check_workspace(Workspace lent, const Frame& frame) const {
+void Plan::check_workspace(Frame::Range lent, const Frame& frame) const {
   const uint64_t needed = frame.workspace.address - lent.address + frame.workspace.bytes;
   if (frame.workspace.address == 0 || lent.bytes < needed) {
     fail(ACCY_ERROR_WORKSPACE, "%s: the workspace has %" PRIu64 " bytes, but the call needs %" PRIu64, target,

@@ -2,7 +2,6 @@
 
 #include <accy/format/facts.hpp>
 #include <array>
-#include <span>
 
 #include "bundle/images.hpp"
 
@@ -26,6 +25,17 @@ constexpr auto functions_of(std::index_sequence<op...>) {
 constexpr auto kFunctions = functions_of(std::make_index_sequence<static_cast<size_t>(Op::MAX) + 1>());
 
 }  // namespace
+
+std::vector<CallArgument> call_arguments(const accy_entry& entry, Statics statics) {
+  std::vector<CallArgument> passed;
+  uint8_t argument = 0;
+  for (const auto* it : items(entry.about().arguments())) {
+    if (!it->is_static() || statics == Statics::Passed)
+      passed.push_back({it, argument, static_cast<uint8_t>(passed.size())});
+    ++argument;
+  }
+  return passed;
+}
 
 void Program::add(const Instruction& instruction, uint64_t arguments) {
   // Bounds the stack, where the compiler does not turn the calls into jumps.

@@ -4,6 +4,7 @@
 
 #include <accy/accy.h>
 
+#include <span>
 #include <vector>
 
 #include "bundle/bundle.hpp"
@@ -13,6 +14,14 @@ namespace accy::loader {
 
 // Whether static scalars are part of the call, as they are when a family is resolved.
 enum class Statics : bool { Bound, Passed };
+
+struct CallArgument {
+  const schema::Argument* about;
+  uint8_t argument;  // among the entry's
+  uint8_t position;  // in the call
+};
+
+std::vector<CallArgument> call_arguments(const accy_entry& entry, Statics statics);
 
 class Program {
  public:
@@ -69,6 +78,11 @@ class Specializer {
   uint16_t need(uint16_t slot) {
     slots_[slot].needed = true;
     return slot;
+  }
+
+  std::span<const uint16_t> need_all(const flatbuffers::Vector<uint16_t>* slots) {
+    for (const uint16_t slot : items(slots)) need(slot);
+    return {items(slots).data(), items(slots).size()};
   }
 
   size_t slot_count() const { return slots_.size(); }

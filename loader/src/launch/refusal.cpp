@@ -135,15 +135,11 @@ void fail_for(const accy_entry& entry, const Reason& reason) {
 }
 
 void fail_count(const accy_entry& entry, Statics statics, size_t given) {
+  const std::vector<CallArgument> arguments = call_arguments(entry, statics);
   std::string names;
-  size_t count = 0;
-  for (const auto* argument : items(entry.about().arguments())) {
-    if (argument->is_static() && statics == Statics::Bound) continue;
-    add_item(names, text(argument->name()));
-    ++count;
-  }
-  fail(ACCY_ERROR_ARGUMENT_COUNT, "%s takes %zu arguments (%s), but got %zu", entry.target(), count, names.c_str(),
-       given);
+  for (const CallArgument& it : arguments) add_item(names, text(it.about->name()));
+  fail(ACCY_ERROR_ARGUMENT_COUNT, "%s takes %zu arguments (%s), but got %zu", entry.target(), arguments.size(),
+       names.c_str(), given);
 }
 
 void fail_type(const accy_entry& entry, size_t argument, const accy_arg& given,

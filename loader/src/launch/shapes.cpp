@@ -54,21 +54,15 @@ bool rows_match(std::span<const uint16_t> shape, const Shapes::Array& array, con
 
 Shapes::Shapes(const accy_entry& entry, const accy_device_info& device, Statics statics) : entry_(&entry) {
   Specializer specializer(entry, device, statics);
-  const auto& arguments = items(entry.about().arguments());
   for (const Access access : {Access::Scalar, Access::In, Access::InOut, Access::Out}) {
-    uint8_t position = 0;
-    for (uint8_t i = 0; i < static_cast<uint8_t>(arguments.size()); ++i) {
-      const schema::Argument& it = *arguments[i];
-      if (it.is_static() && statics == Statics::Bound) continue;
-      if (it.access() == access && is_buffer(it)) {
-        const auto& shape = items(it.shape());
-        for (const uint16_t slot : shape) specializer.need(slot);
-        buffers_.push_back({{shape.data(), shape.size()}, it.type(), access, i, position, it.optional()});
-      } else if (it.access() == access) {
-        scalars_.push_back({&it, it.type(), i, position});
-        has_statics_ = has_statics_ || it.is_static();
+    for (const auto [it, argument, position] : call_arguments(entry, statics)) {
+      if (it->access() != access) continue;
+      if (is_buffer(*it)) {
+        buffers_.push_back({specializer.need_all(it->shape()), it->type(), access, argument, position, it->optional()});
+      } else {
+        scalars_.push_back({it, it->type(), argument, position});
+        has_statics_ = has_statics_ || it->is_static();
       }
-      ++position;
     }
   }
   program_ = specializer.take_program();

@@ -13,11 +13,9 @@ std::pair<int64_t, int64_t> bounds_of(const schema::Argument& scalar) {
 
 Signature::Signature(const accy_entry& entry, Statics statics, Specializer& specializer)
     : entry_(&entry), statics_(statics) {
-  const auto& arguments = items(entry.about().arguments());
-  for (uint8_t i = 0; i < static_cast<uint8_t>(arguments.size()); ++i) {
-    const schema::Argument& it = *arguments[i];
-    if (it.is_static() && statics == Statics::Bound) continue;
-    const auto position = static_cast<uint8_t>(count_++);
+  for (const auto [about, i, position] : call_arguments(entry, statics)) {
+    const schema::Argument& it = *about;
+    ++count_;
     const accy_type type = it.type();
     if (is_buffer(it)) {
       if (it.optional()) optionals_.push_back({i, position});

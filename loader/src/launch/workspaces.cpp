@@ -71,7 +71,7 @@ void Workspaces::run_shared(const Plan& plan, Frame& frame, void* stream) {
 
 void Workspaces::run_in(const Block& block, const Plan& plan, Frame& frame, void* stream) {
   plan.place_workspace(reinterpret_cast<uintptr_t>(block.memory), frame);
-  device_.run(plan, frame, {frame.workspace.address, frame.workspace.bytes}, stream);
+  device_.run(plan, frame, stream);
 }
 
 void Workspaces::replace_memory(Block& block, size_t bytes) {

@@ -66,10 +66,7 @@ bool Selector::add_record(const schema::TuningRecord& record, const char* finger
   const accy_entry& entry = winner->plan.entry();
   const auto first_extent = static_cast<uint32_t>(extents_.size());
   for (const uint8_t argument : extent_arguments_) {
-    const schema::Extent* found = nullptr;
-    for (const auto* extent : *record.extents()) {
-      if (same(text(extent->name()), argument_name(entry, argument))) found = extent;
-    }
+    const schema::Extent* found = find_named(record.extents(), argument_name(entry, argument));
     if (found == nullptr) return false;
     extents_.push_back({found->value(), logarithm(found->value())});
   }

@@ -89,20 +89,6 @@ std::vector<const accy_entry*> entries_with(const accy_bundle& bundle, const cha
   return entries;
 }
 
-// A family may have gained parameters since the operation was written down. At their defaults they change nothing.
-bool is_operation_of(const char* operation, const accy_entry& entry) {
-  const std::string listed = format(",%s,", operation);
-  size_t length = 1;
-  for (const auto* parameter : items(entry.about().parameters())) {
-    if (parameter->tunable()) continue;
-    const std::string item = format(",%s=%s,", text(parameter->name()), text(parameter->value()));
-    const bool is_listed = listed.find(item) != std::string::npos;
-    if (!is_listed && !parameter->is_default()) return false;
-    length += is_listed ? item.size() - 1 : 0;
-  }
-  return std::max<size_t>(length, 2) == listed.size();
-}
-
 // An argument may be missing from some entries, but not from all.
 void check_names(const std::vector<const accy_entry*>& entries, std::span<const accy_named_type> types) {
   for (const accy_named_type& it : types) {
@@ -190,10 +176,11 @@ void require_same_arguments(const accy_entry& first, const accy_entry& second) {
   }
 }
 
+// A family may have gained parameters since the record was made. At their defaults they change nothing.
 bool is_current_winner(const schema::TuningRecord& record, const accy_entry& entry) {
   return same(text(record.target()), entry.target()) && same(text(record.family()), accy_entry_family(&entry)) &&
          record.family_fingerprint() == entry.about().family_fingerprint() &&
-         record.version() == entry.about().version() && is_operation_of(text(record.operation()), entry);
+         record.version() == entry.about().version() && is_operation_of(text(record.operation()), entry.about(), true);
 }
 
 }  // namespace accy::loader

@@ -9,6 +9,8 @@
 #include <map>
 #include <stdexcept>
 
+#include "bundle/metadata.hpp"
+
 namespace accy::test {
 namespace {
 
@@ -251,9 +253,16 @@ std::string pack(const std::vector<EntryDraft>& entries, const std::vector<Image
   for (const EntryDraft& entry : entries) add_record(bundle, entry.about);
   std::sort(bundle.entries.begin(), bundle.entries.end(), [](auto& a, auto& b) { return a->target < b->target; });
   if (edit) edit(bundle);
+  std::string placed;
+  for (const auto& record : bundle.entries) {
+    if (!record->place) record->place = std::make_unique<schema::EntryPlace>(placed.size(), record->entry.size(), 0);
+    placed.append(record->entry.begin(), record->entry.end());
+    record->entry.clear();
+  }
 
-  const std::string metadata = serialised<schema::Bundle>(bundle, schema::BundleIdentifier());
-  const container::Header header{.metadata_size = metadata.size()};
+  const std::string metadata = serialised<schema::Bundle>(bundle, schema::BundleIdentifier()) + placed;
+  const container::Header header{.entries_size = static_cast<uint32_t>(placed.size()),
+                                 .metadata_size = metadata.size()};
   std::string file = std::string(reinterpret_cast<const char*>(&header), sizeof header) + metadata;
   if (!payload.empty()) file.resize(container::images_start(header));
   file += payload;
@@ -266,20 +275,28 @@ void reseal(std::string& bundle) {
   if (bundle.size() < sizeof header) return;
   std::memcpy(&header, bundle.data(), sizeof header);
   header.file_size = bundle.size();
-  if (header.metadata_size <= bundle.size() - sizeof header) {
+  if (header.metadata_size <= bundle.size() - sizeof header && header.entries_size <= header.metadata_size) {
     auto* metadata = reinterpret_cast<uint8_t*>(bundle.data()) + sizeof header;
+    // Damaged tables may share bytes, so the checksums are written to the bundle, and all is read from a copy.
+    const std::vector<uint8_t> index(metadata, metadata + container::index_size(header));
+    const auto seal = [&](const uint8_t* field, uint64_t begin, uint64_t size) {
+      if (field == nullptr || begin > bundle.size() || size > bundle.size() - begin) return;
+      const uint64_t checksum = container::checksum(bundle.data() + begin, size);
+      std::memcpy(metadata + (field - index.data()), &checksum, sizeof checksum);
+    };
     flatbuffers::Verifier::Options options;
     options.check_nested_flatbuffers = false;
-    flatbuffers::Verifier verifier(metadata, header.metadata_size, options);
-    const auto* images = schema::VerifyBundleBuffer(verifier) ? schema::GetBundle(metadata)->images() : nullptr;
-    for (uint32_t i = 0; images != nullptr && i < images->size(); ++i) {
-      const uint64_t begin = container::images_start(header) + images->Get(i)->offset(), size = images->Get(i)->size();
-      if (begin > bundle.size() || size > bundle.size() - begin) continue;
-      auto* table = const_cast<flatbuffers::Table*>(reinterpret_cast<const flatbuffers::Table*>(images->Get(i)));
-      table->SetField<uint64_t>(schema::Image::VT_CHECKSUM, container::checksum(bundle.data() + begin, size), 0);
-      // Damaged tables may share bytes, so the rest is read only if it is still sound.
-      flatbuffers::Verifier again(metadata, header.metadata_size, options);
-      images = schema::VerifyBundleBuffer(again) ? schema::GetBundle(metadata)->images() : nullptr;
+    if (flatbuffers::Verifier verifier(index.data(), index.size(), options); schema::VerifyBundleBuffer(verifier)) {
+      for (const auto* image : loader::items(schema::GetBundle(index.data())->images())) {
+        seal(reinterpret_cast<const flatbuffers::Table*>(image)->GetAddressOf(schema::Image::VT_CHECKSUM),
+             container::images_start(header) + image->offset(), image->size());
+      }
+      for (const auto* record : loader::items(schema::GetBundle(index.data())->entries())) {
+        const schema::EntryPlace* place = record->place();
+        if (place == nullptr) continue;
+        const uint8_t* last_field = reinterpret_cast<const uint8_t*>(place + 1) - sizeof(uint64_t);
+        seal(last_field, container::entries_start(header) + place->offset(), place->size());
+      }
     }
     header.metadata_checksum = container::checksum(metadata, header.metadata_size);
   }
