@@ -32,7 +32,7 @@ class CKernel:
         api.accy_bundle_open(os.fsencode(bundle_file), c.byref(bundle))
         api.accy_device_open(b"cpu", None, None, c.byref(device))
         api.accy_kernel_load_family(bundle, device, FAMILY.encode(), None, c.c_uint64(0), c.byref(self.handle))
-        api.launch_repeatedly.argtypes = (c.c_void_p, c.c_void_p, c.c_size_t, c.c_size_t)
+        api.launch_repeatedly.argtypes = (c.c_void_p, c.c_void_p, c.c_void_p, c.c_size_t, c.c_size_t)
 
     def args(self, address: Callable[[Any], int], y: Any, row_ptr: Any, cols: Any, values: Any, x: Any) -> Any:
         buffers = ((self.F32, y), (self.I32, row_ptr), (self.I32, cols), (self.F32, values), (self.F32, x))
@@ -41,14 +41,14 @@ class CKernel:
             *[Arg(self.SCALAR, self.U32, array.shape[0], 0) for array in (y, cols, x)],
         )
 
-    def launch(self, args: Any, repeats: int = 1) -> None:
-        if status := self.api.launch_repeatedly(self.handle, args, len(args), repeats):
+    def launch(self, args: Any, other_args: Any = None, repeats: int = 1) -> None:
+        if status := self.api.launch_repeatedly(self.handle, args, other_args, len(args), repeats):
             raise RuntimeError(f"the C call gave the status {status}")
 
-    def sampler(self, args: Any) -> Sampler:
+    def sampler(self, args: Any, other_args: Any) -> Sampler:
         def sample(repeats: int) -> float:
             start = time.perf_counter()
-            self.launch(args, repeats)
+            self.launch(args, other_args, repeats)
             return time.perf_counter() - start
 
         return sample
@@ -99,7 +99,7 @@ def measure(section: Section, kernels: accy.Bundle, in_c: CKernel, torch: Any) -
             ("PyTorch, as an operator", f"operator({five})", on_torch, by_custom_op, 0),
         ]
 
-    c_call = in_c.sampler(in_c.args(numpy_address, *arrays.values()))
+    c_args, other_c_args = (in_c.args(numpy_address, **arrays | {"x": x}) for x in xs)
     job = "a call, over the C call"
     for case, statement, names, peers, budget in rows:
         if not section.wants(job, case):
@@ -110,5 +110,6 @@ def measure(section: Section, kernels: accy.Bundle, in_c: CKernel, torch: Any) -
             after: dict[str, Any] = dict(names)
             exec(it, after)
             np.testing.assert_equal(float(after["y"][0]), 6, it)
+        c_call = in_c.sampler(c_args, other_c_args if statement == in_turn else c_args)
         times = interleaved_medians({"C": c_call} | {name: sampler(it, names) for name, it in statements.items()})
         section.add(job, case, times["accy"] - times["C"], {name: times[name] - times["C"] for name in peers}, budget)

@@ -159,6 +159,9 @@ def torch_objection(tensor: Any) -> str:
         return "is negated lazily, so its memory has the wrong sign; pass its .resolve_neg()"
     if tensor.is_conj():
         return "is conjugated lazily, so its memory has the wrong sign; pass its .resolve_conj()"
+    end, room = tensor.storage_offset() * tensor.element_size() + tensor.nbytes, tensor.untyped_storage().nbytes()
+    if tensor.numel() != 0 and end > room:
+        return f"needs {end} bytes of its storage, which has only {room}; resize the storage back first"
     return ""
 
 

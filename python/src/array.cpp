@@ -46,11 +46,6 @@ bool is_forward_mode_on(const Library& library) {
 
 }  // namespace
 
-Array::Hold::~Hold() {
-  if (view.obj != nullptr) PyBuffer_Release(&view);
-  if (managed != nullptr && managed->deleter != nullptr) managed->deleter(managed);
-}
-
 Array::Array(PyObject* given, Use use, const Label& label) : object(given), library(Library::of(given)) {
   if (!library.refusal.empty()) label.refuse(ACCY_ERROR_ARGUMENT_TYPE, library.refusal);
   try {
@@ -84,6 +79,16 @@ size_t Array::bytes() const {
 const char* Array::record_format() const {
   const char* format = is_struct(type) ? hold_.view.format : nullptr;
   return format != nullptr && !std::string_view(format).ends_with('x') ? format : nullptr;
+}
+
+void Array::mark_written() const {
+  if (const auto& layout = library.tensor_layout; layout && layout->bump_version != nullptr) {
+    const auto keys = read_at<uint64_t>(read_at<const void*>(object, layout->impl_offset), layout->keys_offset);
+    if ((keys & layout->versioned_mask) != 0)
+      return layout->bump_version(reinterpret_cast<const char*>(object) + layout->impl_offset);
+  }
+  if (library.mark_written)
+    owned(PyObject_CallOneArg(library.mark_written.ptr(), nb::make_tuple(nb::handle(object)).ptr()));
 }
 
 bool Array::is_empty() const { return std::count(shape.sizes, shape.sizes + shape.rank, 0) != 0; }
@@ -204,7 +209,8 @@ void Array::require_c_order(const int64_t* strides, int64_t element_stride, cons
   }
 }
 
-// PyTorch keeps some of a tensor's meaning outside its memory. Most tensors pass these quick tests.
+// PyTorch keeps some of a tensor's meaning outside its memory, and lets its storage shrink. Most tensors pass these
+// quick tests.
 void Array::require_plain_values(const Label& label) const {
   if (library.tensor_layout) {
     const TensorLayout& layout = *library.tensor_layout;
@@ -215,7 +221,11 @@ void Array::require_plain_values(const Label& label) const {
              (is_forward_mode_on(library) ||
               owned(Py_TYPE(descriptor)->tp_descr_get(descriptor, object, nullptr)).is(Py_True));
     };
-    if ((read_at<uint64_t>(impl, layout.keys_offset) & layout.lazy_mask) == 0 && !may_have_derivative()) return;
+    const auto* storage = read_at<const void*>(impl, layout.storage_offset);
+    const size_t end = read_at<size_t>(impl, layout.start_offset) * accy_type_size(type) + bytes();
+    const bool fits = storage != nullptr && end <= read_at<size_t>(storage, layout.storage_bytes_offset);
+    const bool is_lazy = (read_at<uint64_t>(impl, layout.keys_offset) & layout.lazy_mask) != 0;
+    if (fits && !is_lazy && !may_have_derivative()) return;
   }
   const std::string why = nb::str(library.objection(nb::handle(object))).c_str();
   if (!why.empty()) label.refuse(ACCY_ERROR_ARGUMENT_TYPE, why);

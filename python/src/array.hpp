@@ -17,6 +17,8 @@ class Array {
   size_t bytes() const;
   // The buffer protocol's description of its elements if they are records, and not raw bytes; else null.
   const char* record_format() const;
+  // Tells its library, if that keeps track.
+  void mark_written() const;
 
   PyObject* const object;
   const Library& library;
@@ -31,7 +33,10 @@ class Array {
   struct Hold {
     Hold() { view.obj = nullptr; }
     Hold(const Hold&) = delete;
-    ~Hold();
+    ~Hold() {
+      if (view.obj != nullptr) PyBuffer_Release(&view);
+      if (managed != nullptr && managed->deleter != nullptr) managed->deleter(managed);
+    }
 
     Py_buffer view;
     nb::object capsule;

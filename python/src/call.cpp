@@ -222,10 +222,8 @@ class Call {
 
   void mark_written() const {
     for (size_t position = 0; position < count_; ++position) {
-      if (!is_given_array(position) || kernel_.arguments()[position].access == ACCY_ACCESS_IN) continue;
-      if (const nb::object& mark = array_at_[position]->library.mark_written) {
-        owned(PyObject_CallOneArg(mark.ptr(), nb::make_tuple(nb::handle(given_[position])).ptr()));
-      }
+      if (is_given_array(position) && kernel_.arguments()[position].access != ACCY_ACCESS_IN)
+        array_at_[position]->mark_written();
     }
   }
 

@@ -1,30 +1,13 @@
 #include "inference.hpp"
 
+#include <utility>
+
 namespace accy::python {
-namespace {
-
-// Gives all that the answer depends on, as a sequence that no other call has.
-template <typename Visit>
-void for_each_word(std::span<const accy_arg> args, const accy_shape* shapes, Visit visit) {
-  for (const accy_arg& arg : args) {
-    const accy_shape& shape = *shapes++;
-    visit(uint64_t{shape.rank} << 32 | arg.kind);
-    if (arg.kind == ACCY_ARG_SCALAR) {
-      visit(arg.value);
-    } else if (arg.kind != ACCY_ARG_MISSING) {
-      for (const int64_t size : std::span(shape.sizes, shape.rank)) visit(size);
-    }
-  }
-}
-
-}  // namespace
 
 void Inference::complete(const Signature& signature, std::span<accy_arg> args, accy_shape* shapes) {
-  if (is_last_question(args, shapes)) return repeat_answer(args, shapes);
+  if (!replace_question(args, shapes) && !answer_.empty()) return repeat_answer(args, shapes);
   answer_.clear();
-  question_.clear();
   output_sizes_.clear();
-  for_each_word(args, shapes, [&](uint64_t word) { question_.push_back(word); });
   signature.infer(args.data(), shapes, args.size());
   for (size_t position = 0; position < args.size(); ++position) {
     if (args[position].kind != ACCY_ARG_MISSING) continue;
@@ -33,11 +16,23 @@ void Inference::complete(const Signature& signature, std::span<accy_arg> args, a
   answer_.assign(args.begin(), args.end());
 }
 
-bool Inference::is_last_question(std::span<const accy_arg> args, const accy_shape* shapes) const {
-  bool is_same = !answer_.empty();
-  auto next = question_.begin();
-  for_each_word(args, shapes, [&](uint64_t word) { is_same = is_same && next != question_.end() && *next++ == word; });
-  return is_same;
+bool Inference::replace_question(std::span<const accy_arg> args, const accy_shape* shapes) {
+  size_t most_words = 0;
+  for (const accy_shape& shape : std::span(shapes, args.size())) most_words += 2 + shape.rank;
+  if (question_.size() < most_words) question_.resize(most_words);
+  uint64_t* next = question_.data();
+  uint64_t differences = 0;
+  const auto put = [&](uint64_t word) { differences |= std::exchange(*next++, word) ^ word; };
+  for (const accy_arg& arg : args) {
+    const accy_shape& shape = *shapes++;
+    put(uint64_t{shape.rank} << 32 | arg.kind);
+    if (arg.kind == ACCY_ARG_SCALAR) {
+      put(arg.value);
+    } else if (arg.kind != ACCY_ARG_MISSING) {
+      for (const int64_t size : std::span(shape.sizes, shape.rank)) put(size);
+    }
+  }
+  return differences != 0;
 }
 
 void Inference::repeat_answer(std::span<accy_arg> args, accy_shape* shapes) const {

@@ -13,10 +13,11 @@ class Inference {
   void complete(const Signature& signature, std::span<accy_arg> args, accy_shape* shapes);
 
  private:
-  bool is_last_question(std::span<const accy_arg> args, const accy_shape* shapes) const;
+  // Returns whether it differs from the last.
+  bool replace_question(std::span<const accy_arg> args, const accy_shape* shapes);
   void repeat_answer(std::span<accy_arg> args, accy_shape* shapes) const;
 
-  std::vector<uint64_t> question_;
+  std::vector<uint64_t> question_;     // starts with all that the answer depends on, as words that no other call has
   std::vector<accy_arg> answer_;       // empty if the question was refused
   std::vector<int64_t> output_sizes_;  // of the missing buffers, one after another
 };

@@ -67,7 +67,8 @@ Library::Library(nb::handle array_type) : type(nb::borrow(array_type)) {
   storage_of = member("storage_of");
   is_numpy = nb::cast<bool>(member("is_numpy"));
   if (const nb::object layout = member("tensor_layout")) {
-    tensor_layout = std::bit_cast<TensorLayout>(nb::cast<std::array<uint64_t, 7>>(layout));
+    tensor_layout =
+        std::bit_cast<TensorLayout>(nb::cast<std::array<uint64_t, sizeof(TensorLayout) / sizeof(uint64_t)>>(layout));
   }
   objection = member("objection");
   mark_written = member("mark_written");

@@ -14,8 +14,11 @@ constexpr int kHost = -1;
 
 // As accy/_tensor_layout.py finds it.
 struct TensorLayout {
-  uint64_t impl_offset, autograd_offset, keys_offset, lazy_mask, storage_offset, storage_object_offset;
-  void (*describe)(const void* tensor, dlpack::Tensor* out, bool read_only);  // may be null
+  uint64_t impl_offset, autograd_offset, keys_offset, lazy_mask, versioned_mask;
+  uint64_t start_offset, storage_offset, storage_object_offset, storage_bytes_offset;
+  // These may be null.
+  void (*describe)(const void* tensor, dlpack::Tensor* out, bool read_only);
+  void (*bump_version)(const void* tensor);
 };
 
 // The objects are those of the Python class of this name, which describes them. Each is null where that has None.

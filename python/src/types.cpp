@@ -7,7 +7,7 @@ using dlpack::Code;
 
 // `smallest` is the type of one byte, which the wider ones follow.
 accy_type integer_of(accy_type smallest, size_t bytes) {
-  return std::has_single_bit(bytes) && bytes <= 8 ? smallest + std::countr_zero(bytes) : 0;
+  return bytes == 1 || bytes == 2 || bytes == 4 || bytes == 8 ? smallest + std::countr_zero(bytes) : 0;
 }
 
 accy_type float_of(size_t bytes) { return bytes == 4 ? ACCY_F32 : bytes == 8 ? ACCY_F64 : bytes == 2 ? ACCY_F16 : 0; }

@@ -116,7 +116,11 @@ def test_a_write_raises_the_version(affine, wrap):
     with pytest.raises(RuntimeError, match="modified by an inplace operation"):
         loss.backward()
     with torch.inference_mode():
-        assert affine(wrap(torch.ones(2)), wrap(torch.ones(2)), x) is None
+        without_version = wrap(torch.ones(2))
+        assert affine(without_version, wrap(torch.ones(2)), x) is None
+        affine(wrap(y), in_=x)
+    assert y._version == 2
+    affine(without_version, in_=x)
 
 
 def test_a_lazy_clone_is_not_written_through(affine):
@@ -150,6 +154,19 @@ def test_another_thread_cannot_free_a_call_s_storage(kernels, wrap, was_passed_b
         memory[1] = 1
         call.result()
     assert (was_freed, storage.expired()) == (False, True)
+
+
+@pytest.mark.parametrize("storage_bytes", [0, 4, 19_999])
+def test_a_view_of_a_shrunken_storage(affine, wrap, storage_bytes):
+    base = torch.ones(5000)
+    view, empty = wrap(base[-2:]), wrap(base[5000:])
+    base.untyped_storage().resize_(storage_bytes)
+    for name in ("y", "in_"):
+        with refuses(ARGUMENT_TYPE, f"'{name.strip('_')}' needs 20000 bytes of its storage, .* only {storage_bytes};"):
+            affine(**{"y": torch.zeros(2), "in_": torch.ones(2), name: view})
+    assert affine(torch.zeros(0), in_=empty).tolist() == []
+    base.untyped_storage().resize_(20_000)
+    assert affine(torch.zeros(2), in_=view.fill_(3)).tolist() == [6, 6]
 
 
 def test_outputs_are_aligned(kernels):
