@@ -11,12 +11,7 @@
 namespace accy::generator {
 namespace {
 
-using flatbuffers::FlatBufferBuilder;
 using ImageNumbers = std::map<std::string, int>;
-
-std::string bytes_of(const FlatBufferBuilder& builder) {
-  return {reinterpret_cast<const char*>(builder.GetBufferPointer()), builder.GetSize()};
-}
 
 ImageNumbers number_used_images(const Contents& contents) {
   ImageNumbers numbers;
@@ -54,11 +49,10 @@ std::unique_ptr<schema::EntryRecordT> pack_entry(const Entry& entry, const Image
   for (const ImageSet& set : entry.more_images) {
     number_images(set, images, *record->more_images.emplace_back(std::make_unique<schema::ImageSetT>()));
   }
-  FlatBufferBuilder builder;
-  builder.Finish(schema::Entry::Pack(builder, &entry.metadata));
-  record->place = std::make_unique<schema::EntryPlace>(
-      entries.size(), builder.GetSize(), container::checksum(builder.GetBufferPointer(), builder.GetSize()));
-  entries += bytes_of(builder);
+  const std::string bytes = packed(entry.metadata);
+  record->place = std::make_unique<schema::EntryPlace>(entries.size(), bytes.size(),
+                                                       container::checksum(bytes.data(), bytes.size()));
+  entries += bytes;
   return record;
 }
 
@@ -118,9 +112,7 @@ std::string pack(const Contents& contents) {
     end = placed.offset + placed.size;
   }
 
-  FlatBufferBuilder builder;
-  schema::FinishBundleBuffer(builder, schema::Bundle::Pack(builder, &bundle));
-  const std::string metadata = bytes_of(builder) + entries;
+  const std::string metadata = packed(bundle, schema::BundleIdentifier()) + entries;
   container::Header header;
   header.entries_size = entries.size();
   header.metadata_size = metadata.size();

@@ -50,6 +50,14 @@ struct Contents {
 // The parameters that are not tunable, sorted by name: "dtype=f32,predicate=greater".
 std::string operation_of(const schema::EntryT& entry);
 
+// One of the schema's objects as a buffer of its own.
+template <typename Object>
+std::string packed(const Object& object, const char* identifier = nullptr) {
+  flatbuffers::FlatBufferBuilder builder;
+  builder.Finish(Object::TableType::Pack(builder, &object), identifier);
+  return {reinterpret_cast<const char*>(builder.GetBufferPointer()), builder.GetSize()};
+}
+
 std::string pack(const Contents& contents);
 
 // Verifies every byte first.

@@ -15,13 +15,6 @@
 namespace accy::generator {
 namespace {
 
-template <typename Object>
-std::string packed(const Object& object) {
-  flatbuffers::FlatBufferBuilder builder;
-  builder.Finish(Object::TableType::Pack(builder, &object));
-  return {reinterpret_cast<const char*>(builder.GetBufferPointer()), builder.GetSize()};
-}
-
 // What is the same for any architectures.
 schema::EntryT without_code(schema::EntryT entry) {
   for (const schema::PlanT* plan : {entry.kernels.get(), entry.native.get()}) {

@@ -1,8 +1,8 @@
 #include "run/devices.hpp"
 
+#include <accy/format/architecture.hpp>
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <iostream>
 
 #include "support/error.hpp"
@@ -33,9 +33,8 @@ constexpr uint32_t kDefaultSmCount = 132;
 constexpr uint64_t kL2Bytes = 50 << 20;
 
 accy_device_info describe_gpu(const std::string& name) {
-  uint32_t capability = 0;
-  const char* end = name.data() + name.size();
-  if (!name.starts_with("sm_") || std::from_chars(name.data() + 3, end, capability).ptr != end || capability < 10) {
+  const auto [capability, is_ptx, suffix] = GpuCode::named(name);
+  if (capability < 10 || is_ptx || suffix != '\0') {
     throw UsageError(concat("--for takes a GPU such as sm_89, cpu or emulator, not '", name, "'"));
   }
   const auto* known = std::ranges::find(kGpus, capability, &Gpu::capability);
