@@ -4,12 +4,11 @@
 
 namespace accy::scan {
 
-// Unlike a `fill` step, this lets the next step overlap it.
+// Unlike a `fill` step, this overlaps the kernels before and after it. Any grid will do.
 template <typename Word>
 __global__ void clear(Word* words, u32 count) {
   follow_previous_kernel();
-  const u32 index = blockIdx.x * blockDim.x + threadIdx.x;
-  if (index < count) words[index] = 0;
+  for (u32 at = blockIdx.x * blockDim.x + threadIdx.x; at < count; at += gridDim.x * blockDim.x) words[at] = 0;
 }
 
 }  // namespace accy::scan

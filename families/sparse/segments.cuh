@@ -23,7 +23,8 @@ struct Layout {
   u32 lanes;
   u32 parts;
   u32 chunk;
-  u32 chunks;  // 0 if no bundle is to be split
+  u32 chunks;       // 0 if no bundle is to be split
+  u32 repeats = 1;  // adjacent bundles that a warp takes in turn
 };
 
 template <typename Problem>
@@ -78,7 +79,7 @@ template <typename Problem>
 ACCY_INLINE u32 find_bundle(const Problem& problem, Layout layout, Teams teams, WarpTask task) {
   const auto end_of = [&](u32 bundle) { return problem.offsets[(bundle + 1) << teams.bundle_shift]; };
   return task.is_chunk ? search_by_warp<1>(teams.bundles() - 1, {task.chunk.position + 1}, end_of)[0]
-                       : task.index - layout.chunks;
+                       : (task.index - layout.chunks) * layout.repeats;
 }
 
 struct BundleEntries {
@@ -134,15 +135,10 @@ ACCY_INLINE void sum_round(const Problem& problem, Layout layout, Teams teams, W
   if (task.keeps_record && piece.begin == range.begin) cuts[task.index] = task.chunk.record(round.segment, range);
 }
 
-// `partials` has the shape [packs, chunks].
 template <typename Problem>
-ACCY_INLINE void sum_segments(const Problem& problem, Layout layout, CutSegment* cuts, SumsOf<Problem>* partials) {
+ACCY_INLINE void sum_bundle(const Problem& problem, Layout layout, Teams teams, WarpTask task, u32 bundle,
+                            CutSegment* cuts, SumsOf<Problem>* partials) {
   constexpr u32 kTeamSteps = 32;
-  const Teams teams(layout, problem.offsets.segments);
-  const WarpTask task(layout, teams);
-  if (task.keeps_record) cuts[task.index] = {0, 0};
-  const u32 bundle = find_bundle(problem, layout, teams, task);
-  if (bundle >= teams.bundles()) return;
   const auto [own, all, is_in_order, is_split] = read_bundle(problem, layout, teams, bundle);
   if (task.is_chunk ? !is_split || !all.holds(task.chunk.position) : is_split) return;
 
@@ -164,6 +160,18 @@ ACCY_INLINE void sum_segments(const Problem& problem, Layout layout, CutSegment*
     const u32 leader = pop_lane(waiting);
     round = {teams.segment_of(bundle, leader), range_of_lane(own, leader), Teams::kWarpShift, true};
   }
+}
+
+// `partials` has the shape [packs, chunks].
+template <typename Problem>
+ACCY_INLINE void sum_segments(const Problem& problem, Layout layout, CutSegment* cuts, SumsOf<Problem>* partials) {
+  const Teams teams(layout, problem.offsets.segments);
+  const WarpTask task(layout, teams);
+  if (task.keeps_record) cuts[task.index] = {0, 0};
+  const u32 first = find_bundle(problem, layout, teams, task);
+  const u32 end = smaller(first + (task.is_chunk ? 1 : layout.repeats), teams.bundles());
+#pragma unroll 1
+  for (u32 bundle = first; bundle < end; ++bundle) sum_bundle(problem, layout, teams, task, bundle, cuts, partials);
 }
 
 }  // namespace accy::sparse

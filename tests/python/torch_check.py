@@ -42,6 +42,35 @@ def check_graph(scan, device):
     assert is_scan(sums, terms)
 
 
+def check_chain(scan, device):
+    """Calls overlap the kernel before them. Here each reads what that one wrote, and writes what it read."""
+
+    def chain(first, second, step):
+        for turn in range(50):
+            if turn % 7 == 0:
+                second.zero_()
+            step(second, first)
+            if turn % 3 == 0:
+                second.add_(1)
+            step(first, second)
+
+    def by_accy(sums, terms):
+        scan(sums.view(torch.uint32), terms.view(torch.uint32))
+
+    for count in (1000, 100_000, 5_000_000):
+        terms = torch.randint(1000, (count,), dtype=torch.int32, device=device)
+        expected, direct, captured, spare = (terms.clone() for _ in range(4))
+        chain(expected, spare, lambda sums, it: torch.cumsum(it, 0, dtype=torch.int32, out=sums))
+        torch.cuda._sleep(100_000_000)  # so that all are queued before any runs
+        chain(direct, spare, by_accy)
+        graph = torch.cuda.CUDAGraph()
+        with torch.cuda.graph(graph):
+            chain(captured, spare, by_accy)
+        graph.replay()
+        assert torch.equal(direct, expected)
+        assert torch.equal(captured, expected)
+
+
 def check(kernels, device):
     torch.manual_seed(0)
     scan, terms = kernels["scan.prefix_sum"], random_terms(device)
@@ -57,6 +86,7 @@ def check(kernels, device):
     if device.type == "cuda":
         check_streams(scan, device)
         check_graph(scan, device)
+        check_chain(scan, device)
 
 
 if __name__ == "__main__":

@@ -103,7 +103,13 @@ steps:
   - cases:
       - when: variant == direct
         steps:
-          - &clear_counts {when: "!accumulate", fill: dst}
+          - &clear_counts
+            when: "!accumulate && (variant != auto || !one_launch)"
+            kernel: accy::scan::clear<int>
+            args: [dst, bins]
+            grid: ["min(ceil_div(bins, 1024), 64 * sm_count)"]
+            block: [256]
+            overlap: any
           - kernel: accy::histogram::count_direct<{dtype}, {inclusive}, {threads}>
             grid: ["ceil_div(count, threads)"]
             block: [threads]
@@ -134,23 +140,13 @@ steps:
           copies: min(32, floor_pow2(copy_room / slice_bins))
           overwrites: one_launch && !accumulate
         steps:
-          - cases:
-              - when: one_launch || accumulate
-                <<: &count_slices
-                  kernel: accy::histogram::count_in_shared<{dtype}, {inclusive}, {loads}>
-                  args: [dst, data, bins, count, lo, width, u32(slice_bins), u32(copies), overwrites]
-                  grid: [row_blocks, "ceil_div(counters, slice_bins)"]
-                  block: [block]
-                  shared_bytes: sizeof(i32) * round_up(slice_bins * copies + spare_counters, 4)
-                  overlap: any
-              # The same kernel counts while another clears dst.
-              - otherwise:
-                  - kernel: accy::histogram::clear_bins<256>
-                    args: [dst, bins]
-                    grid: ["ceil_div(bins, 256)"]
-                    block: [256]
-                    overlap: any
-                  - *count_slices
+          - *clear_counts
+          - kernel: accy::histogram::count_in_shared<{dtype}, {inclusive}, {loads}>
+            args: [dst, data, bins, count, lo, width, u32(slice_bins), u32(copies), overwrites]
+            grid: [row_blocks, "ceil_div(counters, slice_bins)"]
+            block: [block]
+            shared_bytes: sizeof(i32) * round_up(slice_bins * copies + spare_counters, 4)
+            overlap: any
 
       # Count in global memory, behind a cache. The driver takes 1 KB of each block's shared memory.
       - otherwise:

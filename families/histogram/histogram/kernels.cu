@@ -1,6 +1,8 @@
 #include <accy/memory.cuh>
 #include <accy/warp.cuh>
 
+#include "../../scan/clear.cuh"
+#include "../copies.cuh"
 #include "bin_rule.hpp"
 #include "sizes.hpp"
 
@@ -70,14 +72,6 @@ class Input {
   u32 stride_;
 };
 
-// A kernel, unlike a fill, lets count_in_shared run beside it.
-template <u32 Threads>
-__global__ void __launch_bounds__(Threads) clear_bins(i32* dst, u32 bins) {
-  follow_previous_kernel();
-  const u32 bin = blockIdx.x * Threads + threadIdx.x;
-  if (bin < bins) dst[bin] = 0;
-}
-
 template <typename T, u32 Loads, typename Rule, typename Tally>
 ACCY_INLINE void tally_all(const Input<T, Loads>& input, Rule bin_of, Tally tally) {
   for (u32 tile = input.first_tile(); input.has_tile(tile); tile = input.next_tile(tile)) {
@@ -140,10 +134,7 @@ __global__ void __launch_bounds__(1024) count_in_shared(i32* dst, const T* data,
   __syncthreads();
 
   for (u32 bin = threadIdx.x; bin < own_bins; bin += blockDim.x) {
-    const u32 first_copy = bin * copies;
-    const u32 rotation = first_copy / kWarpSize;  // gives the lanes different banks
-    i32 total = counters[first_copy + (rotation & (copies - 1))];
-    for (u32 copy = 1; copy < copies; ++copy) total += counters[first_copy + ((copy + rotation) & (copies - 1))];
+    const i32 total = add_copies(counters, bin, copies);
     if constexpr (kByValue) {
       const u32 binned = Rule::bin_of(axis, bin);
       if (total != 0 && binned < bins) atomicAdd(dst + binned, total);

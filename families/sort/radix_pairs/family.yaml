@@ -63,6 +63,9 @@ let:
   tile_items: "short_tiles ? short_items : long_items"
   tiles: ceil_div(extent, threads * tile_items)
   counter_bytes: threads / 32 * buckets * sizeof(u32)
+  # A block that counts digits has copies of its counters: as many as its keys pay for, and leave room for L1.
+  copy_bytes: passes * buckets * sizeof(u32)
+  copies: min(32, floor_pow2(min(extent / (8 * buckets * sm_count), max_shared_bytes * 3 / 5 / copy_bytes)))
   # Unlike `tiles`, this never falls as the extent grows, so a workspace serves all smaller calls too.
   max_tiles: max(tiles, ceil_div(min(extent, short_limit), threads * short_items))
 require:
@@ -99,10 +102,11 @@ steps:
         block: [256]
         args: [totals, u32(total_count)]
         overlap: any
-      - kernel: accy::sort::count_digits<{key_type}, 512>
-        grid: ["min(ceil_div(extent * sizeof(dtype), 16384), 2 * sm_count)"]
-        block: [512]
-        args: [totals, states, keys, extent, key_bits, is_signed, descending_order, u32(tiles)]
+      - kernel: accy::sort::count_digits<{key_type}, 1024>
+        grid: ["min(ceil_div(extent * sizeof(dtype), 16384), sm_count)"]
+        block: [1024]
+        shared_bytes: copies * copy_bytes
+        args: [totals, states, keys, extent, key_bits, is_signed, descending_order, u32(tiles), u32(copies)]
         overlap: any
       - for: {pass: [0, 1, 2, 3, 4, 5, 6, 7]}
         let:

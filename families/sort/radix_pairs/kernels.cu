@@ -1,5 +1,6 @@
 // A least-significant-digit radix sort. One kernel counts all digits; then each pass reads and writes the pairs once.
 // Integer keys come as unsigned, and the kind of order is an argument, so that one kernel serves many entries.
+#include "../../histogram/copies.cuh"
 #include "../../scan/clear.cuh"
 #include "../tile.cuh"
 
@@ -82,15 +83,19 @@ __global__ void __launch_bounds__(Threads, 1)
   }
 }
 
-// Adds each pass's digit counts to `totals`, and clears the first pass's states.
+// Adds each pass's digit counts to `totals`, and clears the first pass's states. Needs dynamic shared memory for
+// `copies` of each counter, a power of two. They lie side by side, and spare the lanes from meeting in a bank.
 template <typename K, u32 Threads>
-__global__ void __launch_bounds__(Threads) count_digits(u32* totals, u32* states, const K* keys, u32 extent,
-                                                        u32 key_bits, bool is_signed, bool descending, u32 tiles) {
+__global__ void __launch_bounds__(Threads)
+    count_digits(u32* totals, u32* states, const K* keys, u32 extent, u32 key_bits, bool is_signed, bool descending,
+                 u32 tiles, u32 copies) {
   follow_previous_kernel();
   constexpr u32 kInFlight = 4;
   constexpr u32 kPasses = kKeyBits<K> / kDigitBits;
-  __shared__ u32 counts[kPasses * kBuckets];
-  for (u32 i = threadIdx.x; i < kPasses * kBuckets; i += Threads) counts[i] = 0;
+  const u32 counters = ceil_div(key_bits, kDigitBits) * kBuckets;
+  u32* const counts = dynamic_shared<u32>();
+  u32* const own_copy = counts + (threadIdx.x & (copies - 1));
+  for (u32 i = threadIdx.x; i < counters * copies; i += Threads) counts[i] = 0;
   __syncthreads();
 
   const Order<K> order(key_bits, is_signed, descending);
@@ -99,7 +104,7 @@ __global__ void __launch_bounds__(Threads) count_digits(u32* totals, u32* states
     ACCY_UNROLL
     for (u32 pass = 0; pass < kPasses; ++pass) {
       if (pass * kDigitBits < key_bits)
-        atomicAdd(counts + pass * kBuckets + (rank >> pass * kDigitBits) % kBuckets, 1u);
+        atomicAdd(own_copy + (pass * kBuckets + static_cast<u32>(rank >> pass * kDigitBits) % kBuckets) * copies, 1u);
     }
   };
   const u32 thread = blockIdx.x * Threads + threadIdx.x;
@@ -122,8 +127,9 @@ __global__ void __launch_bounds__(Threads) count_digits(u32* totals, u32* states
   }
   __syncthreads();
 
-  for (u32 i = threadIdx.x; i < kPasses * kBuckets; i += Threads) {
-    if (counts[i] != 0) atomicAdd(totals + i, counts[i]);
+  for (u32 i = threadIdx.x; i < counters; i += Threads) {
+    const u32 total = histogram::add_copies(counts, i, copies);
+    if (total != 0) atomicAdd(totals + i, total);
   }
   for (u32 i = thread; i < tiles * kBuckets; i += stride) states[i] = 0;
 }

@@ -43,7 +43,11 @@ scratch:
   - {name: key_count, type: u64, shape: [1]}
   - {name: has_stray, type: u32, shape: [1]}
 steps:
-  - fill: has_stray
+  - kernel: accy::scan::clear<accy::u32>
+    args: [has_stray, u32(1)]
+    grid: [1]
+    block: [32]
+    overlap: any
   - kernel: accy::sparse::make_keys<{dtype}, {threads}, {items}>
     args: [keys, copied_values, has_stray, row_indices, cols, values, rows, nnz, x_extent, u32(column_bits)]
     grid: [entry_blocks]

@@ -25,7 +25,7 @@ parameters:
     min: 1
     max: 1024
     tune: [1, 2, 4, 8, 16, 32, 64]
-    summary: A block's threads across the columns. auto uses only the product with threads_y, in whole warps.
+    summary: A block's threads across the columns. auto uses only the product with threads_y, in whole warps, and a quarter of it for a large job.
   threads_y: {default: 8, min: 1, max: 1024, tune: [1, 2, 4, 8, 16], summary: A block's threads down the rows.}
   gathers:
     when: structure == auto
@@ -55,7 +55,6 @@ constants:
   ../sizes.hpp: {cut_bytes: sizeof(accy::sparse::CutSegment), join_threads: accy::sparse::kJoinThreads}
 let:
   # For auto, in the terms of segments.cuh. A segment is a row of A, and yields a sum for each column of Y.
-  warps: ceil_div(threads_x * threads_y, 32)
   # A lane takes a pack of columns, of up to 16 bytes. Adjacent columns load at once, but their number must divide
   # `columns`. Where that leaves the packs short and many, a pack's columns are spaced across the row instead.
   widest_pack: 16 / sizeof(dtype)
@@ -72,6 +71,10 @@ let:
   parts: min(32 / lanes, next_pow2(ceil_div(mean_entries, gathers)))
   tiles: ceil_div(packs, lanes)
   bundles: ceil_div(rows, 32 / (lanes * parts))
+  # Where there are many, a warp takes a few adjacent bundles, whose offsets and entries share cache lines. Blocks are
+  # then short, because each keeps its registers until its slowest warp ends.
+  repeats: clamp(bundles * tiles / (256 * sm_count), 1, 4)
+  warps: "ceil_div(threads_x * threads_y, bundles * tiles > 64 * sm_count ? 128 : 32)"
   # Extra warps share out the very long rows, in chunks that are worth a warp's start. A small matrix has none.
   wanted_chunks: max(1, chunks_per_sm * sm_count / max(1, tiles))
   shortest_chunk: 128 * gathers / min(lanes, 8)
@@ -102,8 +105,8 @@ steps:
         steps: &sum_and_join
           - kernel: accy::sparse::spmm_segments<{dtype}, {index_dtype}, {size}, {is_spaced}, {gathers}>
             args: [y, row_ptr, cols, values, x, rows, nnz, x_extent, columns, u32(lanes), u32(parts), u32(chunk),
-                   u32(chunks), cuts, partials]
-            grid: ["ceil_div((chunks + bundles) * tiles, warps)"]
+                   u32(chunks), u32(repeats), cuts, partials]
+            grid: ["ceil_div((chunks + ceil_div(bundles, repeats)) * tiles, warps)"]
             block: [32 * warps]
             overlap: any
           - kernel: accy::sparse::spmm_join<{dtype}, {size}, {is_spaced}>

@@ -74,7 +74,12 @@ steps:
     grid: ["ceil_div(rows, threads)"]
     block: [threads]
     overlap: any
-  - {when: rounds_later, fill: sums}
+  - when: rounds_later
+    kernel: accy::scan::clear<float>
+    args: [sums, rows]
+    grid: ["min(ceil_div(rows, 1024), 64 * sm_count)"]
+    block: [256]
+    overlap: any
   - when: structure == auto
     kernel: accy::sparse::coo_runs<{dtype}, {index_dtype}, {strips}>
     args: ["rounds_later ? sums : y", row_indices, cols, values, x, rows, nnz, x_extent, u32(span)]

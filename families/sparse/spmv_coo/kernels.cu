@@ -1,3 +1,4 @@
+#include "../../scan/clear.cuh"
 #include "../balance.cuh"
 #include "../tiles.cuh"
 

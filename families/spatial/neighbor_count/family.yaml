@@ -44,7 +44,11 @@ steps:
         block: [threads]
         overlap: any
       - otherwise:
-          - fill: starts
+          - kernel: accy::scan::clear<accy::u32>
+            args: [starts, u32(buckets + 1)]
+            grid: ["min(ceil_div(buckets + 1, 1024), 64 * sm_count)"]
+            block: [256]
+            overlap: any
           - kernel: accy::spatial::size_buckets<{threads}>
             args: [starts, x, y, count, radius, u32(bits)]
             grid: [blocks]

@@ -3,6 +3,7 @@
 #include <accy/memory.cuh>
 #include <accy/warp.cuh>
 
+#include "../../scan/clear.cuh"
 #include "../distance.hpp"
 #include "counts.hpp"
 
