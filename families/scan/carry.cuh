@@ -26,8 +26,8 @@ ACCY_INLINE S from_first_warp(Compute compute) {
   return result;
 }
 
-// For inputs that stay in the L2 cache: the previous kernel wrote each tile's total. Nothing polls, and a block loads
-// and scans its tile while that kernel still runs. A single tile needs no previous kernel.
+// For inputs that stay in the L2 cache: the previous kernel wrote each tile's total, so nothing polls. A single tile
+// needs no previous kernel.
 template <typename S, typename Format = OneWord<S>>
 class SummedCarry {
  public:

@@ -17,10 +17,10 @@ parameters:
   threads: {default: 256, min: 32, max: 1024, tune: [128, 256, 384], summary: Threads per block of the single pass.}
   vectors: {default: 8, min: 1, max: 8, tune: [4, 6, 8], summary: 16-byte loads per thread of the single pass.}
   single_pass_above:
-    default: "{sizeof(dtype) == 8 ? 262144 : 2097152}"
+    default: "{sizeof(dtype) == 8 ? 262144 : 1048576}"
     min: 0
     max: 16777216
-    tune: [262144, 2097152, 8388608]
+    tune: [262144, 1048576, 2097152, 8388608]
     summary: Longer inputs are read once, with look-back. Shorter ones are read twice, from the cache.
 arguments:
   - {name: dst, out: "output == indices ? i64 : dtype", shape: [extent], summary: The survivors.}

@@ -33,10 +33,10 @@ parameters:
     tune: [4, 6, 8]
     summary: 16-byte loads per thread of the single pass. 64-bit sums need more registers, and take three quarters.
   single_pass_above:
-    default: "{sizeof(dtype) == 8 ? 262144 : 2097152}"
+    default: "{sizeof(dtype) == 8 ? 262144 : 786432}"
     min: 0
     max: 16777216
-    tune: [262144, 2097152, 8388608]
+    tune: [262144, 786432, 2097152, 8388608]
     summary: Longer inputs are read once, with look-back. Shorter ones are read twice, from the cache.
 arguments:
   - {name: dst, out: dtype, shape: [extent], may_alias: [data], summary: The sums.}
