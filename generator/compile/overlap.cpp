@@ -58,7 +58,7 @@ class OverlapCheck {
     if (ptx::reads_as_constant(*kernel.module, kernel.symbol)) {
       fail_at(use.place, use.name, " has `overlap: any`, and reads read-only memory, which the kernel before it ",
               "may still be writing: the compiler can move such a read above the wait. ",
-              "Take `__restrict__` off its pointers, and use neither __ldg nor a texture.");
+              "Take `__restrict__` off its pointers, and use no __ldg, texture or __constant__ variable.");
     }
   }
 

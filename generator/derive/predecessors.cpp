@@ -46,8 +46,8 @@ std::vector<Predecessor> find_predecessors(const Graph& graph, const schema::Ent
         }
       }
     }
-    // A step with no overlap starts only when all before it have ended.
-    if (!earlier.overlap && graph.implies(step.when, earlier.when, true)) break;
+    // Such a step lets the next one start only when all before it have ended.
+    if ((!earlier.overlap || earlier.overlaps_any) && graph.implies(step.when, earlier.when, true)) break;
   }
   return predecessors;
 }

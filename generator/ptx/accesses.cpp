@@ -146,11 +146,16 @@ bool is_constant_read(std::string_view text) {
   return has(text, ".nc.") || has(text, "ldu.") || text.starts_with("tex.") || text.starts_with("tld4.");
 }
 
-// Whether it only computes, or reads a parameter, and then goes on to the next instruction.
-bool stays_in_registers(const Instruction& it) {
-  constexpr std::array<std::string_view, 6> kLeaving = {"bra", "brx", "call", "ret", "exit", "griddepcontrol"};
+// Whether the `index`th instruction touches no memory but the thread's own, and goes on to the next. Code for a
+// debugger has stores to its stack, and jumps that go nowhere.
+bool keeps_to_itself(const Instruction& it, size_t index) {
+  if (it.opcode() == "bra") return it.operands.at(0).index == index + 1;
+  constexpr std::array<std::string_view, 5> kLeaving = {"brx", "call", "ret", "exit", "griddepcontrol"};
   if (std::ranges::count(kLeaving, it.opcode()) != 0) return false;
-  return has(it.text, ".param") || std::ranges::count(it.operands, Operand::Address, &Operand::kind) == 0;
+  const auto is_shared_with_others = [](const Operand& operand) {
+    return operand.kind == Operand::Address && (operand.items.empty() || operand.items[0].name != "%SP");
+  };
+  return has(it.text, ".param") || has(it.text, ".local") || std::ranges::none_of(it.operands, is_shared_with_others);
 }
 
 }  // namespace
@@ -164,12 +169,16 @@ bool waits_for_previous_kernel(const Module& module, std::string_view kernel) {
 
 bool waits_first(const Module& module, std::string_view kernel) {
   const auto& instructions = reachable_bodies(module, kernel).front()->instructions;
-  const auto first = std::ranges::find_if_not(instructions, stays_in_registers);
-  return first != instructions.end() && first->text == "griddepcontrol.wait" && !first->guard;
+  for (size_t index = 0; index < instructions.size(); ++index) {
+    const Instruction& it = instructions[index];
+    if (!keeps_to_itself(it, index)) return it.text == "griddepcontrol.wait" && !it.guard;
+  }
+  return false;
 }
 
 bool reads_as_constant(const Module& module, std::string_view kernel) {
-  return any_instruction(reachable_bodies(module, kernel), is_constant_read);
+  return any_instruction(reachable_bodies(module, kernel),
+                         [](std::string_view text) { return is_constant_read(text) || text.starts_with("ld.const"); });
 }
 
 Names memory_written(const Module& module, std::string_view kernel) {

@@ -18,6 +18,8 @@ __global__ void cached_total(float* out, const float*) { WAIT; *out = __ldg(&tot
 __noinline__ __device__ float fetch(const float* in) { WAIT; return __ldg(in + threadIdx.x); }
 __noinline__ __device__ float dot(const float* a, const float* b) { return *a * __ldg(b); }
 __global__ void mixed(float* out, const float* a, const float* b) { WAIT; *out = dot(a, b); }
+__constant__ float factor;
+__global__ void scaled(float* out, const float* in) { WAIT; *out = *in * factor; }
 __global__ void eager(float* out, const float* in) { accy::let_next_kernel_start(); WAIT; *out = *in; }
 __global__ void late(float* out, const float* in) { const float early = *in; WAIT; *out = early; }
 __global__ void choosy(float* out, const float* in) { if (threadIdx.x == 0) WAIT; *out = *in; }
@@ -32,7 +34,7 @@ std::string overlapping(const std::string& kernel, const std::string& args) {
 }
 
 // Returns the errors.
-std::string build_steps(const std::string& steps, const std::string& architectures = "sm_90") {
+std::string build_steps(const std::string& steps, const Words& options = {"--arch", "sm_90"}) {
   const Project project;
   project.write("own/scale/scale.cu", kSource);
   project.write("own/scale/family.yaml", R"yaml(family: demo.scale
@@ -46,26 +48,27 @@ scratch: [{name: t, type: f32, shape: [32]}]
 source: scale.cu
 steps:
 )yaml" + steps);
-  const ProcessResult result = project.accy(Project::build_command({"--arch", architectures}));
+  const ProcessResult result = project.accy(Project::build_command(options));
   return result.status == 0 ? "" : result.errors;
 }
 
 TEST_CASE("an overlapping kernel must wait") {
   const std::string steps = step("produce", "t, x") + overlapping("hasty", "y, t");
   for (const char* architectures : {"sm_90", "sm_80,compute_100"})
-    check_mentions(build_steps(steps, architectures),
+    check_mentions(build_steps(steps, {"--arch", architectures}),
                    {"family.yaml:12:", "hasty", "never waits", "wait_for_previous_kernel"});
   // The documented wait compiles for old GPUs too.
-  CHECK(build_steps(step("produce", "t, x") + overlapping("plain", "y, t"), "sm_75,sm_90") == "");
+  CHECK(build_steps(step("produce", "t, x") + overlapping("plain", "y, t"), {"--arch", "sm_75,sm_90"}) == "");
 }
 
 TEST_CASE("a kernel that overlaps any other must wait first, and read nothing as read-only memory") {
   const auto errors = [](const std::string& kernel) { return build_steps(step(kernel, "y, x", ", overlap: any")); };
   for (const char* kernel : {"hasty", "eager", "late", "choosy"})
     check_mentions(errors(kernel), {"family.yaml:11:", kernel, "does not begin by waiting"});
-  for (const char* kernel : {"restricted", "cached_total"})
+  for (const char* kernel : {"restricted", "cached_total", "scaled"})
     check_mentions(errors(kernel), {kernel, "read-only memory"});
   CHECK(errors("plain") == "");
+  CHECK(build_steps(step("plain", "y, x", ", overlap: any"), {"--arch", "sm_90", "--cuda-option=-G"}) == "");
   check_mentions(build_steps(step("plain", "y, x", ", overlap: all")), {"true, false or any, not 'all'"});
 }
 
@@ -87,6 +90,7 @@ TEST_CASE("it may not read as constant what an unfinished kernel writes") {
   for (const std::string& steps : {
            produce + overlapping("restricted", "y, x"),
            produce + overlapping("mixed", "y, t, x"),
+           produce + step("plain", "z, x", ", overlap: any") + overlapping("restricted", "y, t"),
            step("produce", "t, z") + overlapping("restricted", "y, z"),
            produce + step("produce", "z, x") + overlapping("restricted", "y, t"),
            step("produce", R"("odd ? t : z", x)") + overlapping("restricted", R"(y, "odd ? z : t")"),

@@ -52,6 +52,8 @@ def check_chain(scan, device):
             step(second, first)
             if turn % 3 == 0:
                 second.add_(1)
+            if turn % 5 == 0:
+                first.copy_(second)  # no kernel, but a memcpy
             step(first, second)
 
     def by_accy(sums, terms):

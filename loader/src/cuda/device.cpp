@@ -20,10 +20,14 @@ uint32_t word_at(const uint8_t* bytes, size_t size) {
   return word;
 }
 
-// Whether the call's `index`th step comes right after a kernel. The build checks an overlap against the steps whose
-// conditions can put them there, so one that was left out for having no work rules it out.
-bool follows_kernel(const Plan& plan, const Frame& frame, uint32_t index) {
-  if (index == 0 || plan.steps[frame.steps[index - 1]].kind != StepKind::Kernel) return false;
+// Whether the call's `index`th step may overlap what comes right before it. Unless it takes any kernel, the build
+// checks it against the steps whose conditions can put them there, so one that was left out for having no work rules it
+// out.
+bool may_overlap(const Plan& plan, const Frame& frame, uint32_t index) {
+  const bool takes_any = plan.steps[frame.steps[index]].about->overlaps_any();
+  if (index == 0) return takes_any;
+  if (plan.steps[frame.steps[index - 1]].kind != StepKind::Kernel) return false;
+  if (takes_any) return true;
   for (uint32_t skipped = frame.steps[index - 1] + 1; skipped < frame.steps[index]; ++skipped) {
     if (frame.slots[plan.steps[skipped].when].bits != 0) return false;
   }
@@ -249,7 +253,7 @@ class CudaDevice : public accy_device {
     for (uint32_t i = 0; i < frame.step_count; ++i) {
       const Step& step = plan.steps[frame.steps[i]];
       if (step.kind == StepKind::Kernel) {
-        queue.launch(step, frame, step.overlap && (step.about->overlaps_any() || follows_kernel(plan, frame, i)));
+        queue.launch(step, frame, step.overlap && may_overlap(plan, frame, i));
       } else if (step.kind == StepKind::Fill) {
         queue.fill(Transfer(step, frame));
       } else {
