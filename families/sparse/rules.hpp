@@ -101,6 +101,9 @@ struct Offsets {
   }
 };
 
+// What all of a conversion's row_ptr holds if an index is out of range.
+inline constexpr i32 kNoOffset = -1;
+
 // ELL and SELL.
 inline constexpr i32 kPadding = -1;
 ACCY_INLINE bool is_padding(i32 column) { return column < 0; }

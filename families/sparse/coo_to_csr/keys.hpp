@@ -13,7 +13,4 @@ struct KeyFormat {
   ACCY_INLINE i32 column(u64 key) const { return static_cast<i32>(key & ((1u << column_bits) - 1)); }
 };
 
-// What all of row_ptr holds if an index is out of range.
-inline constexpr i32 kNoOffset = -1;
-
 }  // namespace accy::sparse

@@ -9,7 +9,7 @@ description: |
 target: accy.kernel.spatial.grid_build_family_{threads}_f32
 parameters:
   threads: {default: 256, min: 32, max: 1024, tune: [32, 64, 128, 256, 512, 1024], summary: Threads per block.}
-  items: {default: 4, min: 1, max: 8, tune: [1, 2, 4, 8], summary: "Points, and then cells, per thread."}
+  items: {default: 4, min: 1, max: 8, tune: [1, 2, 4, 8], summary: Points per thread.}
   direct_limit:
     default: 5120
     min: 0
@@ -21,6 +21,8 @@ let:
   point_bits: 13  # enough for the largest direct_limit
   cells: dims_x * dims_y
   key_bits: max(bit_width(cells - 1), 1)
+  group_cells: 256
+  group_blocks: ceil_div(cells + 1, threads / 32 * group_cells)
 arguments:
   - {name: sorted_indices, out: i32, shape: [count], summary: "Point numbers, by cell."}
   - {name: offsets, out: i32, shape: [cells + 1], summary: Where each cell starts in sorted_indices.}
@@ -57,9 +59,9 @@ steps:
           - family: sort.radix_pairs
             parameters: {dtype: u32, numbered: true}
             args: [sorted_ids, sorted_indices, ids, count, u32(key_bits)]
-          - kernel: accy::spatial::find_offsets<{threads}, {items}>
-            args: [offsets, sorted_ids, count, u32(cells)]
-            grid: ["ceil_div(cells + 1, threads * items)"]
+          - kernel: accy::spatial::find_offsets<{threads}, {items}, {group_cells}>
+            args: [offsets, sorted_ids, count, u32(cells), u32(group_blocks)]
+            grid: ["group_blocks + ceil_div(count, threads * items)"]
             block: [threads]
             overlap: any
 cpu:
