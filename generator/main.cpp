@@ -128,7 +128,7 @@ void add_inspect(CLI::App& program) {
   line->add_flag("--explain", options->explain, "Say why each other entry of the family lost");
 }
 
-// Returns TARGET.
+// Returns the option for TARGET, which only `tune` does not require.
 CLI::Option* add_call(CLI::App* line, RunOptions& options) {
   line->add_option("BUNDLE", options.bundle, "A .accy file")->required();
   CLI::Option* target = line->add_option("TARGET", options.target, "A target or a family");

@@ -11,10 +11,7 @@ std::string type_text(const schema::EntryT& entry, const schema::ArgumentT& argu
   if (is_struct(argument.type)) text = concat(entry.structs.at(argument.struct_index)->name, " (", text, ')');
   if (argument.access == schema::Access::Scalar) return text;
   const PartialProgram slots(entry, always_known(entry), nullptr);
-  std::vector<std::string> dimensions;
-  dimensions.reserve(argument.shape.size());
-  for (const uint16_t slot : argument.shape) dimensions.push_back(slots.text(slot));
-  return concat(text, '[', join(dimensions, ", "), ']');
+  return concat(text, '[', join(argument.shape, ", ", [&](uint16_t slot) { return slots.text(slot); }), ']');
 }
 
 std::string bounds_text(const schema::ArgumentT& scalar) {

@@ -48,11 +48,6 @@ KnownScalars always_known(const schema::EntryT& entry) {
   return known;
 }
 
-std::string slot_text(accy_type type, int64_t bits) {
-  if (type == ACCY_BOOL) return bits != 0 ? "true" : "false";
-  return is_float(type) ? float_text(program::as_float(bits)) : std::to_string(bits);
-}
-
 PartialProgram::PartialProgram(const schema::EntryT& entry, const KnownScalars& known, const accy_device_info* device,
                                std::string_view running)
     : entry_(entry) {

@@ -17,9 +17,6 @@ using KnownScalars = std::vector<std::optional<int64_t>>;
 // What holds for every call: static scalars, and the buffers that are not optional.
 KnownScalars always_known(const schema::EntryT& entry);
 
-// The value of a scalar, from its slot bits.
-std::string slot_text(accy_type type, int64_t bits);
-
 class PartialProgram {
  public:
   // `device` may be null, which leaves the facts open. `running` is the architecture that runs there, if that is known.

@@ -20,9 +20,7 @@ std::string described(const std::vector<schema::FieldT>& fields, size_t index) {
 
 // The identifiers in "rows[3].length".
 std::vector<std::string> names_in(const schema::FieldT& field) {
-  std::vector<std::string> names = split(field.name, '.');
-  for (std::string& name : names) name = name.substr(0, name.find('['));
-  return names;
+  return mapped(split(field.name, '.'), [](const std::string& name) { return name.substr(0, name.find('[')); });
 }
 
 // A bit-field has no offsetof, and a library's reserved names differ between the host and CUDA.
@@ -35,17 +33,14 @@ bool can_be_checked(const schema::FieldT& field) {
 
 // Applications often hold a half as its bits, so it has no kind.
 const char* kind_of(accy_type type) {
-  if (type == ACCY_F32 || type == ACCY_F64) return "'f'";
+  if (is_real(type)) return "'f'";
   return !is_integer(type) || accy_type_size(type) == 1 ? "0" : type >= ACCY_U8 ? "'u'" : "'i'";
 }
 
 }  // namespace
 
 std::vector<schema::FieldT> fields_of(const schema::StructTypeT& type) {
-  std::vector<schema::FieldT> fields;
-  fields.reserve(type.fields.size());
-  for (const auto& field : type.fields) fields.push_back(*field);
-  return fields;
+  return mapped(type.fields, [](const auto& field) { return *field; });
 }
 
 std::string first_difference(const std::vector<schema::FieldT>& first, const std::vector<schema::FieldT>& second) {

@@ -30,12 +30,6 @@ std::string cpp_identifier(const std::string& name) {
   return kKeywords.find(concat(' ', name, ' ')) == std::string_view::npos ? name : name + '_';
 }
 
-std::string as_identifier(std::string text) {
-  std::ranges::replace_if(
-      text, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
-  return is_identifier(text) ? text : "bundle_" + text;
-}
-
 // One entry, or a set of them that is resolved at each call.
 struct Function {
   std::string name;
@@ -69,7 +63,7 @@ std::string resolver_name(const schema::EntryT& entry, bool with_defaults) {
       name += concat('_', parameter->name, '_', parameter->value);
     }
   }
-  return as_identifier(name);
+  return as_identifier(name, "bundle_");
 }
 
 std::vector<Function> functions_of(const Contents& contents) {
@@ -251,7 +245,7 @@ class HeaderWriter {
 
 std::string typed_header(const Contents& contents, const std::string& name_space, Language language) {
   const std::vector<std::string> parts =
-      name_space.empty() ? std::vector{as_identifier(contents.name)} : split(name_space, ':');
+      name_space.empty() ? std::vector{as_identifier(contents.name, "bundle_")} : split(name_space, ':');
   if (!name_space.empty() && (join(parts, "::") != name_space || !std::ranges::all_of(parts, is_identifier))) {
     throw UsageError(concat("the namespace must be like app::kernels, not '", name_space, "'"));
   }

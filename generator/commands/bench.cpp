@@ -12,7 +12,7 @@ void bench(const BenchOptions& options) {
   ready.staged.remember(schema::Access::InOut);
   const auto launch = [&](size_t) {
     ready.staged.restore(schema::Access::InOut);
-    return ready.time();
+    return ready.staged.time(*ready.call.entry, ready.kernel);
   };
   const Timing timing = race({launch(0)}, launch, options.samples)[0];
   ready.staged.save(ready.given.outputs);

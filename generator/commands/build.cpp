@@ -120,9 +120,7 @@ std::string depfile_text(const std::string& target, const Dependencies& dependen
 
 // Writes them all before it replaces any.
 void write_outputs(const std::vector<std::pair<fs::path, std::string>>& outputs, const std::set<fs::path>& inputs) {
-  std::vector<fs::path> paths;
-  paths.reserve(outputs.size());
-  for (const auto& [path, bytes] : outputs) paths.push_back(path);
+  const std::vector<fs::path> paths = mapped(outputs, [](const auto& output) { return output.first; });
   check_outputs(paths, {inputs.begin(), inputs.end()});
   std::list<OutputFile> files;
   for (const auto& [path, bytes] : outputs) files.emplace_back(path).write(bytes);
@@ -172,9 +170,8 @@ void build(const BuildOptions& options) {
   if (!options.depfile.empty()) outputs.emplace_back(options.depfile, depfile_text(options.output, dependencies));
   const size_t bytes = outputs.emplace_back(options.output, pack(contents)).second.size();
   write_outputs(outputs, dependencies.files);
-  std::cerr << concat(options.output, ": ", contents.entries.size(),
-                      contents.entries.size() == 1 ? " entry, " : " entries, ", bytes, " bytes (",
-                      count_text(compiler.runner().jobs_run(), "compiler run"), ")\n");
+  std::cerr << concat(options.output, ": ", count_text(contents.entries.size(), "entry", "entries"), ", ", bytes,
+                      " bytes (", count_text(compiler.runner().jobs_run(), "compiler run"), ")\n");
 }
 
 }  // namespace accy::generator

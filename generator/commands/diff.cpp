@@ -1,4 +1,3 @@
-#include <accy/format/opcodes.hpp>
 #include <algorithm>
 #include <iostream>
 #include <set>
@@ -45,9 +44,7 @@ std::set<std::string> devices_of(const OpenBundle& bundle, const Entry& entry) {
 }
 
 std::vector<uint64_t> checksums_of(const Contents& contents, const Entry& entry) {
-  std::vector<uint64_t> checksums;
-  for (const std::string& name : entry.image_names()) checksums.push_back(contents.images.at(name).metadata.checksum);
-  return checksums;
+  return mapped(entry.image_names(), [&](const auto& name) { return contents.images.at(name).metadata.checksum; });
 }
 
 std::vector<std::string> without(const std::set<std::string>& all, const std::set<std::string>& some) {
@@ -57,10 +54,8 @@ std::vector<std::string> without(const std::set<std::string>& all, const std::se
 }
 
 bool bounds_include(const ArgumentT& wide, const ArgumentT& narrow) {
-  using program::as_float;
   if (!wide.bounded || !narrow.bounded) return !wide.bounded;
-  return is_float(wide.type) ? as_float(wide.min) <= as_float(narrow.min) && as_float(narrow.max) <= as_float(wide.max)
-                             : wide.min <= narrow.min && narrow.max <= wide.max;
+  return is_at_most(wide.type, wide.min, narrow.min) && is_at_most(wide.type, narrow.max, wide.max);
 }
 
 void compare_argument(const std::string& target, const ArgumentT& before, const ArgumentT& after, Changes& changes) {

@@ -1,9 +1,9 @@
 // `accy families`: what the family files say. An explanation is Markdown, so that the reference is the same text.
-#include <iomanip>
 #include <iostream>
 
 #include "commands/build.hpp"
 #include "model/catalog.hpp"
+#include "report/text.hpp"
 #include "support/text.hpp"
 
 namespace accy::generator {
@@ -56,13 +56,9 @@ void print_parameters(const Family& family) {
 void print_arguments(const Family& family) {
   print_heading({"Argument", "Kind", "Type", "Notes"});
   for (const Argument& argument : family.arguments) {
-    std::vector<std::string> shape;
-    shape.reserve(argument.shape.size());
-    for (const Expression& dimension : argument.shape) shape.push_back(dimension.text);
-    constexpr std::array kKinds{"scalar", "in", "out", "inout"};
-    print_row({code(argument.access == schema::Access::Scalar ? argument.name
-                                                              : concat(argument.name, '[', join(shape, ", "), ']')),
-               kKinds.at(static_cast<size_t>(argument.access)), code(argument.type.text),
+    const std::string shape = concat('[', join(argument.shape, ", ", &Expression::text), ']');
+    print_row({code(argument.access == schema::Access::Scalar ? argument.name : argument.name + shape),
+               access_name(argument.access), code(argument.type.text),
                sentences({argument.summary, argument.axis.empty() ? "" : "Axis " + code(argument.axis),
                           argument.min ? "At least " + argument.min->text : "",
                           argument.max ? "At most " + argument.max->text : "",
@@ -112,17 +108,15 @@ void families(const FamiliesOptions& options) {
   for (const std::string& folder : options.folders) catalog.add_folder(folder, {});
   if (!options.name.empty()) return explain(catalog.find(options.name, {}));
 
-  if (options.markdown)
-    std::cout << "# Built-in families\n\n`accy families --markdown` writes this page from the family files.\n";
-  size_t width = 0;
-  for (const auto& [name, family] : catalog.all()) width = std::max(width, name.size());
+  if (!options.markdown) {
+    const auto row = [](const auto& it) { return std::vector{it.first, it.second.summary}; };
+    std::cout << table_text(mapped(catalog.all(), row));
+    return;
+  }
+  std::cout << "# Built-in families\n\n`accy families --markdown` writes this page from the family files.\n";
   for (const auto& [name, family] : catalog.all()) {
-    if (options.markdown) {
-      std::cout << '\n';
-      explain(family);
-    } else {
-      std::cout << std::left << std::setw(static_cast<int>(width + 2)) << name << family.summary << '\n';
-    }
+    std::cout << '\n';
+    explain(family);
   }
 }
 

@@ -34,7 +34,7 @@ Draft read_kernels(const InitOptions& options) {
 
 // It must differ from the built-in families, and from those of overloads and other namespaces.
 std::string family_name(const std::string& prefix, const std::string& kernel, std::set<std::string>& taken) {
-  const std::string wanted = concat(as_identifier(prefix), '.', as_identifier(kernel));
+  const std::string wanted = concat(as_identifier(replace_all(prefix, "]", "")), '.', as_identifier(kernel));
   const std::string base = Catalog().try_find(wanted) != nullptr ? "my_" + wanted : wanted;
   std::string name = base;
   for (int number = 2; !taken.insert(name).second; ++number) name = concat(base, '_', number);

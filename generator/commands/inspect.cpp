@@ -7,6 +7,7 @@
 #include "report/manifest.hpp"
 #include "report/text.hpp"
 #include "run/select_entry.hpp"
+#include "support/lists.hpp"
 
 namespace accy::generator {
 namespace {
@@ -20,8 +21,10 @@ std::string_view running_code(const Contents& contents, const Entry& entry, cons
 
 LaunchPreview preview_on(const OpenBundle& bundle, const Entry& entry, const KnownScalars& known,
                          const accy_device_info& device, bool uses_facts) {
-  return preview_launches(entry, known, bundle.facts_for(entry.metadata, device),
-                          running_code(bundle.contents, entry, device), uses_facts);
+  // The entry's program reads the compute capability of its code, and not that of the device.
+  accy_device_info facts = device;
+  facts.compute_capability = accy_entry_compute_capability(bundle.handle.find(entry.metadata.target).get(), &device);
+  return preview_launches(entry, known, facts, running_code(bundle.contents, entry, device), uses_facts);
 }
 
 // An entry with no scalars left to give has one launch, so that is shown.
@@ -34,22 +37,16 @@ LaunchPreview preview_unasked(const OpenBundle& bundle, const Entry& entry, cons
 std::vector<LaunchPreview> select(const OpenBundle& bundle, const InspectOptions& options,
                                   const accy_device_info& device) {
   const auto& entries = bundle.contents.entries;
-  std::vector<LaunchPreview> selected;
-  if (options.target.empty()) {
-    for (const auto& [target, entry] : entries) selected.push_back(preview_unasked(bundle, entry, device));
-    return selected;
-  }
+  if (options.target.empty())
+    return mapped(entries, [&](const auto& entry) { return preview_unasked(bundle, entry.second, device); });
   GivenArguments given = given_by(options.arguments);
   const Candidates candidates = find_candidates(bundle.contents, options.target, given);
   if (given.values.empty()) {
-    for (const auto* entry : candidates.entries) {
-      selected.push_back(preview_unasked(bundle, entries.at(entry->target), device));
-    }
-  } else {
-    const BoundCall call = choose_call(bundle, candidates, given, device, options.explain);
-    selected.push_back(preview_on(bundle, entries.at(call.entry->target), call.known, device, true));
+    return mapped(candidates.entries,
+                  [&](const auto* entry) { return preview_unasked(bundle, entries.at(entry->target), device); });
   }
-  return selected;
+  const BoundCall call = choose_call(bundle, candidates, given, device, options.explain);
+  return {preview_on(bundle, entries.at(call.entry->target), call.known, device, true)};
 }
 
 }  // namespace

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <set>
 
 #include "bundle/contents.hpp"
 #include "bundle/fatbin.hpp"
@@ -9,7 +8,6 @@
 #include "support/error.hpp"
 #include "support/once.hpp"
 #include "support/outputs.hpp"
-#include "support/text.hpp"
 #include "tuning/table.hpp"
 
 namespace accy::generator {

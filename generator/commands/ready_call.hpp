@@ -20,9 +20,6 @@ struct ReadyCall {
     check_call_outputs(given, {options.bundle});
   }
 
-  void run() { staged.run(*call.entry, kernel); }
-  double time() { return staged.time(*call.entry, kernel); }
-
   GivenArguments given;
   OpenBundle bundle;
   Device device;

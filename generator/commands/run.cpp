@@ -5,7 +5,7 @@ namespace accy::generator {
 
 void run(const RunOptions& options) {
   ReadyCall ready(options);
-  ready.run();
+  ready.staged.run(*ready.call.entry, ready.kernel);
   ready.staged.save(ready.given.outputs);
   ready.staged.summarise_others(ready.given.outputs);
 }

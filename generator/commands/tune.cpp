@@ -29,7 +29,7 @@ void show_progress(const std::string& text) {
   if (is_terminal) std::cerr << "\r\033[K" + text;
 }
 
-struct Runner {
+struct Entrant {
   const schema::EntryT* entry;
   Kernel kernel;
   Timing timing;
@@ -48,7 +48,7 @@ class Contest {
 
   // Runs it once, and compares its results with those of the first to enter.
   void enter(const schema::EntryT& entry, const OpenBundle& bundle) {
-    show_progress(concat("checking candidate ", runners_.size() + 1));
+    show_progress(concat("checking candidate ", entrants_.size() + 1));
     if (const std::string reason = static_mismatch(entry, call_.known); !reason.empty()) {
       return skip(entry, reason);
     }
@@ -56,7 +56,7 @@ class Contest {
       Kernel kernel(bundle.handle.find(entry.target), device_);
       staged_.restore(Access::Out);
       first_runs_.push_back(staged_.time(entry, kernel));
-      runners_.push_back({&entry, std::move(kernel)});
+      entrants_.push_back({&entry, std::move(kernel)});
     } catch (const Error& error) {
       constexpr std::array kRefusals{ACCY_ERROR_NO_CODE, ACCY_ERROR_DEVICE_LIMIT, ACCY_ERROR_OUT_OF_RANGE,
                                      ACCY_ERROR_REQUIREMENT, ACCY_ERROR_MISALIGNED};
@@ -67,25 +67,25 @@ class Contest {
   }
 
   // Fastest first.
-  const std::vector<Runner>& rank() {
-    if (runners_.empty()) fail("no entry of ", call_.entry->family, " can run this call on ", device_.info().name);
+  const std::vector<Entrant>& rank() {
+    if (entrants_.empty()) fail("no entry of ", call_.entry->family, " can run this call on ", device_.info().name);
     size_t launches = 0;
     const auto launch = [&](size_t index) {
       // Seldom, since a terminal that wakes up disturbs the next sample.
-      if (launches++ % (4 * runners_.size()) == 0) show_progress(concat("timing: ", launches, " launches"));
+      if (launches++ % (4 * entrants_.size()) == 0) show_progress(concat("timing: ", launches, " launches"));
       staged_.restore(Access::InOut);
-      return staged_.time(*runners_[index].entry, runners_[index].kernel);
+      return staged_.time(*entrants_[index].entry, entrants_[index].kernel);
     };
     const std::vector<Timing> timings = race(first_runs_, launch, options_.samples);
-    for (size_t i = 0; i < timings.size(); ++i) runners_[i].timing = timings[i];
-    std::ranges::stable_sort(runners_, {}, [](const Runner& runner) { return runner.timing.median(); });
+    for (size_t i = 0; i < timings.size(); ++i) entrants_[i].timing = timings[i];
+    std::ranges::stable_sort(entrants_, {}, [](const Entrant& entrant) { return entrant.timing.median(); });
     show_progress("");
-    return runners_;
+    return entrants_;
   }
 
   void save_winners_outputs(const std::map<std::string, std::string>& paths) {
     staged_.restore(Access::Out);
-    staged_.run(*runners_[0].entry, runners_[0].kernel);
+    staged_.run(*entrants_[0].entry, entrants_[0].kernel);
     staged_.save(paths);
   }
 
@@ -107,7 +107,7 @@ class Contest {
     const std::string difference =
         first_difference(buffer.type, reference->second.bytes(), result.bytes(), options_.tolerance);
     if (difference.empty()) return;
-    fail(runners_[0].entry->target, " and ", runners_.back().entry->target, " disagree on ", buffer.name, ": ",
+    fail(entrants_[0].entry->target, " and ", entrants_.back().entry->target, " disagree on ", buffer.name, ": ",
          difference, " (if that is allowed, see --tolerance and --ignore)");
   }
 
@@ -115,7 +115,7 @@ class Contest {
   const Device& device_;
   const TuneOptions& options_;
   StagedCall staged_;
-  std::vector<Runner> runners_;
+  std::vector<Entrant> entrants_;
   std::vector<double> first_runs_;
   std::map<size_t, HostMemory> references_;
 };
@@ -137,14 +137,14 @@ schema::TuningRecordT record_for(const BoundCall& call, const Device& device) {
   return record;
 }
 
-void print_ranking(const std::vector<Runner>& ranking) {
+void print_ranking(const std::vector<Entrant>& ranking) {
   Rows rows{{"rank", "median", "relative", "samples", "target"}};
-  for (const Runner& runner : ranking) {
-    const Timing& timing = runner.timing;
+  for (const Entrant& entrant : ranking) {
+    const Timing& timing = entrant.timing;
     const double relative = timing.median() / ranking[0].timing.median();
     rows.push_back({concat(rows.size()), duration_text(timing.median()),
                     concat(std::fixed, std::setprecision(2), relative),
-                    concat(timing.samples.size(), timing.dropped ? ", dropped" : ""), runner.entry->target});
+                    concat(timing.samples.size(), timing.dropped ? ", dropped" : ""), entrant.entry->target});
   }
   std::cout << table_text(rows) << std::flush;
 }
@@ -177,7 +177,7 @@ void tune_one(const OpenBundle& bundle, const Device& device, const std::string&
   std::cerr << "accy: tuning " << key_text(record) << ": " << count_text(candidates.size(), "candidate") << '\n';
   for (const schema::EntryT* entry : candidates) contest.enter(*entry, bundle);
 
-  const std::vector<Runner>& ranking = contest.rank();
+  const std::vector<Entrant>& ranking = contest.rank();
   record.target = ranking[0].entry->target;
   record.winner_median_ns = ranking[0].timing.median();
   record.runner_up_median_ns = ranking.size() > 1 ? ranking[1].timing.median() : 0;

@@ -20,9 +20,7 @@ void attach_symbols(const CompiledModule& compiled, const Code& code, schema::En
 
 void attach_images(const CompiledModule& compiled, const Member& member, Entry& entry) {
   ImageSet& set = entry.image_set(member.image_set);
-  std::vector<std::string> names;
-  names.reserve(compiled.images.size());
-  for (const Image& image : compiled.images) names.push_back(image.metadata.name);
+  const auto names = mapped(compiled.images, [](const Image& image) { return image.metadata.name; });
   // A module can be translated for another of its members alone.
   if (compiled.kind == Kind::Translated && !member.entry->families[0]->cpu_is_emulated) return;
 

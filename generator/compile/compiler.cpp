@@ -55,14 +55,13 @@ Compiler::Compiler(const CompileOptions& options, const Architectures& architect
       emulated_(Architecture::parse(options.emulate, {})),
       cache_(cache_folder(options)),
       runner_(cache_, options.verbose) {
-  if (wants_gpu_) problems.attempt([&] { cuda(&problems); });
+  if (wants_gpu_) problems.attempt([&] { cuda_tools().toolkit().check(architectures_, problems); });
 }
 
-const CudaBackend& Compiler::cuda(Problems* problems) {
+const CudaBackend& Compiler::cuda() {
   if (cuda_) return *cuda_;
-  CudaToolkit toolkit = CudaToolkit::find(options_.cuda_root);
-  if (problems != nullptr) toolkit.check(architectures_, *problems);
-  return cuda_.emplace(CudaTools(std::move(toolkit), options_.host_compiler, runner_), options_.debug);
+  return cuda_.emplace(CudaTools(CudaToolkit::find(options_.cuda_root), options_.host_compiler, runner_),
+                       options_.debug);
 }
 
 const HostBackend& Compiler::host() {
@@ -102,9 +101,7 @@ Layout Compiler::layout_of(const Family& family, const StructType& type) {
 }
 
 std::vector<int64_t> Compiler::values_of(const Family& family, const std::vector<ConstantValue>& constants) {
-  std::vector<std::string> texts;
-  std::ranges::transform(constants, std::back_inserter(texts), &ConstantValue::cpp);
-  return values_.get({&family, texts}, [&] {
+  return values_.get({&family, mapped(constants, &ConstantValue::cpp)}, [&] {
     return read_constants(
         probe_headers(family, [&](Dialect dialect) { return constants_unit(family, constants, dialect); }));
   });

@@ -51,7 +51,7 @@ class Compiler {
 
  private:
   // Each finds its tools at first use.
-  const CudaBackend& cuda(Problems* problems = nullptr);
+  const CudaBackend& cuda();
   const HostBackend& host();
   bool compiles_as_cuda(const Family& family) const;
   // An image with the debug information of a unit that includes only headers.

@@ -11,6 +11,9 @@
 namespace accy::generator {
 namespace {
 
+// Without its namespaces.
+std::string plain_name(std::string_view symbol) { return split(ptx::source_name(symbol), ':').back(); }
+
 // In a source that stands alone, an `extern __device__` variable quietly becomes a new one that holds zeros, with only
 // a warning. That does no harm if no code reads it, or if a step copies to it.
 void refuse_undefined_variables(const std::string& log, const ModulePtx& program, const Links& links) {
@@ -23,10 +26,7 @@ void refuse_undefined_variables(const std::string& log, const ModulePtx& program
     const size_t at = warning.find(kBefore);
     if (at == std::string::npos) continue;
     const std::string entity = split(warning.substr(at + kBefore.size()), ' ').at(0);
-    const auto is_it = [&](std::string_view symbol) {
-      return split(ptx::source_name(symbol), ':').back() == split(entity, ':').back();
-    };
-    if (std::ranges::none_of(read, is_it)) continue;
+    if (std::ranges::count(read, split(entity, ':').back(), plain_name) == 0) continue;
     fail(links.resolve(warning.substr(0, warning.find(": warning"))), ": the kernels use ", entity,
          ", which is declared `extern` and not defined. List the file that defines it in `source`.");
   }
@@ -36,7 +36,6 @@ void refuse_undefined_variables(const std::string& log, const ModulePtx& program
 void refuse_split_variables(const Module& module, const ModulePtx& linked) {
   for (const auto& [name, uses] : module.uses) {
     if (uses[0]->kind != schema::StepKind::Copy || linked.symbols.at(name).find('$') == std::string::npos) continue;
-    const auto plain_name = [](std::string_view symbol) { return split(ptx::source_name(symbol), ':').back(); };
     const auto is_a_copy = [&](const ptx::Item& item) {
       return item.kind == ptx::Item::Variable && plain_name(item.names[0]) == plain_name(linked.symbols.at(name));
     };

@@ -1,12 +1,12 @@
 #include "compile/debug_info.hpp"
 
-#include <cxxabi.h>
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 
 #include <memory>
 
 #include "document/limits.hpp"
+#include "ptx/module.hpp"
 #include "support/text.hpp"
 #include "support/types.hpp"
 
@@ -91,11 +91,8 @@ class Die {
 
 // CUDA's compilers give an enumerator's mangled name.
 std::string enumerator_name(const Die& enumerator) {
-  std::string name = enumerator.name();
-  if (!name.starts_with("_Z")) return name;
-  const std::unique_ptr<char, void (*)(void*)> plain(abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr),
-                                                     std::free);
-  return plain ? split(plain.get(), ':').back() : name;
+  const std::string name = enumerator.name();
+  return name.starts_with("_Z") ? split(ptx::source_name(name), ':').back() : name;
 }
 
 std::string enum_text(const Die& type) {

@@ -1,11 +1,9 @@
 #include "compile/emulated.hpp"
 
-#include <iostream>
-
 #include "compile/cuda.hpp"
 #include "lower/tables.hpp"
+#include "support/lists.hpp"
 #include "support/resources.hpp"
-#include "support/text.hpp"
 #include "vectorize/translate.hpp"
 
 namespace accy::generator {
@@ -26,13 +24,12 @@ Job emulator_job(const HostBackend& host, std::string description) {
 
 // As one unit, which takes about half the time.
 std::string runtime_object(const HostBackend& host) {
-  std::set<std::string> includes;
+  std::set<std::string> files;
   for (const fs::directory_entry& file : fs::directory_iterator(resource_folder() / "emulator")) {
-    if (file.path().extension() == ".cpp")
-      includes.insert(concat("#include <", file.path().filename().string(), ">\n"));
+    if (file.path().extension() == ".cpp") files.insert(file.path().filename());
   }
   Job job = emulator_job(host, "compiling the emulator");
-  for (const std::string& include : includes) job.inputs["unit.cpp"] += include;
+  for (const std::string& file : files) job.inputs["unit.cpp"] += concat("#include <", file, ">\n");
   return host.object(job);
 }
 
@@ -182,11 +179,7 @@ std::vector<Work> EmulatorBackend::images(const Module& module, bool for_emulato
     };
   };
   if (for_emulator) add(CompiledModule::Kind::Interpreted, {nullptr});
-  if (for_cpu) {
-    std::vector<const CpuLevel*> levels;
-    for (const CpuLevel& level : host_.levels()) levels.push_back(&level);
-    add(CompiledModule::Kind::Translated, levels);
-  }
+  if (for_cpu) add(CompiledModule::Kind::Translated, mapped(host_.levels(), [](const CpuLevel& it) { return &it; }));
   works.at(0).preparations.emplace_back([=] { lowered.get(); });
   if (!has_started_runtime_) works[0].preparations.emplace_back([object = runtime_] { object.get(); });
   has_started_runtime_ = true;

@@ -1,6 +1,7 @@
 #include "compile/host.hpp"
 
-#include "compile/object_file.hpp"
+#include <elf.h>
+
 #include "support/text.hpp"
 
 namespace accy::generator {
@@ -36,6 +37,24 @@ const std::string kLinkerDependencyFlag = concat("-Wl,--dependency-file=", kLink
 Flags operator+(Flags first, const Flags& second) {
   first.insert(first.end(), second.begin(), second.end());
   return first;
+}
+
+// Whether it is a shared object that can be loaded, and not an object that waits for a linker.
+bool is_linked(const std::string& object) {
+  Elf64_Ehdr header{};
+  object.copy(reinterpret_cast<char*>(&header), sizeof(header));
+  return object.starts_with(ELFMAG) && header.e_type == ET_DYN;
+}
+
+// As 100 * major + minor: the newest of the symbol versions that a shared object asks for.
+uint32_t oldest_glibc(const std::string& image) {
+  uint32_t newest = 0;
+  for (size_t at = image.find("GLIBC_"); at != std::string::npos; at = image.find("GLIBC_", at + 1)) {
+    uint32_t major = 0, minor = 0;
+    if (std::sscanf(image.substr(at, 16).c_str(), "GLIBC_%u.%u", &major, &minor) == 2)
+      newest = std::max(newest, 100 * major + minor);
+  }
+  return newest;
 }
 
 }  // namespace

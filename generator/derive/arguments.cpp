@@ -1,7 +1,6 @@
 #include "derive/arguments.hpp"
 
 #include "document/fields.hpp"
-#include "support/text.hpp"
 #include "support/types.hpp"
 
 namespace accy::generator {
@@ -11,7 +10,7 @@ using Kind = Value::Kind;
 
 Kind kind_of_scalar(accy_type type) {
   if (is_integer(type)) return Kind::Integer;
-  if (type == ACCY_F32 || type == ACCY_F64) return Kind::Float;
+  if (is_real(type)) return Kind::Float;
   return type == ACCY_BOOL ? Kind::Bool : Kind::Opaque;
 }
 
@@ -60,10 +59,7 @@ void narrow(const Narrowing& narrowing, schema::ArgumentT& out) {
 void set_default(const Expression& given, const Value& scalar, Scope& scope, schema::ArgumentT& out) {
   if (scalar.kind == Kind::Opaque) fail_at(given.place, "a ", type_name(out.type), " cannot have a default");
   const int64_t bits = scope.fixed(scope.converted(given, scalar.type), given);
-  using program::as_float;
-  const bool within = scalar.kind == Kind::Float
-                          ? as_float(out.min) <= as_float(bits) && as_float(bits) <= as_float(out.max)
-                          : out.min <= bits && bits <= out.max;
+  const bool within = is_at_most(out.type, out.min, bits) && is_at_most(out.type, bits, out.max);
   if (out.bounded && !within) fail_at(given.place, "the default of ", out.name, " is outside its min and max");
   out.has_default = true;
   out.default_value = bits;
@@ -140,18 +136,15 @@ void mark_extents(const Family& family, const std::vector<const Argument*>& argu
 }  // namespace
 
 std::pair<int64_t, int64_t> family_bounds(const Argument& argument, const Type& type, Scope& scope) {
-  const bool integer = is_integer(type.id);
-  auto [min, max] =
-      integer ? integer_range(type.id) : std::pair(program::float_bits(-HUGE_VAL), program::float_bits(HUGE_VAL));
+  auto [min, max] = is_integer(type.id) ? integer_range(type.id)
+                                        : std::pair(program::float_bits(-HUGE_VAL), program::float_bits(HUGE_VAL));
   if (!argument.axis.empty()) {
     min = 0;
     if (type.id == ACCY_U32) max = INT32_MAX;
   }
   if (argument.min) min = scope.fixed(scope.converted(*argument.min, type), *argument.min);
   if (argument.max) max = scope.fixed(scope.converted(*argument.max, type), *argument.max);
-  if (!(integer ? min <= max : program::as_float(min) <= program::as_float(max))) {
-    fail_at(argument.place, "the min of ", argument.name, " is above its max");
-  }
+  if (!is_at_most(type.id, min, max)) fail_at(argument.place, "the min of ", argument.name, " is above its max");
   return {min, max};
 }
 

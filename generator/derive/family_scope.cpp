@@ -21,7 +21,10 @@ FamilyScope open_family(const Family& family, const std::vector<Setting>& settin
     return struct_type(name, found->second.cpp_name, context.layout_of(family, found->second));
   };
   FamilyScope current{&family, Scope(graph, family.vocabulary, find_struct)};
-  define_parameters(current.scope, family, settings);
+  for (size_t i = 0; i < settings.size(); ++i) {
+    const std::string& value = settings[i].value;
+    if (!value.empty()) current.scope.define(family.parameters[i].name, current.scope.literal(value));
+  }
   return current;
 }
 

@@ -52,7 +52,9 @@ class StructFiller {
     }
     const bool is_as_given =
         member.kind != Number || (value.argument && accy_type_size(value.type.id) * 8 == member.bits);
-    add(member, is_as_given ? value : scope_.converted(expression, {member.type}), expression);
+    values_.push_back({member.name, static_cast<uint32_t>(member.bit_offset / 8),
+                       is_as_given ? value : scope_.converted(expression, {member.type}), expression.text,
+                       expression.place});
   }
 
   std::vector<MemberValue> finish(const SourceLocation& place) && {
@@ -80,11 +82,6 @@ class StructFiller {
     if (count == 0) fail_at(place, "in ", type_.struct_name, ", ", unknown("field", name, names_of(members_)));
     if (count > 1) fail_at(place, type_.struct_name, " and its base classes have ", count, " fields named ", name);
     return *std::ranges::find(members_, name, &LayoutMember::name);
-  }
-
-  void add(const LayoutMember& member, const Value& value, const Expression& expression) {
-    values_.push_back(
-        {member.name, static_cast<uint32_t>(member.bit_offset / 8), value, expression.text, expression.place});
   }
 
   Scope& scope_;

@@ -85,12 +85,11 @@ class Binder {
       return;
     const auto [min, max] = family_bounds(argument, value.type, inner_.scope);
     const Op at_most = has_reals ? Op::FloatLessEqual : Op::LessEqual;
-    const auto spelled = [&](int64_t bits) { return has_reals ? float_text(program::as_float(bits)) : concat(bits); };
     require(when_,
             graph_.apply(Op::And, graph_.apply(at_most, graph_.constant(min), value.id),
                          graph_.apply(at_most, value.id, graph_.constant(max))),
-            concat(spelled(min), " <= ", text(index), " <= ", spelled(max), " (the limits of ", argument.name, " in ",
-                   family_, ')'));
+            concat(slot_text(value.type.id, min), " <= ", text(index), " <= ", slot_text(value.type.id, max),
+                   " (the limits of ", argument.name, " in ", family_, ')'));
   }
 
   void require_length(size_t index) {
@@ -102,14 +101,11 @@ class Binder {
     if (length == needed) return;
 
     Id fits = graph_.apply(Op::LessEqual, needed, length);
-    std::vector<std::string> shape;
-    for (const Expression& dimension : argument.shape) {
+    for (const Expression& dimension : argument.shape)
       fits = graph_.apply(Op::And, fits, graph_.apply(Op::LessEqual, zero, inner_.scope.integer(dimension)));
-      shape.push_back(dimension.text);
-    }
     require(argument.optional ? graph_.apply(Op::And, when_, outer.present) : when_, fits,
-            concat("the length of `", text(index), "` >= that of ", argument.name, '[', join(shape, ", "), "] in ",
-                   family_));
+            concat("the length of `", text(index), "` >= that of ", argument.name, '[',
+                   join(argument.shape, ", ", &Expression::text), "] in ", family_));
   }
 
   // The entry's arguments that a buffer may turn out to be. Scratch is aligned for anything, and overlaps nothing.

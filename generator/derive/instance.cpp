@@ -40,10 +40,4 @@ std::vector<Setting> settle_parameters(const Family& family, const std::map<std:
   return settings;
 }
 
-void define_parameters(Scope& scope, const Family& family, const std::vector<Setting>& settings) {
-  for (size_t i = 0; i < settings.size(); ++i) {
-    if (!settings[i].value.empty()) scope.define(family.parameters[i].name, scope.literal(settings[i].value));
-  }
-}
-
 }  // namespace accy::generator

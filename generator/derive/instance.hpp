@@ -37,6 +37,4 @@ struct Instance {
 std::vector<Setting> settle_parameters(const Family& family, const std::map<std::string, Setting>& given,
                                        const SourceLocation& place);
 
-void define_parameters(Scope& scope, const Family& family, const std::vector<Setting>& settings);
-
 }  // namespace accy::generator

@@ -10,6 +10,7 @@
 #include <nlohmann/json.hpp>
 
 #include "document/encoding.hpp"
+#include "support/text.hpp"
 
 namespace accy::generator {
 namespace {
@@ -225,7 +226,8 @@ class JsonEvents final : public nlohmann::json_sax<nlohmann::json> {
 };
 
 // yaml-cpp scans to the end of an open bracket before its first event, at over 100 bytes a token.
-void refuse_runaway_brackets(std::string_view bytes, const std::string& file_name, Size limit) {
+void refuse_runaway_brackets(std::string_view bytes, const std::string& file_name) {
+  constexpr size_t kMostValues = limits::kManifest.values;
   constexpr int kWithRoomForComments = 1000;
   int depth = 0;
   size_t commas = 0;
@@ -234,7 +236,7 @@ void refuse_runaway_brackets(std::string_view bytes, const std::string& file_nam
     if (depth > kWithRoomForComments) fail(file_name, ": nested deeper than the limit of ", limits::kNesting);
     commas += depth > 0 && c == ',';
   }
-  if (commas > limits::kManifest.values) fail(file_name, ": the file passes the limit of ", limit.values, " values");
+  if (commas > kMostValues) fail(file_name, ": the file passes the limit of ", kMostValues, " values");
 }
 
 std::string_view advice_on(const YAML::Exception& error, std::string_view text) {
@@ -246,14 +248,14 @@ std::string_view advice_on(const YAML::Exception& error, std::string_view text) 
 
 }  // namespace
 
-NodePtr parse_document(std::string bytes, const std::string& file_name, Size limit) {
+NodePtr parse_document(std::string bytes, const std::string& file_name) {
   std::string text = as_plain_text(std::move(bytes), file_name);
-  TreeBuilder builder(file_name, limit);
+  TreeBuilder builder(file_name, limits::kManifest);
   if (nlohmann::json::accept(text) && text.find_first_of("{[") != std::string::npos) {
     JsonEvents(text, builder).parse();
     return builder.root();
   }
-  refuse_runaway_brackets(text, file_name, limit);
+  refuse_runaway_brackets(text, file_name);
   // yaml-cpp lets a final newline close a quote.
   text.erase(text.find_last_not_of(" \t\n") + 1);
   std::istringstream stream(std::move(text));
@@ -283,8 +285,17 @@ NodePtr parse_json(std::string bytes, const std::string& file_name, Size limit) 
   return builder.root();
 }
 
-NodePtr read_document(const fs::path& path, Size limit) {
-  return parse_document(read_file(path, limits::kFileBytes), path, limit);
+NodePtr read_document(const fs::path& path) { return parse_document(read_file(path, limits::kFileBytes), path); }
+
+std::string yaml_scalar(const std::string& text) {
+  const auto is_plain = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '.' || c == '/'; };
+  const bool is_null = text.empty() || text == "null" || text == "Null" || text == "NULL";
+  if (!is_null && std::ranges::all_of(text, is_plain)) return text;
+  return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
+std::string yaml_list(const std::vector<std::string>& items) {
+  return concat('[', join(items, ", ", yaml_scalar), ']');
 }
 
 }  // namespace accy::generator

@@ -41,9 +41,13 @@ struct Node {
   bool is_quoted = false;
 };
 
-NodePtr parse_document(std::string bytes, const std::string& file_name, limits::Size limit = limits::kManifest);
+NodePtr parse_document(std::string bytes, const std::string& file_name);
 // Takes nothing but JSON.
 NodePtr parse_json(std::string bytes, const std::string& file_name, limits::Size limit);
-NodePtr read_document(const fs::path& path, limits::Size limit = limits::kManifest);
+NodePtr read_document(const fs::path& path);
+
+// Text is quoted unless YAML reads it back as it is, inside brackets too.
+std::string yaml_scalar(const std::string& text);
+std::string yaml_list(const std::vector<std::string>& items);
 
 }  // namespace accy::generator

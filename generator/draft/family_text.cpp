@@ -1,7 +1,5 @@
 #include "draft/family_text.hpp"
 
-#include <nlohmann/json.hpp>
-
 #include "model/schemas.hpp"
 #include "support/text.hpp"
 #include "support/types.hpp"
@@ -12,17 +10,6 @@ namespace {
 
 using MemberKind = LayoutMember::Kind;
 const std::string kTodo(kUnfinished);
-
-// Quoted unless YAML reads it back as it is, inside brackets too.
-std::string yaml(const std::string& text) {
-  const auto is_plain = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '.' || c == '/'; };
-  return !text.empty() && std::ranges::all_of(text, is_plain) ? text : nlohmann::json(text).dump();
-}
-
-std::string yaml_list(std::vector<std::string> items) {
-  std::ranges::transform(items, items.begin(), yaml);
-  return concat('[', join(items, ", "), ']');
-}
 
 class FamilyWriter {
  public:
@@ -50,7 +37,7 @@ class FamilyWriter {
 
   // Manifests give a parameter's value under its name, so that must not be one of their own keys.
   std::string claim(const std::string& wanted, bool is_parameter = false) {
-    const std::string base = as_identifier(wanted);
+    const std::string base = as_identifier(replace_all(wanted, "]", ""));
     const auto is_free = [&](const std::string& name) {
       return !is_reserved_name(name) && name != kTodo &&
              !(is_parameter && std::ranges::count(schemas::kInstance.keys, name) != 0) && names_.insert(name).second;
@@ -62,7 +49,7 @@ class FamilyWriter {
 
   std::string pattern(std::string text) const {
     for (const auto& [name, own] : renamed_) text = replace_all(text, concat('{', name, '}'), concat('{', own, '}'));
-    return yaml(text);
+    return yaml_scalar(text);
   }
 
   std::string type_of(const LayoutMember& member) {
@@ -71,8 +58,9 @@ class FamilyWriter {
     if (found == draft_.structs.end()) return kTodo;
     const auto [known, is_new] = struct_names_.try_emplace(member.struct_name);
     if (is_new) {
-      types_ += concat("    ", known->second = claim(member.struct_name), ": {cpp: ", yaml(found->second.cpp_name),
-                       ", header: ", yaml(relative(found->second.header)), "}\n");
+      types_ +=
+          concat("    ", known->second = claim(member.struct_name), ": {cpp: ", yaml_scalar(found->second.cpp_name),
+                 ", header: ", yaml_scalar(relative(found->second.header)), "}\n");
     }
     return known->second;
   }
@@ -96,7 +84,7 @@ class FamilyWriter {
     has_own_args_ = true;
     std::vector<std::string> sizes;
     for (const char* axis : {"_x", "_y", "_z"}) sizes.push_back(add_argument(name + axis, {}, "u32"));
-    return yaml(concat("dim3(", join(sizes, ", "), ')'));
+    return yaml_scalar(concat("dim3(", join(sizes, ", "), ')'));
   }
 
   std::string pass_fields(const DraftParameter& parameter) {
@@ -134,7 +122,7 @@ class FamilyWriter {
     variable.points_to_const = true;
     const std::string name =
         add_argument(variable.name, variable, type_of(variable), {}, count != 0 ? concat(count) : kTodo);
-    copies_ += concat("    - {copy: ", name, ", to: ", yaml(cpp_name), "}\n");
+    copies_ += concat("    - {copy: ", name, ", to: ", yaml_scalar(cpp_name), "}\n");
   }
 
   std::string macros_remark() const {
@@ -144,13 +132,12 @@ class FamilyWriter {
   }
 
   std::string source_text() const {
-    std::vector<std::string> sources, includes, options = draft_.project.cuda_options;
-    for (const fs::path& source : kernel_.ready_files.empty() ? draft_.sources : kernel_.ready_files)
-      sources.push_back(relative(source));
-    for (const std::string& include : draft_.project.include_folders) includes.push_back(relative(include));
-    options = with_paths_from({}, options, [&](const fs::path& path) { return relative(path); });
+    const auto from_folder = [&](const fs::path& path) { return relative(path); };
+    const auto sources = mapped(kernel_.ready_files.empty() ? draft_.sources : kernel_.ready_files, from_folder);
+    const auto includes = mapped(draft_.project.include_folders, from_folder);
+    std::vector<std::string> options = with_paths_from({}, draft_.project.cuda_options, from_folder);
     for (const std::string& macro : draft_.project.macros) options.push_back("-D" + macro);
-    return concat("  source: ", sources.size() == 1 ? yaml(sources[0]) : yaml_list(sources), '\n',
+    return concat("  source: ", sources.size() == 1 ? yaml_scalar(sources[0]) : yaml_list(sources), '\n',
                   draft_.needs_nvcc ? "  compiler: nvcc\n" : "",
                   includes.empty() ? "" : concat("  includes: ", yaml_list(includes), '\n'),
                   options.empty() ? "" : concat("  options: ", yaml_list(options), '\n'));
@@ -185,13 +172,6 @@ class FamilyWriter {
 };
 
 }  // namespace
-
-std::string as_identifier(std::string text) {
-  std::erase(text, ']');
-  std::ranges::replace_if(
-      text, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
-  return is_identifier(text) ? text : '_' + text;
-}
 
 std::string family_text(const std::string& name, const DraftKernel& kernel, const Draft& draft,
                         const fs::path& folder) {

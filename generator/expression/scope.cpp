@@ -180,13 +180,8 @@ std::string Scope::expand(const Pattern& pattern, const std::function<std::strin
   std::string text = pattern.literals[0];
   for (size_t i = 0; i < pattern.holes.size(); ++i) {
     const Value value = evaluate(pattern.holes[i]);
-    std::string hole = value.word;
-    if (value.kind != Kind::Word) {
-      const int64_t bits = fixed(value, pattern.holes[i]);
-      hole = value.kind == Kind::Float  ? float_text(program::as_float(bits))
-             : value.kind == Kind::Bool ? (bits != 0 ? "true" : "false")
-                                        : std::to_string(bits);
-    }
+    const std::string hole =
+        value.kind == Kind::Word ? value.word : slot_text(value.type.id, fixed(value, pattern.holes[i]));
     text += (spell ? spell(hole) : hole) + pattern.literals[i + 1];
   }
   return text;
@@ -317,9 +312,7 @@ Value Scope::make_dim3(const std::vector<Value>& sizes) {
 
 Value Scope::call(const AstNode& term) {
   const std::string& name = term.text;
-  std::vector<Value> operands;
-  operands.reserve(term.operands.size());
-  for (const AstNode& operand : term.operands) operands.push_back(evaluate(operand));
+  std::vector<Value> operands = mapped(term.operands, [&](const AstNode& operand) { return evaluate(operand); });
   Value& first = operands[0];
   if (name == "min" || name == "max") {
     if (operands.size() < 2) misuse(name, " takes two values or more");
@@ -385,10 +378,8 @@ Value Scope::compare(const std::string& name, Value left, Value right) {
   } else {
     const bool floats = promote(left, right, "'" + name + "'");
     if (name[0] == '>') std::swap(left, right);
-    const Op op = is_equality        ? (floats ? Op::FloatEqual : Op::Equal)
-                  : name.size() == 1 ? (floats ? Op::FloatLess : Op::Less)
-                                     : (floats ? Op::FloatLessEqual : Op::LessEqual);
-    result = graph_->apply(op, left.id, right.id);
+    const Operator& it = *find_operator(is_equality ? "==" : replace_all(name, ">", "<"));
+    result = graph_->apply(floats ? *it.on_floats : *it.on_integers, left.id, right.id);
   }
   return computed(Kind::Bool, name == "!=" ? graph_->apply(Op::Not, result) : result);
 }
@@ -399,7 +390,7 @@ Value Scope::cast(const Value& value, const Type& type) {
     misuse(described(value.kind), " cannot become ", type_name(type.id));
   }
   Graph::Id id = value.id;
-  if (type.id == ACCY_F32 || type.id == ACCY_F64) {
+  if (is_real(type.id)) {
     if (value.kind != Kind::Float) id = graph_->apply(Op::ToFloat, id);
     return {Kind::Float, type.id == ACCY_F32 ? graph_->apply(Op::RoundToF32, id) : id, {}, type};
   }

@@ -1,12 +1,11 @@
 #include "expression/syntax.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cctype>
-#include "expression/operators.hpp"
 
 #include "document/fields.hpp"
 #include "document/limits.hpp"
+#include "expression/operators.hpp"
 
 namespace accy::generator {
 namespace {

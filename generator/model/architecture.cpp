@@ -61,9 +61,7 @@ Architectures read_architectures(const NodePtr& list, Problems& problems) {
 }
 
 std::vector<std::string> names_of(const Architectures& architectures) {
-  std::vector<std::string> names;
-  for (const auto& [architecture, place] : architectures) names.push_back(architecture.name());
-  return names;
+  return mapped(architectures, [](const auto& each) { return each.first.name(); });
 }
 
 bool Restriction::admits(const Architecture& code) const {

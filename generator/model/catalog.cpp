@@ -83,9 +83,7 @@ const Family& Catalog::find(const std::string& name, const SourceLocation& place
     problems.fail_if_any();
     return *family;
   }
-  std::vector<std::string> names;
-  for (const auto& [known, family] : all()) names.push_back(known);
-  fail_at(place, unknown("family", name, names));
+  fail_at(place, unknown("family", name, mapped(all(), [](const auto& known) { return known.first; })));
 }
 
 const std::map<std::string, Family>& Catalog::all() {

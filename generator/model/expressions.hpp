@@ -3,6 +3,7 @@
 
 #include "document/fields.hpp"
 #include "expression/syntax.hpp"
+#include "support/lists.hpp"
 
 namespace accy::generator {
 
@@ -17,9 +18,7 @@ inline Pattern pattern_of(const NodePtr& node) {
 
 template <typename Read>
 auto list_of(const NodePtr& node, Read read) {
-  std::vector<decltype(read(node))> list;
-  for (const NodePtr& item : items_of(node)) list.push_back(read(item));
-  return list;
+  return mapped(items_of(node), read);
 }
 
 inline std::optional<Expression> optional_expression(const NodePtr& node) {

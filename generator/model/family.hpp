@@ -6,6 +6,7 @@
 
 #include "expression/scope.hpp"
 #include "model/architecture.hpp"
+#include "support/lists.hpp"
 
 namespace accy::generator {
 
@@ -28,6 +29,10 @@ struct Parameter {
   std::string accept(const Node& value) const;
   std::string allowed() const;
 };
+
+// In the order of schema::Access.
+inline const std::vector<std::string> kAccessKeys{"scalar", "in", "out", "inout"};
+inline const std::string& access_name(schema::Access access) { return kAccessKeys.at(static_cast<size_t>(access)); }
 
 struct Argument {
   std::string name;
@@ -188,10 +193,7 @@ fs::path existing(const Family& family, const std::string& path, fs::file_type t
 
 template <typename Named>
 std::vector<std::string> names_of(const std::vector<Named>& list) {
-  std::vector<std::string> names;
-  names.reserve(list.size());
-  for (const Named& item : list) names.push_back(item.name);
-  return names;
+  return mapped(list, &Named::name);
 }
 
 }  // namespace accy::generator

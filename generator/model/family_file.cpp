@@ -11,9 +11,6 @@
 namespace accy::generator {
 namespace {
 
-// In the order of schema::Access.
-const std::vector<std::string> kAccessKeys{"scalar", "in", "out", "inout"};
-
 void find_unfinished(const Node& node, std::vector<SourceLocation>& places) {
   if (node.kind == Node::Kind::Scalar && node.text == kUnfinished) places.push_back(node.place);
   for (const NodePtr& item : node.items) find_unfinished(*item, places);

@@ -175,9 +175,7 @@ std::vector<Scratch> read_scratch(const NodePtr& list, Problems& problems) {
 CallArguments read_call_arguments(const Fields& fields, Problems& problems) {
   const NodePtr args = fields.find("args");
   if (!args) return std::nullopt;
-  std::vector<CallArgument> list;
-  for (const NodePtr& item : with_calls_rejoined(items_of(args))) list.push_back(read_call_argument(item, problems));
-  return list;
+  return mapped(with_calls_rejoined(items_of(args)), [&](const auto& it) { return read_call_argument(it, problems); });
 }
 
 }  // namespace accy::generator

@@ -12,8 +12,6 @@ constexpr std::string_view kMagic = "\x93NUMPY";
 constexpr uint32_t kMaxHeaderBytes = 1 << 20;
 constexpr uint64_t kPieceBytes = 1 << 20;  // stays in cache while it is swapped or transposed
 
-std::string errno_text() { return std::generic_category().message(errno); }
-
 // Gives `work` a size that the compiler knows, for the common ones.
 template <typename Work>
 void with_item_bytes(size_t bytes, Work work) {
@@ -52,7 +50,7 @@ uint64_t c_place(uint64_t place, const Shape& shape) {
 NpyFile::NpyFile(const fs::path& path) : NpyFile(std::fopen(path.c_str(), "rbe"), path.string()) {}
 
 NpyFile::NpyFile(FILE* stream, std::string name) : stream_(stream, std::fclose), name_(std::move(name)) {
-  if (!stream_) fail("cannot read ", name_, ": ", errno_text());
+  if (!stream_) fail_with_errno("read", name_);
   try {
     read_header();
   } catch (const Failure& error) {
@@ -86,9 +84,9 @@ void NpyFile::read_header() {
 }
 
 void NpyFile::read_at(uint64_t offset, char* to, uint64_t count) {
-  if (offset != position_ && fseeko(stream_.get(), offset, SEEK_SET) != 0) fail("cannot seek in it: ", errno_text());
+  if (offset != position_ && fseeko(stream_.get(), offset, SEEK_SET) != 0) fail_with_errno("seek in", "it");
   position_ = offset + std::fread(to, 1, count, stream_.get());
-  if (std::ferror(stream_.get()) != 0) fail("cannot read it: ", errno_text());
+  if (std::ferror(stream_.get()) != 0) fail_with_errno("read", "it");
   if (position_ != offset + count) fail("the file is too short (truncated?): it ends after ", position_, " bytes");
 }
 

@@ -200,8 +200,7 @@ class Parser {
 }  // namespace
 
 std::string shape_text(const Shape& shape) {
-  std::string text;
-  for (const uint64_t dimension : shape) text += concat(text.empty() ? "" : ", ", dimension);
+  const std::string text = join(shape, ", ", [](uint64_t dimension) { return std::to_string(dimension); });
   return concat('(', text, shape.size() == 1 ? ",)" : ")");
 }
 

@@ -3,7 +3,6 @@
 #include <map>
 
 #include "ptx/declarations.hpp"
-#include "support/error.hpp"
 
 namespace accy::generator::ptx {
 namespace {
@@ -43,8 +42,7 @@ class BodyReader {
     } else if (tokens_.take(".loc")) {
       read_location();
     } else if (tokens_.take(".pragma") || tokens_.take(".callprototype") || tokens_.take(".calltargets")) {
-      while (tokens_.next() != ";") {
-      }
+      tokens_.skip_through(";");
     } else if (tokens_.at_directive()) {
       read_declaration();
     } else {
@@ -57,8 +55,7 @@ class BodyReader {
     const auto own = position();
     Location location{static_cast<uint32_t>(own[0]), static_cast<uint32_t>(own[1])};
     if (tokens_.take(",")) {
-      while (tokens_.next() != "inlined_at") {
-      }
+      tokens_.skip_through("inlined_at");
       const auto caller = position();
       const auto [known, is_new] = latest_.try_emplace(caller, body_.locations.size());
       if (is_new) body_.locations.push_back({static_cast<uint32_t>(caller[0]), static_cast<uint32_t>(caller[1])});

@@ -90,10 +90,7 @@ Variable read_attributes(Tokens& tokens) {
     if (const std::optional<Type> type = Type::named(word)) variable.type = *type;
     if (word == "b128") variable.type = {Type::Bits, 128};
     if (word == "v2" || word == "v4") variable.count = word[1] - '0';
-    if (word == "attribute") {
-      while (tokens.next() != ")") {
-      }
-    }
+    if (word == "attribute") tokens.skip_through(")");
     // What follows .ptr describes its target.
     if (word == "ptr") variable.pointee_alignment = 1;
     if (word == "align")

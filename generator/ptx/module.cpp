@@ -7,7 +7,7 @@
 
 #include "ptx/body.hpp"
 #include "ptx/declarations.hpp"
-#include "support/error.hpp"
+#include "ptx/outline.hpp"
 
 namespace accy::generator::ptx {
 namespace {
@@ -28,26 +28,21 @@ std::array<uint32_t, 3> read_sizes(Tokens& tokens) {
   return sizes;
 }
 
-Function read_function(Tokens& tokens) {
-  Function function{.is_kernel = tokens.next() == ".entry"};
+Function read_function(const Item& item) {
+  Tokens tokens(item.head);
+  Function function{.is_kernel = tokens.next() == ".entry", .text = item.body};
   function.results = read_parameters(tokens);
   function.name = tokens.next();
   function.parameters = read_parameters(tokens);
-  while (tokens.peek() != "{") {
+  while (!tokens.peek().empty()) {
     const std::string_view word = tokens.next();
-    if (word == ";") return function;
     if (word == ".reqntid") function.required_block = read_sizes(tokens);
     if (word == ".reqnctapercluster") function.required_cluster = read_sizes(tokens);
     if (word == ".maxntid") {
       const auto [x, y, z] = read_sizes(tokens);
       function.max_threads = x * y * z;
     }
-    if (word == ".pragma") {
-      while (tokens.next() != ";") {
-      }
-    }
   }
-  function.text = tokens.braces();
   return function;
 }
 
@@ -57,30 +52,23 @@ Module::Module(std::string text) : text_(std::move(text)) {
   // The driver reserves this memory in each block. Cooperative groups of several warps meet there.
   variables["%reserved_smem_offset_1"] = {
       .name = "reserved for cooperative groups", .space = "shared", .type = {Type::Bits, 8}, .count = 288};
-  Tokens tokens(text_);
-  for (bool is_extern = false; !tokens.peek().empty();) {
-    const std::string_view word = tokens.peek();
-    if (word == ".entry" || word == ".func") {
-      Function function = read_function(tokens);
-      Function& known = functions[function.name];
-      if (known.text.empty()) known = std::move(function);
-    } else if (word == ".global" || word == ".const" || word == ".shared") {
+  for (const Item& item : Outline(text_).items) {
+    Tokens tokens(item.head);
+    if (item.kind == Item::Kernel || item.kind == Item::Function) {
+      Function& known = functions[item.names[0]];
+      if (known.text.empty()) known = read_function(item);
+    } else if (item.kind == Item::File) {
+      const std::string_view quoted = item.names[1];
+      files[Tokens(item.names[0]).integer()] = quoted.substr(1, quoted.size() - 2);
+    } else if (const std::string_view space = tokens.peek();
+               space == ".global" || space == ".const" || space == ".shared") {
       Variable attributes = read_attributes(tokens);
-      attributes.is_extern = is_extern;
+      attributes.is_extern = !item.is_definition();
       do {
         const Variable variable = read_declarator(tokens, attributes);
-        if (!is_extern || !variables.contains(variable.name)) variables[variable.name] = variable;
+        if (!variable.is_extern || !variables.contains(variable.name)) variables[variable.name] = variable;
       } while (tokens.take(","));
-    } else if (tokens.take(".file")) {
-      const uint64_t number = tokens.integer();
-      files[number] = tokens.peek().substr(1, tokens.peek().size() - 2);
-      tokens.skip_line();
-    } else if (word == "{") {
-      tokens.braces();  // a section of debug information
-    } else {
-      tokens.next();
     }
-    is_extern = word == ".extern";
   }
 }
 

@@ -9,10 +9,6 @@
 namespace accy::generator::ptx {
 namespace {
 
-void skip_through(Tokens& tokens, std::string_view end) {
-  while (tokens.next() != end) continue;
-}
-
 // The first word that is in no brackets, and is neither a directive nor a number.
 std::string_view read_name(Tokens& tokens) {
   for (;;) {
@@ -58,7 +54,7 @@ Item read_item(Tokens& tokens) {
   if (item.kind != Item::Other) item.names.push_back(read_name(tokens));
   while (tokens.peek() != ";" && (tokens.peek() != "{" || item.kind == Item::Variable)) {
     const std::string_view word = tokens.peek() == "{" ? tokens.braces() : tokens.next();
-    if (word == ".pragma") skip_through(tokens, ";");
+    if (word == ".pragma") tokens.skip_through(";");
     if (word == "," && item.kind == Item::Variable) item.names.push_back(tokens.next());
   }
   item.head = {first.data(), tokens.peek().data()};
@@ -71,7 +67,7 @@ Item read_item(Tokens& tokens) {
 Outline::Outline(std::string_view text) {
   Tokens tokens(text);
   if (!tokens.take(".version")) fail("it does not start with .version, so it is not PTX");
-  version = tokens.next();
+  tokens.next();
   tokens.expect(".target");
   target = tokens.next();
   while (tokens.take(",")) tokens.next();

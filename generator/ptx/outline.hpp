@@ -23,8 +23,8 @@ struct Item {
 struct Outline {
   explicit Outline(std::string_view text);
 
-  std::string_view version, target;  // "8.7", "sm_90a"
-  std::string_view header;           // the text up to the first item
+  std::string_view target;  // "sm_90a"
+  std::string_view header;  // the text up to the first item
   std::vector<Item> items;
 };
 

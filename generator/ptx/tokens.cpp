@@ -43,14 +43,12 @@ int precedence(std::string_view sign) {
 }  // namespace
 
 void Tokens::advance() {
-  const auto skip_past = [&](std::string_view end) {
-    rest_.remove_prefix(std::min(rest_.find(end), rest_.size() - std::min(end.size(), rest_.size())) +
-                        std::min(end.size(), rest_.size()));
-  };
   for (;;) {
     rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t\r\n"), rest_.size()));
     if (!rest_.starts_with("//") && !rest_.starts_with("/*")) break;
-    skip_past(rest_[1] == '/' ? "\n" : "*/");
+    const std::string_view end = rest_[1] == '/' ? "\n" : "*/";
+    const size_t found = rest_.find(end);
+    rest_.remove_prefix(found == std::string_view::npos ? rest_.size() : found + end.size());
   }
   current_ = rest_.substr(0, rest_.empty() ? 0 : token_length(rest_));
   rest_.remove_prefix(current_.size());
@@ -71,6 +69,10 @@ bool Tokens::take(std::string_view token) {
 
 void Tokens::expect(std::string_view token) {
   if (!take(token)) fail("the PTX has '", current_, "' where '", token, "' belongs");
+}
+
+void Tokens::skip_through(std::string_view token) {
+  while (next() != token) continue;
 }
 
 void Tokens::skip_line() {

@@ -22,6 +22,7 @@ class Tokens {
   // An integer, or a constant expression of integers.
   uint64_t integer() { return expression(0); }
 
+  void skip_through(std::string_view token);
   // Skips what is left of the current token's line.
   void skip_line();
   // From the current "{" to its partner, with both.

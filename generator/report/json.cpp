@@ -5,6 +5,7 @@
 #include <set>
 
 #include "document/fields.hpp"
+#include "model/family.hpp"
 #include "support/text.hpp"
 #include "support/types.hpp"
 
@@ -15,18 +16,12 @@ using Json = nlohmann::ordered_json;
 using schema::Access;
 using schema::StepKind;
 
-std::string dump(const Json& json) { return json.dump(2, ' ', false, Json::error_handler_t::replace); }
+std::string dump(const Json& json) { return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n'; }
 
 Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
 Json quantity_json(const Quantity& quantity) {
   return std::visit([](const auto& value) { return Json(value); }, quantity);
-}
-
-Json dimensions_json(const std::vector<Quantity>& dimensions) {
-  Json list = Json::array();
-  for (const Quantity& dimension : dimensions) list.push_back(quantity_json(dimension));
-  return list;
 }
 
 Json parameter_json(const std::string& value) {
@@ -74,9 +69,9 @@ Json step_json(const Contents& contents, const Entry& entry, const StepPreview& 
   }
   if (!preview.arguments.empty()) json["args"] = preview.arguments;
   if (step.kind != StepKind::Kernel) return json;
-  json["grid"] = dimensions_json(preview.grid);
-  json["block"] = dimensions_json(preview.block);
-  if (!preview.cluster.empty()) json["cluster"] = dimensions_json(preview.cluster);
+  json["grid"] = mapped(preview.grid, quantity_json);
+  json["block"] = mapped(preview.block, quantity_json);
+  if (!preview.cluster.empty()) json["cluster"] = mapped(preview.cluster, quantity_json);
   json["shared_bytes"] = quantity_json(preview.shared_bytes);
   json["cooperative"] = step.cooperative;
   Json& usages = json["usage"] = Json::object();
@@ -136,12 +131,10 @@ Json entry_json(const Contents& contents, const LaunchPreview& preview) {
   for (const auto& parameter : entry.parameters) parameters[parameter->name] = parameter_json(parameter->value);
   if (!entry.architectures.empty()) json["architectures"] = entry.architectures;
   add_call(entry, json);
-  Json& requirements = json["requirements"] = Json::array();
-  for (const auto& requirement : entry.requirements) requirements.push_back(requirement->text);
+  json["requirements"] = mapped(entry.requirements, &schema::RequirementT::text);
   Json& scratch = json["scratch_bytes"] = Json::object();
   for (const auto& [name, bytes] : preview.scratch) scratch[name] = quantity_json(bytes);
-  Json& steps = json["steps"] = Json::array();
-  for (const StepPreview& step : preview.steps) steps.push_back(step_json(contents, *preview.entry, step));
+  json["steps"] = mapped(preview.steps, [&](const auto& step) { return step_json(contents, *preview.entry, step); });
   for (const auto& [name, expression] : preview.terms) json["terms"][name] = expression;
   json["images"] = preview.entry->image_names();
   return json;
@@ -178,11 +171,9 @@ std::string bundle_json(const Contents& contents, const std::vector<LaunchPrevie
   }
   if (contents.shard) json["shard"] = {{"number", contents.shard->number()}, {"count", contents.shard->count()}};
   json["tuning_record_count"] = contents.tuning.size();
-  Json& images = json["images"] = Json::array();
-  for (const auto& [name, image] : contents.images) images.push_back(image_json(image.metadata));
-  Json& list = json["entries"] = Json::array();
-  for (const LaunchPreview& preview : entries) list.push_back(entry_json(contents, preview));
-  return dump(json) + '\n';
+  json["images"] = mapped(contents.images, [](const auto& image) { return image_json(image.second.metadata); });
+  json["entries"] = mapped(entries, [&](const LaunchPreview& preview) { return entry_json(contents, preview); });
+  return dump(json);
 }
 
 std::string timing_json(const std::string& target, const accy_device_info& device, const Timing& timing) {
@@ -194,9 +185,7 @@ std::string timing_json(const std::string& target, const accy_device_info& devic
   json["min_ns"] = timing.samples.front();
   json["max_ns"] = timing.samples.back();
   json["sample_count"] = timing.samples.size();
-  return dump(json) + '\n';
+  return dump(json);
 }
-
-std::string json_string(const std::string& text) { return dump(text); }
 
 }  // namespace accy::generator

@@ -9,7 +9,4 @@ namespace accy::generator {
 std::string bundle_json(const Contents& contents, const std::vector<LaunchPreview>& entries);
 std::string timing_json(const std::string& target, const accy_device_info& device, const Timing& timing);
 
-// Any text as a string of JSON, and so of YAML.
-std::string json_string(const std::string& text);
-
 }  // namespace accy::generator

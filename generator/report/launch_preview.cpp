@@ -57,10 +57,7 @@ class Previewer {
 
  private:
   std::vector<Quantity> quantities(const std::vector<uint16_t>& slots) const {
-    std::vector<Quantity> values;
-    values.reserve(slots.size());
-    for (const uint16_t slot : slots) values.push_back(quantity(slot));
-    return values;
+    return mapped(slots, [&](uint16_t slot) { return quantity(slot); });
   }
 
   std::string operand_text(const schema::StepT& step, const schema::Operand& operand) const {
@@ -150,10 +147,6 @@ const char* kind_name(StepKind kind) {
 
 const char* level_name(schema::CpuLevel level) {
   return std::array{"baseline", "avx2", "avx512"}.at(static_cast<size_t>(level));
-}
-
-const char* access_name(schema::Access access) {
-  return std::array{"scalar", "in", "out", "inout"}.at(static_cast<size_t>(access));
 }
 
 }  // namespace accy::generator

@@ -47,7 +47,5 @@ std::vector<std::pair<std::string, schema::Usage>> usage_of(const Contents& cont
 const char* kind_name(schema::StepKind kind);
 // "baseline", "avx2" or "avx512".
 const char* level_name(schema::CpuLevel level);
-// "scalar", "in", "out" or "inout".
-const char* access_name(schema::Access access);
 
 }  // namespace accy::generator

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "bundle/describe.hpp"
+#include "model/family.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 #include "support/types.hpp"
@@ -18,9 +19,7 @@ std::string quantity_text(const Quantity& quantity) {
 }
 
 std::string dimensions_text(const std::vector<Quantity>& dimensions) {
-  std::vector<std::string> texts;
-  std::ranges::transform(dimensions, std::back_inserter(texts), quantity_text);
-  return concat('[', join(texts, ", "), ']');
+  return concat('[', join(dimensions, ", ", quantity_text), ']');
 }
 
 std::string section(std::string_view title, const Rows& rows, std::string_view indent) {
@@ -126,10 +125,7 @@ std::string count_text(size_t count, const std::string& one, const std::string& 
 }
 
 std::string parameters_text(const schema::EntryT& entry) {
-  std::vector<std::string> words;
-  words.reserve(entry.parameters.size());
-  for (const auto& parameter : entry.parameters) words.push_back(concat(parameter->name, '=', parameter->value));
-  return join(words, " ");
+  return join(entry.parameters, " ", [](const auto& it) { return concat(it->name, '=', it->value); });
 }
 
 std::string signature_text(const schema::EntryT& entry) {

@@ -6,6 +6,7 @@
 #include <iostream>
 
 #include "support/error.hpp"
+#include "support/lists.hpp"
 
 namespace accy::generator {
 namespace {
@@ -14,6 +15,7 @@ struct Gpu {
   uint32_t capability, shared_kib;
 };
 
+// The last stands for a future GPU, which only PTX can serve.
 constexpr std::array<Gpu, 13> kGpus{{{75, 64},
                                      {80, 163},
                                      {86, 99},
@@ -82,10 +84,7 @@ DescribedDevice::DescribedDevice(const DeviceDescription& description)
 }
 
 std::vector<std::string> gpu_names() {
-  std::vector<std::string> names;
-  names.reserve(kGpus.size());
-  for (const Gpu& gpu : kGpus) names.push_back(concat("sm_", gpu.capability));
-  return names;
+  return mapped(kGpus, [](const Gpu& gpu) { return concat("sm_", gpu.capability); });
 }
 
 }  // namespace accy::generator

@@ -84,16 +84,8 @@ const accy_entry* resolve(const Bundle& bundle, const std::string& parameters, c
 
 }  // namespace
 
-accy_device_info OpenBundle::facts_for(const schema::EntryT& entry, const accy_device_info& device) const {
-  accy_device_info facts = device;
-  facts.compute_capability = accy_entry_compute_capability(handle.find(entry.target).get(), &device);
-  return facts;
-}
-
 Entries entries_of(const Signature& signature, const Contents& contents) {
-  Entries entries;
-  for (const accy::Entry entry : signature.entries()) entries.push_back(&contents.entries.at(entry.target()).metadata);
-  return entries;
+  return mapped(signature.entries(), [&](accy::Entry entry) { return &contents.entries.at(entry.target()).metadata; });
 }
 
 Candidates find_candidates(const Contents& contents, const std::string& name, GivenArguments& given) {

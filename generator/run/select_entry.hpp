@@ -12,9 +12,6 @@ namespace accy::generator {
 struct OpenBundle {
   explicit OpenBundle(const fs::path& path) : contents(read_bundle(path)), handle(path.string()) {}
 
-  // The device with the facts that the entry's program reads there: the compute capability is that of its code.
-  accy_device_info facts_for(const schema::EntryT& entry, const accy_device_info& device) const;
-
   Contents contents;
   Bundle handle;
 };

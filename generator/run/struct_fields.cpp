@@ -80,8 +80,8 @@ bool holds_member(const DtypeValue& value, const StructMember& member) {
   if (kind == 'V' || kind == 'S' || (kind == 'u' && bytes == 1 && value.field->count > 1)) return true;
   if (bytes != accy_type_size(member.element) || (member.offset - value.offset) % bytes != 0) return false;
   // Applications often hold a half as its bits.
-  if (kind != 'f' && kind != 'c') return member.element != ACCY_F32 && member.element != ACCY_F64;
-  return member.element == ACCY_F16 || member.element == ACCY_F32 || member.element == ACCY_F64;
+  if (kind != 'f' && kind != 'c') return !is_real(member.element);
+  return member.element == ACCY_F16 || is_real(member.element);
 }
 
 }  // namespace

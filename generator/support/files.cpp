@@ -15,14 +15,11 @@
 #include "support/text.hpp"
 
 namespace accy::generator {
-namespace {
 
-[[noreturn]] void fail_with_errno(std::string_view action, const fs::path& path) {
+void fail_with_errno(std::string_view action, const fs::path& path) {
   const std::string cause = std::generic_category().message(errno);
   fail("cannot ", action, " ", path.string(), ": ", cause);
 }
-
-}  // namespace
 
 std::string read_file(const fs::path& path, uint64_t max_bytes) {
   const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(path.c_str(), "rbe"), std::fclose);

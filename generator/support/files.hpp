@@ -11,6 +11,9 @@ namespace fs = std::filesystem;
 
 inline fs::path folder_of(const fs::path& file) { return file.has_parent_path() ? file.parent_path() : "."; }
 
+// "cannot ACTION PATH", and the cause.
+[[noreturn]] void fail_with_errno(std::string_view action, const fs::path& path);
+
 // Fails, naming the path and the cause, if it cannot be read or is longer than `max_bytes`.
 std::string read_file(const fs::path& path, uint64_t max_bytes = UINT64_MAX);
 

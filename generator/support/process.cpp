@@ -22,7 +22,7 @@ std::atomic<int> pending_signal = 0;
 class Pipe {
  public:
   Pipe() {
-    if (pipe2(ends_.data(), O_CLOEXEC) != 0) fail("cannot make a pipe: ", std::generic_category().message(errno));
+    if (pipe2(ends_.data(), O_CLOEXEC) != 0) fail_with_errno("make", "a pipe");
   }
   Pipe(const Pipe&) = delete;
   Pipe& operator=(const Pipe&) = delete;
@@ -81,7 +81,7 @@ ProcessResult run_process(std::vector<std::string> argv, const fs::path& folder,
   const std::string cannot_start = concat("cannot run ", argv[0], '\n');
   Pipe output, errors;
   const pid_t child = fork();
-  if (child < 0) fail("cannot run ", argv[0], ": ", std::generic_category().message(errno));
+  if (child < 0) fail_with_errno("run", argv[0]);
   if (child == 0) {
     dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
     dup2(output.writer(), STDOUT_FILENO);

@@ -80,6 +80,11 @@ bool is_identifier(std::string_view text) {
          std::ranges::all_of(text, [](unsigned char c) { return std::isalnum(c) || c == '_'; });
 }
 
+std::string as_identifier(std::string text, std::string_view prefix) {
+  for (char& c : text) c = std::isalnum(static_cast<unsigned char>(c)) != 0 ? c : '_';
+  return is_identifier(text) ? text : concat(prefix, text);
+}
+
 bool is_dotted_name(std::string_view text) {
   const std::vector<std::string> words = split(text, '.');
   return !words.empty() && join(words, ".") == text && std::ranges::all_of(words, is_identifier);

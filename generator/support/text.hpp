@@ -5,9 +5,14 @@
 #include <string_view>
 #include <vector>
 
+#include "support/lists.hpp"
+
 namespace accy::generator {
 
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
+std::string join(const auto& items, std::string_view separator, auto to_text) {
+  return join(mapped(items, to_text), separator);
+}
 // Leaves out empty parts.
 std::vector<std::string> split(std::string_view text, char separator);
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
@@ -18,6 +23,8 @@ std::string hex(uint64_t value);
 std::string float_text(double value);
 
 bool is_identifier(std::string_view text);
+// Puts `_` for each character that an identifier cannot hold, and `prefix` before a text that cannot start one.
+std::string as_identifier(std::string text, std::string_view prefix = "_");
 // Identifiers joined by dots.
 bool is_dotted_name(std::string_view text);
 // Any text, as a C string literal that is also safe inside a comment.

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "support/error.hpp"
+#include "support/text.hpp"
 
 namespace accy::generator {
 namespace {
@@ -61,6 +62,15 @@ std::pair<int64_t, int64_t> integer_range(accy_type type) {
   const size_t unused_bits = 64 - 8 * accy_type_size(type);
   if (type <= ACCY_I64) return {INT64_MIN >> unused_bits, INT64_MAX >> unused_bits};
   return {0, static_cast<int64_t>(std::min<uint64_t>(UINT64_MAX >> unused_bits, INT64_MAX))};
+}
+
+std::string slot_text(accy_type type, int64_t bits) {
+  if (type == ACCY_BOOL) return bits != 0 ? "true" : "false";
+  return is_float(type) ? float_text(std::bit_cast<double>(bits)) : std::to_string(bits);
+}
+
+bool is_at_most(accy_type type, int64_t left, int64_t right) {
+  return is_float(type) ? std::bit_cast<double>(left) <= std::bit_cast<double>(right) : left <= right;
 }
 
 std::string cuda_type_name(accy_type type) {

@@ -22,6 +22,10 @@ uint32_t type_alignment(accy_type type);
 // Of an integer type, as far as an i64 reaches.
 std::pair<int64_t, int64_t> integer_range(accy_type type);
 
+// These take scalars as the bits of their slots.
+std::string slot_text(accy_type type, int64_t bits);
+bool is_at_most(accy_type type, int64_t left, int64_t right);
+
 // "float", "__half", "float4". Not for structs.
 std::string cuda_type_name(accy_type type);
 

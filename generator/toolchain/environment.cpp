@@ -19,9 +19,7 @@ std::string search_path(const std::string& name) {
   if (std::ranges::count(kFolderLists, name) == 0) return value;
   // An empty item stands for the working folder. Most come from `X=$X:dir` where X was unset, and would make every file
   // there a dependency, so they are dropped.
-  std::vector<std::string> folders = split(value, ':');
-  for (std::string& folder : folders) folder = fs::absolute(folder);
-  return join(folders, ":");
+  return join(split(value, ':'), ":", [](const std::string& folder) { return fs::absolute(folder).string(); });
 }
 
 std::vector<std::string> compiler_environment() {

@@ -81,8 +81,6 @@ ProcessResult run_in(const fs::path& folder, const Job& job, const std::vector<s
 
 }  // namespace
 
-Runner::Runner(Cache& cache, bool verbose) : cache_(cache), verbose_(verbose) {}
-
 std::string Runner::job_key(const Job& job) {
   Hash hash;
   hash.add(job.tool->identity).add(job.tool->options).add(job.arguments).add(job.outputs);
@@ -93,11 +91,10 @@ std::string Runner::job_key(const Job& job) {
 }
 
 std::string Runner::result_key(const std::string& job_key, const Job& job, const std::vector<std::string>& paths) {
-  Hash hash;
   std::string states;
   for (const std::string& path : paths)
     states.append(path).append(1, '\0').append(files_.state(job.links.real_path(path))).append(1, '\0');
-  return hash.add(job_key).add(states).text();
+  return Hash().add(job_key).add(states).text();
 }
 
 JobResult Runner::run(const Job& job) {

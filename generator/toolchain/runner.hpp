@@ -22,7 +22,7 @@ struct Dependencies {
 // Safe for concurrent use.
 class Runner {
  public:
-  Runner(Cache& cache, bool verbose);
+  Runner(Cache& cache, bool verbose) : cache_(cache), verbose_(verbose) {}
 
   JobResult run(const Job& job);
 

@@ -4,7 +4,6 @@
 #include <array>
 #include <cmath>
 #include <iomanip>
-#include <numeric>
 
 #include "support/error.hpp"
 

@@ -1,8 +1,7 @@
 #include "tuning/table.hpp"
 
-#include <fcntl.h>
+#include <dirent.h>
 #include <sys/file.h>
-#include <unistd.h>
 
 #include <charconv>
 #include <nlohmann/json.hpp>
@@ -148,22 +147,12 @@ Table read_or_start(const fs::path& path) {
 }
 
 // Locks the table's folder, because the table itself is replaced. The lock ends with the process at the latest.
-class TableLock {
- public:
-  explicit TableLock(const fs::path& table) {
-    const fs::path folder = fs::weakly_canonical(fs::absolute(table)).parent_path();
-    descriptor_ = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (descriptor_ < 0 || flock(descriptor_, LOCK_EX) != 0) {
-      fail("cannot lock ", folder.string(), ": ", std::generic_category().message(errno));
-    }
-  }
-  TableLock(const TableLock&) = delete;
-  TableLock& operator=(const TableLock&) = delete;
-  ~TableLock() { close(descriptor_); }
-
- private:
-  int descriptor_;
-};
+auto lock_table(const fs::path& table) {
+  const fs::path folder = fs::weakly_canonical(fs::absolute(table)).parent_path();
+  std::unique_ptr<DIR, int (*)(DIR*)> lock(opendir(folder.c_str()), closedir);
+  if (!lock || flock(dirfd(lock.get()), LOCK_EX) != 0) fail_with_errno("lock", folder);
+  return lock;
+}
 
 }  // namespace
 
@@ -182,9 +171,7 @@ std::vector<schema::TuningRecordT> read_tuning_table(const fs::path& path) {
 }
 
 std::string key_text(const schema::TuningRecordT& record) {
-  std::vector<std::string> extents;
-  extents.reserve(record.extents.size());
-  for (const auto& extent : record.extents) extents.push_back(extent->name + '=' + std::to_string(extent->value));
+  auto extents = mapped(record.extents, [](const auto& it) { return it->name + '=' + std::to_string(it->value); });
   std::ranges::sort(extents);
   return concat(record.family, " version ", record.version, " (", hex(record.family_fingerprint), ") with ",
                 c_string_literal(record.operation), " at ", join(extents, " "), " on ", record.device);
@@ -196,7 +183,7 @@ void check_can_add_to(const fs::path& table) {
 }
 
 void add_tuning_record(const fs::path& table, const schema::TuningRecordT& record) {
-  const TableLock lock(table);
+  const auto lock = lock_table(table);
   Table earlier = read_or_start(table);
   Json records = Json::array();
   const std::string key = key_text(record);
