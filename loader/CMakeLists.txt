@@ -5,7 +5,7 @@ find_path(ACCY_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 add_library(accy_loader_objects OBJECT
   src/base/error.cpp src/base/processor.cpp src/base/sync.cpp src/base/text.cpp src/base/types.cpp
   src/bundle/bundle.cpp src/bundle/images.cpp src/bundle/storage.cpp src/bundle/validate.cpp src/bundle/verify.cpp
-  src/launch/device.cpp src/launch/plan.cpp src/launch/plan_check.cpp src/launch/program.cpp src/launch/refusal.cpp
+  src/launch/plan.cpp src/launch/plan_check.cpp src/launch/program.cpp src/launch/refusal.cpp
     src/launch/shapes.cpp src/launch/signature.cpp src/launch/workspaces.cpp
   src/resolve/candidates.cpp src/resolve/explanation.cpp src/resolve/operation.cpp src/resolve/selector.cpp
     src/resolve/selector_cache.cpp

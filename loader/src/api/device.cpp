@@ -22,9 +22,7 @@ accy_device_options read_options(const accy_device_options* given) {
 }
 
 size_t count_runnable(const accy_bundle& bundle, const accy_device_info& device) {
-  size_t count = 0;
-  for (const accy_entry& entry : bundle.entries) count += choose_image(entry, device) != kNoImage;
-  return count;
+  return std::ranges::count_if(bundle.entries, [&](const auto& it) { return choose_image(it, device) != kNoImage; });
 }
 
 bool has_cuda_code(const accy_bundle& bundle) {
@@ -145,6 +143,11 @@ accy_status accy_time(accy_device* device, void* stream, accy_status (*queue)(vo
                       double* out_nanoseconds) {
   return guarded([&] {
     double& nanoseconds = output(out_nanoseconds);
-    nanoseconds = required(device, "device").time({&required(queue, "queue"), closure}, stream);
+    required(device, "device");
+    required(queue, "queue");
+    const auto work = [queue, closure] {
+      if (const accy_status status = queue(closure); status != ACCY_OK) throw Failure{status};
+    };
+    nanoseconds = device->time(work, stream);
   });
 }

@@ -3,7 +3,6 @@
 
 #include "base/error.hpp"
 #include "base/types.hpp"
-#include "bundle/images.hpp"
 #include "launch/shapes.hpp"
 #include "resolve/operation.hpp"
 #include "resolve/rank.hpp"

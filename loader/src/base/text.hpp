@@ -1,8 +1,9 @@
-// Building messages.
+// Building messages, and reading lists.
 #pragma once
 
 #include <cinttypes>
 #include <string>
+#include <vector>
 
 namespace accy::loader {
 
@@ -10,5 +11,8 @@ namespace accy::loader {
 
 // Adds to a list with commas.
 void add_item(std::string& list, const std::string& item);
+
+// Keeps empty parts, but for a last one.
+std::vector<std::string_view> split(std::string_view text, char separator);
 
 }  // namespace accy::loader

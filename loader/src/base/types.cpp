@@ -3,14 +3,14 @@
 #include <algorithm>
 #include <cstring>
 
-#include "base/error.hpp"
+#include "base/text.hpp"
 
 namespace accy::loader {
 
 std::string name_of(accy_type type) {
   if (accy_type_size(type) == 0) return format("the unknown type %u", type);
-  if (element_of(type) == ACCY_OPAQUE) return format("a %u-byte struct", type >> 8);
-  return format(is_by_address(type) ? "%sx%u" : "%s", kElementNames[element_of(type) - ACCY_BOOL], type >> 8);
+  if (is_struct(type)) return format("a %u-byte struct", lanes_of(type));
+  return format(is_by_address(type) ? "%sx%u" : "%s", kElementNames[element_of(type) - ACCY_BOOL], lanes_of(type));
 }
 
 bool holds(accy_type type, int64_t value) {
@@ -35,7 +35,7 @@ using namespace accy;
 
 size_t accy_type_size(accy_type type) {
   static constexpr uint8_t kSizes[] = {0, 1, 1, 2, 4, 8, 1, 2, 4, 8, 2, 2, 4, 8};
-  const uint32_t element = element_of(type), lanes = type >> 8;
+  const uint32_t element = element_of(type), lanes = lanes_of(type);
   if (element == ACCY_OPAQUE) return lanes;
   if (element > ACCY_OPAQUE || lanes > 16) return 0;
   return kSizes[element] * std::max(lanes, 1U);

@@ -51,13 +51,9 @@ const accy_entry& find(const accy_bundle& bundle, const char* target) {
 }
 
 void add_oldest_first(TuningTables& to, const TuningTables& from) {
-  const TuningTables::Node* const newest = from.newest();
-  for (const TuningTables::Node* added = nullptr; added != newest;) {
-    const TuningTables::Node* next = newest;
-    while (next->older != added) next = next->older;
-    to.add(next->item);
-    added = next;
-  }
+  std::vector<const TuningTable*> tables;
+  for (const auto* node = from.newest(); node != nullptr; node = node->older) tables.push_back(&node->item);
+  for (size_t i = tables.size(); i-- > 0;) to.add(*tables[i]);
 }
 
 }  // namespace

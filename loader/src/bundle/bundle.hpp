@@ -16,6 +16,8 @@ struct accy_entry {
   mutable accy::loader::Bytes bytes;  // that it points into, unless it lies in the index
 
   const accy::schema::Entry& about() const { return *validated.load(std::memory_order_relaxed); }
+  const accy::schema::Argument& argument(size_t index) const { return *about().arguments()->Get(index); }
+  const char* argument_name(size_t index) const { return argument(index).name()->c_str(); }
   const char* target() const { return record->target()->c_str(); }
 };
 

@@ -151,7 +151,7 @@ class EntryValidator : Subject {
     const schema::Argument& it = *arguments_[index];
     const accy_type type = it.type();
     require(it.access() <= schema::Access::MAX && accy_type_size(type) != 0, "has an argument of an unknown type");
-    if (element_of(type) == ACCY_OPAQUE) {
+    if (is_struct(type)) {
       const auto& structs = items(entry_.structs());
       require(it.struct_index() < structs.size() && structs[it.struct_index()]->size() == accy_type_size(type),
               "has an argument that differs from its struct type");

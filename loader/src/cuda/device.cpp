@@ -205,7 +205,7 @@ class CudaDevice : public accy_device {
     driver_.check(driver_.cuStreamSynchronize(stream), "synchronise");
   }
 
-  double time(Work work, void* stream) override {
+  double time(const Work& work, void* stream) override {
     const OutsideCapture scope(*context_, stream);
     refuse_capture(stream);
     return timer_->time(work, stream);

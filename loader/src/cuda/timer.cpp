@@ -42,7 +42,7 @@ Address Timer::flush_buffer() {
   return flush_buffer_;
 }
 
-double Timer::time(Work work, Handle stream) {
+double Timer::time(const Work& work, Handle stream) {
   const Driver& driver = context_.driver;
   const Address buffer = flush_buffer();
   const Event held(driver, Event::kTimed), start(driver, Event::kTimed), stop(driver, Event::kTimed);

@@ -21,7 +21,7 @@ class Timer {
   ~Timer();
 
   // In nanoseconds. The context must be current.
-  double time(Work work, Handle stream);
+  double time(const Work& work, Handle stream);
 
  private:
   Address flush_buffer();

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "base/descriptor.hpp"
+#include "base/text.hpp"
 
 namespace accy::loader {
 namespace {
@@ -26,15 +27,6 @@ std::string read_text(const std::string& path) {
   char piece[4096];
   for (ssize_t count = 0; (count = read(file.get(), piece, sizeof piece)) > 0;) text.append(piece, count);
   return text;
-}
-
-std::vector<std::string_view> split(std::string_view text, char separator) {
-  std::vector<std::string_view> parts;
-  for (size_t begin = 0, end = 0; begin < text.size(); begin = end + 1) {
-    end = std::min(text.find(separator, begin), text.size());
-    parts.push_back(text.substr(begin, end - begin));
-  }
-  return parts;
 }
 
 bool lists_cpu(std::string_view controllers) { return std::ranges::count(split(controllers, ','), "cpu") != 0; }

@@ -135,7 +135,7 @@ class HostDevice : public accy_device {
   void copy(void* to, const void* from, size_t bytes, Direction, void*) override { std::memmove(to, from, bytes); }
   void synchronize(void*) override {}
 
-  double time(Work work, void*) override {
+  double time(const Work& work, void*) override {
     const auto start = std::chrono::steady_clock::now();
     work();
     return std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - start).count();

@@ -1,6 +1,7 @@
 // What each kind of device provides. cuda/ and host/ hold the two.
 #pragma once
 
+#include <functional>
 #include <mutex>
 #include <thread>
 
@@ -10,14 +11,8 @@ namespace accy::loader {
 
 enum class Direction : bool { ToDevice, ToHost };
 
-// The caller's work, for a device to time.
-struct Work {
-  accy_status (*queue)(void* closure);
-  void* closure;
-
-  // Fails as the work did.
-  void operator()() const;
-};
+// What the caller wants timed. It fails as the caller's function did.
+using Work = std::function<void()>;
 
 // The thread tells apart the streams that CU_STREAM_PER_THREAD stands for. The default stream's is empty.
 using StreamId = std::pair<const void*, std::thread::id>;
@@ -44,7 +39,7 @@ struct accy_device : accy::loader::Counted {
   virtual void copy(void* to, const void* from, size_t bytes, accy::loader::Direction direction, void* stream) = 0;
   virtual void synchronize(void* stream) = 0;
   // In nanoseconds.
-  virtual double time(accy::loader::Work work, void* stream) = 0;
+  virtual double time(const accy::loader::Work& work, void* stream) = 0;
 
   // A host device has only the default stream, which is never captured and needs no fence.
   virtual accy::loader::StreamId identify(void* /*stream*/) const { return {}; }
@@ -60,8 +55,12 @@ struct accy_device : accy::loader::Counted {
   // Runs a call that the plan has prepared.
   virtual void run(const accy::loader::Plan& plan, accy::loader::Frame& frame, void* stream) = 0;
 
-  void set_text(std::string name, std::string fingerprint);
-  void set_reason(std::string reason);
+  void set_text(std::string name, std::string fingerprint) {
+    info.name = (name_ = std::move(name)).c_str();
+    info.fingerprint = (fingerprint_ = std::move(fingerprint)).c_str();
+    info.reason = reason_.c_str();
+  }
+  void set_reason(std::string reason) { info.reason = (reason_ = std::move(reason)).c_str(); }
 
   accy_device_info info{};
 

@@ -4,7 +4,6 @@
 
 #include "base/error.hpp"
 #include "bundle/images.hpp"
-#include "launch/device.hpp"
 
 namespace accy::loader {
 namespace {
@@ -121,7 +120,7 @@ Operand Plan::make_operand(Step& step, const schema::Operand& about, Statics sta
         Operand{Operand::Part, true, specializer.need(part.buffer()), specializer.need(part.offset()), type});
   }
   if (about.source() == Source::Argument) {
-    const schema::Argument& scalar = *entry().about().arguments()->Get(about.index());
+    const schema::Argument& scalar = entry().argument(about.index());
     type = scalar.type();
     slot = argument_slot(about.index());
     if (!scalar.is_static() || statics == Statics::Passed) {
@@ -140,8 +139,8 @@ Operand Plan::make_operand(Step& step, const schema::Operand& about, Statics sta
     if (step.kind != StepKind::Fill) {
       fail(ACCY_ERROR_BAD_BUNDLE, "%s: '%s' is passed a number as %s", target, step.name(), name_of(type).c_str());
     }
-    step.repeats = type >> 8;
-    type = element_of(type) == ACCY_OPAQUE ? accy_type{ACCY_U8} : element_of(type);
+    step.repeats = lanes_of(type);
+    type = is_struct(type) ? accy_type{ACCY_U8} : element_of(type);
   }
   const bool same_bits = (is_integral(type) && type != ACCY_BOOL) || type == ACCY_F64;
   const auto kind = buffer ? Operand::Chosen : same_bits ? Operand::InFrame : Operand::Converted;
@@ -184,7 +183,7 @@ bool Plan::takes_the_addresses_of(const Plan& other) const {
 }
 
 bool Plan::is_buffer_number(int64_t number) const {
-  if (number >= 0 && number < argument_count_) return is_buffer(*entry().about().arguments()->Get(number));
+  if (number >= 0 && number < argument_count_) return is_buffer(entry().argument(number));
   return number >= -1 && number < static_cast<int64_t>(argument_count_ + scratch_.size());
 }
 
@@ -206,8 +205,8 @@ std::vector<accy_host_buffer> Plan::describe_buffers(const Step& step, const Fra
 
 const char* Plan::buffer_name(int64_t number) const {
   if (number < 0) return "null";
-  return text(number < argument_count_ ? entry().about().arguments()->Get(number)->name()
-                                       : about_->scratch()->Get(number - argument_count_)->name());
+  if (number < argument_count_) return entry().argument_name(number);
+  return text(about_->scratch()->Get(number - argument_count_)->name());
 }
 
 }  // namespace accy::loader

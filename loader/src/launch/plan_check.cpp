@@ -157,7 +157,7 @@ bool Plan::check_transfer(const Step& step, const Frame& frame) const {
       fail(ACCY_ERROR_BUFFER_TOO_SMALL, "%s: a step would %s %" PRIu64 " bytes of '%s', whose shape has %" PRIu64 "%s",
            target, fill ? "fill" : "copy", bytes, buffer_name(number), room, is_part ? " after the offset" : "");
     }
-    if (fill && number < argument_count_ && !is_written(*entry().about().arguments()->Get(number))) {
+    if (fill && number < argument_count_ && !is_written(entry().argument(number))) {
       fail(ACCY_ERROR_BAD_BUNDLE, "%s: a step would fill the input '%s'", target, buffer_name(number));
     }
   } else if (bytes > accy_type_size(first.type)) {

@@ -6,10 +6,6 @@
 namespace accy::loader {
 namespace {
 
-const schema::Argument& argument_of(const accy_entry& entry, size_t index) {
-  return *entry.about().arguments()->Get(index);
-}
-
 std::string describe_value(int64_t bits, accy_type type) {
   if (is_real(type)) return format("%.*g", type == ACCY_F32 ? 9 : 17, program::as_float(bits));
   return format(type == ACCY_U64 ? "%" PRIu64 : "%" PRId64, bits);
@@ -26,7 +22,7 @@ std::string with_scalars(const accy_entry& entry, const Frame& frame, uint64_t a
   arguments &= ~frame.unknown;
   std::string list;
   for (size_t i = 0; i < items(entry.about().arguments()).size(); ++i) {
-    const schema::Argument& it = argument_of(entry, i);
+    const schema::Argument& it = entry.argument(i);
     if ((arguments >> i & 1) == 0 || is_buffer(it) || !(is_integral(it.type()) || is_real(it.type()))) continue;
     const int64_t bits = it.is_static() ? it.min() : frame.slots[argument_slot(i)].bits;
     add_item(list, format("%s = %s", text(it.name()), describe_value(bits, it.type()).c_str()));
@@ -43,7 +39,7 @@ Reason broken_requirement(const accy_entry& entry, Refusal refusal, const Frame&
 }
 
 Reason out_of_bounds(const accy_entry& entry, Refusal refusal, const Frame& frame) {
-  const schema::Argument& it = argument_of(entry, refusal.index);
+  const schema::Argument& it = entry.argument(refusal.index);
   const auto [min, max] = bounds_of(it);
   const std::string value = refusal.cause == Refusal::Unknown
                                 ? "not given"
@@ -80,7 +76,7 @@ const accy_entry* sibling_taking(const accy_entry& entry, const char* buffer, ac
 
 Reason wrong_type(const accy_entry& entry, size_t argument, const accy_arg& given,
                   std::span<const accy_named_type> arrays = {}) {
-  const schema::Argument& it = argument_of(entry, argument);
+  const schema::Argument& it = entry.argument(argument);
   const uint32_t kind = !is_buffer(it) ? ACCY_ARG_SCALAR : is_written(it) ? ACCY_ARG_BUFFER : ACCY_ARG_CONST_BUFFER;
   const bool fits = type_fits(given.type, it.type());
   std::string words =
@@ -112,10 +108,6 @@ const char* part_of_step(Refusal::Cause cause) {
 }
 
 }  // namespace
-
-const char* argument_name(const accy_entry& entry, size_t argument) {
-  return text(argument_of(entry, argument).name());
-}
 
 const accy_named_type* first_misfit(const accy_entry& entry, std::span<const accy_named_type> types) {
   for (const accy_named_type& it : types) {

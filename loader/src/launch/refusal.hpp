@@ -57,8 +57,6 @@ struct Reason {
   std::string text;
 };
 
-const char* argument_name(const accy_entry& entry, size_t argument);
-
 // The first array that the entry has a buffer for, and cannot take; else null.
 const accy_named_type* first_misfit(const accy_entry& entry, std::span<const accy_named_type> types);
 

@@ -84,7 +84,7 @@ Shapes::Array Shapes::read_array(const Buffer& buffer, const accy_arg& arg, cons
   if (shape.rank != 0) required(shape.sizes, "sizes");
   const auto refuse = [&](const char* rule, size_t number) {
     fail(ACCY_ERROR_SHAPE, "%s: '%s' has the shape %s, %s %zu", entry_->target(),
-         argument_name(*entry_, buffer.argument), shape_text(shape).c_str(), rule, number);
+         entry_->argument_name(buffer.argument), shape_text(shape).c_str(), rule, number);
   };
   int64_t length = 1;
   size_t rank = shape.rank;
@@ -142,7 +142,7 @@ void Shapes::learn(const Buffer& source, Solution solution, PartialCall call, Fr
   const auto [scalar, value] = solution;
   if (!holds(scalar->type, value)) {
     fail(ACCY_ERROR_OUT_OF_RANGE, "%s: '%s' gives %s = %" PRId64 ", which is out of range for %s", entry_->target(),
-         argument_name(*entry_, source.argument), text(scalar->about->name()), value, name_of(scalar->type).c_str());
+         entry_->argument_name(source.argument), text(scalar->about->name()), value, name_of(scalar->type).c_str());
   }
   frame.learn(scalar->argument, {value, true});
   call.shapes[scalar->position].source = source.position;
@@ -253,19 +253,16 @@ bool Shapes::complete(PartialCall call, const Arrays& arrays, Frame& frame) cons
   return has_inputs && frame.unknown == 0;
 }
 
-const char* Shapes::name_of_buffer_at(int position) const {
-  return argument_name(*entry_, std::ranges::find(buffers_, position, &Buffer::position)->argument);
-}
-
 void Shapes::fail_shape(const Buffer& buffer, PartialCall call, const Array& array, Frame& frame) const {
-  const char* name = argument_name(*entry_, buffer.argument);
+  const char* name = entry_->argument_name(buffer.argument);
   const int64_t needed = length_of(buffer, frame);
   if (needed < 0) fail(ACCY_ERROR_OUT_OF_RANGE, "%s: the shape of '%s' is out of range", entry_->target(), name);
   const char* fault = array.length < needed ? "too small" : "too large";
   std::string doubt;
   if (const Scalar* scalar = doubted_by(buffer, call, array, frame)) {
-    doubt = format("; '%s' gives %s = %" PRId64, name_of_buffer_at(call.shapes[scalar->position].source),
-                   text(scalar->about->name()), frame.slots[argument_slot(scalar->argument)].bits);
+    const Buffer& source = *std::ranges::find(buffers_, call.shapes[scalar->position].source, &Buffer::position);
+    doubt = format("; '%s' gives %s = %" PRId64, entry_->argument_name(source.argument), text(scalar->about->name()),
+                   frame.slots[argument_slot(scalar->argument)].bits);
   }
   fail(ACCY_ERROR_SHAPE, "%s: '%s' is %s: it has the shape %s, but the call takes %s%s", entry_->target(), name,
        rows_match(buffer.shape, array, frame) ? fault : "misshapen", shape_text(call.shapes[buffer.position]).c_str(),
@@ -295,14 +292,14 @@ std::string Shapes::uneven_text(const Buffer& buffer, const Array& array, Frame&
     frame.learn(scalar.argument, value);
   }
   return format("the %" PRId64 " elements of '%s' do not fit its shape%s%s, so the call is ", array.length,
-                argument_name(*entry_, buffer.argument), causes.empty() ? "" : " with ", causes.c_str());
+                entry_->argument_name(buffer.argument), causes.empty() ? "" : " with ", causes.c_str());
 }
 
 void Shapes::fail_missing(PartialCall call, const Arrays& arrays, Frame& frame) const {
   std::string missing, cause;
   const auto add_if_missing = [&](uint8_t argument, uint8_t position, accy_type type) {
     if (call.args[position].kind != ACCY_ARG_MISSING) return;
-    add_item(missing, format("%s (%s)", argument_name(*entry_, argument), name_of(type).c_str()));
+    add_item(missing, format("%s (%s)", entry_->argument_name(argument), name_of(type).c_str()));
   };
   for (const Buffer& it : buffers_) {
     if (it.access == Access::In) add_if_missing(it.argument, it.position, it.type);

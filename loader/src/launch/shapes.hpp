@@ -74,7 +74,6 @@ class Shapes {
   [[noreturn]] void fail_shape(const Buffer& buffer, PartialCall call, const Array& array, Frame& frame) const;
   // Why a flat array settled nothing, if the known axes do not divide its length; else empty.
   std::string uneven_text(const Buffer& buffer, const Array& array, Frame& frame) const;
-  const char* name_of_buffer_at(int position) const;
 
   const accy_entry* entry_;
   bool has_statics_ = false;

@@ -1,7 +1,6 @@
 // Gathers a selector's entries and tuning records.
 #include <algorithm>
 
-#include "base/error.hpp"
 #include "bundle/images.hpp"
 #include "resolve/operation.hpp"
 #include "resolve/selector.hpp"
@@ -29,19 +28,16 @@ void Selector::gather_candidates(const accy_bundle& bundle, const accy_device_in
 
 void Selector::compare_candidates() {
   const accy_entry& first = first_plan().entry();
-  const auto& arguments = items(first.about().arguments());
-  uint64_t extents = 0;
   const Plan* loosest = &first_plan();
   for (const Candidate& candidate : candidates_) {
-    const accy_entry& entry = candidate.plan.entry();
-    require_same_arguments(first, entry);
-    for (uint32_t i = 0; i < arguments.size(); ++i) {
-      extents |= uint64_t{entry.about().arguments()->Get(i)->is_extent()} << i;
-    }
+    require_same_arguments(first, candidate.plan.entry());
     slot_count_ = std::max(slot_count_, candidate.plan.slot_count());
     if (candidate.plan.takes_the_addresses_of(*loosest)) loosest = &candidate.plan;
   }
-  for (; extents != 0; extents &= extents - 1) extent_arguments_.push_back(std::countr_zero(extents));
+  for (uint32_t i = 0; i < items(first.about().arguments()).size(); ++i) {
+    const auto has_extent = [&](const Candidate& it) { return it.plan.entry().argument(i).is_extent(); };
+    if (std::ranges::any_of(candidates_, has_extent)) extent_arguments_.push_back(i);
+  }
 
   // None is the loosest if, say, one takes any `x` and another any `y`.
   if (!std::ranges::all_of(candidates_, [&](const Candidate& it) { return loosest->takes_the_addresses_of(it.plan); }))
@@ -66,7 +62,7 @@ bool Selector::add_record(const schema::TuningRecord& record, const char* finger
   const accy_entry& entry = winner->plan.entry();
   const auto first_extent = static_cast<uint32_t>(extents_.size());
   for (const uint8_t argument : extent_arguments_) {
-    const schema::Extent* found = find_named(record.extents(), argument_name(entry, argument));
+    const schema::Extent* found = find_named(record.extents(), entry.argument_name(argument));
     if (found == nullptr) return false;
     extents_.push_back({found->value(), logarithm(found->value())});
   }

@@ -5,7 +5,6 @@
 #include <string_view>
 
 #include "base/error.hpp"
-#include "base/types.hpp"
 #include "launch/refusal.hpp"
 #include "resolve/rank.hpp"
 
@@ -23,13 +22,10 @@ std::string_view trimmed(std::string_view text) {
 
 std::vector<Setting> parse_settings(const char* parameters) {
   std::vector<Setting> settings;
-  for (std::string_view rest = parameters; !rest.empty();) {
-    const std::string_view item = rest.substr(0, rest.find(','));
-    rest.remove_prefix(std::min(item.size() + 1, rest.size()));
+  for (const std::string_view item : split(parameters, ',')) {
     const size_t equals = std::min(item.find('='), item.size());
     const Setting setting{trimmed(item.substr(0, equals)), trimmed(item.substr(std::min(equals + 1, item.size())))};
-    bool repeated = false;
-    for (const Setting& earlier : settings) repeated = repeated || earlier.name == setting.name;
+    const bool repeated = std::ranges::count(settings, setting.name, &Setting::name) != 0;
     if (setting.name.empty() || setting.value.empty() || repeated) {
       fail(ACCY_ERROR_USAGE, "the parameters '%s' must be like 'dtype=f64,threads=128', with each name once",
            parameters);
@@ -136,8 +132,8 @@ const accy_entry& match(const accy_bundle& bundle, const char* family, const cha
   }
   if (const accy_named_type* wrong = first_misfit(*best, types)) {
     size_t argument = 0;
-    while (!same(argument_name(*best, argument), wrong->name)) ++argument;
-    const bool written = is_written(*best->about().arguments()->Get(argument));
+    while (!same(best->argument_name(argument), wrong->name)) ++argument;
+    const bool written = is_written(best->argument(argument));
     fail_type(*best, argument, {written ? ACCY_ARG_BUFFER : ACCY_ARG_CONST_BUFFER, wrong->type, 0, 0}, types);
   }
   return *best;
@@ -199,10 +195,7 @@ accy_status accy_bundle_match(const accy_bundle* bundle, const char* family, con
 
 int accy_entry_is_tuned(const accy_entry* entry) {
   if (entry == nullptr) return 0;
-  return entry->bundle->tuning.find([&](const TuningTable& table) {
-    for (const auto* record : items(table.records)) {
-      if (is_current_winner(*record, *entry)) return true;
-    }
-    return false;
-  }) != nullptr;
+  const auto names_it = [&](const auto* record) { return is_current_winner(*record, *entry); };
+  const auto has_it = [&](const TuningTable& table) { return std::ranges::any_of(items(table.records), names_it); };
+  return entry->bundle->tuning.find(has_it) != nullptr;
 }

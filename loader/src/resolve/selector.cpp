@@ -132,7 +132,7 @@ void Selector::read(std::span<const accy_named_scalar> scalars, Frame& frame) co
   }
   for (const uint8_t i : extent_arguments_) {
     if ((unknown >> i & 1) != 0) {
-      fail(ACCY_ERROR_USAGE, "resolving %s needs the extent '%s'", family_.c_str(), argument_name(entry, i));
+      fail(ACCY_ERROR_USAGE, "resolving %s needs the extent '%s'", family_.c_str(), entry.argument_name(i));
     }
   }
   frame.unknown = unknown;

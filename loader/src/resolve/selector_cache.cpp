@@ -57,7 +57,21 @@ struct CachedSelector : Counted {
 class SelectorCache : public Attachment {
  public:
   Reference<const CachedSelector> find_or_make(const accy_bundle& bundle, const accy_device_info& device,
-                                               const char* family, const char* parameters);
+                                               const char* family, const char* parameters) {
+    const auto question = question_of(bundle, device, family, parameters);
+    Set& set = sets_[hash_of(question) % sets_.size()];
+    {
+      const std::lock_guard guard(lock_);
+      for (const auto& way : set.ways) {
+        if (way != nullptr && way->question.tied() == question.tied()) return retained(*way);
+      }
+    }
+    const ExactFloats exact;
+    Reference<const CachedSelector> made(new CachedSelector(bundle, device, question));
+    const std::lock_guard guard(lock_);
+    set.ways[set.oldest++ % set.ways.size()] = retained(*made);
+    return made;
+  }
 
  private:
   struct Set {
@@ -68,23 +82,6 @@ class SelectorCache : public Attachment {
   Lock lock_;
   std::array<Set, 32> sets_;
 };
-
-Reference<const CachedSelector> SelectorCache::find_or_make(const accy_bundle& bundle, const accy_device_info& device,
-                                                            const char* family, const char* parameters) {
-  const auto question = question_of(bundle, device, family, parameters);
-  Set& set = sets_[hash_of(question) % sets_.size()];
-  {
-    const std::lock_guard guard(lock_);
-    for (const auto& way : set.ways) {
-      if (way != nullptr && way->question.tied() == question.tied()) return retained(*way);
-    }
-  }
-  const ExactFloats exact;
-  Reference<const CachedSelector> made(new CachedSelector(bundle, device, question));
-  const std::lock_guard guard(lock_);
-  set.ways[set.oldest++ % set.ways.size()] = retained(*made);
-  return made;
-}
 
 SelectorCache& cache_of(const accy_bundle& bundle) {
   Attachment* cache = bundle.selectors;
