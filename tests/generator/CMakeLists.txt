@@ -15,7 +15,7 @@ foreach(suite IN LISTS suites)
     set_tests_properties(generator.${suite} PROPERTIES ENVIRONMENT "ACCY_CACHE_DIR=${test_cache}")
   endif()
 endforeach()
-add_test(NAME generator.layers COMMAND "${CMAKE_COMMAND}" "-DGENERATOR=${PROJECT_SOURCE_DIR}/generator"
+add_test(NAME generator.layers COMMAND "${CMAKE_COMMAND}" "-DSOURCE=${PROJECT_SOURCE_DIR}"
   -P "${CMAKE_CURRENT_SOURCE_DIR}/layers.cmake")
 # A case in none of them would never run.
 list(JOIN suites "," listed)
