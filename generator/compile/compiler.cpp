@@ -111,7 +111,7 @@ Layout Compiler::layout_in_source(const Recipe& recipe, const Use& use, const St
   const std::string function = recipe.sources.size() > 1 ? use.name : "";
   return source_layouts_.get(join({key_of(recipe), function, type.cpp_name}, " "), [&] {
     Module module{.recipe = recipe, .uses = {{use.name, {&use}}}};
-    if (use.kind == schema::StepKind::Call)
+    if (use.kind == schema::StepKind::Native)
       return read_layout(host().probe(layout_unit(module, type, Dialect::Native)));
     const Architecture gpu = probed({use.restriction}).back();
     const std::vector<Module> parts = split_by_source(module, cuda().tools(), gpu.cuda_version());

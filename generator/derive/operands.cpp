@@ -40,7 +40,7 @@ void add_members(const Graph& graph, const std::vector<MemberValue>& members, co
 void add_operand(const Graph& graph, const Value& value, const std::string& text, const SourceLocation& place,
                  schema::StepT& step) {
   if (!value.members) return step.operands.push_back(plain_operand(graph, value, text, place, step));
-  if (step.kind != schema::StepKind::Kernel && step.kind != schema::StepKind::Call)
+  if (step.kind != schema::StepKind::Kernel && step.kind != schema::StepKind::Native)
     fail_at(place, '`', text, "` is filled in from several values, so it can only be passed in `args`");
   add_members(graph, *value.members, "", 0, step);
   step.operands.emplace_back(schema::Source::Members, 0, value.type.id);

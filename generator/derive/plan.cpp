@@ -66,7 +66,7 @@ class PlanBuilder {
     available_ = always;
     open_code(current, function.options);
     add_scratch(current, function.scratch, always);
-    schema::StepT& step = add_step(StepKind::Call, always, function.name.place);
+    schema::StepT& step = add_step(StepKind::Native, always, function.name.place);
     Use& use = add_use(current, step, function.name);
     pass(current, arguments_for(current, function.args, &use), step, use);
     if (function.workspace) use.workspace = add_workspace(current, step, *function.workspace);

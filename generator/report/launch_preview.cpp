@@ -38,11 +38,11 @@ class Previewer {
       preview.block = quantities(step.block);
       preview.cluster = quantities(step.cluster);
       preview.shared_bytes = quantity(step.shared_bytes);
-    } else if (step.kind != StepKind::Call) {
+    } else if (step.kind != StepKind::Native) {
       preview.buffer = operand_text(step, step.operands.front());
       preview.count = quantity(step.operands.back().index());
     }
-    const bool passes = step.kind == StepKind::Kernel || step.kind == StepKind::Call;
+    const bool passes = step.kind == StepKind::Kernel || step.kind == StepKind::Native;
     for (size_t i = 0; passes && (!step.members.empty() || !step.parts.empty()) && i < step.operands.size(); ++i) {
       std::vector<std::string> members;
       for (const auto& member : step.members) {

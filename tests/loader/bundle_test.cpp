@@ -235,7 +235,7 @@ TEST_CASE("an entry that contradicts itself is refused") {
   refused("not a number", [](Draft it, Step) { it.argument("out").is_static = true; });
   refused("not an integer", [](Draft it, Step) { it.argument("scale").is_extent = true; });
   refused("bounds that contradict", [](Draft it, Step) { it.bound("n", 2, 1); });
-  refused("cannot run", [](Draft, Step step) { step.kind = schema::StepKind::Call; });
+  refused("cannot run", [](Draft, Step step) { step.kind = schema::StepKind::Native; });
   refused("cannot run", [](Draft it, Step) { it.kernel("first", {}, 0, 0); });
   refused("no symbol", [](Draft, Step step) { step.symbol = ""; });
   refused("no symbol", [](Draft, Step step) { step.host_symbol = ""; });
@@ -259,7 +259,7 @@ TEST_CASE("an entry that contradicts itself is refused") {
   refused("wrong operands", [](Draft it, Step) { it.about.kernels->steps[1]->operands.clear(); });
   refused("architecture that its image lacks", [](Draft, Step step) { step.usage = {{2, 0, 0, 0, 0}}; });
   refused("too many steps", [](Draft it, Step) {
-    for (int i = 0; i < 128; ++i) it.step(schema::StepKind::Call, "native", {});
+    for (int i = 0; i < 128; ++i) it.step(schema::StepKind::Native, "native", {});
   });
   check_bad("too many arguments", pack({EntryDraft("wide", {65, {"a", Access::Scalar, ACCY_I32}})}, {}));
 }

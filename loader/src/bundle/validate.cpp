@@ -184,14 +184,14 @@ class EntryValidator : Subject {
     const bool on_host = on_cpu || (!native && record_.emulator_image() >= 0);
     const bool on_gpu = !native && record_.cuda_image() >= 0;
     for (const auto* step : items(it.steps())) {
-      require(step->kind() <= StepKind::MAX && step->kind() != (native ? StepKind::Kernel : StepKind::Call),
+      require(step->kind() <= StepKind::MAX && step->kind() != (native ? StepKind::Kernel : StepKind::Native),
               "has a step of a kind that its plan cannot run");
       require(step->kind() == StepKind::Fill || is_restricted ||
                   ((!on_gpu || *text(step->symbol()) != '\0') && (!on_host || *text(step->host_symbol()) != '\0')),
               "has a step with no symbol");
       require(step->image_set() < image_set_count(record_), "has a step in images that it lacks");
       require(!step->sizes_workspace() ||
-                  (step->kind() == StepKind::Call && it.steps()->size() == 1 && scratch.size() == 0),
+                  (step->kind() == StepKind::Native && it.steps()->size() == 1 && scratch.size() == 0),
               "has a step that sizes a workspace which is not its own");
       slot(step->when());
       require(step->operands()->size() <= program::kMaxArguments, "has a step with too many operands");
@@ -216,7 +216,7 @@ class EntryValidator : Subject {
         slot(step.parts()->Get(it.index())->offset());
         return buffer(step.parts()->Get(it.index())->buffer(), scratch_count);
       case Source::Members:
-        return require(step.kind() == StepKind::Kernel || step.kind() == StepKind::Call,
+        return require(step.kind() == StepKind::Kernel || step.kind() == StepKind::Native,
                        "fills in a struct for a fill or a copy");
     }
     require(false, "has an operand of an unknown kind");

@@ -132,7 +132,7 @@ Operand Plan::make_operand(Step& step, const schema::Operand& about, Statics sta
   const int64_t* constant = specializer.constant(slot);
   const bool buffer = about.source() == Source::Buffer;
   const bool proven = constant != nullptr && (!buffer || is_buffer_number(*constant));
-  const bool passed = step.kind == StepKind::Kernel || step.kind == StepKind::Call;
+  const bool passed = step.kind == StepKind::Kernel || step.kind == StepKind::Native;
   if (buffer && proven && passed) return {Operand::InFrame, true, slot, Frame::range_offset(*constant), type};
   if (!buffer && is_by_address(type)) {
     // A fill sets every lane of a vector, or every byte of a struct. No other step can make one from a slot.

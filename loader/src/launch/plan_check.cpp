@@ -180,7 +180,7 @@ Refusal::Cause Plan::check_step(const Step& step, const Frame& frame, bool& runs
   if (when.bits == 0) return Refusal::None;
   if (step.kind == StepKind::Kernel) {
     if (const Refusal::Cause cause = check_kernel(step, frame, runs); !runs) return cause;
-  } else if (step.kind != StepKind::Call) {
+  } else if (step.kind != StepKind::Native) {
     const uint64_t bytes = transfer_bytes(step, frame);
     if (bytes == kUnusable) return Refusal::Count;
     if (bytes > step.max_bytes) return Refusal::VariableSize;
@@ -236,7 +236,7 @@ Refusal Plan::admit_scalars(Frame& frame) const {
     bool runs = false;
     if (const Refusal::Cause cause = check_step(step, frame, runs)) return {cause, index};
     if (step.has_parts && runs && stray_part(step, frame) != nullptr) return {Refusal::Offset, index};
-    if (runs && (step.kind == StepKind::Kernel || step.kind == StepKind::Call || check_transfer(step, frame))) {
+    if (runs && (step.kind == StepKind::Kernel || step.kind == StepKind::Native || check_transfer(step, frame))) {
       frame.steps[count++] = index;
     }
     ++index;

@@ -214,7 +214,7 @@ EntryDraft pipeline() {
   last.overlap = true;
   it.start_native_plan();
   it.scratch("tallies", it.apply(Op::Multiply, static_cast<SlotIndex>(schema::Fact::CpuThreads), it.constant(32)));
-  it.step(StepKind::Call, "native", {it.pass("out"), it.pass("tallies")});
+  it.step(StepKind::Native, "native", {it.pass("out"), it.pass("tallies")});
   return it;
 }
 
