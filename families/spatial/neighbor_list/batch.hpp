@@ -13,17 +13,19 @@ namespace accy::spatial {
 using HitMask [[gnu::may_alias]] = u16;
 inline constexpr u32 kMaskBits = 16;
 
-// Joins the answers of test(lane), each of which is for a vector of T from that lane on.
+// Stores the answers of test(lane), each of which is for a vector of T from that lane on.
 template <typename T, typename Test>
-ACCY_INLINE u32 mask_of(Test test) {
+ACCY_INLINE void store_hits(HitMask* hits, Test test) {
+  constexpr bool kFillsBytes = simd::kLanes<T> % 8 == 0;
   u32 mask = 0;
 #pragma GCC unroll 16
   for (u32 lane = 0; lane < kMaskBits; lane += simd::kLanes<T>) {
     u64 bits = 0;
-    hn::StoreMaskBits(simd::Tag<T>{}, test(lane), reinterpret_cast<u8*>(&bits));
+    u8* const to = kFillsBytes ? reinterpret_cast<u8*>(hits) + lane / 8 : reinterpret_cast<u8*>(&bits);
+    hn::StoreMaskBits(simd::Tag<T>{}, test(lane), to);
     mask |= bits << lane;
   }
-  return mask;
+  if (!kFillsBytes) *hits = mask;
 }
 
 class Batch {
@@ -50,19 +52,19 @@ class Batch {
     return run.begin == run.end;
   }
 
-  // `by_slot` must be readable for a vector past the last slot. What follows the last candidate has every bit set,
-  // which for a coordinate is NaN.
-  template <typename T>
-  ACCY_INLINE void gather(Column<T>& column, const T* by_slot) const {
+  // Fills a column from each array, which must be readable for a vector past the last slot. What follows the last
+  // candidate has every bit set, which for a coordinate is NaN.
+  template <typename T, u32 Count>
+  ACCY_INLINE void gather(Column<T>* columns, const Point<T*, Count> by_slot) const {
     constexpr simd::Tag<T> d;
     for (u32 i = 0; i < piece_count_; ++i) {
       const Piece piece = pieces_[i];
-      T* to = column.values + piece.first;
+      size_t to = piece.first;
       for (size_t slot = piece.slots.begin; slot < piece.slots.end; slot += simd::kLanes<T>, to += simd::kLanes<T>) {
-        hn::StoreU(hn::LoadU(d, by_slot + slot), d, to);
+        for (u32 k = 0; k < Count; ++k) hn::StoreU(hn::LoadU(d, by_slot[k] + slot), d, columns[k].values + to);
       }
     }
-    __builtin_memset(column.values + size_, 0xff, kMaskBits * sizeof(T));
+    for (u32 k = 0; k < Count; ++k) __builtin_memset(columns[k].values + size_, 0xff, kMaskBits * sizeof(T));
   }
 
   // Calls visit(slot, candidate) for each of the given slots that is in the batch.

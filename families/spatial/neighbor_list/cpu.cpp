@@ -111,7 +111,7 @@ void write_neighbors(const Lists lists, TagFormat<Dims> format, const GroupSearc
   u32 fetched = slots.begin;
   search.run(slots, tape, [&](Run group, const Image<Dims>& image, const Batch& batch, const u64* hits) {
     Batch::Column<i32> candidates, chosen;
-    batch.gather(candidates, points.tags);
+    batch.gather(&candidates, Point<i32*, 1>{points.tags});
     const ListWriter<Dims, Periodic> writer(lists, format, search.space.shift_in_rows(image));
     for (u32 slot = group.begin; slot < group.end; ++slot, hits += batch.words()) {
       for (; fetched < smaller(slot + kLookAhead, slots.end); ++fetched) {

@@ -89,7 +89,7 @@ struct GroupSearch {
 
   [[gnu::noinline]] void test(u64* hits, Run group, const Image<Dims>& image, const Batch& batch) const {
     Batch::Column<T> candidates[Dims];
-    for (u32 axis = 0; axis < Dims; ++axis) batch.gather(candidates[axis], points.coordinates[axis]);
+    batch.gather(candidates, points.coordinates);
     const Point<T, Dims> translation = space.translation(image);
     const u32 words = batch.words();
     for (u32 slot = group.begin; slot < group.end; ++slot) {
@@ -121,7 +121,7 @@ struct GroupSearch {
     const auto limit = hn::Set(d, square(radius));
     auto* masks = reinterpret_cast<HitMask*>(hits);
     for (size_t first = 0; first < size; first += kMaskBits) {
-      *masks++ = mask_of<T>([&](u32 lane) {
+      store_hits<T>(masks++, [&](u32 lane) {
         Point<simd::Vec<T>, Dims> other;
         for (u32 axis = 0; axis < Dims; ++axis) other[axis] = hn::Load(d, candidates[axis].values + first + lane);
         return is_near<Translated>(own, other, moved, limit);
