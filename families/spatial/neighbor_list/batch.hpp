@@ -78,8 +78,8 @@ class Batch {
     }
   }
 
-  // Packs the values of the hits, and returns their number.
-  ACCY_INLINE u32 select(Column<i32>& chosen, const Column<i32>& column, const u64* hits) const {
+  // Packs the values of the hits, and returns their number. May write a vector more.
+  ACCY_INLINE u32 select(i32* chosen, const Column<i32>& column, const u64* hits) const {
     const auto* masks = reinterpret_cast<const HitMask*>(hits);
     constexpr simd::Tag<i32> d;
     constexpr u32 kLanes = simd::kLanes<i32>;
@@ -89,12 +89,12 @@ class Batch {
       const i32* values = column.values + first;
       u32 bits = *masks++;
       if constexpr (kLanes == 1) {
-        for (; bits != 0; bits &= bits - 1) chosen.values[count++] = values[__builtin_ctz(bits)];
+        for (; bits != 0; bits &= bits - 1) chosen[count++] = values[__builtin_ctz(bits)];
       } else {
         for (u32 lane = 0; lane < kMaskBits; lane += kLanes) {
           const u64 some = bits >> lane & ((1 << kLanes) - 1);
           const auto mask = hn::LoadMaskBits(d, reinterpret_cast<const u8*>(&some));
-          hn::StoreU(compaction::compress(d, hn::Load(d, values + lane), mask), d, chosen.values + count);
+          hn::StoreU(compaction::compress(d, hn::Load(d, values + lane), mask), d, chosen + count);
           count += hwy::PopCount(some);
         }
       }

@@ -110,17 +110,30 @@ void write_neighbors(const Lists lists, TagFormat<Dims> format, const GroupSearc
   }
   u32 fetched = slots.begin;
   search.run(slots, tape, [&](Run group, const Image<Dims>& image, const Batch& batch, const u64* hits) {
-    Batch::Column<i32> candidates, chosen;
+    Batch::Column<i32> candidates;
     batch.gather(&candidates, Point<i32*, 1>{points.tags});
     const ListWriter<Dims, Periodic> writer(lists, format, search.space.shift_in_rows(image));
-    for (u32 slot = group.begin; slot < group.end; ++slot, hits += batch.words()) {
+
+    // All are packed before any is written, since a vector that was just stored in pieces is slow to load.
+    i32 chosen[kLargestGroup * Batch::kSize + kMaskBits];
+    struct {
+      u32 slot, first, size;
+    } parts[kLargestGroup];
+    u32 part_count = 0;
+    for (u32 slot = group.begin, first = 0; slot < group.end; ++slot, hits += batch.words()) {
       for (; fetched < smaller(slot + kLookAhead, slots.end); ++fetched) {
         writer.prefetch(entries[fetched - slots.begin].next, entries[fetched - slots.begin].end);
       }
-      auto& [next, end] = entries[slot - slots.begin];
-      const u64 size = smaller<u64>(batch.select(chosen, candidates, hits), end - next);
-      if (size == 0) continue;
-      writer.write(next, points.tags[slot], chosen.values, size);
+      const auto [next, end] = entries[slot - slots.begin];
+      const u32 size = smaller<u64>(batch.select(chosen + first, candidates, hits), end - next);
+      parts[part_count] = {slot, first, size};
+      part_count += size > 0;
+      first += size;
+    }
+    for (u32 i = 0; i < part_count; ++i) {
+      const auto [slot, first, size] = parts[i];
+      u64& next = entries[slot - slots.begin].next;
+      writer.write(next, points.tags[slot], chosen + first, size);
       next += size;
     }
   });

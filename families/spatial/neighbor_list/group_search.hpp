@@ -31,10 +31,10 @@ struct Tape {
   bool is_recorded;
 };
 
+inline constexpr u32 kLargestGroup = 32;
+
 template <typename T, u32 Dims, bool Periodic>
 struct GroupSearch {
-  static constexpr u32 kLargestGroup = 32;
-
   // Calls visit(group, image, batch, hits), where `hits` has batch.words() words for each of the group's points.
   template <typename Visit>
   ACCY_INLINE void run(Run slots, Tape tape, Visit visit) const {

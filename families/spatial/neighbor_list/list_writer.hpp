@@ -70,12 +70,12 @@ class ListWriter {
     }
   }
 
-  // `tags` is aligned, and may be read to the end of a vector.
+  // `tags` may be read to the end of a vector.
   ACCY_INLINE void write(u64 entry, i32 own_tag, const i32* tags, size_t size) const {
     Words origins[Dims];
     for (u32 part = 0; Periodic && part < Dims; ++part) origins[part] = image_[part] + homes(hn::Set(d, own_tag), part);
     const auto write_vector = [&](size_t first, auto store) {
-      const Words some = hn::Load(d, reinterpret_cast<const u32*>(tags) + first);
+      const Words some = hn::LoadU(d, reinterpret_cast<const u32*>(tags) + first);
       store(Periodic ? some & point_mask_ : some, neighbors_ + entry + first, size - first);
 #pragma GCC unroll 3
       for (u32 part = 0; Periodic && part < Dims; ++part) {
