@@ -66,27 +66,29 @@ class Grid {
   const Memory parameters;
   std::vector<std::string> buffer_names;  // by parameter, for checks
   alignas(64) u32 barrier_words[2] = {};
-  // Workers take blocks, or clusters, in order. One that waits for an earlier one thus waits for one that has started.
+  // The interpreter takes blocks, or clusters, in order, so one that waits for an earlier one waits for a started one.
   alignas(64) std::atomic<u64> next{0};
 
  private:
   std::atomic<bool> failed_{false};
 };
 
-// Runs `work` on that many of the pool's threads, and gives the grid any fault.
+// Calls work(task, worker) for `count` tasks on the pool's threads, and gives the grid any fault.
 template <typename Work>
-void run_workers(Grid& grid, u64 count, Work work) {
-  auto guarded = [&] {
+void run_tasks(Grid& grid, u64 count, Work work) {
+  auto guarded = [&](u64 task, u32 worker) {
     try {
-      work();
+      work(task, worker);
     } catch (const Fault& fault) {
       grid.fail(fault.text);
     } catch (const std::bad_alloc&) {
       grid.fail("there is no memory for the threads of a block");
     }
   };
-  if (count == 1) return guarded();
-  const accy_task task = [](void* closure, uint64_t, uint32_t) { (*static_cast<decltype(guarded)*>(closure))(); };
+  if (count == 1) return guarded(0, 0);
+  const accy_task task = [](void* closure, uint64_t index, uint32_t worker) {
+    (*static_cast<decltype(guarded)*>(closure))(index, worker);
+  };
   grid.call.pool->parallel_for(grid.call.pool->state, count, task, &guarded);
 }
 

@@ -108,7 +108,7 @@ class Interpreter {
 
 void interpret(Grid& grid) {
   Interpreter interpreter(grid);
-  run_workers(grid, std::min<u64>(interpreter.clusters, grid.call.pool->threads), [&] { interpreter.work(); });
+  run_tasks(grid, std::min<u64>(interpreter.clusters, grid.call.pool->threads), [&](u64, u32) { interpreter.work(); });
 }
 
 }  // namespace accy::emulator

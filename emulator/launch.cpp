@@ -7,6 +7,7 @@
 #include <cstdarg>
 #include <cstdio>
 #include <cstring>
+#include <optional>
 
 #include "grid.hpp"
 
@@ -61,22 +62,28 @@ const Translation* choose(List<Translation> translations, const Grid& grid) {
   return nullptr;
 }
 
+// Translated blocks never wait for each other, so the pool may deal them out. It gives each thread the same neighbouring
+// ones at every launch, whose data may then still be in that thread's cache.
 void run_translated(Grid& grid, const Translation& translation) {
   constexpr size_t kMargin = 1024;
   constexpr f64 kCyclesWorthAThread = 8000;
-  const u64 blocks = volume(grid.size);
+  constexpr u64 kTasksPerThread = 16;
+  const u64 blocks = volume(grid.size), threads = grid.call.pool->threads;
   const f64 shares = translation.cycles_per_thread * grid.block_threads * blocks / kCyclesWorthAThread;
-  const u64 workers = std::min<f64>(shares == 0 ? blocks : std::clamp<f64>(shares, 1, blocks), grid.call.pool->threads);
-  const u64 batch = workers == 1 ? blocks : std::max<u64>(1, blocks / (workers * 16));
+  const u64 most_tasks = threads == 1 ? 1 : std::min(blocks, threads * kTasksPerThread);
+  const u64 tasks = shares == 0 ? most_tasks : static_cast<u64>(std::clamp<f64>(shares, 1, most_tasks));
+  const auto first_block = [=](u64 task) { return task * (blocks / tasks) + std::min(task, blocks % tasks); };
   const size_t shared_bytes = (grid.shared_bytes + 3 * kMargin - 1) / kMargin * kMargin;
   const size_t stack_bytes = size_t{grid.kernel.stack_bytes} * (grid.block_threads + kWarpSize);
-  run_workers(grid, workers, [&] {
-    const Memory memory(shared_bytes + translation.saved_bytes + stack_bytes);
-    u8* saved = memory.data() + shared_bytes;
-    Worker worker{&grid, &grid.call, grid.parameters.data(), memory.data() + kMargin, saved + translation.saved_bytes,
+  std::vector<std::optional<Memory>> memories(threads);
+  run_tasks(grid, tasks, [&](u64 task, u32 thread) {
+    if (grid.failed()) return;
+    std::optional<Memory>& memory = memories[thread];
+    if (!memory) memory.emplace(shared_bytes + translation.saved_bytes + stack_bytes);
+    u8* saved = memory->data() + shared_bytes;
+    Worker worker{&grid, &grid.call, grid.parameters.data(), memory->data() + kMargin, saved + translation.saved_bytes,
                   saved};
-    for (u64 first = 0; !grid.failed() && (first = grid.next.fetch_add(batch)) < blocks;)
-      translation.run(worker, first, std::min(first + batch, blocks));
+    translation.run(worker, first_block(task), first_block(task + 1));
   });
 }
 
@@ -144,7 +151,7 @@ std::string Grid::assert_text(u64 condition) {
 int launch(const Kernel& kernel, List<Translation> translations, const accy_host_call& call) noexcept {
   try {
     Grid grid(kernel, call);
-    run_workers(grid, 1, [&] {
+    run_tasks(grid, 1, [&](u64, u32) {
       check_geometry(grid);
       const Translation* translation = choose(translations, grid);
       translation != nullptr ? run_translated(grid, *translation) : interpret(grid);

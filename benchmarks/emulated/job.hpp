@@ -21,7 +21,7 @@ struct Job {
   std::array<unsigned, 2> grid, block;
   std::size_t y_size, x_size, w_size;
   std::vector<int> index;
-  void (*plain)(const Arrays&);
+  void (*plain)(Arrays);
   bool is_coalesced = false;  // it streams through memory, and no thread waits
   bool waits = false;
 };

@@ -9,25 +9,26 @@ namespace {
 
 constexpr int kThreads = 256, kTile = 16, kStridingBlocks = 64;
 
-void saxpy(const Arrays& a) {
-#pragma omp parallel for simd
+// Each thread has its own copy of the pointers. GCC would reload shared ones, and then gather.
+void saxpy(Arrays a) {
+#pragma omp parallel for simd firstprivate(a)
   for (int i = 0; i < a.n; ++i) a.y[i] = 2.5F * a.x[i] + a.w[i];
 }
 
-void add(const Arrays& a) {
-#pragma omp parallel for simd
+void add(Arrays a) {
+#pragma omp parallel for simd firstprivate(a)
   for (int i = 0; i < a.n; ++i) a.y[i] = a.x[i] + a.w[i];
 }
 
-void stencil(const Arrays& a) {
+void stencil(Arrays a) {
   a.y[0] = a.y[a.n - 1] = 0;
-#pragma omp parallel for simd
+#pragma omp parallel for simd firstprivate(a)
   for (int i = 1; i < a.n - 1; ++i) a.y[i] = 0.25F * a.x[i - 1] + 0.5F * a.x[i] + 0.25F * a.x[i + 1];
 }
 
-void jacobi(const Arrays& a) {
+void jacobi(Arrays a) {
   const int n = a.n;
-#pragma omp parallel for
+#pragma omp parallel for firstprivate(a)
   for (int row = 0; row < n; ++row) {
     const float* x = a.x + row * n;
     float* y = a.y + row * n;
@@ -41,8 +42,8 @@ void jacobi(const Arrays& a) {
   }
 }
 
-void block_sums(const Arrays& a) {
-#pragma omp parallel for
+void block_sums(Arrays a) {
+#pragma omp parallel for firstprivate(a)
   for (int first = 0; first < a.n; first += kThreads) {
     float sum = 0;
     const int end = std::min(first + kThreads, a.n);
@@ -52,17 +53,17 @@ void block_sums(const Arrays& a) {
   }
 }
 
-void block_scans(const Arrays& a) {
-#pragma omp parallel for
+void block_scans(Arrays a) {
+#pragma omp parallel for firstprivate(a)
   for (int first = 0; first < a.n; first += kThreads) {
     float sum = 0;
     for (int i = first; i < std::min(first + kThreads, a.n); ++i) a.y[i] = sum += a.x[i];
   }
 }
 
-void product(const Arrays& a) {
+void product(Arrays a) {
   const int n = a.n;
-#pragma omp parallel for
+#pragma omp parallel for firstprivate(a)
   for (int row = 0; row < n; ++row) {
     std::fill_n(a.y + row * n, n, 0.0F);
     for (int k = 0; k < n; ++k) {
@@ -72,8 +73,8 @@ void product(const Arrays& a) {
   }
 }
 
-void transpose(const Arrays& a) {
-#pragma omp parallel for
+void transpose(Arrays a) {
+#pragma omp parallel for firstprivate(a)
   for (int first = 0; first < a.n; first += kTile) {
     for (int column = 0; column < a.n; ++column) {
       for (int row = first; row < first + kTile; ++row) a.y[column * a.n + row] = a.x[row * a.n + column];
@@ -82,8 +83,8 @@ void transpose(const Arrays& a) {
 }
 
 template <int Rows>
-void softmax(const Arrays& a) {
-#pragma omp parallel for
+void softmax(Arrays a) {
+#pragma omp parallel for firstprivate(a)
   for (int row = 0; row < Rows; ++row) {
     const float* x = a.x + row * a.n;
     float* y = a.y + row * a.n;
@@ -94,8 +95,8 @@ void softmax(const Arrays& a) {
   }
 }
 
-void histograms(const Arrays& a) {
-#pragma omp parallel for
+void histograms(Arrays a) {
+#pragma omp parallel for firstprivate(a)
   for (int block = 0; block < kStridingBlocks; ++block) {
     int counts[kThreads] = {};
     for (int first = block * kThreads; first < a.n; first += kStridingBlocks * kThreads) {
@@ -105,8 +106,8 @@ void histograms(const Arrays& a) {
   }
 }
 
-void spmv(const Arrays& a) {
-#pragma omp parallel for
+void spmv(Arrays a) {
+#pragma omp parallel for firstprivate(a)
   for (int row = 0; row < a.n; ++row) {
     float sum = 0;
     for (int k = a.index[row]; k < a.index[row + 1]; ++k) sum += a.w[k] * a.x[a.index[a.n + 1 + k]];
@@ -114,8 +115,8 @@ void spmv(const Arrays& a) {
   }
 }
 
-void nbody(const Arrays& a) {
-#pragma omp parallel for
+void nbody(Arrays a) {
+#pragma omp parallel for firstprivate(a)
   for (int i = 0; i < a.n; ++i) {
     float pull = 0;
 #pragma omp simd reduction(+ : pull)

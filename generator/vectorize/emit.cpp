@@ -10,6 +10,7 @@
 #include "support/text.hpp"
 #include "vectorize/expressions.hpp"
 #include "vectorize/obstacles.hpp"
+#include "vectorize/strides.hpp"
 
 namespace accy::generator::vectorize {
 namespace {
@@ -38,6 +39,7 @@ class Emitter {
         code_(shapes, saved),
         nodes_(ssa_.function.blocks.size()) {
     find_blocks_that_others_await();
+    if (!goes_by_rows()) pauses_ = latches_of_striding_loops(shapes);
     for (BlockIndex block = 0; block < ssa_.function.blocks.size(); ++block) add_block(block);
   }
 
@@ -61,7 +63,7 @@ class Emitter {
     for (const auto& [name, type] : code_.variables)
       (saved_.contains(name) ? fields : locals) += concat(type, ' ', name, ";\n");
     for (uint32_t node = 0; node < nodes_.size(); ++node) {
-      body += concat("node_", node, ":\n", nodes_[node].text, nodes_[node].yields ? yield_from(node) : "");
+      body += concat("node_", node, ":\n", nodes_[node].text, nodes_[node].yield ? yield_from(node) : "");
     }
     if (!line_directives_.empty()) body = with_directives_repeated(body);
     const auto size = [&](int axis) {
@@ -92,7 +94,7 @@ class Emitter {
   // A basic block up to its first barrier, which has the block's index, or the code after a barrier.
   struct Node : Stretch {
     std::set<uint32_t> successors;
-    bool yields = false;
+    const char* yield = nullptr;  // the function of Turns that it ends with
   };
 
   bool has_barriers() const { return nodes_.size() > ssa_.function.blocks.size(); }
@@ -161,6 +163,7 @@ class Emitter {
     node_ = index;
     code_.stretch = &nodes_[node_];
     if (index == 0) start_gang();
+    if (pauses_.contains(index)) end_turn("pause");
     if (!shapes_.parked[index].empty()) set("active", "Mask", waiting_at(index));
     for (const Phi& phi : ssa_.phis[index]) code_.take_phi(phi.result);
     for (const Instruction& it : block.code) {
@@ -225,11 +228,16 @@ class Emitter {
         add("if (", waiting_at(other), ") ", code_.fail("fail_divergence", it, active(block)));
     }
     if (it.detail != 0) add("turns.vote(", code_.mask(it.operands[2]), " & ", active(block), ");\n");
-    nodes_[node_].yields = true;
+    end_turn("pass");
+    if (!pauses_.empty()) add("if (turns.holds_barrier) {\nturns.pass(", node_, ");\ngoto resume;\n}\n");
+    if (it.detail != 0) code_.define(it.results[0], "turns.votes");
+  }
+
+  void end_turn(const char* yield) {
+    nodes_[node_].yield = yield;
     nodes_[node_].successors = {static_cast<uint32_t>(nodes_.size())};
     node_ = nodes_.size();
     code_.stretch = &nodes_.emplace_back();
-    if (it.detail != 0) code_.define(it.results[0], "turns.votes");
   }
 
   void add_route(BlockIndex from, const Route& route) {
@@ -268,7 +276,7 @@ class Emitter {
   // The next gang most likely resumes where this one did, so those places are tested first.
   std::string yield_from(uint32_t last) const {
     const Lists earlier = predecessors();
-    std::string text = concat("turns.pass(", *nodes_[last].successors.begin(), ");\n");
+    std::string text = concat("turns.", nodes_[last].yield, '(', *nodes_[last].successors.begin(), ");\n");
     std::set<uint32_t> seen;
     for (std::vector<uint32_t> pending{last}; !pending.empty();) {
       const uint32_t node = pending.back();
@@ -299,7 +307,7 @@ class Emitter {
   Expressions code_;
   std::vector<Node> nodes_;
   uint32_t node_ = 0;
-  std::set<BlockIndex> awaited_;
+  std::set<BlockIndex> awaited_, pauses_;
   std::set<std::tuple<BlockIndex, Effect, Register>> checked_;
 };
 

@@ -115,6 +115,7 @@ const Grammar kGrammar{
     {'f',
      {"for (u32 k = 0; k < ($e & 3); ++k) {\nconst u32 i = k;\n",
       "for (u32 k = id; k < 300 * one; k += total) {\nconst u32 i = k;\n",
+      "for (int k = tid; k < 150 * one; k += 37 * one) {\nconst u32 i = k; $v += ((const u32*)in)[k];\n",
       "for (int k = tid % 64; k >= 0; k -= 24) {\nconst u32 i = k;\n",
       "for (u64 k = tid; k < 70 * one; k += 32) {\nconst u32 i = k;\n",
       "for (u32 k = 0; k < 3 * one; ++k) {\nconst u32 i = tid + k;\n"}},
@@ -243,6 +244,26 @@ TEST_CASE("a barrier shows what threads wrote as they left its loop and ended") 
   })";
   for (const auto& output : run_on_both_devices(source, "  - {kernel: leave, grid: [1], block: [32]}", {0}, 35))
     CHECK_MESSAGE(output.second[0] == 21, output.first);
+}
+
+TEST_CASE("a barrier waits for warps that go round a striding loop more often") {
+  const char* source = R"(__global__ void stride(unsigned long long* out, const unsigned long long* in, unsigned one) {
+    __shared__ unsigned long long sums[128];
+    if (threadIdx.x >= 96 * one) return;
+    unsigned long long sum = 0;
+    for (int i = threadIdx.x; i < 1000 * one; i += (40 + threadIdx.x / 32 * 100) * one) sum += in[i];
+    sums[threadIdx.x] = sum;
+    __syncwarp();
+    const unsigned odd_threads = __syncthreads_count(threadIdx.x & 1);
+    out[threadIdx.x] = sums[95 - threadIdx.x] + odd_threads;
+  })";
+  std::vector<uint64_t> input(1000), expected(96, 48);
+  std::ranges::generate(input, std::mt19937_64());
+  for (size_t thread = 0; thread < expected.size(); ++thread) {
+    for (size_t i = thread; i < input.size(); i += 40 + thread / 32 * 100) expected[95 - thread] += input[i];
+  }
+  for (const auto& output : run_on_both_devices(source, "  - {kernel: stride, grid: [1], block: [128]}", input, 96))
+    CHECK_MESSAGE(output.second == expected, output.first);
 }
 
 }  // namespace

@@ -25,6 +25,15 @@ ACCY_LANE_INLINE V absolute(V a) {
   return from_bits<V>(bits_of(a) & ~bits_of(-V{}));
 }
 
+// With a constant operand, GCC would make these a comparison and a blend.
+#if defined(__AVX512F__)
+ACCY_LANE_INLINE Vector<f32, 16> smaller(Vector<f32, 16> a, Vector<f32, 16> b) { return _mm512_min_ps(b, a); }
+ACCY_LANE_INLINE Vector<f32, 16> larger(Vector<f32, 16> a, Vector<f32, 16> b) { return _mm512_max_ps(b, a); }
+#elif defined(__AVX2__)
+ACCY_LANE_INLINE Vector<f32, 8> smaller(Vector<f32, 8> a, Vector<f32, 8> b) { return _mm256_min_ps(b, a); }
+ACCY_LANE_INLINE Vector<f32, 8> larger(Vector<f32, 8> a, Vector<f32, 8> b) { return _mm256_max_ps(b, a); }
+#endif
+
 // A number wins over a NaN, and -0 is less than +0.
 template <typename V>
 ACCY_LANE_INLINE V minimum(V a, V b) {
@@ -52,7 +61,7 @@ ACCY_LANE_INLINE V flush(V a) {
 // To [0, 1], with 0 for a NaN.
 template <typename V>
 ACCY_LANE_INLINE V saturate(V a) {
-  return smaller(a > 0 ? a : V{}, splat<V>(1));
+  return smaller(larger(V{}, a), splat<V>(1));
 }
 
 // A GPU approximates these. They are at least as accurate here.
@@ -113,13 +122,20 @@ template <IsVector V>
 template <IsVector V>
 ACCY_LANE_INLINE V multiply_add_down(V a, V b, V c) {
   const V nearest = fused(a, b, c), difference = c - nearest;
-  const bool is_difference_exact = mask_of_part(~less(absolute(difference), absolute(c) * 0.5F)) == 0;
+  constexpr Mask kAllLanes = (Mask{1} << sizeof a / sizeof(f32)) - 1;
+  const bool is_difference_exact = mask_of_part(less(absolute(difference), absolute(c) * 0.5F)) == kAllLanes;
   if (!is_difference_exact) [[unlikely]] {
     return multiply_add_down_by_lane(a, b, c);
   }
-  const auto step = as<s32>(nearest) >> 31 | 1;
+  const auto step = as<s32>(c) >> 31 | 1;  // the result has the sign of c, which is mostly a constant
   return as<f32>(as<s32>(nearest) - (step & as<s32>(fused(a, b, difference)) >> 31));
 }
+
+#ifdef __AVX512F__
+ACCY_LANE_INLINE Vector<f32, 16> multiply_add_down(Vector<f32, 16> a, Vector<f32, 16> b, Vector<f32, 16> c) {
+  return _mm512_fmadd_round_ps(a, b, c, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC);
+}
+#endif
 
 // The volatile copies keep the computation between the two changes of mode.
 template <typename Result>

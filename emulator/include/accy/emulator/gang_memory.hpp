@@ -274,7 +274,7 @@ template <typename Update, bool IsShared, u32 W, typename Address, typename Held
 
 // The usual case: every lane has the same operand, and none reads the old value.
 template <typename Update, bool IsShared, u32 W, typename Address>
-[[gnu::noinline]] void update_all(Address address, Mask active, typename Update::Word b) {
+[[gnu::noinline]] void update_all(const Address& __restrict address, Mask active, typename Update::Word b) {
   const auto update_lane = [&](u32 lane) ACCY_LAMBDA_INLINE {
     update_word<Update, typename Update::Word>(address[lane], IsShared, b, 0);
   };

@@ -88,8 +88,17 @@ struct Turns {
       return;
     }
     own = first;
+    holds_barrier = has_paused;
+    has_paused = false;
+    if (holds_barrier) return;
     votes = counted;
     counted = 0;
+  }
+
+  // Ends a gang's turn before it has come to the next barrier.
+  ACCY_LANE_INLINE void pause(u32 resume) {
+    has_paused = true;
+    pass(resume);
   }
 
   ACCY_LANE_INLINE void vote(Mask lanes) { counted += __builtin_popcount(lanes); }
@@ -97,6 +106,8 @@ struct Turns {
   Saved *first, *end, *own;
   u32 running;
   u32 votes = 0, counted = 0;  // at the last barrier, and at the coming one
+  bool has_paused = false;     // some gang, in this round of turns
+  bool holds_barrier = false;  // the same of the last round, so those at the barrier must stay there
 };
 
 }  // namespace accy::emulator
