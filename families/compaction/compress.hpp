@@ -5,6 +5,9 @@
 
 namespace accy::compaction {
 
+template <typename T>
+inline constexpr size_t kLine = simd::kCacheLine / sizeof(T);
+
 // For each mask of up to 8 lanes, the lanes that it chooses.
 struct CompressTable {
   constexpr CompressTable() {

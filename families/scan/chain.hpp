@@ -131,7 +131,7 @@ S for_each_chunk(const cpu::Context& context, const T* data, u64 extent, Prepare
   context.parallel_for(workers_for(context, extent), [&](u64, u32) {
     const auto take = [&] { return __atomic_fetch_add(&tickets, 1, __ATOMIC_RELAXED); };
     alignas(simd::kCacheLine) Buffered buffer[kSpare + kSize + kSpare];
-    for (u64 mine = take(), next = take(); mine < chunks; mine = next, next = take()) {
+    for (u64 mine = take(), next = take(); mine < chunks;) {
       const auto chunk_at = [&](u64 index) {
         const u64 begin = index * kSize;
         return Chunk<T>{begin, smaller<size_t>(extent - begin, kSize), data + begin,
@@ -146,7 +146,11 @@ S for_each_chunk(const cpu::Context& context, const T* data, u64 extent, Prepare
       for (u64 turn; (turn = chain.await(mine)) < mine;) chain.help(turn, [&] { return fill_buffer(turn); });
       const S before = chain.add(mine, total);
       if (buffered != mine) fill_buffer(mine);
-      finish(chunk_at(mine), buffer + kSpare, before, total);
+      const Chunk<T> chunk = chunk_at(mine);
+      // An atomic operation waits until earlier streaming stores reach memory, so none closely follows `finish`.
+      mine = next;
+      next = take();
+      finish(chunk, buffer + kSpare, before, total);
     }
     hwy::FlushStream();
   });

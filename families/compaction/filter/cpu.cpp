@@ -11,14 +11,17 @@ ACCY_INLINE size_t for_each_vector(T* dst, const T* data, size_t size, T thresho
   constexpr simd::Tag<T> d;
   const size_t ahead = 1024 / static_cast<u32>(size) * size;  // whole segments, to reach only lines that get written
   size_t total = 0;
-  for (size_t at = 0; at < size; at += simd::kLanes<T>) {
-    __builtin_prefetch(data + at + ahead);
+  for (size_t line = 0; line < size; line += kLine<T>) {
+    __builtin_prefetch(data + line + ahead);
     __builtin_prefetch(dst + total + ahead, 1);
-    const auto values = hn::LoadU(d, data + at);
-    const auto chosen = survives<P>(values, hn::Set(d, threshold));
-    const size_t count = hn::CountTrue(d, chosen);
-    store(compress(d, values, chosen), count, dst + total);
-    total += count;
+#pragma GCC unroll 4
+    for (size_t lane = 0; lane < kLine<T>; lane += simd::kLanes<T>) {
+      const auto values = hn::LoadU(d, data + line + lane);
+      const auto chosen = survives<P>(values, hn::Set(d, threshold));
+      const size_t count = hn::CountTrue(d, chosen);
+      store(compress(d, values, chosen), count, dst + total);
+      total += count;
+    }
   }
   return total;
 }
@@ -32,11 +35,9 @@ ACCY_INLINE size_t filter_segment(T* dst, const T* data, size_t size, T threshol
     });
   } else {
     // With no fast masked store, whole vectors are stored, and what the last ones overwrite is put back.
-    size_t total = 0;
-    for (size_t at = 0; at < size; at += simd::kLanes<T>) {
-      total += hn::CountTrue(d, survives<P>(hn::LoadU(d, data + at), hn::Set(d, threshold)));
-    }
-    const size_t saved_at = smaller(total, size - simd::kLanes<T>);
+    u32 total = 0;
+    for (size_t at = 0; at < size; ++at) total += survives<P>(data[at], threshold);
+    const size_t saved_at = smaller<size_t>(total, size - simd::kLanes<T>);
     auto saved = hn::LoadU(d, dst + saved_at);
     for_each_vector<P>(dst, data, size, threshold,
                        [=](simd::Vec<T> survivors, size_t, T* to) { hn::StoreU(survivors, d, to); });

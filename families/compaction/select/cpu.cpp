@@ -19,9 +19,38 @@ ACCY_INLINE hn::Mask<D> test_vector(D d, const Item* tested, Item threshold) {
   }
 }
 
-// Packs the chunk's survivors, or their positions in it, and returns their number. May write `chunk.size` elements.
-template <Predicate P, bool Indices, typename T, typename Packed>
-size_t pack_chunk(const scan::Chunk<T> chunk, const bool* mask, Tested<P, T> threshold, Packed* packed) {
+// For an output that is in this core's cache, and has room for every element.
+struct StoreWhole {
+  ACCY_INLINE static void prefetch(const void* input, const void* /*output*/) { __builtin_prefetch(input, 0, 2); }
+
+  template <typename T>
+  ACCY_INLINE void operator()(simd::Vec<T> survivors, size_t /*count*/, T* to) const {
+    hn::StoreU(survivors, simd::Tag<T>{}, simd::as_lanes(to));
+  }
+};
+
+// For one that is further away, and of which another thread may own the part from `end` on.
+template <typename T>
+struct StoreBefore {
+  ACCY_INLINE static void prefetch(const T* input, const T* output) {
+    __builtin_prefetch(input);
+    __builtin_prefetch(output + 1024 / sizeof(T), 1);
+  }
+
+  ACCY_INLINE void operator()(simd::Vec<T> survivors, size_t count, T* to) const {
+    // Where masked stores are fast, they also reach into fewer lines.
+    if (HWY_MEM_OPS_MIGHT_FAULT && end - to >= simd::kLanes<T>) [[likely]] { return StoreWhole{}(survivors, count, to); }
+    simd::store_first(survivors, simd::Tag<T>{}, simd::as_lanes(to), count);
+  }
+
+  const T* end;
+};
+
+// Packs the chunk's survivors, or their positions in it, and returns their number. Unless the chunk is whole lines, it
+// may write one element more.
+template <Predicate P, bool Indices, typename T, typename Packed, typename Store = StoreWhole>
+size_t pack_chunk(const scan::Chunk<T> chunk, const bool* mask, Tested<P, T> threshold, Packed* packed,
+                  Store store = {}) {
   constexpr simd::Tag<Packed> d;
   constexpr size_t kLanes = simd::kLanes<Packed>;
   constexpr bool kHasMask = P == Predicate::mask;
@@ -29,22 +58,53 @@ size_t pack_chunk(const scan::Chunk<T> chunk, const bool* mask, Tested<P, T> thr
   auto positions = hn::Iota(d, 0);
   size_t count = 0;
   size_t at = 0;
-#pragma GCC unroll 2
-  for (; at + kLanes <= chunk.size; at += kLanes) {
+  while (at + kLine<Packed> <= chunk.size) {
     if (kHasMask) __builtin_prefetch(tested + (chunk.next - chunk.data) + at, 0, 2);
-    if (!kHasMask || !Indices) __builtin_prefetch(chunk.next + at, 0, 2);
-    const auto chosen = test_vector<P>(d, tested + at, threshold);
-    auto items = positions;
-    if constexpr (!Indices) items = hn::LoadU(d, simd::as_lanes(chunk.data + at));
-    hn::StoreU(compress(d, items, chosen), d, simd::as_lanes(packed + count));
-    count += hn::CountTrue(d, chosen);
-    positions = hn::Add(positions, hn::Set(d, kLanes));
+    if (!kHasMask || !Indices) store.prefetch(chunk.next + at, packed + count);
+#pragma GCC unroll 4
+    for (size_t lane = 0; lane < kLine<Packed>; lane += kLanes, at += kLanes) {
+      const auto chosen = test_vector<P>(d, tested + at, threshold);
+      auto items = positions;
+      if constexpr (!Indices) items = hn::LoadU(d, simd::as_lanes(chunk.data + at));
+      const size_t survivors = hn::CountTrue(d, chosen);
+      store(compress(d, items, chosen), survivors, packed + count);
+      count += survivors;
+      positions = hn::Add(positions, hn::Set(d, kLanes));
+    }
   }
   for (; at < chunk.size; ++at) {
     packed[count] = Indices ? static_cast<Packed>(at) : static_cast<Packed>(chunk.data[at]);
     count += survives<P>(tested[at], threshold);
   }
   return count;
+}
+
+// While the input fits the shared cache, reading it twice costs less than copying the survivors does. So each worker
+// counts those of a slice, and then packs them straight into their place.
+template <Predicate P, typename T>
+u64 pack_slices(const cpu::Context& context, T* dst, const T* data, const bool* mask, u64 extent,
+                Tested<P, T> threshold) {
+  constexpr size_t kAhead = 2048 / sizeof(T);
+  const u64 slices = scan::workers_for(context, extent);
+  const u64 size = ceil_div<u64>(extent, slices * kLine<T>) * kLine<T>;
+  u64 starts[scan::kMaxWorkers + 1] = {};
+  context.parallel_for(slices > 1 ? slices : 0, [&](u64 slice, u32) {
+    const Tested<P, T>* tested = tested_array<P>(data, mask) + slice * size;
+    u32 count = 0;
+    for (u64 i = 0, n = smaller(size, extent - slice * size); i < n; ++i) count += survives<P>(tested[i], threshold);
+    starts[slice + 1] = count;
+  });
+  for (u64 slice = 1; slice < slices; ++slice) starts[slice] += starts[slice - 1];
+  starts[slices] = extent;
+  u64 total = 0;
+  context.parallel_for(slices, [&](u64 slice, u32) {
+    const u64 begin = slice * size;
+    const scan::Chunk<T> chunk{begin, smaller(size, extent - begin), data + begin, data + begin + kAhead};
+    const u64 count =
+        pack_chunk<P, false>(chunk, mask, threshold, dst + starts[slice], StoreBefore<T>{dst + starts[slice + 1]});
+    if (slice + 1 == slices) total = starts[slice] + count;
+  });
+  return total;
 }
 
 template <Predicate P, typename T, bool Indices>
@@ -56,9 +116,11 @@ void select(const cpu::Context& context, Selected<Indices, T>* dst, u64* selecte
   using Packed = Conditional<Indices, Position, T>;
   const bool stream = extent * sizeof(Out) >= simd::kStreamFromBytes;
   if constexpr (!Indices) {
-    // A lone thread knows where its survivors go.
-    if (!stream && scan::workers_for(context, extent) == 1) {
-      *selected = pack_chunk<P, false, T>({0, extent, data, data}, mask, threshold, dst);
+    constexpr u64 kCachedBytes = 512 << 10;
+    if (!stream) {
+      *selected = extent * sizeof(T) <= kCachedBytes
+                      ? pack_chunk<P, false, T>({0, extent, data, data}, mask, threshold, dst)
+                      : pack_slices<P>(context, dst, data, mask, extent, threshold);
       return;
     }
   }
