@@ -62,8 +62,8 @@ const Translation* choose(List<Translation> translations, const Grid& grid) {
   return nullptr;
 }
 
-// Translated blocks never wait for each other, so the pool may deal them out. It gives each thread the same neighbouring
-// ones at every launch, whose data may then still be in that thread's cache.
+// Translated blocks never wait for each other, so the pool may deal them out. It gives each thread the same
+// neighbouring ones at every launch, whose data may then still be in that thread's cache.
 void run_translated(Grid& grid, const Translation& translation) {
   constexpr size_t kMargin = 1024;
   constexpr f64 kCyclesWorthAThread = 8000;

@@ -38,7 +38,8 @@ std::size_t highway_compress(double* dst, const double* data, const std::uint8_t
   for (std::size_t i = 0; i < count; i += hn::Lanes(d)) {
     const auto bytes = hn::LoadU(hn::Rebind<std::uint8_t, decltype(d)>(), mask + i);
     const auto flags = hn::PromoteTo(du, hn::PromoteTo(hn::Rebind<std::uint32_t, decltype(d)>(), bytes));
-    kept += hn::CompressBlendedStore(hn::LoadU(d, data + i), hn::RebindMask(d, hn::Ne(flags, hn::Zero(du))), d, dst + kept);
+    kept +=
+        hn::CompressBlendedStore(hn::LoadU(d, data + i), hn::RebindMask(d, hn::Ne(flags, hn::Zero(du))), d, dst + kept);
   }
   return kept;
 }
@@ -117,7 +118,8 @@ void add_rows(Suite& suite) {
                 const std::size_t count = job.data.size();
 #pragma omp parallel for num_threads(threads) if (count > 1 << 16)
                 for (std::size_t begin = 0; begin < count; begin += kSegment) {
-                  dst[count + begin / kSegment] = highway_copy_if(dst + begin, data, begin, begin + kSegment, job.threshold);
+                  dst[count + begin / kSegment] =
+                      highway_copy_if(dst + begin, data, begin, begin + kSegment, job.threshold);
                 }
               }});
   });

@@ -1,3 +1,5 @@
+#include <omp.h>
+
 #include "rows.hpp"
 
 namespace accy::bench {
@@ -35,17 +37,18 @@ void parallel_reduce(const ReduceJob<O, T>& job, std::vector<T>& partials) {
   *job.dst.get() = O == Op::kMin ? std::ranges::min(partials) : std::reduce(partials.begin(), partials.end());
 }
 
-// Without branches short runs are faster, and with them long ones.
+// Without branches short runs are faster, and with them long ones. Takes whole runs, which follow `runs` others, and
+// returns the number of all those.
 template <bool Branches, typename K, typename T>
-void sum_runs(const ByKeyJob<K, T>& job) {
+std::size_t sum_runs(const ByKeyJob<K, T>& job, std::size_t begin, std::size_t end, std::size_t runs) {
+  if (begin == end) return runs;
   const K* keys = job.keys.get();
   const T* values = job.values.get();
   K* unique_keys = job.unique_keys.get();
   T* sums = job.sums.get();
-  const std::size_t last = job.keys.size() - 1;
-  std::size_t runs = 0;
+  const std::size_t last = end - 1;
   T sum = 0;
-  for (std::size_t i = 0; i < last; ++i) {
+  for (std::size_t i = begin; i < last; ++i) {
     sum += values[i];
     const bool continues = keys[i] == keys[i + 1];
     if (Branches && continues) continue;
@@ -56,13 +59,48 @@ void sum_runs(const ByKeyJob<K, T>& job) {
   }
   unique_keys[runs] = keys[last];
   sums[runs] = sum + values[last];
-  *job.runs.get() = runs + 1;
+  return runs + 1;
+}
+
+// Each thread counts the runs of its part, and then sums them.
+template <bool Branches, typename K, typename T>
+void parallel_sum_runs(const ByKeyJob<K, T>& job, std::vector<std::size_t>& counts) {
+  const K* keys = job.keys.get();
+  const std::size_t size = job.keys.size(), parts = counts.size();
+  const auto start_of = [=](std::size_t part) {
+    std::size_t at = size * part / parts;
+    while (at > 0 && at < size && keys[at] == keys[at - 1]) ++at;
+    return at;
+  };
+#pragma omp parallel num_threads(parts)
+  {
+    const std::size_t part = omp_get_thread_num(), begin = start_of(part), end = start_of(part + 1);
+    std::size_t runs = begin < end;
+    for (std::size_t i = begin + 1; i < end; ++i) runs += keys[i] != keys[i - 1];
+    counts[part] = runs;
+#pragma omp barrier
+    sum_runs<Branches>(job, begin, end, std::reduce(counts.begin(), counts.begin() + part));
+  }
+  *job.runs.get() = std::reduce(counts.begin(), counts.end());
+}
+
+template <bool Branches, typename K, typename T>
+void add_loops(Row& row, const ByKeyJob<K, T>& job, std::size_t threads) {
+  const std::string branches = Branches ? "with branches" : "without branches";
+  Peer peer{.name = "a plain loop", .goal = 1.5, .check = job.right, .form = "one thread, " + branches};
+  peer.run = [&job] { *job.runs.get() = sum_runs<Branches>(job, 0, job.keys.size(), 0); };
+  row.peer(peer);
+  if (threads == 1) return;
+  peer.form = "OpenMP, " + branches;
+  peer.run = [&job, counts = std::vector<std::size_t>(threads)]() mutable { parallel_sum_runs<Branches>(job, counts); };
+  row.peer(peer);
 }
 
 }  // namespace
 
 void add_rows(Suite& suite) {
-  add_reduce_rows(suite, [threads = device(suite).cpu_threads]<Op O, typename T>(Row& row, const ReduceJob<O, T>& job) {
+  const std::size_t threads = device(suite).cpu_threads;
+  add_reduce_rows(suite, [threads]<Op O, typename T>(Row& row, const ReduceJob<O, T>& job) {
     const bool is_large = job.data.size() >= kLargeReduction;
     std::vector<T> partials(job.data.size() < kParallelFrom ? 1 : threads);
     row.peer({.name = "OpenMP threads and simd", .goal = 1, .check = job.right, .run = [&job, partials]() mutable {
@@ -71,18 +109,9 @@ void add_rows(Suite& suite) {
     if (is_large) row.roof(Roof::kCopy, 0.85);
   });
 
-  add_by_key_rows(suite, [](Row& row, const auto& job) {
-    const std::string name = "a plain loop (one thread)";
-    row.peer({.name = name,
-              .goal = 1.5,
-              .check = job.right,
-              .run = [&job] { sum_runs<true>(job); },
-              .form = "with branches"});
-    row.peer({.name = name,
-              .goal = 1.5,
-              .check = job.right,
-              .run = [&job] { sum_runs<false>(job); },
-              .form = "without branches"});
+  add_by_key_rows(suite, [threads](Row& row, const auto& job) {
+    add_loops<true>(row, job, threads);
+    add_loops<false>(row, job, threads);
     if (job.keys.size() >= kLargeReduction) row.roof(Roof::kCopy, 0.85);
   });
 }

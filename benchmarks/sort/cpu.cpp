@@ -1,11 +1,13 @@
-// The peers have no parallel form. ACCY_THREADS=1 gives accy one thread too.
+// The peers have no parallel form, so accy gets one thread too, unless ACCY_THREADS asks for more.
 #ifdef ACCY_HAVE_VQSORT
 #include <hwy/contrib/sort/vqsort.h>
 #endif
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "rows.hpp"
+#include "suite.hpp"
 
 namespace accy::bench {
 namespace {
@@ -13,7 +15,7 @@ namespace {
 __extension__ using Wide = unsigned __int128;
 
 #ifdef ACCY_HAVE_VQSORT
-constexpr const char* kPeer = "VQSort (one thread)";
+constexpr const char* kPeer = "VQSort";
 constexpr double kGoal = 1.5;
 
 template <typename Item>
@@ -23,7 +25,7 @@ void sort_items(Item* items, std::size_t count) {
   sorter(reinterpret_cast<Known*>(items), count, hwy::SortAscending());
 }
 #else
-constexpr const char* kPeer = "std::sort (one thread)";
+constexpr const char* kPeer = "std::sort";
 constexpr double kGoal = 0;
 
 template <typename Item>
@@ -46,7 +48,7 @@ auto ascending_bits(K key) {
 // The peer sorts in place. A pair is one integer with the value below the key, which makes the sort stable. Packing and
 // unpacking are not timed.
 template <typename K, bool HasValues>
-void add_peer(Row& row, const SortJob<K, HasValues>& job) {
+void add_peer(Row& row, const SortJob<K, HasValues>& job, const std::string& name) {
   using Item = std::conditional_t<HasValues, std::conditional_t<sizeof(K) == 4, std::uint64_t, Wide>, K>;
   const std::size_t count = job.host_keys.size();
   auto* items = static_cast<Item*>(row.scratch(count * sizeof(Item)));
@@ -63,13 +65,23 @@ void add_peer(Row& row, const SortJob<K, HasValues>& job) {
       std::ranges::transform(values, keys.begin(), [&](std::int32_t i) { return job.host_keys.at(i); });
     return job.is_sorted(keys, values);
   };
-  row.peer({.name = kPeer, .goal = kGoal, .check = right, .run = [=] { sort_items(items, count); }, .prepare = pack});
+  row.peer({.name = name, .goal = kGoal, .check = right, .run = [=] { sort_items(items, count); }, .prepare = pack});
 }
 
 }  // namespace
 
 void add_rows(Suite& suite) {
-  add_sort_rows(suite, [](Row& row, const auto& job) { add_peer(row, job); });
+  static const accy_thread_pool kOneThread{ACCY_HOST_ABI_VERSION, 1, nullptr,
+                                           [](void*, std::uint64_t count, accy_task task, void* closure) {
+                                             for (std::uint64_t index = 0; index < count; ++index)
+                                               task(closure, index, 0);
+                                           }};
+  if (std::getenv("ACCY_THREADS") == nullptr) {
+    const accy_device_options options{.size = sizeof options, .pool = &kOneThread};
+    suite.device = Device("cpu", &options);
+  }
+  const std::string name = kPeer + std::string(device(suite).cpu_threads == 1 ? " (one thread each)" : " (one thread)");
+  add_sort_rows(suite, [&](Row& row, const auto& job) { add_peer(row, job, name); });
 }
 
 }  // namespace accy::bench

@@ -1,9 +1,9 @@
-// Sorts pairs that fit in one core's cache. Two radix passes order them by as many leading bits as it takes to tell
+// Sorts pairs that fit in one core's cache. Radix passes order them by as many leading bits as it takes to tell
 // nearly all apart; the few that tie on those are then mended.
 #pragma once
 
 #include "../scan/lanes.hpp"
-#include "pairs.hpp"
+#include "windows.hpp"
 
 namespace accy::sort {
 
@@ -124,13 +124,23 @@ template <typename P>
     Pass(pairs, count, Digit(range, 0, range.bits)).run(pairs, spare);
     return 0;
   }
+  const u32 high_shift = range.bits - smaller(bit_width(count), kMaxPassWidth);
+  Pass high(pairs, count, Digit(range, high_shift, max_width));
+  // How many share a typical pair's digit, itself among them.
+  const float crowd = high.tie_chance() * static_cast<float>(count);
+  if constexpr (kWindow < P >> 0) {
+    if (2 * crowd <= kWindow<P>) {
+      high.run(pairs, spare);
+      sort_windows(pairs, count, range);
+      return high_shift;
+    }
+  }
   constexpr u32 kExtraBits = 6;
-  const u32 leading_bits = smaller(range.bits, smaller(bit_width(count) + kExtraBits, 2 * max_width));
-  const u32 low_bits = range.bits - leading_bits;
-  Pass middle(pairs, count, Digit(range, low_bits, leading_bits / 2));
-  Pass high(pairs, count, Digit(range, low_bits + leading_bits / 2, max_width));
+  const u32 middle_width = smaller(high_shift, smaller(bit_width(static_cast<u32>(crowd)) + kExtraBits, max_width));
+  const u32 low_bits = high_shift - middle_width;
+  Pass middle(pairs, count, Digit(range, low_bits, middle_width));
   u32 ignored_bits = low_bits;
-  for (float ties = middle.tie_chance() * high.tie_chance() * static_cast<float>(count); ties > 0.125f;) {
+  for (float ties = middle.tie_chance() * crowd; ties > 0.125f;) {
     ignored_bits -= smaller(ignored_bits, max_width);
     if (ignored_bits == 0) break;
     ties *= Pass(pairs, count, Digit(range, ignored_bits, max_width)).tie_chance();

@@ -44,6 +44,27 @@ class Digit {
   u32 mask_;
 };
 
+// A digit for ranks that crowd near 0, as in a power law. It reads a rank as a floating-point number does: where the
+// highest bit is, and some of those that follow.
+template <typename Word>
+class LogarithmicDigit {
+ public:
+  // It takes `width` bits at most, which must be more than 6 and fewer than the range has.
+  ACCY_INLINE LogarithmicDigit(Range<Word> range, u32 width)
+      : range_(range), fraction_bits_(width - bit_width(range.bits - 1)) {}
+
+  ACCY_INLINE u32 operator()(Word key) const {
+    const u64 rank = range_.rank(key);
+    const u32 shift = 63 - __builtin_clzll(rank >> fraction_bits_ | 1);
+    return (shift << fraction_bits_) + static_cast<u32>(rank >> shift);
+  }
+  ACCY_INLINE u32 buckets() const { return (range_.bits - fraction_bits_ + 1) << fraction_bits_; }
+
+ private:
+  Range<Word> range_;
+  u32 fraction_bits_;
+};
+
 // An item is a bare key, or a pair, which has its own key_of().
 ACCY_INLINE u32 key_of(u32 key) { return key; }
 ACCY_INLINE u64 key_of(u64 key) { return key; }
@@ -60,8 +81,8 @@ Span<Word> span_of(const Item* items, size_t count, Range<Word> range) {
   return {least, greatest};
 }
 
-template <typename Item, typename Word>
-ACCY_INLINE void count_digits(u32* counts, const Item* items, size_t count, Digit<Word> digit) {
+template <typename Item, typename AnyDigit>
+ACCY_INLINE void count_digits(u32* counts, const Item* items, size_t count, AnyDigit digit) {
 #pragma GCC unroll 4
   for (size_t i = 0; i < count; ++i) ++counts[digit(key_of(items[i]))];
 }

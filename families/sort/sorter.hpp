@@ -26,8 +26,9 @@ struct Buckets {
 // It serves a sort of up to `count` pairs.
 template <typename Word, typename V>
 struct SorterWorkspace {
-  // A split has more than kSmallSort pairs, so it leaves a bucket that is split again at least 9 bits fewer.
-  static constexpr u32 kMaxDepth = ceil_div(kKeyBits<Word>, 9u);
+  // A split has more than kSmallSort pairs, so it leaves a bucket that is split again at least 9 bits fewer. A
+  // logarithmic one, which only the first can be, may leave more.
+  static constexpr u32 kMaxDepth = 1 + ceil_div(kKeyBits<Word>, 9u);
 
   SorterWorkspace(cpu::Arena& arena, size_t count)
       : splits(arena.take<Buckets>(count > kSmallSort ? kMaxDepth : 0)),
@@ -58,7 +59,12 @@ class Sorter {
     const bool is_last_digit = width == range.bits;
     const u32 target = clamped<size_t>(count / 1024, 4096, bucket_limit_ / 2);
     Buckets& buckets = workspace_.splits[depth];
-    split(pairs, buckets, input, slices, Digit(range, range.bits - width, width), is_last_digit ? 1 : target);
+    const Digit leading(range, range.bits - width, width);
+    if (depth == 0 && !is_last_digit && crowds_near_zero(input.keys, count, leading)) {
+      split(pairs, buckets, input, slices, LogarithmicDigit(range, width), target);
+    } else {
+      split(pairs, buckets, input, slices, leading, is_last_digit ? 1 : target);
+    }
     if (is_last_digit) return write(output, pairs, count);
 
     const u32 grain = ceil_div(buckets.count, 32 * context_.threads());
@@ -117,6 +123,14 @@ class Sorter {
     return range.narrowed(all);
   }
 
+  // Whether a quarter of some evenly spaced keys have the least digit.
+  static bool crowds_near_zero(const Word* keys, size_t count, Digit<Word> digit) {
+    constexpr size_t kSamples = 64;
+    size_t least = 0;
+    for (size_t i = 0; i < kSamples; ++i) least += digit(keys[i * (count / kSamples)]) == 0;
+    return least >= kSamples / 4;
+  }
+
   // Neighbouring digits share a bucket of up to `target` pairs, so that skewed keys give even buckets too. A larger
   // bucket has a single digit.
   void plan(Buckets& buckets, Slices slices, u32 digits, u32 target) const {
@@ -145,7 +159,7 @@ class Sorter {
     close_bucket(first_digit, digits);
   }
 
-  void split(P* pairs, Buckets& buckets, Input<Word, V> input, Slices slices, Digit<Word> digit, u32 target) const {
+  void split(P* pairs, Buckets& buckets, Input<Word, V> input, Slices slices, auto digit, u32 target) const {
     for_each(slices, [=](Tally& mine, size_t begin, size_t end) {
       __builtin_memset(mine.digit_counts, 0, digit.buckets() * sizeof(u32));
       count_digits(mine.digit_counts, input.keys + begin, end - begin, digit);
@@ -156,7 +170,7 @@ class Sorter {
     });
   }
 
-  static void scatter(P* pairs, Input<Word, V> input, size_t begin, size_t end, Digit<Word> digit, const u16* bucket_of,
+  static void scatter(P* pairs, Input<Word, V> input, size_t begin, size_t end, auto digit, const u16* bucket_of,
                       u32* next) {
 #pragma GCC unroll 4
     for (size_t i = begin; i < end; ++i) {

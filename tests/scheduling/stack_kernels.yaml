@@ -6,3 +6,4 @@ instances:
   - {family: spatial.grid_build}
   - {family: spatial.grid_neighbor_count, offsets_dtype: i32}
   - {family: spatial.neighbor_count}
+  - {family: spatial.neighbor_list, dtype: f64, periodic: true}

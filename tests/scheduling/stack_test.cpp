@@ -91,5 +91,16 @@ TEST_CASE("the grids fit a small stack") {
   check_fits("spatial.neighbor_count", "", Span(neighbors), Span(x), Span(y), kCount, kRadius);
 }
 
+TEST_CASE("a neighbour list fits a small stack") {
+  constexpr std::uint32_t kCount = 2000;
+  constexpr std::uint64_t kCapacity = 400000;
+  const auto positions = data::Random(4).values<double>(3 * kCount, 0, 1);
+  const std::vector<double> box = {1, 0, 0, 0, 1, 0, 0, 0, 1};
+  std::vector<std::int64_t> offsets(kCount + 1);
+  std::vector<std::int32_t> neighbors(kCapacity), shifts(3 * kCapacity);
+  check_fits("spatial.neighbor_list", "dtype=f64,periodic=true", Span(offsets), Span(neighbors), Span(shifts),
+             Span(positions), Span(box), kCount, kCapacity, 0.28, 7u);
+}
+
 }  // namespace
 }  // namespace accy

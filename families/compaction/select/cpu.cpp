@@ -39,7 +39,9 @@ struct StoreBefore {
 
   ACCY_INLINE void operator()(simd::Vec<T> survivors, size_t count, T* to) const {
     // Where masked stores are fast, they also reach into fewer lines.
-    if (HWY_MEM_OPS_MIGHT_FAULT && end - to >= simd::kLanes<T>) [[likely]] { return StoreWhole{}(survivors, count, to); }
+    if (HWY_MEM_OPS_MIGHT_FAULT && end - to >= simd::kLanes<T>) [[likely]] {
+      return StoreWhole{}(survivors, count, to);
+    }
     simd::store_first(survivors, simd::Tag<T>{}, simd::as_lanes(to), count);
   }
 

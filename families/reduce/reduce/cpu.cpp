@@ -7,7 +7,8 @@
 namespace accy::reduce {
 
 // Sets `Lanes` sums from `count` floats, a multiple of that. The product of two floats is exact as a double, so a fused
-// operation gives the bits that a plain addition does. It runs on other units than the conversions, which bound the loop.
+// operation gives the bits that a plain addition does. It runs on other units than the conversions, which bound the
+// loop.
 template <Op O, u64 Lanes>
 ACCY_INLINE void sum_floats(double* lanes, const float* data, const float* other, u64 count) {
   constexpr simd::Tag<double> d;

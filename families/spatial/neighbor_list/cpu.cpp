@@ -100,6 +100,7 @@ template <typename T, u32 Dims, bool Periodic>
 void write_neighbors(const Lists lists, TagFormat<Dims> format, const GroupSearch<T, Dims, Periodic>& search, Run slots,
                      Tape tape) {
   constexpr u32 kLookAhead = 8;
+  constexpr u32 kPackedHits = 1024;
   const auto& points = search.points;
   struct {
     u64 next, end;
@@ -114,27 +115,29 @@ void write_neighbors(const Lists lists, TagFormat<Dims> format, const GroupSearc
     batch.gather(&candidates, Point<i32*, 1>{points.tags});
     const ListWriter<Dims, Periodic> writer(lists, format, search.space.shift_in_rows(image));
 
-    // All are packed before any is written, since a vector that was just stored in pieces is slow to load.
-    i32 chosen[kLargestGroup * Batch::kSize + kMaskBits];
-    struct {
-      u32 slot, first, size;
-    } parts[kLargestGroup];
-    u32 part_count = 0;
-    for (u32 slot = group.begin, first = 0; slot < group.end; ++slot, hits += batch.words()) {
-      for (; fetched < smaller(slot + kLookAhead, slots.end); ++fetched) {
-        writer.prefetch(entries[fetched - slots.begin].next, entries[fetched - slots.begin].end);
+    // Several points' hits are packed before any are written, since a vector that was stored in pieces is slow to load.
+    for (u32 slot = group.begin; slot < group.end;) {
+      i32 chosen[kPackedHits + Batch::kSize + kMaskBits];
+      struct {
+        u32 slot, first, size;
+      } parts[kLargestGroup];
+      u32 part_count = 0;
+      for (u32 first = 0; slot < group.end && first < kPackedHits; ++slot, hits += batch.words()) {
+        for (; fetched < smaller(slot + kLookAhead, slots.end); ++fetched) {
+          writer.prefetch(entries[fetched - slots.begin].next, entries[fetched - slots.begin].end);
+        }
+        const auto [next, end] = entries[slot - slots.begin];
+        const u32 size = smaller<u64>(batch.select(chosen + first, candidates, hits), end - next);
+        parts[part_count] = {slot, first, size};
+        part_count += size > 0;
+        first += size;
       }
-      const auto [next, end] = entries[slot - slots.begin];
-      const u32 size = smaller<u64>(batch.select(chosen + first, candidates, hits), end - next);
-      parts[part_count] = {slot, first, size};
-      part_count += size > 0;
-      first += size;
-    }
-    for (u32 i = 0; i < part_count; ++i) {
-      const auto [slot, first, size] = parts[i];
-      u64& next = entries[slot - slots.begin].next;
-      writer.write(next, points.tags[slot], chosen + first, size);
-      next += size;
+      for (u32 i = 0; i < part_count; ++i) {
+        const auto [owner, first, size] = parts[i];
+        u64& next = entries[owner - slots.begin].next;
+        writer.write(next, points.tags[owner], chosen + first, size);
+        next += size;
+      }
     }
   });
 }

@@ -107,6 +107,19 @@ TEST_CASE("select: look-back through three levels") {
   check_select(Kernel::every(kFamily, "threads=32").front(), data, 0);
 }
 
+// A CPU's threads then write side by side.
+TEST_CASE("select: an input that fits the shared cache, from no survivor to all") {
+  if (on_emulator()) return;
+  Random random = seeded();
+  for (const double share : {0.0, 0.00002, 0.5, 1.0}) {
+    const auto data = sparse_values<float>(random, 600011, share);
+    for (const Kernel& kernel : Kernel::every(kFamily, "predicate=nonzero,dtype=f32"))
+      check_select(kernel.shifted(random.integer(0, 17)), data, 0.0f);
+    check_select(Kernel::every(kFamily, "predicate=mask,dtype=f64").front(),
+                 sparse_values<double>(random, 400009, share), 0.0);
+  }
+}
+
 TEST_CASE("select: an input beyond the caches") {
   Random random = seeded();
   const auto data = sparse_values<float>(random, on_emulator() ? 300007 : (1 << 22) + 77, 0.5);
