@@ -2,6 +2,7 @@
 // runs without lanes. Arithmetic ignores the masks: only memory accesses and the phis of such blocks heed them.
 //
 // At a barrier a gang notes where it will resume, and the next gang runs. By its next turn, all have arrived.
+// In a striding loop a gang also pauses for the others every few rounds, and a barrier then waits for it.
 #include "vectorize/emit.hpp"
 
 #include <algorithm>
@@ -44,26 +45,29 @@ class Emitter {
   }
 
   std::set<std::string> live_across_barriers() const {
-    Lists reads, writes;
-    for (const Node& node : nodes_) {
-      reads.emplace_back(node.reads.begin(), node.reads.end());
-      writes.emplace_back(node.writes.begin(), node.writes.end());
-    }
-    const Lists live = live_variables(predecessors(), reads, writes, code_.variables.size());
+    const Lists live = live_by_node();
     std::set<std::string> names;
-    for (size_t node = ssa_.function.blocks.size(); node < nodes_.size(); ++node) {
-      for (const uint32_t variable : live[node]) names.insert(code_.variables[variable].name);
+    for (const Node& node : nodes_) {
+      if (node.ending != Node::Barrier) continue;
+      for (const uint32_t variable : live[node.next()]) names.insert(code_.variables[variable].name);
     }
     return names;
   }
 
   std::string text(double cycles_per_thread) const {
     const Geometry& geometry = ssa_.geometry;
+    const Lists live = live_by_node();
+    std::set<std::string> kept = saved_;
     std::string fields, locals, body;
-    for (const auto& [name, type] : code_.variables)
-      (saved_.contains(name) ? fields : locals) += concat(type, ' ', name, ";\n");
     for (uint32_t node = 0; node < nodes_.size(); ++node) {
-      body += concat("node_", node, ":\n", nodes_[node].text, nodes_[node].yield ? yield_from(node) : "");
+      body += concat("node_", node, ":\n", nodes_[node].text);
+      if (nodes_[node].ending == Node::Barrier)
+        body += concat("turns.pass(", nodes_[node].next(), ");\n", next_turn_after(node));
+      if (nodes_[node].ending == Node::Pause) body += pause(node, live[nodes_[node].next()], kept);
+    }
+    for (const auto& [name, type] : code_.variables) {
+      if (kept.contains(name)) fields += concat(type, ' ', name, ";\n");
+      if (!saved_.contains(name)) locals += concat(type, ' ', name, ";\n");
     }
     if (!line_directives_.empty()) body = with_directives_repeated(body);
     const auto size = [&](int axis) {
@@ -79,25 +83,29 @@ class Emitter {
         ", size_y = ", size(1), ", threads = size_x * size_y * ", size(2), ";\n", code_.per_launch, "for (Sweep<",
         goes_by_rows(), "> sweep(*worker.call, first_block, end_block); sweep.block < end_block; sweep.advance()) {\n",
         code_.per_block, "Counter thread_index = sweep.row;\nu32 next_thread = sweep.first_thread;\n", locals);
-    text += has_barriers()
+    text += takes_turns()
                 ? concat("Turns<Saved> turns(worker.saved, (threads + W - 1) / W);\nSaved*& own = turns.own;\n", body,
                          dispatch())
                 : concat("do {\n", body, "gang_ended:;\n} while (next_thread < ",
                          goes_by_rows() ? "sweep.first_thread + size_x" : "threads", ");\n");
     return concat(text, "}\nreturn true;\n}\nconstexpr Translation translation{{", geometry.block[0], ", ",
                   geometry.block[1], ", ", geometry.block[2], "}, ", geometry.has_whole_rows ? geometry.lanes : 1, ", ",
-                  has_barriers() ? "sizeof(Saved) * (1024 / W)" : "0", ", ", float_text(cycles_per_thread),
-                  ", run};\n");
+                  takes_turns() ? "sizeof(Saved) * (1024 / W)" : "0", ", ", float_text(cycles_per_thread), ", run};\n");
   }
 
  private:
-  // A basic block up to its first barrier, which has the block's index, or the code after a barrier.
+  // A basic block up to the first place where the gang's turn may end, which has the block's index, or the code after
+  // such a place.
   struct Node : Stretch {
+    enum Ending { Jump, Barrier, Pause };
+    uint32_t next() const { return *successors.begin(); }
+
     std::set<uint32_t> successors;
-    const char* yield = nullptr;  // the function of Turns that it ends with
+    Ending ending = Jump;
+    bool follows_pause = false;
   };
 
-  bool has_barriers() const { return nodes_.size() > ssa_.function.blocks.size(); }
+  bool takes_turns() const { return nodes_.size() > ssa_.function.blocks.size(); }
   // The rows of a block must then share nothing.
   bool goes_by_rows() const {
     const auto shares = [](const Instruction& it) {
@@ -122,6 +130,15 @@ class Emitter {
       for (const uint32_t next : nodes_[node].successors) lists[next].push_back(node);
     }
     return lists;
+  }
+
+  Lists live_by_node() const {
+    Lists reads, writes;
+    for (const Node& node : nodes_) {
+      reads.emplace_back(node.reads.begin(), node.reads.end());
+      writes.emplace_back(node.writes.begin(), node.writes.end());
+    }
+    return live_variables(predecessors(), reads, writes, code_.variables.size());
   }
 
   // Lanes that wait at such a block while the rest of their gang passes a barrier would come too late.
@@ -163,7 +180,7 @@ class Emitter {
     node_ = index;
     code_.stretch = &nodes_[node_];
     if (index == 0) start_gang();
-    if (pauses_.contains(index)) end_turn("pause");
+    if (pauses_.contains(index)) end_node(Node::Pause);
     if (!shapes_.parked[index].empty()) set("active", "Mask", waiting_at(index));
     for (const Phi& phi : ssa_.phis[index]) code_.take_phi(phi.result);
     for (const Instruction& it : block.code) {
@@ -228,16 +245,17 @@ class Emitter {
         add("if (", waiting_at(other), ") ", code_.fail("fail_divergence", it, active(block)));
     }
     if (it.detail != 0) add("turns.vote(", code_.mask(it.operands[2]), " & ", active(block), ");\n");
-    end_turn("pass");
+    end_node(Node::Barrier);
     if (!pauses_.empty()) add("if (turns.holds_barrier) {\nturns.pass(", node_, ");\ngoto resume;\n}\n");
     if (it.detail != 0) code_.define(it.results[0], "turns.votes");
   }
 
-  void end_turn(const char* yield) {
-    nodes_[node_].yield = yield;
+  void end_node(Node::Ending ending) {
+    nodes_[node_].ending = ending;
     nodes_[node_].successors = {static_cast<uint32_t>(nodes_.size())};
     node_ = nodes_.size();
     code_.stretch = &nodes_.emplace_back();
+    nodes_[node_].follows_pause = ending == Node::Pause;
   }
 
   void add_route(BlockIndex from, const Route& route) {
@@ -273,17 +291,36 @@ class Emitter {
     }
   }
 
+  // Most rounds do not pause, so the loop's values stay local, and are copied. Their names are added to `kept`.
+  std::string pause(uint32_t last, const std::vector<uint32_t>& live, std::set<std::string>& kept) const {
+    const uint32_t next = nodes_[last].next();
+    std::string save, restore;
+    for (const uint32_t variable : live) {
+      const std::string& name = code_.variables[variable].name;
+      if (saved_.contains(name)) continue;
+      kept.insert(name);
+      save += concat("own->", name, " = ", name, ";\n");
+      restore += concat(name, " = own->", name, ";\n");
+    }
+    return concat("if (turns.has_rounds_left()) goto node_", next, ";\n", save, "turns.pause(", next, ");\n",
+                  next_turn_after(last), resume_label(next), ":\n", restore, "goto node_", next, ";\n");
+  }
+
+  std::string resume_label(uint32_t node) const {
+    return concat(nodes_[node].follows_pause ? "restore_" : "node_", node);
+  }
+
   // The next gang most likely resumes where this one did, so those places are tested first.
-  std::string yield_from(uint32_t last) const {
+  std::string next_turn_after(uint32_t last) const {
     const Lists earlier = predecessors();
-    std::string text = concat("turns.", nodes_[last].yield, '(', *nodes_[last].successors.begin(), ");\n");
+    std::string text;
     std::set<uint32_t> seen;
     for (std::vector<uint32_t> pending{last}; !pending.empty();) {
       const uint32_t node = pending.back();
       pending.pop_back();
       if (!seen.insert(node).second) continue;
       if (node == 0 || node >= ssa_.function.blocks.size()) {
-        text += concat("if (own->resume == ", node, ") goto node_", node, ";\n");
+        text += concat("if (own->resume == ", node, ") goto ", resume_label(node), ";\n");
       } else {
         std::ranges::copy(earlier[node], std::back_inserter(pending));
       }
@@ -296,7 +333,7 @@ class Emitter {
         "gang_ended:\nif (--turns.running == 0) continue;\nturns.pass(kEnded);\nresume:\nswitch (own->resume) {\ncase "
         "0: goto node_0;\n";
     for (size_t node = ssa_.function.blocks.size(); node < nodes_.size(); ++node)
-      text += concat("case ", node, ": goto node_", node, ";\n");
+      text += concat("case ", node, ": goto ", resume_label(node), ";\n");
     return text + "default: turns.pass(kEnded); goto resume;\n}\n";
   }
 

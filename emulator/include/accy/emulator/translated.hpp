@@ -74,6 +74,9 @@ class Sweep {
 
 inline constexpr u32 kEnded = ~0U;
 
+// Each round of a striding loop is one more stream for the processor to follow, and fewer pay more for the turns.
+inline constexpr u32 kRoundsPerTurn = 4;
+
 // The gangs of a block, which take turns from one barrier to the next. Saved::resume says where each goes on.
 template <typename Saved>
 struct Turns {
@@ -95,9 +98,13 @@ struct Turns {
     counted = 0;
   }
 
+  // Counts a round of a striding loop.
+  ACCY_LANE_INLINE bool has_rounds_left() { return --rounds_left != 0; }
+
   // Ends a gang's turn before it has come to the next barrier.
   ACCY_LANE_INLINE void pause(u32 resume) {
     has_paused = true;
+    rounds_left = kRoundsPerTurn;
     pass(resume);
   }
 
@@ -106,6 +113,7 @@ struct Turns {
   Saved *first, *end, *own;
   u32 running;
   u32 votes = 0, counted = 0;  // at the last barrier, and at the coming one
+  u32 rounds_left = kRoundsPerTurn;
   bool has_paused = false;     // some gang, in this round of turns
   bool holds_barrier = false;  // the same of the last round, so those at the barrier must stay there
 };
