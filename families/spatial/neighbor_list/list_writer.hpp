@@ -85,10 +85,11 @@ class ListWriter {
         store(shifts, shifts_ + (entry + first) * Dims + part * kLanes, words - smaller<size_t>(part * kLanes, words));
       }
     };
+    const auto store_whole = [](Words words, i32* to, size_t) { hn::StoreU(words, d, reinterpret_cast<u32*>(to)); };
     size_t first = 0;
-    for (; first + kLanes < size; first += kLanes) {
-      write_vector(first, [](Words words, i32* to, size_t) { hn::StoreU(words, d, reinterpret_cast<u32*>(to)); });
-    }
+    for (; first + kLanes < size; first += kLanes) write_vector(first, store_whole);
+    // With no fast masked store, the last vector overlaps the one before it.
+    if (HWY_MEM_OPS_MIGHT_FAULT && size >= kLanes) return write_vector(size - kLanes, store_whole);
     write_vector(first, [](Words words, i32* to, size_t left) {
       simd::store_first(words, d, reinterpret_cast<u32*>(to), left);
     });
