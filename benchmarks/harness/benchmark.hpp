@@ -143,6 +143,11 @@ class Row {
   // Resolves in the category's bundle. Name every parameter that is not tunable and that sweep.yaml varies.
   void accy(const std::string& family, const std::string& parameters, const std::vector<Argument>& arguments,
             Check check);
+  // Another of the bundle's kernels, as a peer's `run`.
+  std::function<void()> launcher(const std::string& family, const std::string& parameters,
+                                 const std::vector<Argument>& arguments);
+  // Runs one now, on each copy of the buffers, to make an input on the device.
+  void prepare(const std::string& family, const std::string& parameters, const std::vector<Argument>& arguments);
   // A peer that throws or gives a wrong result is left out of the row, with a note.
   void peer(Peer peer);
   // The same, for one whose set-up can fail too. `set_up` returns its `run`, or none if it cannot do this job.

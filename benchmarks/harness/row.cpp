@@ -209,12 +209,22 @@ const Storage& Row::store(const void* values, std::size_t bytes, bool written) {
   return storage;
 }
 
+std::function<void()> Row::launcher(const std::string& family, const std::string& parameters,
+                                    const std::vector<Argument>& arguments) {
+  return state_->bound(Kernel(state_->suite.bundle, state_->suite.device, family, parameters), arguments);
+}
+
+void Row::prepare(const std::string& family, const std::string& parameters, const std::vector<Argument>& arguments) {
+  const std::function<void()> run = launcher(family, parameters, arguments);
+  for (state_->turn = 0; state_->turn < state_->copies; ++state_->turn) run();
+  state_->turn = 0;
+  backend::settle();
+}
+
 void Row::accy(const std::string& family, const std::string& parameters, const std::vector<Argument>& arguments,
                Check check) {
   const Suite& suite = state_->suite;
-  state_->accy = {.name = "accy",
-                  .check = std::move(check),
-                  .run = state_->bound(Kernel(suite.bundle, suite.device, family, parameters), arguments)};
+  state_->accy = {.name = "accy", .check = std::move(check), .run = launcher(family, parameters, arguments)};
   if (!suite.candidates) return;
   for (const Entry entry : matching_entries(suite.candidates, family, parameters)) {
     try {

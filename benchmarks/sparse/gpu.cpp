@@ -138,7 +138,7 @@ void add_peers(const Job<T, Index>& job) {
   } else if (job.sparse.format == Format::kCoo) {
     add_cusparse(job, job.sparse, spmv_goal, {CUSPARSE_SPMV_COO_ALG1, CUSPARSE_SPMV_COO_ALG2});
   } else {
-    add_cusparse(job, job.sparse, spmv_goal, {CUSPARSE_SPMV_CSR_ALG1, CUSPARSE_SPMV_CSR_ALG2});
+    add_cusparse(job, job.sparse, job.is_planned ? 1.5 : spmv_goal, {CUSPARSE_SPMV_CSR_ALG1, CUSPARSE_SPMV_CSR_ALG2});
   }
   job.row.roof(is_small ? Roof::kLaunch : Roof::kCopy, is_padded && !is_small ? 0.9 : 0);
 }

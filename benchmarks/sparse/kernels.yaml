@@ -9,3 +9,5 @@ instances:
   - {family: sparse.spmv_coo, index_dtype: i64, dtype: bf16}
   - {family: sparse.spmm_csr, index_dtype: i64, dtype: bf16}
   - {family: sparse.coo_to_csr}
+  - {family: sparse.csr_plan, dtype: [f32, f64]}
+  - {family: sparse.spmv_plan, dtype: [f32, f64]}

@@ -3,6 +3,7 @@
 
 #include "conversion.hpp"
 #include "inputs.hpp"
+#include "plans.hpp"
 
 namespace accy::bench {
 
@@ -17,6 +18,7 @@ struct Job {
   Scale scale;
   SparseBuffers<T, Index> sparse;
   DenseBuffers<T> dense;
+  bool is_planned = false;
 };
 
 // cpu.cpp and gpu.cpp each define it.
@@ -40,6 +42,14 @@ class MatrixRows {
   template <typename... Types>
   MatrixRows& add_i64(Format format, std::uint32_t columns = 1) {
     (add_row<Types, std::int64_t>(format, columns), ...);
+    return *this;
+  }
+
+  // The rows of spmv_plan and of csr_plan.
+  template <typename... Types>
+  MatrixRows& add_planned() {
+    (add_planned_row<Types>(), ...);
+    (add_planning_row<Types>(), ...);
     return *this;
   }
 
@@ -93,6 +103,37 @@ class MatrixRows {
     row.measure();
   }
 
+  template <typename T>
+  void add_planned_row() {
+    const std::string job_name = "spmv_plan " + dtype_name<T>();
+    if (!Row(suite_, job_name, name_)) return;
+    const Matrix& matrix = problem().matrix;
+    // A plan may need no index at all.
+    Row row(suite_, job_name, name_, sizeof(T) * (std::uint64_t{matrix.nnz()} + matrix.rows + matrix.columns));
+    if (!row) return;
+    const PlanBuffers<T> buffers(row, *problem_);
+    buffers.plan_each_copy();
+    row.accy("sparse.spmv_plan", buffers.parameters(), buffers.product_arguments(), buffers.dense.check());
+    row.peer({.name = "spmv_csr", .goal = 1.3, .check = buffers.dense.check(), .run = buffers.unplanned_product(), .is_roof = true});
+    add_peers(Job<T, std::int32_t>{suite_, row, matrix, scale_, buffers.sparse, buffers.dense, true});
+    row.measure();
+  }
+
+  // Planning should cost less than 50 products.
+  template <typename T>
+  void add_planning_row() {
+    Row row(suite_, "csr_plan " + dtype_name<T>(), name_);
+    if (!row) return;
+    const PlanBuffers<T> buffers(row, problem());
+    const auto product = buffers.planned_product();
+    row.accy("sparse.csr_plan", buffers.parameters(), buffers.planning_arguments(), [&] {
+      product();
+      return buffers.dense.check()();
+    });
+    row.peer({.name = "one product", .goal = 0.02, .run = product, .is_roof = true});
+    row.measure();
+  }
+
   Suite& suite_;
   std::string name_;
   Scale scale_;
@@ -113,9 +154,10 @@ inline void add_sparse_rows(Suite& suite) {
   };
 
   // The quick rows come first, so that a time limit leaves some of every kind.
-  stencil(32, Scale::kSmall).add<float>(kCsr).add<float>(kCoo).add<float>(kSell).add_conversion(kShuffled);
+  stencil(32, Scale::kSmall).add<float>(kCsr).add_planned<float>().add<float>(kCoo).add<float>(kSell).add_conversion(kShuffled);
   stencil(459, Scale::kSmall)
       .add<float, double>(kCsr)
+      .add_planned<float, double>()
       .add<float>(kCoo)
       .add<float, double>(kEll)
       .add<float, f16>(kSell)
@@ -128,6 +170,7 @@ inline void add_sparse_rows(Suite& suite) {
       .add_conversion(kShuffled);
   power_law(80021, Scale::kSmall)
       .add<float, double>(kCsr)
+      .add_planned<float, double>()
       .add<float>(kSell)
       .add<float>(kCsr, 7)
       .add<float>(kCsr, 128)
@@ -136,14 +179,16 @@ inline void add_sparse_rows(Suite& suite) {
       .add_conversion(kShuffled);
   MatrixRows(suite, "one row of 2^20", Scale::kSmall, [] { return giant_row_matrix(1 << 20); })
       .add<float>(kCsr)
+      .add_planned<float>()
       .add<float>(kCoo)
       .add<float>(kCsr, 16);
   MatrixRows(suite, "2^22 empty rows", Scale::kSmall, [] {
     return with_empty_rows(stencil_matrix(200), 1 << 22);
-  }).add<float>(kCsr);
+  }).add<float>(kCsr).add_planned<float>();
 
   stencil(on_gpu ? 3664 : 2048, Scale::kLarge)
       .add<float, double, f16>(kCsr)
+      .add_planned<float, double>()
       .add<float, double, f16>(kCoo)
       .add_i64<float, bf16>(kCsr)
       .add_i64<bf16>(kCoo)
@@ -151,6 +196,7 @@ inline void add_sparse_rows(Suite& suite) {
       .add<float, double>(kSell);
   power_law(on_gpu ? 1 << 22 : 1 << 20, Scale::kLargeSkewed)
       .add<float, double, f16>(kCsr)
+      .add_planned<float, double>()
       .add<float>(kCoo)
       .add_i64<float, bf16>(kCsr)
       .add_conversion(kShuffled);
@@ -160,6 +206,7 @@ inline void add_sparse_rows(Suite& suite) {
   for (const DataFile& file : data_files("matrices")) {
     MatrixRows(suite, file.name, Scale::kSmall, [&] { return read_matrix_market(file.path); })
         .add<float, double>(kCsr)
+        .add_planned<float, double>()
         .add<float>(kCoo)
         .add<float>(kSell)
         .add<float>(kCsr, 16)

@@ -94,7 +94,18 @@ std::vector<std::int64_t> as_i64(const Indices& indices, uint32_t low_bits) {
   return wide;
 }
 
+Numbers launch_planned(const SparseKernel& sparse, const Product& product, unsigned shifted) {
+  const std::vector<std::uint8_t> plan = plan_for(sparse, product, shifted);
+  const Numbers x(sparse.kernel, product.x);
+  Numbers y = initial_y(sparse, product);
+  // A plan may move to any multiple of 16 bytes.
+  sparse.kernel(y.output().shifted(shifted & 1), in(plan).shifted(shifted & 16), x.input().shifted(shifted >> 4 & 1),
+                product.rows, uint32_t(product.cols.size()), x_extent_of(product));
+  return y;
+}
+
 Numbers launch(const SparseKernel& sparse, const Product& product, unsigned shifted) {
+  if (sparse.planner) return launch_planned(sparse, product, shifted);
   const Numbers values(sparse.kernel, product.values);
   const Numbers x(sparse.kernel, product.x);
   Numbers y = initial_y(sparse, product);
@@ -135,6 +146,21 @@ std::vector<SparseKernel> kernels_of(std::initializer_list<Format> formats, cons
     for (const Kernel& kernel : Kernel::every(kFamilies[static_cast<int>(format)], parameters)) {
       kernels.push_back({format, kernel});
     }
+    if (format != Format::kCsr) continue;
+    for (const SparseKernel& planned : planned_kernels()) {
+      const std::string dtype = "dtype=" + planned.kernel.parameter("dtype");
+      if (parameters.find("dtype=") == std::string::npos || parameters.find(dtype) != std::string::npos) {
+        kernels.push_back(planned);
+      }
+    }
+  }
+  return kernels;
+}
+
+std::vector<SparseKernel> planned_kernels() {
+  std::vector<SparseKernel> kernels;
+  for (const Kernel& kernel : Kernel::every("sparse.spmv_plan")) {
+    kernels.push_back({Format::kCsr, kernel, Kernel::family("sparse.csr_plan", "dtype=" + kernel.parameter("dtype"))});
   }
   return kernels;
 }
@@ -174,6 +200,17 @@ bool is_practical(const SparseKernel& sparse, const Matrix& matrix) {
   if (sparse.format == Format::kSell) return sparse.slice_size() * longest < most_slots;
   if (sparse.format == Format::kCoo && sparse.has_structure("row_thread")) return on_cpu() || rows * matrix.nnz() < 3e7;
   return true;
+}
+
+std::vector<std::uint8_t> plan_for(const SparseKernel& sparse, const Product& product, unsigned shifted) {
+  const uint32_t nnz = product.cols.size();
+  const std::size_t value_bytes = sparse.kernel.parameter("dtype") == "f64" ? 8 : 4;
+  std::vector<std::uint8_t> plan((value_bytes + 8) * (nnz + product.rows) + 4096);
+  const Numbers values(sparse.kernel, product.values);
+  sparse.planner.value()(out(plan), in(product.structure).shifted(shifted >> 1 & 1),
+                         in(product.cols).shifted(shifted >> 2 & 1), values.input().shifted(shifted >> 3 & 1),
+                         product.rows, nnz, x_extent_of(product));
+  return plan;
 }
 
 Doubles run(const SparseKernel& sparse, const Product& product, unsigned shifted) {

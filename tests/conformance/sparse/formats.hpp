@@ -1,6 +1,8 @@
 // Each format as raw arrays, which may be malformed, with a launch and a plain serial reference.
 #pragma once
 
+#include <optional>
+
 #include "numbers.hpp"
 
 namespace accy::conformance {
@@ -22,14 +24,17 @@ enum class Format { kCsr, kCoo, kEll, kSell, kSpmm };
 struct SparseKernel {
   Format format;
   Kernel kernel;
+  // csr_plan, if the kernel is spmv_plan. The two stand in for spmv_csr's `auto`, and must pass all its tests.
+  std::optional<Kernel> planner = {};
 
-  SparseKernel shifted(std::size_t elements) const { return {format, kernel.shifted(elements)}; }
   bool is_padded() const { return format == Format::kEll || format == Format::kSell; }
-  bool has_structure(const char* structure) const { return kernel.parameter("structure") == structure; }
+  bool has_structure(const char* structure) const { return (planner ? "auto" : kernel.parameter("structure")) == structure; }
   std::uint32_t slice_size() const { return std::stoul(kernel.parameter("slice_size")); }
 };
 
 std::vector<SparseKernel> kernels_of(std::initializer_list<Format> formats, const std::string& parameters = "");
+// Of spmv_plan, in each dtype.
+std::vector<SparseKernel> planned_kernels();
 // Of every format. On the CPU, only one of those that run the same code.
 std::vector<SparseKernel> all_kernels(const std::string& parameters = "");
 
@@ -38,6 +43,8 @@ Product product_for(const SparseKernel& sparse, const Matrix& matrix, const Doub
 
 // False where the matrix would take the kernel too long: by its padding, or because the kernel is quadratic.
 bool is_practical(const SparseKernel& sparse, const Matrix& matrix);
+
+std::vector<std::uint8_t> plan_for(const SparseKernel& sparse, const Product& product, unsigned shifted = 0);
 
 // Bit i of `shifted` moves the ith buffer one element off its alignment. Every NaN comes back as NAN.
 Doubles run(const SparseKernel& sparse, const Product& product, unsigned shifted = 0);

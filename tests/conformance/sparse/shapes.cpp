@@ -134,7 +134,7 @@ TEST_CASE("each buffer may lie off its alignment") {
   for (const SparseKernel& sparse : all_kernels()) {
     const uint32_t columns = sparse.format == Format::kSpmm ? 8 : 1;
     const Product product = product_for(sparse, matrix, whole_numbers(90 * columns, random), columns);
-    check_product(sparse.shifted(1), product);
+    check_product(sparse, product, ~0u);
     if (!sparse.has_structure("auto")) continue;
     for (unsigned buffer = 0; buffer < 5; ++buffer) check_product(sparse, product, 1 << buffer);
   }

@@ -1,0 +1,96 @@
+// What is particular to plans. They also run all the tests of spmv_csr.
+#include <algorithm>
+#include <cmath>
+
+#include "formats.hpp"
+
+namespace accy::conformance {
+namespace {
+
+using std::int32_t;
+using std::uint32_t;
+
+// The row has an entry in column `row + offset`, by chance, for each offset.
+Matrix banded_matrix(int32_t rows, const Indices& offsets, double fill, Random& random) {
+  std::vector<MatrixEntry> entries;
+  for (int32_t row = 0; row < rows; ++row) {
+    for (const int32_t offset : offsets) {
+      if (row + offset >= 0 && row + offset < rows && random.chance(fill)) entries.push_back({row, row + offset});
+    }
+  }
+  Matrix matrix = matrix_of(rows, rows, entries);
+  matrix.values = whole_numbers(matrix.nnz(), random);
+  return matrix;
+}
+
+// With NaN and infinities in x, which must reach only the rows that read them, and stored zeros, which pass them on.
+void check_with_special_values(const Matrix& matrix, Random& random) {
+  for (const SparseKernel& sparse : planned_kernels()) {
+    Product product = product_for(sparse, matrix, whole_numbers(matrix.columns, random));
+    check_product(sparse, product);
+    for (double& element : product.x) {
+      if (random.chance(0.02)) element = random.chance(0.5) ? NAN : INFINITY;
+    }
+    for (double& value : product.values) {
+      if (random.chance(0.1)) value = random.chance(0.5) ? 0.0 : -0.0;
+    }
+    check_product(sparse, product);
+  }
+}
+
+TEST_CASE("plans of diagonals, full and with gaps") {
+  Random random = seeded();
+  for (const int32_t count : {1, 5, 6, 27, 32, 33}) {
+    for (const double fill : {1.0, 0.9, 0.5}) {
+      INFO(count, " diagonals, filled to ", fill);
+      Indices offsets;
+      for (int32_t i = 0; i < count; ++i) offsets.push_back(i % 3 + i / 3 * 7 - count);
+      check_with_special_values(banded_matrix(count > 6 ? 203 : 1001, offsets, fill, random), random);
+    }
+  }
+}
+
+TEST_CASE("plans of a diagonal that is stored twice") {
+  Random random = seeded();
+  check_with_special_values(banded_matrix(300, {-1, 0, 0, 1}, 1, random), random);
+}
+
+TEST_CASE("plans whose columns just fit in 16 bits, or just do not") {
+  Random random = seeded();
+  for (const int32_t reach : {65534, 65535, 65536, 200000}) {
+    Matrix matrix = matrix_with_lengths(random.values<uint32_t>(100, 2, 40), reach, random);
+    for (uint32_t row = 0; row < matrix.rows; ++row) {
+      matrix.cols[matrix.row_ptr[row]] = 0;
+      matrix.cols[matrix.row_ptr[row + 1] - 1] = reach;
+    }
+    for (int32_t& column : matrix.cols) column += 7;
+    matrix.columns = reach + 8;
+    check_with_special_values(matrix, random);
+  }
+}
+
+TEST_CASE("a plan of other extents, of another dtype or of no kind makes y NaN") {
+  Random random = seeded();
+  const Kernel multiply = Kernel::family("sparse.spmv_plan", "dtype=f32");
+  const Matrix matrix = matrix_with_lengths({3, 40000, 0, 5}, 40000, random);
+  const uint32_t rows = matrix.rows, nnz = matrix.nnz(), columns = matrix.columns;
+  const auto count_nans = [&](const std::vector<std::uint8_t>& plan, uint32_t r, uint32_t n, uint32_t c) {
+    std::vector<float> y(r, 1);
+    multiply(inout(y), in(plan), in(std::vector<float>(c, 1)), r, n, c);
+    return std::ranges::count_if(y, [](float sum) { return std::isnan(sum); });
+  };
+  for (const SparseKernel& sparse : planned_kernels()) {
+    std::vector<std::uint8_t> plan = plan_for(sparse, product_for(sparse, matrix, Doubles(columns)));
+    CHECK(count_nans(plan, rows, nnz, columns) == (sparse.kernel.parameter("dtype") == "f32" ? 0 : rows));
+    CHECK(count_nans(plan, rows - 1, nnz, columns) == rows - 1);
+    CHECK(count_nans(plan, rows, nnz - 1, columns) == rows);
+    CHECK(count_nans(plan, rows, nnz, columns + 1) == rows);
+    for (const std::uint8_t byte : {0, 0xff}) {
+      std::ranges::fill(plan, byte);
+      CHECK(count_nans(plan, rows, nnz, columns) == rows);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace accy::conformance
