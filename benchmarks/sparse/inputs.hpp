@@ -75,6 +75,25 @@ inline Matrix giant_row_matrix(std::uint32_t rows) {
   return matrix;
 }
 
+// As a mesh gives with three unknowns at each node: blocks of 3 by 3, at random near the diagonal.
+inline Matrix mesh_matrix(std::int32_t nodes) {
+  constexpr std::int32_t kGap = 200;
+  Random random(1);
+  Matrix matrix;
+  matrix.rows = matrix.columns = 3 * nodes;
+  for (std::int32_t node = 0; node < nodes; ++node) {
+    std::vector<std::int32_t> cols;
+    for (std::int32_t other = node - 3 * kGap; other < node + 3 * kGap; other += random.integer(1, kGap)) {
+      if (other >= 0 && other < nodes) cols.insert(cols.end(), {3 * other, 3 * other + 1, 3 * other + 2});
+    }
+    for (int unknown = 0; unknown < 3; ++unknown) {
+      matrix.cols.insert(matrix.cols.end(), cols.begin(), cols.end());
+      matrix.row_ptr.push_back(matrix.nnz());
+    }
+  }
+  return matrix;
+}
+
 // The matrix, then many empty rows.
 inline Matrix with_empty_rows(Matrix matrix, std::uint32_t empty) {
   matrix.rows += empty;

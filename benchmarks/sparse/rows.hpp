@@ -200,6 +200,9 @@ inline void add_sparse_rows(Suite& suite) {
       .add<float>(kCoo)
       .add_i64<float, bf16>(kCsr)
       .add_conversion(kShuffled);
+  const std::int32_t nodes = on_gpu ? 1 << 18 : 1 << 17;
+  MatrixRows(suite, "mesh " + size_name(nodes) + " nodes", Scale::kLarge, [nodes] { return mesh_matrix(nodes); })
+      .add_planned<float, double>();
   stencil(on_gpu ? 1448 : 2048, Scale::kLarge).add<float>(kCsr, 32).add<float, double>(kCsr, 4);
   power_law(1 << 20, Scale::kLargeSkewed).add<float, f16>(kCsr, 32).add<float>(kCsr, 8).add_i64<bf16>(kCsr, 32);
 

@@ -1,7 +1,7 @@
 #include <accy/block.cuh>
 
 #include "../balance.cuh"
-#include "../plan/tiles.hpp"
+#include "../plan/planes.cuh"
 
 namespace accy::sparse::plan {
 
@@ -89,7 +89,7 @@ ACCY_INLINE bool write_diagonals(u8* data, Tile& tile, TileShape& shape, const T
   const i32 own = set.cells[lane_id()];
   const u32 count = __popc(__ballot_sync(kFullWarp, own != DiagonalSet::kFree));
   const DiagonalLayout<T> layout(shape.rows);
-  if (u64{count} * layout.pitch * 8 > u64{slots} * (sizeof(T) + 3)) return false;
+  if (u64{count} * layout.pitch * 16 > u64{slots} * (sizeof(T) + 3)) return false;
 
   // They are stored in ascending order, since the order of the cells depends on which thread came first.
   if (warp_id() == 0 && own != DiagonalSet::kFree) {
@@ -107,8 +107,8 @@ ACCY_INLINE bool write_diagonals(u8* data, Tile& tile, TileShape& shape, const T
     for (u32 diagonal = 0; diagonal < count; ++diagonal) values[diagonal * per_diagonal] = gap<T>();
     const Range piece = row < shape.rows ? source.piece(row) : Range{0, 0};
     for (u32 entry = piece.begin; entry < piece.end; ++entry) {
-      const T value = source.csr.values[entry];
-      values[set.ranks[set.find_or_add(source.diagonal_of(row, entry))] * per_diagonal] = is_gap(value) ? 0 : value;
+      const u32 diagonal = set.ranks[set.find_or_add(source.diagonal_of(row, entry))];
+      values[diagonal * per_diagonal] = stored_value(source.csr.values[entry], true);
     }
   }
   shape.kind = TileKind::kDiagonals;
@@ -148,26 +148,14 @@ ACCY_INLINE Range find_columns(const TileSource<T>& source) {
   return {smaller(block_reduce(least, storage[1], Min{}), greatest), greatest};
 }
 
-template <typename Item>
-ACCY_INLINE void store_in_planes(u8* planes, u32 pitch, u32 group, const Item (&items)[kGroupSlots]) {
-  constexpr u32 kSize = Packet<Item>::kSize;
-  ACCY_UNROLL
-  for (u32 plane = 0; plane < kGroupSlots / kSize; ++plane) {
-    Packet<Item> packet;
-    ACCY_UNROLL
-    for (u32 i = 0; i < kSize; ++i) packet[i] = items[plane * kSize + i];
-    part_at<Packet<Item>>(planes, 0)[plane * pitch + group] = packet;
-  }
-}
-
 template <typename Column, typename T>
 ACCY_INLINE void write_groups(u8* data, const TileShape& shape, const TileSource<T>& source, const u32* first_slots) {
   const GroupLayout<T, Column> layout(shape.count);
   for (u32 group = threadIdx.x; group < shape.count; group += kTileThreads) {
     const u32 first_slot = group * kGroupSlots;
     const u32 first_row = binary_search(shape.rows, first_slot + 1, [&](u32 row) { return first_slots[row + 1]; });
-    T values[kGroupSlots];
-    Column columns[kGroupSlots];
+    Group<T> values;
+    Group<Column> columns;
     u32 row_ends = 0;
     ACCY_UNROLL
     for (u32 i = 0; i < kGroupSlots; ++i) {
@@ -176,8 +164,8 @@ ACCY_INLINE void write_groups(u8* data, const TileShape& shape, const TileSource
       const u32 entry = piece.begin + (first_slot + i - first_slots[row]);
       const T value = entry < piece.end ? source.csr.values[entry] : 0;
       const u32 column = entry < piece.end ? to_u32(source.csr.cols[entry]) : ~0u;
-      values[i] = column < source.x_extent ? value : stray_term(value);
-      columns[i] = column < source.x_extent ? static_cast<Column>(column - shape.least_column) : kNoColumn<Column>;
+      values[i] = stored_value(value, column < source.x_extent);
+      columns[i] = column < source.x_extent ? static_cast<Column>(column - shape.least_column) : 0;
       if (row < shape.rows && entry + 1 >= piece.end) row_ends |= 1u << i;
     }
     store_in_planes(data, layout.pitch, group, values);
@@ -227,7 +215,7 @@ __global__ void __launch_bounds__(kTileThreads, 2)
   const u32 slots = count_slots(first_slots, source);
   if (!write_diagonals(data, tile, shape, source, slots)) {
     const Range columns = find_columns(source);
-    shape.kind = columns.size() < kNoColumn<u16> ? TileKind::kNarrowGroups : TileKind::kWideGroups;
+    shape.kind = columns.size() <= 0xffff ? TileKind::kNarrowGroups : TileKind::kWideGroups;
     shape.count = ceil_div(slots, kGroupSlots);
     shape.least_column = columns.begin;
     if (shape.kind == TileKind::kNarrowGroups) {

@@ -65,10 +65,23 @@ struct Csr {
   const T* values;
 };
 
-// What a plan stores for an entry whose column is out of range, and then multiplies by 0.
+// Among a plan's values, -0 is a gap: it adds nothing, whatever x holds.
 template <typename T>
-ACCY_INLINE T stray_term(T value) {
-  return value * stray_factor(value);
+ACCY_INLINE T gap() {
+  return -T{0};
+}
+
+template <typename T>
+ACCY_INLINE bool is_gap(T value) {
+  return bits_as<BitsOf<T>>(value) == kSignBit<T>;
+}
+
+// What a plan stores for an entry. -0 becomes +0, which gives the same sums. If the column is out of range, any other
+// can take its place.
+template <typename T>
+ACCY_INLINE T stored_value(T value, bool has_column) {
+  if (has_column) return value == 0 ? 0 : value;
+  return is_nan(stray_factor(value)) ? not_a_number<T>() : gap<T>();
 }
 
 }  // namespace accy::sparse::plan

@@ -10,14 +10,14 @@
 namespace accy::sparse::plan {
 
 inline constexpr u32 kGpuCode = 0;
-inline constexpr u32 kTileThreads = 256;
+inline constexpr u32 kTileThreads = 128;
 
 // The family files pick the number of tiles from these.
 inline constexpr u32 kShortestSpan = 448;
 inline constexpr u32 kLongestSpan = 7936;
-inline constexpr u32 kTilesInWave = 640;
+inline constexpr u32 kTilesInWave = 896;
 // Cut rows need a second launch. A matrix has none if it has at most so many columns and entries.
-inline constexpr u32 kUncutColumns = 32768;
+inline constexpr u32 kUncutColumns = 16384;
 inline constexpr u32 kUncutEntries = 1 << 22;
 
 enum class TileKind : u32 {
@@ -55,32 +55,17 @@ ACCY_INLINE u64 tile_data_offset(u32 tiles, u32 tile, u32 position) {
          kLine * kLine;
 }
 
-// The data of kDiagonals: for each diagonal, `pitch` items of 8 bytes. Item i holds rows i, i + pitch and so on.
+// The data of kDiagonals: for each diagonal, `pitch` items of 16 bytes. Item i holds rows i, i + pitch and so on.
 template <typename T>
 struct DiagonalLayout {
-  static constexpr u32 kRowsPerItem = 8 / sizeof(T);
+  static constexpr u32 kRowsPerItem = 16 / sizeof(T);
 
   u32 pitch;
 
-  ACCY_INLINE explicit DiagonalLayout(u32 rows) : pitch((rows + 4 * kRowsPerItem - 1) / (4 * kRowsPerItem) * 4) {}
+  ACCY_INLINE explicit DiagonalLayout(u32 rows) : pitch(ceil_div(rows, 2 * kRowsPerItem) * 2) {}
 };
 
-// On a diagonal, -0 stands for no entry. An entry of -0 is stored as +0, which gives the same sums.
-template <typename T>
-ACCY_INLINE T gap() {
-  return -T{0};
-}
-
-template <typename T>
-ACCY_INLINE bool is_gap(T value) {
-  return bits_as<BitsOf<T>>(value) == kSignBit<T>;
-}
-
 inline constexpr u32 kGroupSlots = 8;
-
-// The column of a slot that reads no x.
-template <typename Column>
-inline constexpr Column kNoColumn = static_cast<Column>(~0u);
 
 // A group's mark: a bit for each slot that ends a row, and above those how many rows of the tile end before the group.
 ACCY_INLINE u32 mark_of(u32 row_ends, u32 rows_before) { return rows_before << kGroupSlots | row_ends; }

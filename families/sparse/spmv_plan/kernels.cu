@@ -1,9 +1,14 @@
 #include <accy/block.cuh>
 
 #include "../balance.cuh"
-#include "../plan/tiles.hpp"
+#include "../plan/planes.cuh"
 
 namespace accy::sparse::plan {
+
+template <typename T>
+ACCY_INLINE T term_of(T value, T factor) {
+  return is_gap(value) ? 0 : value * factor;
+}
 
 // Each lane brings one of the tile's diagonals. No load of x waits for a value, so a batch takes one trip to memory.
 template <typename T>
@@ -11,40 +16,36 @@ ACCY_INLINE void multiply_diagonals(T* y, const u8* data, const TileShape& shape
                                     u32 x_extent) {
   constexpr u32 kBatch = 5;
   constexpr u32 kRows = DiagonalLayout<T>::kRowsPerItem;
+  using Item = Packet<T, kRows>;
   const u32 pitch = DiagonalLayout<T>(shape.rows).pitch;
   for (u32 first_item = warp_id() * kWarpSize; first_item < pitch; first_item += kTileThreads) {
     const u32 item = smaller(first_item + lane_id(), pitch - 1);
-    const Packet<T, kRows>* next = part_at<Packet<T, kRows>>(data, 0) + item;
-    T sums[kRows] = {};
+    Item sums = {};
 #pragma unroll 1
     for (u32 first = 0; first < shape.count; first += kBatch) {
-      Packet<T, kRows> values[kBatch];
-      T factors[kBatch][kRows];
+      Item values[kBatch];
+      Item factors[kBatch];
       ACCY_UNROLL
-      for (u32 i = 0; i < kBatch; ++i) {
-        const u32 first_column = shape.first_row + item + __shfl_sync(kFullWarp, lane_diagonal, first + i);
-        const bool is_stored = first + i < shape.count;
+      for (u32 k = 0; k < kBatch; ++k) {
+        const u32 diagonal = smaller(first + k, shape.count - 1);
+        values[k] = load_streaming(part_at<Item>(data, 0) + (diagonal * pitch + item));
+        const u32 column = shape.first_row + item + __shfl_sync(kFullWarp, lane_diagonal, diagonal);
         ACCY_UNROLL
-        for (u32 j = 0; j < kRows; ++j) {
-          const u32 column = first_column + j * pitch;
-          values[i][j] = gap<T>();
-          factors[i][j] = is_stored && column < x_extent ? __ldg(x + column) : 0;
-        }
-        if (is_stored) values[i] = load_streaming(next);
-        next += pitch;
+        for (u32 i = 0; i < kRows; ++i) factors[k][i] = __ldg(x + smaller(column + i * pitch, x_extent - 1));
       }
+      __syncwarp();  // or the compiler saves registers by waiting for some loads before it starts the others
       ACCY_UNROLL
-      for (u32 i = 0; i < kBatch; ++i) {
+      for (u32 k = 0; k < kBatch; ++k) {
         ACCY_UNROLL
-        for (u32 j = 0; j < kRows; ++j) {
-          if (!is_gap(values[i][j])) sums[j] += values[i][j] * factors[i][j];
+        for (u32 i = 0; i < kRows; ++i) {
+          if (first + k < shape.count && !is_gap(values[k][i])) sums[i] += values[k][i] * factors[k][i];
         }
       }
     }
     ACCY_UNROLL
-    for (u32 j = 0; j < kRows; ++j) {
-      const u32 row = item + j * pitch;
-      if (first_item + lane_id() < pitch && row < shape.rows) y[shape.first_row + row] = sums[j];
+    for (u32 i = 0; i < kRows; ++i) {
+      const u32 row = item + i * pitch;
+      if (first_item + lane_id() < pitch && row < shape.rows) y[shape.first_row + row] = sums[i];
     }
   }
 }
@@ -83,37 +84,32 @@ ACCY_INLINE T scan_open_sums(OpenSum<T> own, T& carry, BlockStorage<OpenSum<T>, 
   return append(append(earlier, warps.before), in_warp).sum;
 }
 
-template <typename Item>
-ACCY_INLINE void load_from_planes(Item (&items)[kGroupSlots], const u8* planes, u32 pitch, u32 group) {
-  constexpr u32 kSize = Packet<Item>::kSize;
-  ACCY_UNROLL
-  for (u32 plane = 0; plane < kGroupSlots / kSize; ++plane) {
-    const Packet<Item> packet = load_streaming(part_at<Packet<Item>>(planes, 0) + plane * pitch + group);
-    ACCY_UNROLL
-    for (u32 i = 0; i < kSize; ++i) items[plane * kSize + i] = packet[i];
-  }
-}
-
 // Returns the tile's part of the row that goes on after it.
 template <typename Column, typename T>
 ACCY_INLINE T multiply_groups(T* y, const u8* data, const TileShape& shape, const T* x) {
   __shared__ BlockStorage<OpenSum<T>, kTileThreads> storage[2];  // by turns, which saves a barrier
   const GroupLayout<T, Column> layout(shape.count);
   x += shape.least_column;
-  y += shape.first_row;
+  // Columns are loaded a round ahead, so that x and the values can take one trip to memory.
+  const auto columns_of = [&](u32 group) {
+    return load_from_planes<Column>(data + layout.columns_offset(), layout.pitch, group);
+  };
+  Group<Column> columns = {};
+  if (threadIdx.x < shape.count) columns = columns_of(threadIdx.x);
   T carry = 0;
 #pragma unroll 1
   for (u32 first = 0; first < shape.count; first += kTileThreads) {
     const u32 group = first + threadIdx.x;
-    T terms[kGroupSlots] = {};
+    Group<T> terms = {};
     u32 mark = 0;
     if (group < shape.count) {
-      Column columns[kGroupSlots];
-      load_from_planes(columns, data + layout.columns_offset(), layout.pitch, group);
-      load_from_planes(terms, data, layout.pitch, group);
+      const Group<T> values = load_from_planes<T>(data, layout.pitch, group);
       mark = load_streaming(part_at<u32>(data, layout.marks_offset()) + group);
       ACCY_UNROLL
-      for (u32 i = 0; i < kGroupSlots; ++i) terms[i] *= columns[i] != kNoColumn<Column> ? __ldg(x + columns[i]) : 0;
+      for (u32 i = 0; i < kGroupSlots; ++i) terms[i] = __ldg(x + columns[i]);
+      if (group + kTileThreads < shape.count) columns = columns_of(group + kTileThreads);
+      ACCY_UNROLL
+      for (u32 i = 0; i < kGroupSlots; ++i) terms[i] = term_of(values[i], terms[i]);
     }
 
     const u32 row_ends = row_ends_in(mark);
@@ -122,12 +118,12 @@ ACCY_INLINE T multiply_groups(T* y, const u8* data, const TileShape& shape, cons
     for (u32 i = 0; i < kGroupSlots; ++i) sum = (row_ends >> i & 1) != 0 ? 0 : sum + terms[i];
     sum = scan_open_sums({sum, row_ends != 0}, carry, storage[first / kTileThreads % 2]);
 
-    T* next = y + rows_before(mark);
+    u32 row = shape.first_row + rows_before(mark);
     ACCY_UNROLL
     for (u32 i = 0; i < kGroupSlots; ++i) {
       sum += terms[i];
       if ((row_ends >> i & 1) != 0) {
-        *next++ = sum;
+        y[row++] = sum;
         sum = 0;
       }
     }
@@ -156,7 +152,7 @@ ACCY_INLINE void multiply_csr_copy(T* y, const u8* plan, const T* x, u32 rows, u
 
 // A block for each tile. `tails` is null where no row is cut.
 template <typename T>
-__global__ void __launch_bounds__(kTileThreads, resident_blocks(kTileThreads, sizeof(T) == 4 ? 1280 : 1024))
+__global__ void __launch_bounds__(kTileThreads, resident_blocks(kTileThreads, 896))
     multiply_tiles(T* __restrict__ y, const u8* __restrict__ plan, const T* __restrict__ x, u32 rows, u32 nnz,
                    u32 x_extent, T* tails) {
   let_next_kernel_start();
@@ -173,6 +169,7 @@ __global__ void __launch_bounds__(kTileThreads, resident_blocks(kTileThreads, si
   if (header.holds_csr != 0) return multiply_csr_copy(y, plan, x, rows, nnz, x_extent);
 
   const u8* const data = plan + tile_data_offset<T>(gridDim.x, blockIdx.x, shape.position);
+  if (x_extent == 0) x = part_at<T>(plan, 0);  // Even a gap reads some element.
   T tail = 0;
   switch (shape.kind) {
     case TileKind::kDiagonals: multiply_diagonals(y, data, shape, lane_diagonal, x, x_extent); break;
