@@ -163,7 +163,11 @@ void add_peers(const Job<T, Index>& job) {
 #ifdef ACCY_HAVE_MKL
   const bool has_more_to_read = job.sparse.cols.size() > 1.2 * job.matrix.nnz();
   const double planned_goal = sizeof(T) == 4 ? 2.2 : 1.7;
-  const double goal = job.is_planned ? planned_goal : has_more_to_read ? 0 : job.scale != Scale::kLargeSkewed ? 1.1 : job.dense.columns > 1 ? 1.6 : 1.2;
+  const double goal = job.is_planned                     ? planned_goal
+                      : has_more_to_read                 ? 0
+                      : job.scale != Scale::kLargeSkewed ? 1.1
+                      : job.dense.columns > 1            ? 1.6
+                                                         : 1.2;
   for (const bool optimizes : {true, false}) add_mkl(peer_job, "MKL" + form, goal, optimizes);
 #endif
 #ifdef ACCY_HAVE_EIGEN

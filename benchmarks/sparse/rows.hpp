@@ -114,7 +114,11 @@ class MatrixRows {
     const PlanBuffers<T> buffers(row, *problem_);
     buffers.plan_each_copy();
     row.accy("sparse.spmv_plan", buffers.parameters(), buffers.product_arguments(), buffers.dense.check());
-    row.peer({.name = "spmv_csr", .goal = 1.3, .check = buffers.dense.check(), .run = buffers.unplanned_product(), .is_roof = true});
+    row.peer({.name = "spmv_csr",
+              .goal = 1.3,
+              .check = buffers.dense.check(),
+              .run = buffers.unplanned_product(),
+              .is_roof = true});
     add_peers(Job<T, std::int32_t>{suite_, row, matrix, scale_, buffers.sparse, buffers.dense, true});
     row.measure();
   }
@@ -154,7 +158,12 @@ inline void add_sparse_rows(Suite& suite) {
   };
 
   // The quick rows come first, so that a time limit leaves some of every kind.
-  stencil(32, Scale::kSmall).add<float>(kCsr).add_planned<float>().add<float>(kCoo).add<float>(kSell).add_conversion(kShuffled);
+  stencil(32, Scale::kSmall)
+      .add<float>(kCsr)
+      .add_planned<float>()
+      .add<float>(kCoo)
+      .add<float>(kSell)
+      .add_conversion(kShuffled);
   stencil(459, Scale::kSmall)
       .add<float, double>(kCsr)
       .add_planned<float, double>()
@@ -182,9 +191,9 @@ inline void add_sparse_rows(Suite& suite) {
       .add_planned<float>()
       .add<float>(kCoo)
       .add<float>(kCsr, 16);
-  MatrixRows(suite, "2^22 empty rows", Scale::kSmall, [] {
-    return with_empty_rows(stencil_matrix(200), 1 << 22);
-  }).add<float>(kCsr).add_planned<float>();
+  MatrixRows(suite, "2^22 empty rows", Scale::kSmall, [] { return with_empty_rows(stencil_matrix(200), 1 << 22); })
+      .add<float>(kCsr)
+      .add_planned<float>();
 
   stencil(on_gpu ? 3664 : 2048, Scale::kLarge)
       .add<float, double, f16>(kCsr)
@@ -201,8 +210,9 @@ inline void add_sparse_rows(Suite& suite) {
       .add_i64<float, bf16>(kCsr)
       .add_conversion(kShuffled);
   const std::int32_t nodes = on_gpu ? 1 << 18 : 1 << 17;
-  MatrixRows(suite, "mesh " + size_name(nodes) + " nodes", Scale::kLarge, [nodes] { return mesh_matrix(nodes); })
-      .add_planned<float, double>();
+  MatrixRows(suite, "mesh " + size_name(nodes) + " nodes", Scale::kLarge, [nodes] {
+    return mesh_matrix(nodes);
+  }).add_planned<float, double>();
   stencil(on_gpu ? 1448 : 2048, Scale::kLarge).add<float>(kCsr, 32).add<float, double>(kCsr, 4);
   power_law(1 << 20, Scale::kLargeSkewed).add<float, f16>(kCsr, 32).add<float>(kCsr, 8).add_i64<bf16>(kCsr, 32);
 

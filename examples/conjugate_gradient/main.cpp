@@ -48,7 +48,8 @@ struct DeviceMatrix {
 
 Vector solve(const accy::Bundle& bundle, const accy::Device& device, const DeviceMatrix& a, const Vector& b) {
   const std::uint32_t size = a.size;
-  accy::Kernel spmv(bundle, device, "sparse.spmv_csr", "dtype=f64");
+  accy::Kernel csr_plan(bundle, device, "sparse.csr_plan", "dtype=f64");
+  accy::Kernel spmv(bundle, device, "sparse.spmv_plan", "dtype=f64");
   accy::Kernel dot(bundle, device, "reduce.reduce", "op=dot,dtype=f64");
   accy::Kernel start(bundle, device, "cg.start"), advance(bundle, device, "cg.advance"),
       turn(bundle, device, "cg.turn");
@@ -62,6 +63,8 @@ Vector solve(const accy::Bundle& bundle, const accy::Device& device, const Devic
     return std::sqrt(squared_norm.to_host()[0]);
   };
 
+  accy::Array<std::uint8_t> plan(device, (sizeof(double) + 8) * (std::size_t{a.nnz} + size) + 4096);
+  csr_plan(plan, a.row_ptr, a.cols, a.values, size, a.nnz, size);
   start(x, scaled, direction, diagonal, residual, a.row_ptr, a.cols, a.values, size, a.nnz);
   dot(slope, residual, scaled, std::uint64_t{size});
   double norm = residual_norm();
@@ -72,7 +75,7 @@ Vector solve(const accy::Bundle& bundle, const accy::Device& device, const Devic
       std::printf("converged in %d iterations\n", iteration);
       return x.to_host();
     }
-    spmv(image, a.row_ptr, a.cols, a.values, direction, size, a.nnz, size);
+    spmv(image, plan, direction, size, a.nnz, size);
     dot(curvature, direction, image, std::uint64_t{size});
     advance(x, residual, scaled, direction, image, diagonal, slope, curvature, size);
     std::swap(slope, previous_slope);

@@ -1,3 +1,3 @@
 instances:
-  - family: sparse.spmv_csr
-    dtype: f64
+  - {family: sparse.csr_plan, dtype: f64}
+  - {family: sparse.spmv_plan, dtype: f64}

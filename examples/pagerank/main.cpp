@@ -33,9 +33,14 @@ std::vector<double> page_ranks(const accy::Bundle& bundle, const accy::Device& d
   const accy::Array values(device, step.values);
   accy::Array x(device, std::vector(step.rows, 1.0)), next(device, std::vector(step.rows, 0.0));
 
-  accy::Kernel spmv(bundle, device, "sparse.spmv_csr", "dtype=f64");
+  // Every iteration multiplies by the same matrix, so it pays to plan the product.
+  accy::Kernel csr_plan(bundle, device, "sparse.csr_plan", "dtype=f64");
+  accy::Array<std::uint8_t> plan(device, (sizeof(double) + 8) * (step.nnz() + step.rows) + 4096);
+  csr_plan(plan, row_ptr, cols, values, step.rows, step.nnz(), step.columns);
+
+  accy::Kernel spmv(bundle, device, "sparse.spmv_plan", "dtype=f64");
   for (int iteration = 0; iteration < kIterations; ++iteration) {
-    spmv(next, row_ptr, cols, values, x, step.rows, step.nnz(), step.columns);
+    spmv(next, plan, x, step.rows, step.nnz(), step.columns);
     std::swap(x, next);
   }
 

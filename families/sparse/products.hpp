@@ -85,9 +85,10 @@ ACCY_INLINE void gather_bits(const Bits* x, const I* columns, Bits* gathered, st
   const auto column = [columns](size_t i) -> u64 {
     if (same_type<I, i64>) return columns[i];
     // Loads set the pace, so one fetches two columns.
-    u64 pair;
+    Conditional<sizeof(I) == 2, u32, u64> pair;
     __builtin_memcpy(&pair, columns + i / 2 * 2, sizeof pair);
-    return i % 2 == 0 ? pair & 0xffffffff : pair >> 32;
+    constexpr u32 kBits = 4 * sizeof pair;
+    return i % 2 == 0 ? pair & ((u64{1} << kBits) - 1) : pair >> kBits;
   };
   typedef Bits Lanes __attribute__((vector_size(sizeof(Bits) * sizeof...(Lane))));
   const Lanes lanes = {x[column(Lane)]...};

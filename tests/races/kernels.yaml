@@ -10,10 +10,12 @@ instances:
   - {family: sort.radix_pairs, dtype: f64, keys_only: true}
   - {family: sort.radix_pairs, dtype: u32, numbered: true}
   - {family: sparse.coo_to_csr}
+  - {family: sparse.csr_plan}
   - {family: sparse.spmm_csr}
   - {family: sparse.spmv_coo}
   - {family: sparse.spmv_csr}
   - {family: sparse.spmv_ell}
+  - {family: sparse.spmv_plan}
   - {family: sparse.spmv_sell}
   - {family: spatial.grid_build}
   - {family: spatial.grid_cells}

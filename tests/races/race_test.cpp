@@ -121,6 +121,9 @@ TEST_CASE("sparse products, with even rows and with rows that threads share") {
                   rows);
     check_threads("sparse.spmm_csr", "", wide_y, Span(matrix.row_ptr), Span(matrix.cols), Span(values), Span(wide_x),
                   rows, nnz, rows, 5u);
+    std::vector<std::uint8_t> plan(12 * (nnz + rows) + 4096);
+    check_threads("sparse.csr_plan", "", plan, Span(matrix.row_ptr), Span(matrix.cols), Span(values), rows, nnz, rows);
+    check_threads("sparse.spmv_plan", "", y, Span(plan), Span(x), rows, nnz, rows);
     Ints row_indices(nnz);
     std::ranges::transform(data::entries_of(matrix), row_indices.begin(), &data::MatrixEntry::row);
     for (const bool is_shuffled : {false, true}) {

@@ -2,7 +2,7 @@ family: sparse.csr_plan
 summary: Prepares a matrix in compressed sparse rows for many products by sparse.spmv_plan.
 description: |
   The matrix is as `sparse.spmv_csr` takes it, and may have wrong indices too. The plan holds all of it, so the three arrays
-  are not needed afterwards. New values need a new plan.
+  are not needed afterwards. New values need a new plan. Planning takes as long as some tens of products.
 
   A plan holds no address, so it may be copied. Its size is a bound: most matrices leave much of it unwritten, and products
   do not read those bytes.
@@ -42,3 +42,7 @@ steps:
     args: [plan, row_ptr, cols, values, rows, nnz, x_extent, cuts_rows, has_wrong_offsets]
     grid: [tiles]
     block: [threads]
+cpu:
+  source: cpu.cpp
+  function: accy::sparse::plan::csr_plan<{dtype}>
+  workspace: [rows, nnz, x_extent]

@@ -2,42 +2,14 @@
 
 #include "../balance.cuh"
 #include "../plan/planes.cuh"
+#include "../plan/source.hpp"
 
 namespace accy::sparse::plan {
 
-// A point on the merge path.
-struct Cut {
-  u32 row;
-  u32 entry;
-};
-
 template <typename T>
-ACCY_INLINE Cut cut_near(const Csr<T>& csr, u32 position, u32 longest_whole_row) {
-  const Offsets<i32> offsets = csr.offsets;
-  const u32 row = binary_search(offsets.segments, position, [&](u32 r) { return end_on_path(offsets, r); });
-  const bool is_cut = row < offsets.segments && offsets.range(row).size() > longest_whole_row;
-  return {row, is_cut ? larger(position - row, offsets[row]) : offsets[row]};
+ACCY_INLINE i32 diagonal_of(const Source<T>& source, u32 own_row, u32 entry) {
+  return source.csr.cols[entry] - static_cast<i32>(source.begin.row + own_row);
 }
-
-// What one block plans. Its last piece is that of the row which goes on in the next tile, and is mostly empty.
-template <typename T>
-struct TileSource {
-  Csr<T> csr;
-  u32 x_extent;
-  Cut begin;
-  Cut end;
-
-  ACCY_INLINE u32 rows() const { return end.row - begin.row; }
-
-  ACCY_INLINE Range piece(u32 row_in_tile) const {
-    const u32 row = begin.row + row_in_tile;
-    return {larger(csr.offsets[row], begin.entry), row < end.row ? csr.offsets[row + 1] : end.entry};
-  }
-
-  ACCY_INLINE i32 diagonal_of(u32 row_in_tile, u32 entry) const {
-    return csr.cols[entry] - static_cast<i32>(begin.row + row_in_tile);
-  }
-};
 
 // A hash set of up to 32 diagonals, in shared memory.
 struct DiagonalSet {
@@ -61,12 +33,12 @@ struct DiagonalSet {
 
 // Whether the set has room for the row, and each of its entries has a place of its own there.
 template <typename T>
-ACCY_INLINE bool add_diagonals(DiagonalSet& set, const TileSource<T>& source, u32 row) {
+ACCY_INLINE bool add_diagonals(DiagonalSet& set, const Source<T>& source, u32 row) {
   const Range piece = source.piece(row);
   u32 taken = 0;
   for (u32 entry = piece.begin; entry < piece.end; ++entry) {
-    if (!in_range(source.csr.cols[entry], source.x_extent)) return false;
-    const u32 cell = set.find_or_add(source.diagonal_of(row, entry));
+    if (!in_range(source.csr.cols[entry], source.csr.x_extent)) return false;
+    const u32 cell = set.find_or_add(diagonal_of(source, row, entry));
     if (cell == kWarpSize || (taken >> cell & 1) != 0) return false;
     taken |= 1u << cell;
   }
@@ -75,7 +47,7 @@ ACCY_INLINE bool add_diagonals(DiagonalSet& set, const TileSource<T>& source, u3
 
 // Stores the tile as diagonals, unless that would take more bytes than groups, or cannot be done.
 template <typename T>
-ACCY_INLINE bool write_diagonals(u8* data, Tile& tile, TileShape& shape, const TileSource<T>& source, u32 slots) {
+ACCY_INLINE bool write_diagonals(u8* data, Tile& tile, TileShape& shape, const Source<T>& source, u32 slots) {
   __shared__ DiagonalSet set;
   if (warp_id() == 0) {
     set.cells[lane_id()] = DiagonalSet::kFree;
@@ -107,7 +79,7 @@ ACCY_INLINE bool write_diagonals(u8* data, Tile& tile, TileShape& shape, const T
     for (u32 diagonal = 0; diagonal < count; ++diagonal) values[diagonal * per_diagonal] = gap<T>();
     const Range piece = row < shape.rows ? source.piece(row) : Range{0, 0};
     for (u32 entry = piece.begin; entry < piece.end; ++entry) {
-      const u32 diagonal = set.ranks[set.find_or_add(source.diagonal_of(row, entry))];
+      const u32 diagonal = set.ranks[set.find_or_add(diagonal_of(source, row, entry))];
       values[diagonal * per_diagonal] = stored_value(source.csr.values[entry], true);
     }
   }
@@ -118,7 +90,7 @@ ACCY_INLINE bool write_diagonals(u8* data, Tile& tile, TileShape& shape, const T
 
 // Fills first_slots[0, rows], and returns how many slots the tile has.
 template <typename T>
-ACCY_INLINE u32 count_slots(u32* first_slots, const TileSource<T>& source) {
+ACCY_INLINE u32 count_slots(u32* first_slots, const Source<T>& source) {
   __shared__ BlockStorage<u32, kTileThreads> storage;
   u32 slots = 0;
   for (u32 first = 0; first <= source.rows(); first += kTileThreads) {
@@ -134,13 +106,13 @@ ACCY_INLINE u32 count_slots(u32* first_slots, const TileSource<T>& source) {
 
 // The least and the greatest of the columns that are in range.
 template <typename T>
-ACCY_INLINE Range find_columns(const TileSource<T>& source) {
+ACCY_INLINE Range find_columns(const Source<T>& source) {
   __shared__ BlockStorage<u32, kTileThreads> storage[2];
   u32 least = ~0u;
   u32 greatest = 0;
   for (u32 entry = source.begin.entry + threadIdx.x; entry < source.end.entry; entry += kTileThreads) {
     const u32 column = to_u32(source.csr.cols[entry]);
-    if (column >= source.x_extent) continue;
+    if (column >= source.csr.x_extent) continue;
     least = smaller(least, column);
     greatest = larger(greatest, column);
   }
@@ -149,7 +121,7 @@ ACCY_INLINE Range find_columns(const TileSource<T>& source) {
 }
 
 template <typename Column, typename T>
-ACCY_INLINE void write_groups(u8* data, const TileShape& shape, const TileSource<T>& source, const u32* first_slots) {
+ACCY_INLINE void write_groups(u8* data, const TileShape& shape, const Source<T>& source, const u32* first_slots) {
   const GroupLayout<T, Column> layout(shape.count);
   for (u32 group = threadIdx.x; group < shape.count; group += kTileThreads) {
     const u32 first_slot = group * kGroupSlots;
@@ -164,8 +136,8 @@ ACCY_INLINE void write_groups(u8* data, const TileShape& shape, const TileSource
       const u32 entry = piece.begin + (first_slot + i - first_slots[row]);
       const T value = entry < piece.end ? source.csr.values[entry] : 0;
       const u32 column = entry < piece.end ? to_u32(source.csr.cols[entry]) : ~0u;
-      values[i] = stored_value(value, column < source.x_extent);
-      columns[i] = column < source.x_extent ? static_cast<Column>(column - shape.least_column) : 0;
+      values[i] = stored_value(value, column < source.csr.x_extent);
+      columns[i] = column < source.csr.x_extent ? static_cast<Column>(column - shape.least_column) : 0;
       if (row < shape.rows && entry + 1 >= piece.end) row_ends |= 1u << i;
     }
     store_in_planes(data, layout.pitch, group, values);
@@ -196,17 +168,14 @@ __global__ void __launch_bounds__(kTileThreads, 2)
     return;
   }
 
-  const Csr<T> csr = {{row_ptr, rows, nnz}, cols, values};
+  const Csr<T> csr = {{row_ptr, rows, nnz}, cols, values, x_extent};
   const u32 span = ceil_div(rows + nnz, gridDim.x);
-  const auto cut_before = [&](u64 tile) {
-    return cut_near(csr, smaller<u64>(tile * span, rows + nnz), cuts_rows ? span : ~0u);
-  };
-  const TileSource<T> source = {csr, x_extent, cut_before(blockIdx.x), cut_before(blockIdx.x + 1)};
+  const Source<T> source = source_of_span(csr, blockIdx.x, span, cuts_rows ? span : ~0u);
   const u32 row_start = csr.offsets[source.begin.row];
   const bool ends_cut_row = source.rows() != 0 && row_start < source.begin.entry;
   TileShape shape = {.first_row = source.begin.row,
                      .rows = source.rows(),
-                     .position = source.begin.row + source.begin.entry,
+                     .position = source.begin.position(),
                      .first_row_begins_in = ends_cut_row ? (source.begin.row + row_start) / span : blockIdx.x};
   Tile& tile = part_at<Tile>(plan, kHeaderBytes)[blockIdx.x];
   u8* const data = plan + tile_data_offset<T>(gridDim.x, blockIdx.x, shape.position);

@@ -46,8 +46,8 @@ ACCY_INLINE const Part* part_at(const u8* plan, u64 offset) {
   return reinterpret_cast<const Part*>(plan + offset);
 }
 
-// Where offsets are wrong, rows may overlap, and their terms can outnumber the stored entries by far. No layout has room
-// for them, so the plan then keeps the arrays as they are.
+// Where offsets are wrong, rows may overlap, and their terms can outnumber the stored entries by far. No layout has
+// room for them, so the plan then keeps the arrays as they are.
 template <typename T>
 struct CsrCopy {
   u64 values;
@@ -56,13 +56,6 @@ struct CsrCopy {
 
   ACCY_INLINE explicit CsrCopy(u64 nnz)
       : values(kHeaderBytes), cols(values + nnz * sizeof(T)), row_ptr(cols + nnz * sizeof(i32)) {}
-};
-
-template <typename T>
-struct Csr {
-  Offsets<i32> offsets;
-  const i32* cols;
-  const T* values;
 };
 
 // Among a plan's values, -0 is a gap: it adds nothing, whatever x holds.

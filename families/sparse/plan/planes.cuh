@@ -17,7 +17,8 @@ template <typename Item>
 ACCY_INLINE Group<Item> load_from_planes(const u8* planes, u32 pitch, u32 group) {
   Packet<Item> packets[kPlanes<Item>];
   ACCY_UNROLL
-  for (u32 i = 0; i < kPlanes<Item>; ++i) packets[i] = load_streaming(part_at<Packet<Item>>(planes, 0) + (i * pitch + group));
+  for (u32 i = 0; i < kPlanes<Item>; ++i)
+    packets[i] = load_streaming(part_at<Packet<Item>>(planes, 0) + (i * pitch + group));
   return bits_as<Group<Item>>(packets);
 }
 

@@ -4,9 +4,13 @@ description: |
   For solvers, which multiply by one matrix many times. It gives what `sparse.spmv_csr` gives, NaN rows included. The order
   of the sums is open, but a plan gives the same bits on every run.
 
-  A plan serves the layout that made it: the same `dtype` and extents, the same kind of device, on the CPU the same
-  instruction-set level, and a bundle from the same release. With any other layout all of `y` is NaN. Beyond that check the
-  plan's bytes are [trusted](guarantees.md#trust).
+  All of `y` is NaN if the plan has another layout than this call expects. The layout depends on `dtype`, on the extents, on
+  the CPU's instruction-set level, and on the release that built the bundle. All GPUs and the emulator share one, which differs
+  from the CPU's. The number of threads does not matter. Beyond that check, the plan's bytes are trusted: a damaged
+  plan can make the product leave its buffers.
+
+  On the CPU it is fastest if `plan` is aligned to 64 bytes. On a GPU it takes one launch, and a short second one if the matrix has
+  more than 16,384 columns or 2²² entries.
 target: accy.kernel.sparse.spmv_plan_family_{dtype}
 parameters:
   dtype: {values: [f32, f64], summary: "The type of the values, x and y, and of the sums."}
@@ -43,3 +47,7 @@ steps:
     grid: ["ceil_div(tiles, threads)"]
     block: [threads]
     overlap: true
+cpu:
+  source: cpu.cpp
+  function: accy::sparse::plan::spmv_plan<{dtype}>
+  workspace: [rows, nnz]

@@ -78,7 +78,8 @@ ACCY_INLINE T scan_open_sums(OpenSum<T> own, T& carry, BlockStorage<OpenSum<T>, 
   }
   const OpenSum<T> in_warp = {from_lane_below(own.sum, T{0}), ending_below != 0};
   const Append append;
-  const auto warps = scan_warp_totals(OpenSum<T>{own.sum, ending_lanes != 0}, lane_id() == kWarpSize - 1, storage, append);
+  const auto warps =
+      scan_warp_totals(OpenSum<T>{own.sum, ending_lanes != 0}, lane_id() == kWarpSize - 1, storage, append);
   const OpenSum<T> earlier = {carry, false};
   carry = append(earlier, warps.total).sum;
   return append(append(earlier, warps.before), in_warp).sum;

@@ -28,7 +28,9 @@ struct SparseKernel {
   std::optional<Kernel> planner = {};
 
   bool is_padded() const { return format == Format::kEll || format == Format::kSell; }
-  bool has_structure(const char* structure) const { return (planner ? "auto" : kernel.parameter("structure")) == structure; }
+  bool has_structure(const char* structure) const {
+    return (planner ? "auto" : kernel.parameter("structure")) == structure;
+  }
   std::uint32_t slice_size() const { return std::stoul(kernel.parameter("slice_size")); }
 };
 

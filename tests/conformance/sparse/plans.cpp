@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "formats.hpp"
+#include "run.hpp"
 
 namespace accy::conformance {
 namespace {
@@ -67,6 +68,55 @@ TEST_CASE("plans whose columns just fit in 16 bits, or just do not") {
     matrix.columns = reach + 8;
     check_with_special_values(matrix, random);
   }
+}
+
+// A plan's parts have fixed room, so one that overflows spoils the next, or a guard zone.
+TEST_CASE("plans that take the most room for each entry") {
+  Random random = seeded();
+  const uint32_t rows = on_emulator() ? 1000 : 20000;
+  for (const uint32_t length : {1, 2, 7}) {
+    check_with_special_values(matrix_with_lengths(std::vector(rows, length), 300000, random), random);
+  }
+  // Rows of which only some share a window.
+  for (const uint32_t sharing : {2, 3, 4, 6, 8}) {
+    Matrix matrix = matrix_with_lengths(std::vector(rows / 8, 24u), 24 * 64, random);
+    for (uint32_t k = 0; k < matrix.nnz(); ++k) matrix.cols[k] = 64 * (k % 24) + 16 * (k / 24 % 16 / sharing % 4);
+    check_with_special_values(matrix, random);
+  }
+}
+
+TEST_CASE("plans of dense rows") {
+  Random random = seeded();
+  Matrix matrix = matrix_with_lengths(std::vector(12, 1100u), 1100, random);
+  for (uint32_t k = 0; k < matrix.nnz(); ++k) matrix.cols[k] = static_cast<int32_t>(k % 1100);
+  check_with_special_values(matrix, random);
+}
+
+TEST_CASE("plans too large for the caches, whose rows 16 bits cannot number") {
+  if (on_emulator()) return;
+  Random random = seeded();
+  std::vector<uint32_t> lengths(2200000);
+  for (uint32_t row = 0; row < lengths.size(); row += row < 1000000 ? 1 : 50) lengths[row] = random.integer(1, 3);
+  lengths[7] = 200000;
+  const Matrix matrix = matrix_with_lengths(lengths, 150000, random);
+  for (const SparseKernel& sparse : planned_kernels()) check_matrix(sparse, matrix, random);
+}
+
+TEST_CASE("a plan from the CPU's baseline level makes y NaN at other levels and on other devices") {
+  const Indices row_ptr = {0, 1}, cols = {0};
+  const std::vector<float> ones = {1};
+  std::vector<std::uint8_t> plan(12 * 2 + 4096);
+  const accy_device_options options{.size = sizeof options, .max_cpu_level = ACCY_CPU_BASELINE};
+  try {
+    const accy::Kernel csr_plan(current_run().bundle, Device("cpu", &options), "sparse.csr_plan");
+    csr_plan(Span(plan), Span(row_ptr), Span(cols), Span(ones), 1u, 1u, 1u);
+  } catch (const Error& error) {
+    REQUIRE(error.status() == ACCY_ERROR_NO_CODE);  // A bundle need not have that level.
+    return;
+  }
+  std::vector<float> y = {0};
+  Kernel::family("sparse.spmv_plan")(inout(y), in(plan), in(ones), 1u, 1u, 1u);
+  CHECK((on_cpu() && device().cpu_level == ACCY_CPU_BASELINE ? y[0] == 1 : std::isnan(y[0])));
 }
 
 TEST_CASE("a plan of other extents, of another dtype or of no kind makes y NaN") {
