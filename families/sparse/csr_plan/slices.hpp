@@ -35,11 +35,14 @@ class Sweep {
         ranges_(block.ranges + first_row),
         rows_(smaller(kLanes, block.rows - first_row)),
         last_window_(x_extent - kLanes) {
+    i32 heads[kLanes];
     for (u32 lane = 0; lane < kLanes; ++lane) {
       ahead_[lane] = lane < rows_ ? ranges_[lane] : Range{0, 0};
       skipped_ends_[lane] = ahead_[lane].begin;
-      find_head(lane);
+      heads[lane] = column_ahead(lane, 0);
+      next_heads_[lane] = column_ahead(lane, 1);
     }
+    heads_ = hn::LoadU(D{}, heads);
   }
 
   // False if no step is left.
@@ -49,7 +52,7 @@ class Sweep {
     const auto width = hn::Set(d, kLanes);
     const auto window_at = [&](auto heads) { return hn::Min(hn::MinOfLanes(d, heads), hn::Set(d, last_window_)); };
     while (true) {
-      const auto heads = hn::LoadU(d, heads_);
+      const auto heads = heads_;
       if (hn::CountTrue(d, hn::Lt(heads, none)) < kFewestEntries<T>) return false;
       const auto first = window_at(heads);
       const auto in_first = hn::Lt(heads, hn::Add(first, width));
@@ -84,16 +87,17 @@ class Sweep {
   }
 
  private:
-  ACCY_INLINE void find_head(u32 lane) {
-    heads_[lane] = ahead_[lane].size() != 0 ? entries_[ahead_[lane].begin].column : kNoHead;
+  ACCY_INLINE i32 column_ahead(u32 lane, u32 distance) const {
+    return distance < ahead_[lane].size() ? entries_[ahead_[lane].begin + distance].column : kNoHead;
   }
 
   template <typename Take>
   ACCY_INLINE void advance(hn::Mask<D> lanes, Take take) {
+    heads_ = hn::IfThenElse(lanes, hn::LoadU(D{}, next_heads_), heads_);
     for (u32 left = bits_of(D{}, lanes); left != 0; left &= left - 1) {
       const u32 lane = std::countr_zero(left);
       take(lane, entries_[ahead_[lane].begin++]);
-      find_head(lane);
+      next_heads_[lane] = column_ahead(lane, 1);
     }
   }
 
@@ -101,7 +105,8 @@ class Sweep {
   Range* ranges_;
   u32 rows_;
   u32 last_window_;
-  i32 heads_[kLanes];
+  hn::Vec<D> heads_;
+  i32 next_heads_[kLanes];  // Found a step early, so that the next step need not wait for them.
   Range ahead_[kLanes];
   u32 skipped_ends_[kLanes];  // Skipped entries collect at the start of their row.
 };

@@ -2,8 +2,12 @@
 
 namespace accy::sparse::plan {
 
+// A gap's value is a zero, so it does harm only where x is not finite, and then makes a sum NaN. The first two modes
+// therefore ignore gaps. A block in which they meet a NaN is summed again with care.
+enum class Mode { kFromCache, kFromMemory, kCareful };
+
 // Reads a block's values and its records, each from front to back.
-template <typename T, bool Prefetches>
+template <typename T, Mode kMode>
 class BlockReader {
  public:
   explicit BlockReader(const u8* block)
@@ -23,16 +27,24 @@ class BlockReader {
     constexpr simd::Tag<T> d;
     constexpr hn::RebindToUnsigned<simd::Tag<T>> bits;
     for (u32 step = 0; step < count; ++step) {
-      if (Prefetches) prefetch(values_, 4096 / sizeof(T));
+      if (kMode == Mode::kFromMemory) prefetch(values_, 4096 / sizeof(T));
       const auto values = hn::LoadU(d, values_);
       values_ += simd::kLanes<T>;
-      const auto gaps = hn::RebindMask(d, hn::Eq(hn::BitCast(bits, values), hn::Set(bits, kSignBit<T>)));
-      sums = hn::MulAdd(values, hn::IfThenZeroElse(gaps, fetch(next<Record>())), sums);
+      auto factors = fetch(next<Record>());
+      if (kMode == Mode::kCareful) {
+        const auto gaps = hn::Eq(hn::BitCast(bits, values), hn::Set(bits, kSignBit<T>));
+        factors = hn::IfThenZeroElse(hn::RebindMask(d, gaps), factors);
+      }
+      sums = hn::Add(sums, hn::Mul(values, factors));  // Unfused, the next step waits only for the addition.
     }
+    total_ = hn::Add(total_, sums);
     return sums;
   }
 
+  bool met_nan() const { return !hn::AllFalse(simd::Tag<T>{}, hn::IsNaN(total_)); }
+
  private:
+  simd::Vec<T> total_ = hn::Zero(simd::Tag<T>{});
   const T* values_;
   const u8* records_;
 };
@@ -82,15 +94,16 @@ ACCY_INLINE void add_bundle(Reader& reader, T* y, const T* x) {
   for (u32 lane = 0; lane < simd::kLanes<T>; ++lane) y[bundle.rows[lane]] += sums[lane];
 }
 
-template <typename T, bool Prefetches>
+template <typename T, Mode kMode>
 void sum_block(const u8* block, T* y, const T* x) {
   constexpr simd::Tag<T> d;
-  BlockReader<T, Prefetches> reader(block);
+  BlockReader<T, kMode> reader(block);
   const BlockHeader header = *part_at<BlockHeader>(block, 0);
   size_t row = 0;
   for (; row + simd::kLanes<T> <= header.rows; row += simd::kLanes<T>) hn::StoreU(sum_slice(reader, x), d, y + row);
   if (row < header.rows) simd::store_first(sum_slice(reader, x), d, y + row, header.rows - row);
   for (u32 i = 0; i < header.bundles; ++i) add_bundle(reader, y, x);
+  if (kMode != Mode::kCareful && reader.met_nan()) return sum_block<T, Mode::kCareful>(block, y, x);
   for (u32 i = 0; i < header.singles; ++i) {
     const auto& single = reader.template next<Single<T>>();
     y[single.row] += single.value * x[single.column];
@@ -130,7 +143,8 @@ void spmv_plan(const cpu::Context& context, T* y, const u8* plan, const T* x, u3
 
   // Prefetching gains a fifth where the plan comes from memory, and can lose as much in a cache.
   constexpr u64 kCachedBytes = 16 << 20;
-  const auto sum = u64{nnz} * sizeof(T) > kCachedBytes ? sum_block<T, true> : sum_block<T, false>;
+  const auto sum =
+      (u64{nnz} + rows) * sizeof(T) > kCachedBytes ? sum_block<T, Mode::kFromMemory> : sum_block<T, Mode::kFromCache>;
   const Task* const tasks = part_at<Task>(plan, kHeaderBytes);
   context.parallel_for(tails.tasks, [=, sums = tails.sums](u64 index, u32) {
     const Task& task = tasks[index];

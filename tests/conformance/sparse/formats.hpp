@@ -25,7 +25,7 @@ struct SparseKernel {
   Format format;
   Kernel kernel;
   // csr_plan, if the kernel is spmv_plan. The two stand in for spmv_csr's `auto`, and must pass all its tests.
-  std::optional<Kernel> planner = {};
+  std::optional<Kernel> planner;
 
   bool is_padded() const { return format == Format::kEll || format == Format::kSell; }
   bool has_structure(const char* structure) const {
