@@ -1,5 +1,5 @@
-// MKL and Eigen have no padded formats and no 16-bit sums. They get the same matrix in CSR, and f32 in place of f16 and
-// bf16.
+// MKL and Eigen have no padded formats and no 16-bit sums. They get the same stored entries in CSR, with padding as
+// zeros, and f32 in place of f16 and bf16.
 #ifdef ACCY_HAVE_MKL
 #include <mkl_spblas.h>
 #endif
@@ -107,19 +107,16 @@ void add_mkl(Row& row, const Conversion& job) {
 #ifdef ACCY_HAVE_EIGEN
 template <typename T, typename Index>
 void add_eigen(const Job<T, Index>& job, const std::string& name) {
-  const auto run = [job] {
+  const auto run = [job, rows = job.matrix.rows, x_rows = job.matrix.columns, nnz = job.matrix.nnz()] {
     using Vector = Eigen::Matrix<T, Eigen::Dynamic, 1>;
     using Dense = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
-    const Matrix& matrix = job.matrix;
     const Eigen::Map<const Eigen::SparseMatrix<T, Eigen::RowMajor, Index>> a(
-        matrix.rows, matrix.columns, matrix.nnz(), job.sparse.structure.get(), job.sparse.cols.get(),
-        job.sparse.values.get());
+        rows, x_rows, nnz, job.sparse.structure.get(), job.sparse.cols.get(), job.sparse.values.get());
     if (job.dense.columns == 1) {
-      Eigen::Map<Vector>(job.dense.y.get(), matrix.rows).noalias() =
-          a * Eigen::Map<Vector>(job.dense.x.get(), matrix.columns);
+      Eigen::Map<Vector>(job.dense.y.get(), rows).noalias() = a * Eigen::Map<Vector>(job.dense.x.get(), x_rows);
     } else {
-      Eigen::Map<Dense>(job.dense.y.get(), matrix.rows, job.dense.columns).noalias() =
-          a * Eigen::Map<Dense>(job.dense.x.get(), matrix.columns, job.dense.columns);
+      Eigen::Map<Dense>(job.dense.y.get(), rows, job.dense.columns).noalias() =
+          a * Eigen::Map<Dense>(job.dense.x.get(), x_rows, job.dense.columns);
     }
   };
   job.row.peer({.name = name, .check = job.dense.check(), .run = run});
@@ -138,17 +135,33 @@ void add_eigen(Row& row, const Conversion& job) {
 }
 #endif
 
+// Fills each row up to the longest of its slice with zeros, in its last column.
+Matrix with_padding(const Matrix& matrix, std::uint32_t slice_size) {
+  Matrix padded{matrix.rows, matrix.columns};
+  std::uint32_t width = 0;
+  for (std::uint32_t row = 0; row < matrix.rows; ++row) {
+    if (row % slice_size == 0) width = longest_row(matrix, row, std::min(matrix.rows, row + slice_size));
+    const std::int32_t begin = matrix.row_ptr[row], end = matrix.row_ptr[row + 1];
+    padded.cols.insert(padded.cols.end(), matrix.cols.begin() + begin, matrix.cols.begin() + end);
+    padded.values.insert(padded.values.end(), matrix.values.begin() + begin, matrix.values.begin() + end);
+    padded.cols.resize(padded.row_ptr.back() + width, begin < end ? matrix.cols[end - 1] : 0);
+    padded.values.resize(padded.cols.size());
+    padded.row_ptr.push_back(padded.nnz());
+  }
+  return padded;
+}
+
 template <typename Wide, typename T, typename Index>
-Job<Wide, Index> converted_job(const Job<T, Index>& job) {
+Job<Wide, Index> converted_job(const Job<T, Index>& job, const Matrix& matrix) {
   const Format format = job.sparse.format == Format::kCoo ? Format::kCoo : Format::kCsr;
   if constexpr (std::is_same_v<Wide, T>) {
     if (format == job.sparse.format) return job;
   }
   return {job.suite,
           job.row,
-          job.matrix,
+          matrix,
           job.scale,
-          sparse_buffers<Wide, Index>(job.row, job.matrix, format),
+          sparse_buffers<Wide, Index>(job.row, matrix, format),
           dense_buffers<Wide>(job.row, *job.dense.problem, format, job.dense.columns)};
 }
 
@@ -157,17 +170,16 @@ Job<Wide, Index> converted_job(const Job<T, Index>& job) {
 template <typename T, typename Index>
 void add_peers(const Job<T, Index>& job) {
   constexpr bool kIsHalf = sizeof(T) == 2;
-  const auto peer_job = converted_job<std::conditional_t<kIsHalf, float, T>>(job);
+  const bool is_ell = job.sparse.format == Format::kEll;
+  const bool is_padded = is_ell || job.sparse.format == Format::kSell;
+  const Matrix padded = is_padded ? with_padding(job.matrix, is_ell ? job.matrix.rows : kSliceSize) : Matrix{};
+  const auto peer_job = converted_job<std::conditional_t<kIsHalf, float, T>>(job, is_padded ? padded : job.matrix);
   const std::string form =
       std::string(peer_job.sparse.format != job.sparse.format ? " CSR" : "") + (kIsHalf ? " f32" : "");
 #ifdef ACCY_HAVE_MKL
-  const bool has_more_to_read = job.sparse.cols.size() > 1.2 * job.matrix.nnz();
   const double planned_goal = sizeof(T) == 4 ? 2.2 : 1.7;
-  const double goal = job.is_planned                     ? planned_goal
-                      : has_more_to_read                 ? 0
-                      : job.scale != Scale::kLargeSkewed ? 1.1
-                      : job.dense.columns > 1            ? 1.6
-                                                         : 1.2;
+  const double unplanned_goal = job.scale != Scale::kLargeSkewed ? 1.1 : job.dense.columns > 1 ? 1.6 : 1.2;
+  const double goal = job.is_planned ? planned_goal : unplanned_goal;
   for (const bool optimizes : {true, false}) add_mkl(peer_job, "MKL" + form, goal, optimizes);
 #endif
 #ifdef ACCY_HAVE_EIGEN
