@@ -38,37 +38,48 @@ ACCY_INLINE hn::Vec<D> padded_products(D d, Entries<T> entries, size_t first) {
   return hn::IfThenZeroElse(hn::Lt(converted(d, columns), hn::Zero(d)), products);
 }
 
+// Adds the products of a vector of adjacent entries from `first` on.
+template <typename D, typename T>
+ACCY_INLINE hn::Vec<D> add_products(D d, hn::Vec<D> sums, Entries<T> entries, size_t first, u64 prefetch_distance) {
+  constexpr u32 kLanes = hn::MaxLanes(D{});
+  constexpr hn::Rebind<i32, D> indices;
+  const i32* const cols = entries.cols + first;
+  const T* const values = entries.values + first;
+  prefetch(cols, prefetch_distance);
+  const auto columns = hn::LoadU(indices, cols);
+  const auto adjacent = hn::Add(hn::Set(indices, *cols), hn::Iota(indices, 0));
+  if (hn::AllTrue(indices, hn::Eq(columns, adjacent)) && are_inside(*cols, kLanes, entries.x_extent)) {
+    // As in a band or a stencil.
+    prefetch(values, prefetch_distance);
+    return hn::MulAdd(load_wide(d, values), load_wide(d, entries.x + *cols), sums);
+  }
+  u32 stored = bits_of(indices, hn::Gt(columns, hn::Set(indices, kPadding)));
+  const auto last_column = hn::Set(indices, static_cast<i32>(entries.x_extent) - 1);
+  if (hwy::PopCount(stored) > kLanes / 4 && hn::AllFalse(indices, hn::Gt(columns, last_column))) {
+    prefetch(values, prefetch_distance);
+    return hn::Add(padded_products(d, entries, first), sums);
+  }
+  auto products = hn::Zero(d);
+  for (; stored != 0; stored &= stored - 1) {
+    const u32 lane = __builtin_ctz(stored);
+    const auto product = hn::Set(d, entries.term(cols[lane], values[lane]));
+    products = hn::IfThenElse(hn::Eq(hn::Iota(d, 0), hn::Set(d, lane)), product, products);
+  }
+  return hn::Add(products, sums);
+}
+
 // Adds to `sums` the products of `count` adjacent entries from `first` on: one slot of `count` rows.
 template <typename T, u32 Lanes = simd::kLanes<Accumulator<T>>>
 ACCY_INLINE void add_slot(Entries<T> entries, size_t first, size_t count, u64 prefetch_distance, Accumulator<T>* sums) {
-  const i32* const cols = entries.cols + first;
-  const T* const values = entries.values + first;
-  const auto add_entry = [&](size_t i) { sums[i] += entries.term(cols[i], values[i]); };
   if constexpr (Lanes < 4) {
     for (size_t i = 0; i < count; ++i) {
-      if (!is_padding(cols[i])) add_entry(i);
+      if (!is_padding(entries.cols[first + i])) sums[i] += entries.term_at(first + i);
     }
   } else {
     constexpr hn::CappedTag<Accumulator<T>, Lanes> d;
-    constexpr hn::Rebind<i32, decltype(d)> indices;
-    const auto last_column = hn::Set(indices, static_cast<i32>(entries.x_extent) - 1);
     size_t i = 0;
     for (; i + Lanes <= count; i += Lanes) {
-      prefetch(cols + i, prefetch_distance);
-      const auto columns = hn::LoadU(indices, cols + i);
-      const auto adjacent = hn::Add(hn::Set(indices, cols[i]), hn::Iota(indices, 0));
-      if (hn::AllTrue(indices, hn::Eq(columns, adjacent)) && are_inside(cols[i], Lanes, entries.x_extent)) {
-        // As in a band or a stencil.
-        prefetch(values + i, prefetch_distance);
-        const auto x = load_wide(d, entries.x + cols[i]);
-        hn::StoreU(hn::MulAdd(load_wide(d, values + i), x, hn::LoadU(d, sums + i)), d, sums + i);
-      } else if (u32 stored = bits_of(indices, hn::Gt(columns, hn::Set(indices, kPadding)));
-                 hwy::PopCount(stored) <= Lanes / 4 || !hn::AllFalse(indices, hn::Gt(columns, last_column))) {
-        for (; stored != 0; stored &= stored - 1) add_entry(i + __builtin_ctz(stored));
-      } else {
-        prefetch(values + i, prefetch_distance);
-        hn::StoreU(hn::Add(padded_products(d, entries, first + i), hn::LoadU(d, sums + i)), d, sums + i);
-      }
+      hn::StoreU(add_products(d, hn::LoadU(d, sums + i), entries, first + i, prefetch_distance), d, sums + i);
     }
     if (i < count) add_slot<T, Lanes / 2>(entries, first + i, count - i, prefetch_distance, sums + i);
   }
