@@ -184,6 +184,7 @@ __global__ void __launch_bounds__(kTileThreads, resident_blocks(kTileThreads, 89
 template <typename T>
 __global__ void __launch_bounds__(kTileThreads, 4)
     join_tiles(T* y, const u8* __restrict__ plan, u32 rows, u32 nnz, u32 x_extent, const Sums<T, 1>* tails, u32 tiles) {
+  // The plan was complete before multiply_tiles began, so it can be read ahead of the wait.
   const Header header = *part_at<Header>(plan, 0);
   const u32 tile = smaller(thread_in_grid(), tiles - 1);
   const TileShape shape = part_at<Tile>(plan, kHeaderBytes)[tile].shape;

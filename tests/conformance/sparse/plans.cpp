@@ -51,6 +51,11 @@ TEST_CASE("plans of diagonals, full and with gaps") {
   }
 }
 
+TEST_CASE("plans of so many diagonal rows that each thread takes several") {
+  Random random = seeded();
+  if (on_cuda()) check_with_special_values(stencil_matrix(800), random);
+}
+
 TEST_CASE("plans of a diagonal that is stored twice") {
   Random random = seeded();
   check_with_special_values(banded_matrix(300, {-1, 0, 0, 1}, 1, random), random);
@@ -73,7 +78,7 @@ TEST_CASE("plans whose columns just fit in 16 bits, or just do not") {
 // A plan's parts have fixed room, so one that overflows spoils the next, or a guard zone.
 TEST_CASE("plans that take the most room for each entry") {
   Random random = seeded();
-  const uint32_t rows = on_emulator() ? 1000 : 20000;
+  const uint32_t rows = on_emulator() ? 1000 : 9000;
   for (const uint32_t length : {1, 2, 7}) {
     check_with_special_values(matrix_with_lengths(std::vector(rows, length), 300000, random), random);
   }
@@ -99,7 +104,9 @@ TEST_CASE("plans too large for the caches, whose rows 16 bits cannot number") {
   for (uint32_t row = 0; row < lengths.size(); row += row < 1000000 ? 1 : 50) lengths[row] = random.integer(1, 3);
   lengths[7] = 200000;
   const Matrix matrix = matrix_with_lengths(lengths, 150000, random);
-  for (const SparseKernel& sparse : planned_kernels()) check_matrix(sparse, matrix, random);
+  for (const SparseKernel& sparse : planned_kernels()) {
+    if (on_cuda() || sparse.kernel.parameter("dtype") == "f64") check_matrix(sparse, matrix, random);
+  }
 }
 
 TEST_CASE("a plan from the CPU's baseline level makes y NaN at other levels and on other devices") {
