@@ -82,7 +82,7 @@ struct Task {
 
 // It follows from the extents alone, so a plan serves any number of threads, and gives the same sums with each. It is
 // near a square root: more tasks balance better, and longer ones reuse more of x.
-inline u32 task_count(u64 rows, u64 nnz) {
+constexpr u32 task_count(u64 rows, u64 nnz) {
   const u64 path = rows + nnz;
   return path < 16384 ? 1 : 4u << std::bit_width(path >> 16) / 2;
 }

@@ -124,18 +124,8 @@ void multiply_csr_copy(T* y, const u8* plan, const T* x, u32 rows, u32 nnz, u32 
   }
 }
 
-// Each task's part of the row that goes on after it. The last task has none.
 template <typename T>
-struct Tails {
-  Tails(cpu::Arena& arena, u32 rows, u32 nnz) : tasks(task_count(rows, nnz)), sums(arena.take<T>(tasks - 1)) {}
-
-  u32 tasks;
-  T* sums;
-};
-
-template <typename T>
-void spmv_plan(const cpu::Context& context, T* y, const u8* plan, const T* x, u32 rows, u32 nnz, u32 x_extent,
-               const Tails<T>& tails) {
+void spmv_plan(const cpu::Context& context, T* y, const u8* plan, const T* x, u32 rows, u32 nnz, u32 x_extent) {
   const Header& header = *part_at<Header>(plan, 0);
   if (header.signature != signature_of<T>(kCpuCode, rows, nnz, x_extent)) return fill_with_nan(y, rows);
   if (header.holds_csr != 0) return multiply_csr_copy(y, plan, x, rows, nnz, x_extent);
@@ -146,17 +136,19 @@ void spmv_plan(const cpu::Context& context, T* y, const u8* plan, const T* x, u3
   const auto sum =
       (u64{nnz} + rows) * sizeof(T) > kCachedBytes ? sum_block<T, Mode::kFromMemory> : sum_block<T, Mode::kFromCache>;
   const Task* const tasks = part_at<Task>(plan, kHeaderBytes);
-  context.parallel_for(tails.tasks, [=, sums = tails.sums](u64 index, u32) {
+  const u32 count = task_count(rows, nnz);
+  T tails[task_count(0x7fffffff, 0x7fffffff)];  // each task's part of the row that goes on after it
+  context.parallel_for(count, [=, &tails](u64 index, u32) {
     const Task& task = tasks[index];
     const u8* block = plan + task.offset;
     for (u32 row = 0; row < task.rows; row += kMostBlockRows) {
       sum(block, y + task.first_row + row, x);
       block += part_at<BlockHeader>(block, 0)->bytes;
     }
-    if (task.has_tail != 0) sum(block, sums + index, x);
+    if (task.has_tail != 0) sum(block, tails + index, x);
   });
-  for (u32 index = 0; index < tails.tasks; ++index) {
-    if (tasks[index].has_tail != 0) y[tasks[index].first_row + tasks[index].rows] += tails.sums[index];
+  for (u32 index = 0; index < count; ++index) {
+    if (tasks[index].has_tail != 0) y[tasks[index].first_row + tasks[index].rows] += tails[index];
   }
 }
 

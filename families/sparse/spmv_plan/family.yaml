@@ -50,4 +50,3 @@ steps:
 cpu:
   source: cpu.cpp
   function: accy::sparse::plan::spmv_plan<{dtype}>
-  workspace: [rows, nnz]
