@@ -27,7 +27,10 @@ class BlockReader {
     constexpr simd::Tag<T> d;
     constexpr hn::RebindToUnsigned<simd::Tag<T>> bits;
     for (u32 step = 0; step < count; ++step) {
-      if (kMode == Mode::kFromMemory) prefetch(values_, 4096 / sizeof(T));
+      if (kMode == Mode::kFromMemory) {
+        prefetch(values_, 4096 / sizeof(T));
+        prefetch(records_, 2048);
+      }
       const auto values = hn::LoadU(d, values_);
       values_ += simd::kLanes<T>;
       auto factors = fetch(next<Record>());
