@@ -53,21 +53,16 @@ ACCY_INLINE void multiply_tile(Quad<Accumulator<T>> (&terms)[Strips], Entries<T,
 // that it adds. Returns the sum that is open where the lane starts. `carry` is open before lane 0, then after lane 31.
 template <typename A>
 ACCY_INLINE A open_sum_before_lane(A open, bool closes, A& carry) {
-  const u32 closers = __ballot_sync(kFullWarp, closes) & (lanes_below() * 2 + 1);
-  const u32 reach = lane_id() - (31 - __clz(closers | 1));
-  ACCY_UNROLL
-  for (u32 distance = 1; distance < kWarpSize; distance *= 2) {
-    const A below = __shfl_up_sync(kFullWarp, open, distance);
-    if (distance <= reach) open += below;
-  }
-  if (closers == 0) open += carry;
+  const u32 closers = __ballot_sync(kFullWarp, closes);
+  open = warp_scan_runs(open, closers);
+  if (!closes && (closers & lanes_below()) == 0) open += carry;
   const A before = from_lane_below(open, carry);
   carry = __shfl_sync(kFullWarp, open, kWarpSize - 1);
   return before;
 }
 
 // Turns a strip's terms into running sums that start anew after each term flagged in `closes`. Its cost does not depend
-// on the lengths of the runs, and no sum is subtracted from another, so a NaN stays in its own run.
+// on the lengths of the runs.
 template <typename A>
 ACCY_INLINE void scan_runs(Quad<A>& terms, const bool (&closes)[kQuad], A& carry) {
   ACCY_UNROLL

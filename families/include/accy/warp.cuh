@@ -53,6 +53,22 @@ ACCY_INLINE T warp_scan(T value, Op op = {}, u32 mask = kFullWarp) {
   return value;
 }
 
+// The last lane of a ballot, or 0 if it has none.
+ACCY_INLINE u32 last_lane_of(u32 ballot) { return kWarpSize - 1 - __clz(ballot | 1); }
+
+// The inclusive sums of a whole warp, which start anew at each lane of the ballot `starts`. No sum is subtracted from
+// another, so a NaN stays in its own run.
+template <typename T>
+ACCY_INLINE T warp_scan_runs(T value, u32 starts) {
+  const u32 reach = lane_id() - last_lane_of(starts & (lanes_below() * 2 + 1));
+  ACCY_UNROLL
+  for (u32 distance = 1; distance < kWarpSize; distance *= 2) {
+    const T below = __shfl_up_sync(kFullWarp, value, distance);
+    if (distance <= reach) value += below;
+  }
+  return value;
+}
+
 // The value of the lane below; `first` in lane 0. Turns an inclusive scan into an exclusive one.
 template <typename T>
 ACCY_INLINE T from_lane_below(T value, T first, u32 mask = kFullWarp) {

@@ -20,9 +20,6 @@ struct RunsFormat {
   }
 };
 
-// The last of `lanes`, or 0 if there is none.
-ACCY_INLINE u32 last_lane_of(u32 lanes) { return kWarpSize - 1 - __clz(lanes | 1); }
-
 // Adds up the lanes' stretches in order, and gives all lanes the result.
 template <typename S>
 ACCY_INLINE Runs<S> join_lanes(Runs<S> own) {
@@ -45,18 +42,6 @@ ACCY_INLINE void deal_consecutively(const scan::Tile<T, Vectors>& tile, void* ro
     for (u32 i = 0; i < tile.kWidth; ++i) items[v * tile.kWidth + i] = vector[i];
   }
   __syncwarp();
-}
-
-// The inclusive scan of the lanes' open sums, which starts afresh at each lane in which a run ends.
-template <typename S>
-ACCY_INLINE S scan_open_sums(S sum, bool has_end) {
-  const u32 reach = lane_id() - last_lane_of(__ballot_sync(kFullWarp, has_end) & (lanes_below() << 1 | 1));
-  ACCY_UNROLL
-  for (u32 distance = 1; distance < kWarpSize; distance *= 2) {
-    const S below = __shfl_up_sync(kFullWarp, sum, distance);
-    if (distance <= reach) sum += below;
-  }
-  return sum;
 }
 
 // A warp's room in shared memory, for the runs that end in its part of the tile.
@@ -82,7 +67,7 @@ struct StagedRuns {
       sums[slot++] = sum;
       sum = S{};
     }
-    const S open_sum = scan_open_sums(sum, ends > 0);
+    const S open_sum = warp_scan_runs(sum, __ballot_sync(kFullWarp, ends > 0));
     const S from_lower_lanes = from_lane_below(open_sum, S{});
     if (ends > 0) sums[first_slot] += from_lower_lanes;
     return {__shfl_sync(kFullWarp, ends_so_far, kWarpSize - 1), __shfl_sync(kFullWarp, open_sum, kWarpSize - 1)};

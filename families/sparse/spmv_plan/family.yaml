@@ -41,12 +41,13 @@ steps:
     args: [y, plan, x, rows, nnz, x_extent, "cuts_rows ? tails : null"]
     grid: ["rows == 0 ? 0 : tiles"]
     block: [threads]
+    overlap: any
   - when: cuts_rows && rows != 0
     kernel: accy::sparse::plan::join_tiles<{dtype}>
     args: [y, plan, rows, nnz, x_extent, tails, u32(tiles)]
     grid: ["ceil_div(tiles, threads)"]
     block: [threads]
-    overlap: true
+    overlap: any
 cpu:
   source: cpu.cpp
   function: accy::sparse::plan::spmv_plan<{dtype}>

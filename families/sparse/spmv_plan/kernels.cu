@@ -31,7 +31,7 @@ ACCY_INLINE void multiply_diagonals(T* y, const u8* data, const TileShape& shape
         values[k] = load_streaming(part_at<Item>(data, 0) + (diagonal * pitch + item));
         const u32 column = shape.first_row + item + __shfl_sync(kFullWarp, lane_diagonal, diagonal);
         ACCY_UNROLL
-        for (u32 i = 0; i < kRows; ++i) factors[k][i] = __ldg(x + smaller(column + i * pitch, x_extent - 1));
+        for (u32 i = 0; i < kRows; ++i) factors[k][i] = x[smaller(column + i * pitch, x_extent - 1)];
       }
       __syncwarp();  // or the compiler saves registers by waiting for some loads before it starts the others
       ACCY_UNROLL
@@ -70,12 +70,7 @@ template <typename T>
 ACCY_INLINE T scan_open_sums(OpenSum<T> own, T& carry, BlockStorage<OpenSum<T>, kTileThreads>& storage) {
   const u32 ending_lanes = __ballot_sync(kFullWarp, own.ends_a_row);
   const u32 ending_below = ending_lanes & lanes_below();
-  const u32 reach = own.ends_a_row ? 0 : lane_id() - (31 - __clz(ending_below | 1));
-  ACCY_UNROLL
-  for (u32 distance = 1; distance < kWarpSize; distance *= 2) {
-    const T below = __shfl_up_sync(kFullWarp, own.sum, distance);
-    if (distance <= reach) own.sum += below;
-  }
+  own.sum = warp_scan_runs(own.sum, ending_lanes);
   const OpenSum<T> in_warp = {from_lane_below(own.sum, T{0}), ending_below != 0};
   const Append append;
   const auto warps =
@@ -107,7 +102,7 @@ ACCY_INLINE T multiply_groups(T* y, const u8* data, const TileShape& shape, cons
       const Group<T> values = load_from_planes<T>(data, layout.pitch, group);
       mark = load_streaming(part_at<u32>(data, layout.marks_offset()) + group);
       ACCY_UNROLL
-      for (u32 i = 0; i < kGroupSlots; ++i) terms[i] = __ldg(x + columns[i]);
+      for (u32 i = 0; i < kGroupSlots; ++i) terms[i] = x[columns[i]];
       if (group + kTileThreads < shape.count) columns = columns_of(group + kTileThreads);
       ACCY_UNROLL
       for (u32 i = 0; i < kGroupSlots; ++i) terms[i] = term_of(values[i], terms[i]);
@@ -154,9 +149,8 @@ ACCY_INLINE void multiply_csr_copy(T* y, const u8* plan, const T* x, u32 rows, u
 // A block for each tile. `tails` is null where no row is cut.
 template <typename T>
 __global__ void __launch_bounds__(kTileThreads, resident_blocks(kTileThreads, 896))
-    multiply_tiles(T* __restrict__ y, const u8* __restrict__ plan, const T* __restrict__ x, u32 rows, u32 nnz,
-                   u32 x_extent, T* tails) {
-  let_next_kernel_start();
+    multiply_tiles(T* y, const u8* plan, const T* x, u32 rows, u32 nnz, u32 x_extent, T* tails) {
+  follow_previous_kernel();
   // The tile is read before the header has been checked, so that both take one trip to memory.
   const Header header = *part_at<Header>(plan, 0);
   const Tile& tile = part_at<Tile>(plan, kHeaderBytes)[blockIdx.x];
@@ -183,16 +177,14 @@ __global__ void __launch_bounds__(kTileThreads, resident_blocks(kTileThreads, 89
 // Adds the earlier parts of each cut row. A thread for each tile.
 template <typename T>
 __global__ void __launch_bounds__(kTileThreads, 4)
-    join_tiles(T* y, const u8* __restrict__ plan, u32 rows, u32 nnz, u32 x_extent, const Sums<T, 1>* tails, u32 tiles) {
-  // The plan was complete before multiply_tiles began, so it can be read ahead of the wait.
+    join_tiles(T* y, const u8* plan, u32 rows, u32 nnz, u32 x_extent, const Sums<T, 1>* tails, u32 tiles) {
+  follow_previous_kernel();
   const Header header = *part_at<Header>(plan, 0);
   const u32 tile = smaller(thread_in_grid(), tiles - 1);
   const TileShape shape = part_at<Tile>(plan, kHeaderBytes)[tile].shape;
   const bool has_tile = tile == thread_in_grid() && header.holds_csr == 0 &&
                         header.signature == signature_of<T>(kGpuCode, rows, nnz, x_extent);
   const Range earlier = {has_tile ? shape.first_row_begins_in : tile, tile};
-
-  wait_for_previous_kernel();
   const T last_part = earlier.size() != 0 ? y[shape.first_row] : 0;
   const T earlier_parts = add_partials(tails, earlier)[0];
   if (earlier.size() != 0) y[shape.first_row] = earlier_parts + last_part;
