@@ -162,8 +162,8 @@ ACCY_INLINE void sum_bundle(const Problem& problem, Layout layout, Teams teams, 
   }
 }
 
-// `partials` has the shape [packs, chunks].
-template <typename Problem>
+// `partials` has the shape [packs, chunks]. Without `MayRepeat`, the layout's `repeats` must be 1.
+template <bool MayRepeat = false, typename Problem>
 ACCY_INLINE void sum_segments(const Problem& problem, Layout layout, CutSegment* cuts, SumsOf<Problem>* partials) {
   const Teams teams(layout, problem.offsets.segments);
   const WarpTask task(layout, teams);
@@ -171,7 +171,10 @@ ACCY_INLINE void sum_segments(const Problem& problem, Layout layout, CutSegment*
   const u32 first = find_bundle(problem, layout, teams, task);
   const u32 end = smaller(first + (task.is_chunk ? 1 : layout.repeats), teams.bundles());
 #pragma unroll 1
-  for (u32 bundle = first; bundle < end; ++bundle) sum_bundle(problem, layout, teams, task, bundle, cuts, partials);
+  for (u32 bundle = first; bundle < end; ++bundle) {
+    sum_bundle(problem, layout, teams, task, bundle, cuts, partials);
+    if (!MayRepeat) break;
+  }
 }
 
 }  // namespace accy::sparse

@@ -71,9 +71,9 @@ let:
   parts: min(32 / lanes, next_pow2(ceil_div(mean_entries, gathers)))
   tiles: ceil_div(packs, lanes)
   bundles: ceil_div(rows, 32 / (lanes * parts))
-  # Where there are many, a warp takes a few adjacent bundles, whose offsets and entries share cache lines. Blocks are
-  # then short, because each keeps its registers until its slowest warp ends.
-  repeats: clamp(bundles * tiles / (256 * sm_count), 1, 4)
+  # Where there are many, a warp takes a few adjacent bundles, whose offsets and entries share cache lines. Spaced and
+  # 16-bit packs have no registers for that. Blocks are short then, since each stays until its slowest warp ends.
+  repeats: "spaced || sizeof(dtype) == 2 ? 1 : clamp(bundles * tiles / (256 * sm_count), 1, 4)"
   warps: "ceil_div(threads_x * threads_y, bundles * tiles > 64 * sm_count ? 128 : 32)"
   # Extra warps share out the very long rows, in chunks that are worth a warp's start. A small matrix has none.
   wanted_chunks: max(1, chunks_per_sm * sm_count / max(1, tiles))
@@ -103,7 +103,9 @@ steps:
       - when: spaced
         let: {size: spaced_pack, is_spaced: true}
         steps: &sum_and_join
-          - kernel: accy::sparse::spmm_segments<{dtype}, {index_dtype}, {size}, {is_spaced}, {gathers}>
+          - kernel: >-
+              accy::sparse::spmm_segments<{dtype}, {index_dtype}, {size}, {is_spaced}, {gathers},
+              {!is_spaced && sizeof(dtype) != 2}>
             args: [y, row_ptr, cols, values, x, rows, nnz, x_extent, columns, u32(lanes), u32(parts), u32(chunk),
                    u32(chunks), u32(repeats), cuts, partials]
             grid: ["ceil_div((chunks + ceil_div(bundles, repeats)) * tiles, warps)"]

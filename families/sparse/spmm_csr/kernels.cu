@@ -126,7 +126,7 @@ struct SpmmProblem {
   ACCY_INLINE void store(u32 row, u32 pack, const Sums<T, Pack>& sums) const { dense.store(y, row, pack, sums); }
 };
 
-template <typename T, typename I, u32 Pack, bool Spaced, u32 Gathers>
+template <typename T, typename I, u32 Pack, bool Spaced, u32 Gathers, bool MayRepeat>
 __global__ void __launch_bounds__(1024, 1)
     spmm_segments(T* y, const I* row_ptr, const I* cols, const T* values, const T* x, u32 rows, u32 nnz, u32 x_extent,
                   u32 columns, u32 lanes, u32 parts, u32 chunk, u32 chunks, u32 repeats, CutSegment* cuts,
@@ -134,7 +134,7 @@ __global__ void __launch_bounds__(1024, 1)
   follow_previous_kernel();
   const SpmmProblem<T, I, Pack, Spaced, Gathers> problem = {
       {row_ptr, rows, nnz}, {cols, values, x, x_extent}, y, {columns}};
-  sum_segments(problem, {problem.dense.packs(), lanes, parts, chunk, chunks, repeats}, cuts, partials);
+  sum_segments<MayRepeat>(problem, {problem.dense.packs(), lanes, parts, chunk, chunks, repeats}, cuts, partials);
 }
 
 template <typename T, u32 Pack, bool Spaced>

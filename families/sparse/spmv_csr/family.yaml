@@ -34,7 +34,7 @@ parameters:
     min: 1
     max: 1024
     tune: [32, 64, 128, 256, 512, 1024]
-    summary: Threads per block. auto takes whole warps, at most 256 threads, and half as many past 2²² entries.
+    summary: Threads per block. auto takes whole warps, at most 256 threads, and half as many for a large matrix.
   strips:
     when: structure == auto
     default: "{dtype == f64 && index_dtype == i64 ? 1 : 2}"
@@ -75,8 +75,8 @@ constants:
 let:
   # For auto. A block multiplies a tile of the entries at a time. Long blocks even out a small matrix's rows, and short
   # ones wait less at their barriers.
-  is_large: nnz > 4194304
-  warps: "ceil_div(min(threads, most_threads), is_large ? 64 : 32)"
+  has_many_waves: nnz > 32768 * sm_count
+  warps: "ceil_div(min(threads, most_threads), has_many_waves ? 64 : 32)"
   tile: strip * strips * warps
   # Its bundle has the rows that nearly fill a tile on average, or fewer if multiprocessors would be idle.
   bundle_entries: clamp(nnz / (3 * sm_count), strip, tile * 15 / 16)
@@ -86,7 +86,7 @@ let:
   # Extra blocks share out the bundles that turn out much larger. A small matrix has none.
   chunk: max(longest_span, ceil_div(nnz, 32 * sm_count))
   chunks: "rows > 0 && nnz > 2 * chunk ? ceil_div(nnz, chunk) : 0"
-  cuts_rows: is_large || min(nnz, x_extent) > one_launch_row
+  cuts_rows: nnz > 4194304 || min(nnz, x_extent) > one_launch_row
   cut_chunks: "cuts_rows ? chunks : 0"
 require:
   - check: "accumulation_dtype == (dtype == f64 ? f64 : f32)"
