@@ -87,7 +87,9 @@ install_python() {
   python_options+=(-U '_Python*')
 }
 
-install_peers() { install_packages libboost-dev libeigen3-dev libnanoflann-dev librandom123-dev ocl-icd-opencl-dev; }
+install_peers() {
+  install_packages libboost-dev libeigen3-dev libnanoflann-dev librandom123-dev libtbb-dev ocl-icd-opencl-dev
+}
 
 # These two are of the configured build.
 cached() { sed -n "s/^$1:[A-Z]*=//p" "$build/CMakeCache.txt"; }

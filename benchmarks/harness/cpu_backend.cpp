@@ -1,4 +1,7 @@
 #include <omp.h>
+#ifdef ACCY_HAVE_TBB
+#include <tbb/global_control.h>
+#endif
 
 #include <algorithm>
 #include <chrono>
@@ -57,6 +60,9 @@ std::string start(std::uint32_t cpu_threads) {
   setenv("MKL_THREADING_LAYER", "GNU", 0);
   setenv("KMP_BLOCKTIME", "2", 0);
   omp_set_num_threads(static_cast<int>(cpu_threads));
+#ifdef ACCY_HAVE_TBB
+  static const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, cpu_threads);
+#endif
   return "";
 }
 

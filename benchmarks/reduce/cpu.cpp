@@ -1,5 +1,7 @@
 #include <omp.h>
 
+#include <execution>
+
 #include "rows.hpp"
 
 namespace accy::bench {
@@ -35,6 +37,19 @@ void parallel_reduce(const ReduceJob<O, T>& job, std::vector<T>& partials) {
     for (std::size_t part = 0; part < parts; ++part) reduce_part(part);
   }
   *job.dst.get() = O == Op::kMin ? std::ranges::min(partials) : std::reduce(partials.begin(), partials.end());
+}
+
+template <Op O, typename T>
+T standard_reduce(const ReduceJob<O, T>& job) {
+  constexpr auto kPolicy = std::execution::par_unseq;
+  const T *begin = job.data.get(), *end = begin + job.data.size();
+  if constexpr (O == Op::kMin) {
+    return std::reduce(kPolicy, begin, end, *begin, [](T a, T b) { return std::min(a, b); });
+  } else if constexpr (O == Op::kDot) {
+    return std::transform_reduce(kPolicy, begin, end, job.other.get(), T{});
+  } else {
+    return std::reduce(kPolicy, begin, end);
+  }
 }
 
 // Without branches short runs are faster, and with them long ones. Takes whole runs, which follow `runs` others, and
@@ -106,6 +121,11 @@ void add_rows(Suite& suite) {
     row.peer({.name = "OpenMP threads and simd", .goal = 1, .check = job.right, .run = [&job, partials]() mutable {
                 parallel_reduce(job, partials);
               }});
+#ifdef ACCY_HAVE_TBB
+    row.peer({.name = "std::reduce with TBB", .goal = 1.5, .check = job.right, .run = [&job] {
+                *job.dst.get() = standard_reduce(job);
+              }});
+#endif
     if (is_large) row.roof(Roof::kCopy, 0.85);
   });
 

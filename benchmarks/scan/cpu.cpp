@@ -1,17 +1,19 @@
 #include <omp.h>
 
+#include <execution>
+
 #include "rows.hpp"
 
 namespace accy::bench {
 namespace {
 
-template <typename T>
-void standard_scan(const ScanJob<T>& job, std::size_t begin, std::size_t end, T before) {
+template <typename T, typename... Policy>
+void standard_scan(const ScanJob<T>& job, std::size_t begin, std::size_t end, T before, Policy... policy) {
   const T* data = job.data.get();
   if constexpr (ScanJob<T>::kExclusive) {
-    std::exclusive_scan(data + begin, data + end, job.sums.get() + begin, before);
+    std::exclusive_scan(policy..., data + begin, data + end, job.sums.get() + begin, before);
   } else {
-    std::inclusive_scan(data + begin, data + end, job.sums.get() + begin, std::plus(), before);
+    std::inclusive_scan(policy..., data + begin, data + end, job.sums.get() + begin, std::plus(), before);
   }
 }
 
@@ -43,6 +45,11 @@ void add_rows(Suite& suite) {
               .goal = 1.5,
               .check = job.right,
               .run = [&job, totals = std::vector<T>(threads)]() mutable { parallel_scan(job, totals); }});
+#ifdef ACCY_HAVE_TBB
+    row.peer({.name = "std::*_scan with TBB", .goal = 1.5, .check = job.right, .run = [&job] {
+                standard_scan(job, 0, job.data.size(), T{}, std::execution::par_unseq);
+              }});
+#endif
     if (job.data.size() >= kLargeScan) row.roof(Roof::kCopy, 0.8);
   });
 }

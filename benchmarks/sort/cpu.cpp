@@ -2,6 +2,9 @@
 #ifdef ACCY_HAVE_VQSORT
 #include <hwy/contrib/sort/vqsort.h>
 #endif
+#ifdef ACCY_HAVE_IPP
+#include <ipp/ipps.h>
+#endif
 
 #include <algorithm>
 #include <cstdlib>
@@ -59,14 +62,42 @@ void add_peer(Row& row, const SortJob<K, HasValues>& job, const std::string& nam
     }
   };
   const auto right = [=, &job] {
-    std::vector<K> keys(items, items + count);
-    const std::vector<std::int32_t> values(items, items + count);
-    if constexpr (HasValues)
-      std::ranges::transform(values, keys.begin(), [&](std::int32_t i) { return job.host_keys.at(i); });
-    return job.is_sorted(keys, values);
+    if constexpr (HasValues) {
+      return job.is_order({items, items + count});
+    } else {
+      return job.is_sorted({items, items + count}, {});
+    }
   };
   row.peer({.name = name, .goal = kGoal, .check = right, .run = [=] { sort_items(items, count); }, .prepare = pack});
 }
+
+#ifdef ACCY_HAVE_IPP
+// Keys alone are sorted in place. For pairs IPP gives the order, and the keys are gathered outside the timing.
+template <typename K, bool HasValues>
+void add_ipp(Row& row, const SortJob<K, HasValues>& job, const std::string& name) {
+  constexpr IppDataType kType = std::is_same_v<K, float> ? ipp32f : sizeof(K) == 4 ? ipp32u : ipp64u;
+  const auto count = static_cast<int>(job.host_keys.size());
+  int bytes = 0;
+  (HasValues ? ippsSortRadixIndexGetBufferSize : ippsSortRadixGetBufferSize)(count, kType, &bytes);
+  auto* buffer = static_cast<Ipp8u*>(row.scratch(bytes));
+  Peer peer{.name = name, .goal = 1.5, .check = job.right()};
+  if constexpr (HasValues) {
+    peer.run = [=, &job] {
+      const K* keys = job.keys.get();
+      std::int32_t* order = job.sorted_values.get();
+      if constexpr (kType == ipp32f) ippsSortRadixIndexAscend_32f(keys, sizeof(K), order, count, buffer);
+      if constexpr (kType == ipp32u) ippsSortRadixIndexAscend_32u(keys, sizeof(K), order, count, buffer);
+      if constexpr (kType == ipp64u)
+        ippsSortRadixIndexAscend_64u(reinterpret_cast<const Ipp64u*>(keys), sizeof(K), order, count, buffer);
+    };
+    peer.check = [&job] { return job.is_order(job.sorted_values.read()); };
+  } else {
+    peer.prepare = [&job] { std::ranges::copy(job.host_keys, job.sorted_keys.get()); };
+    peer.run = [=, &job] { ippsSortRadixAscend_32u_I(job.sorted_keys.get(), count, buffer); };
+  }
+  row.peer(peer);
+}
+#endif
 
 }  // namespace
 
@@ -80,8 +111,13 @@ void add_rows(Suite& suite) {
     const accy_device_options options{.size = sizeof options, .pool = &kOneThread};
     suite.device = Device("cpu", &options);
   }
-  const std::string name = kPeer + std::string(device(suite).cpu_threads == 1 ? " (one thread each)" : " (one thread)");
-  add_sort_rows(suite, [&](Row& row, const auto& job) { add_peer(row, job, name); });
+  const std::string threads = device(suite).cpu_threads == 1 ? " (one thread each)" : " (one thread)";
+  add_sort_rows(suite, [&](Row& row, const auto& job) {
+    add_peer(row, job, kPeer + threads);
+#ifdef ACCY_HAVE_IPP
+    add_ipp(row, job, "IPP" + threads);
+#endif
+  });
 }
 
 }  // namespace accy::bench

@@ -27,6 +27,13 @@ struct SortJob {
     return true;
   }
 
+  // For a peer that gives the values alone.
+  bool is_order(const std::vector<std::int32_t>& result_values) const {
+    std::vector<K> result_keys(result_values.size());
+    std::ranges::transform(result_values, result_keys.begin(), [&](std::int32_t i) { return host_keys.at(i); });
+    return is_sorted(result_keys, result_values);
+  }
+
   // The same for any order of the keys.
   static std::uint64_t checksum(const std::vector<K>& all) {
     std::uint64_t sum = 0;

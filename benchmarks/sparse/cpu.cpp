@@ -135,20 +135,24 @@ void add_eigen(Row& row, const Conversion& job) {
 }
 #endif
 
-// Fills each row up to the longest of its slice with zeros, in its last column.
+// Fills each row up to the longest of its slice with zeros, in the next free columns: MKL's optimised product is wrong
+// if a column repeats.
 Matrix with_padding(const Matrix& matrix, std::uint32_t slice_size) {
-  Matrix padded{matrix.rows, matrix.columns};
+  std::vector<MatrixEntry> entries = entries_of(matrix);
   std::uint32_t width = 0;
   for (std::uint32_t row = 0; row < matrix.rows; ++row) {
     if (row % slice_size == 0) width = longest_row(matrix, row, std::min(matrix.rows, row + slice_size));
-    const std::int32_t begin = matrix.row_ptr[row], end = matrix.row_ptr[row + 1];
-    padded.cols.insert(padded.cols.end(), matrix.cols.begin() + begin, matrix.cols.begin() + end);
-    padded.values.insert(padded.values.end(), matrix.values.begin() + begin, matrix.values.begin() + end);
-    padded.cols.resize(padded.row_ptr.back() + width, begin < end ? matrix.cols[end - 1] : 0);
-    padded.values.resize(padded.cols.size());
-    padded.row_ptr.push_back(padded.nnz());
+    const auto begin = matrix.cols.begin() + matrix.row_ptr[row], end = matrix.cols.begin() + matrix.row_ptr[row + 1];
+    std::int32_t column = begin < end ? end[-1] : 0;
+    for (auto size = end - begin; size < width; ++size) {
+      for (std::uint32_t tries = 0; tries < matrix.columns; ++tries) {
+        column = (column + 1) % static_cast<std::int32_t>(matrix.columns);
+        if (!std::binary_search(begin, end, column)) break;
+      }
+      entries.push_back({static_cast<std::int32_t>(row), column, 0});
+    }
   }
-  return padded;
+  return matrix_of(matrix.rows, matrix.columns, entries);
 }
 
 template <typename Wide, typename T, typename Index>
