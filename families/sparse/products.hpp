@@ -60,25 +60,6 @@ ACCY_INLINE hn::Vec<D> load_first_indices(D d, const I* indices, size_t count) {
   }
 }
 
-template <typename I>
-bool all_within(const I* indices, u32 count, Range range) {
-  constexpr simd::Tag<u32> d;
-  const auto offsets = [&](size_t i) { return hn::Sub(load_indices(d, indices + i), hn::Set(d, range.begin)); };
-  u32 largest = 0;
-  if (hn::Lanes(d) > 1 && count >= 2 * hn::Lanes(d)) {
-    auto low = offsets(count - 2 * hn::Lanes(d));
-    auto high = offsets(count - hn::Lanes(d));
-    for (size_t i = 0; i + 2 * hn::Lanes(d) < count; i += 2 * hn::Lanes(d)) {
-      low = hn::Max(low, offsets(i));
-      high = hn::Max(high, offsets(i + hn::Lanes(d)));
-    }
-    largest = hn::GetLane(hn::MaxOfLanes(d, hn::Max(low, high)));
-  } else {
-    for (size_t i = 0; i < count; ++i) largest = larger(largest, to_u32(indices[i]) - range.begin);
-  }
-  return largest < range.size();
-}
-
 template <typename Bits, typename I, size_t... Lane>
 ACCY_INLINE void gather_bits(const Bits* x, const I* columns, Bits* gathered, std::index_sequence<Lane...>) {
   static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__);
@@ -110,41 +91,53 @@ ACCY_INLINE hn::Vec<D> gather(D d, const T* x, const I* columns) {
   return load_wide(d, gathered);
 }
 
-template <typename T, typename I>
-void multiply_checked(Entries<T, I> entries, size_t first, u32 count, Accumulator<T>* __restrict products) {
-  for (size_t k = 0; k < count; ++k) products[k] = entries.term_at(first + k);
+// Whether `Count` columns are all in range.
+template <u32 Count, typename I>
+ACCY_INLINE bool are_in_range(const I* cols, u32 x_extent) {
+  using Word = simd::Lane<BitsOf<I>>;
+  constexpr hn::CappedTag<Word, smaller(simd::kLanes<Word>, Count)> d;
+  const auto* const words = reinterpret_cast<const Word*>(cols);
+  auto largest = hn::LoadU(d, words);
+  for (size_t i = hn::MaxLanes(d); i < Count; i += hn::MaxLanes(d)) largest = hn::Max(largest, hn::LoadU(d, words + i));
+  return hn::AllTrue(d, hn::Lt(largest, hn::Set(d, x_extent)));
 }
 
-// For columns that are all in range.
+// Returns whether every column was in range. If not, some products are missing.
 template <typename T, typename I>
-void multiply_in_range(Entries<T, I> entries, size_t first, u32 count, Accumulator<T>* __restrict products) {
+bool multiply_in_range(Entries<T, I> entries, size_t first, u32 count, Accumulator<T>* __restrict products) {
   constexpr hn::CappedTag<Accumulator<T>, smaller(simd::kLanes<Accumulator<T>>, 8u)> d;  // wider is no faster
   constexpr u32 kStep = 16;
+  constexpr u32 kAhead = 512;
   const I* const cols = entries.cols + first;
   const T* const values = entries.values + first;
   const auto multiply_step = [&](size_t k) {
+    if (!are_in_range<kStep>(cols + k, entries.x_extent)) [[unlikely]] {
+      return false;
+    }
     for (const size_t end = k + kStep; k < end; k += hn::MaxLanes(d)) {
       hn::StoreU(hn::Mul(load_wide(d, values + k), gather(d, entries.x, cols + k)), d, products + k);
     }
+    return true;
   };
-  if (count < kStep) return multiply_checked(entries, first, count, products);
-  for (size_t k = 0; k + kStep < count; k += kStep) {
-    prefetch(cols + k, 2 * kBlock);
-    if (sizeof(I) == 8) prefetch(cols + k + 8, 2 * kBlock);
-    prefetch(values + k, kBlock);
-    if (sizeof(T) == 8) prefetch(values + k + 8, kBlock);
-    multiply_step(k);
+  if (count < kStep) {
+    for (size_t k = 0; k < count; ++k) {
+      if (!in_range(cols[k], entries.x_extent)) return false;
+      products[k] = widen(values[k]) * widen(entries.x[cols[k]]);
+    }
+    return true;
   }
-  multiply_step(count - kStep);
+  for (size_t k = 0; k + kStep < count; k += kStep) {
+    for (u32 i = 0; i < kStep; i += simd::kCacheLine / sizeof(I)) prefetch(cols + k + i, kAhead);
+    for (u32 i = 0; i < kStep; i += simd::kCacheLine / sizeof(T)) prefetch(values + k + i, kAhead);
+    if (!multiply_step(k)) return false;
+  }
+  return multiply_step(count - kStep);
 }
 
 template <typename T, typename I>
 void multiply_block(Entries<T, I> entries, size_t first, u32 count, Accumulator<T>* products) {
-  if (all_within(entries.cols + first, count, {0, entries.x_extent})) {
-    multiply_in_range(entries, first, count, products);
-  } else {
-    multiply_checked(entries, first, count, products);
-  }
+  if (multiply_in_range(entries, first, count, products)) return;
+  for (size_t k = 0; k < count; ++k) products[k] = entries.term_at(first + k);
 }
 
 }  // namespace accy::sparse

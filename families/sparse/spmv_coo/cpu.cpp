@@ -5,6 +5,25 @@
 
 namespace accy::sparse {
 
+template <typename I>
+bool all_within(const I* indices, u32 count, Range range) {
+  constexpr simd::Tag<u32> d;
+  const auto offsets = [&](size_t i) { return hn::Sub(load_indices(d, indices + i), hn::Set(d, range.begin)); };
+  u32 largest = 0;
+  if (hn::Lanes(d) > 1 && count >= 2 * hn::Lanes(d)) {
+    auto low = offsets(count - 2 * hn::Lanes(d));
+    auto high = offsets(count - hn::Lanes(d));
+    for (size_t i = 0; i + 2 * hn::Lanes(d) < count; i += 2 * hn::Lanes(d)) {
+      low = hn::Max(low, offsets(i));
+      high = hn::Max(high, offsets(i + hn::Lanes(d)));
+    }
+    largest = hn::GetLane(hn::MaxOfLanes(d, hn::Max(low, high)));
+  } else {
+    for (size_t i = 0; i < count; ++i) largest = larger(largest, to_u32(indices[i]) - range.begin);
+  }
+  return largest < range.size();
+}
+
 // The places of the set bits of each byte. Highway 1.0's Compress copies such a table on every call at AVX2.
 struct BitPlaces {
   u8 of[256][8];
@@ -61,10 +80,9 @@ struct Coo {
     for (u32 first = range.begin; first < range.end; first += kBlock) {
       const u32 count = smaller(kBlock, range.end - first);
       const I* const block_rows = row_indices + first;
-      if (!all_within(block_rows, count, allowed) || !all_within(entries.cols + first, count, {0, entries.x_extent})) {
+      if (!all_within(block_rows, count, allowed) || !multiply_in_range(entries, first, count, products.items)) {
         return first;
       }
-      multiply_in_range(entries, first, count, products.items);
       const u32 runs = find_runs(block_rows, count, bounds);
       if (2 * runs > count) {
         for (u32 k = 0; k < count; ++k) add(block_rows[k], products.items[k]);
