@@ -82,29 +82,41 @@ size_t pack_chunk(const scan::Chunk<T> chunk, const bool* mask, Tested<P, T> thr
 }
 
 // While the input fits the shared cache, reading it twice costs less than copying the survivors does. So each worker
-// counts those of a slice, and then packs them straight into their place.
+// counts those of a slice, and then packs them straight into their place. The last slice needs no count, so its worker
+// meanwhile packs a head that comes before all slices.
 template <Predicate P, typename T>
 u64 pack_slices(const cpu::Context& context, T* dst, const T* data, const bool* mask, u64 extent,
                 Tested<P, T> threshold) {
   constexpr size_t kAhead = 2048 / sizeof(T);
+  constexpr u64 kPackingPerCounting = 2 * sizeof(T) / sizeof(Tested<P, T>);
+  const auto pack = [&](u64 begin, u64 end, u64 to, u64 limit) {
+    const scan::Chunk<T> chunk{begin, end - begin, data + begin, data + begin + kAhead};
+    return to + pack_chunk<P, false>(chunk, mask, threshold, dst + to, StoreBefore<T>{dst + limit});
+  };
   const u64 slices = scan::workers_for(context, extent);
-  const u64 size = ceil_div<u64>(extent, slices * kLine<T>) * kLine<T>;
-  u64 starts[scan::kMaxWorkers + 1] = {};
-  context.parallel_for(slices > 1 ? slices : 0, [&](u64 slice, u32) {
-    const Tested<P, T>* tested = tested_array<P>(data, mask) + slice * size;
+  if (slices == 1) return pack(0, extent, 0, extent);
+
+  const u64 head = extent / (slices * kPackingPerCounting + 1) / kLine<T> * kLine<T>;
+  const u64 size = head * kPackingPerCounting;
+  u64 starts[scan::kMaxWorkers];
+  context.parallel_for(slices, [&](u64 task, u32) {
+    if (task == 0) {
+      starts[0] = pack(0, head, 0, head);
+      return;
+    }
+    const Tested<P, T>* tested = tested_array<P>(data, mask) + head + (task - 1) * size;
     u32 count = 0;
-    for (u64 i = 0, n = smaller(size, extent - slice * size); i < n; ++i) count += survives<P>(tested[i], threshold);
-    starts[slice + 1] = count;
+    for (u64 i = 0; i < size; ++i) count += survives<P>(tested[i], threshold);
+    starts[task] = count;
   });
   for (u64 slice = 1; slice < slices; ++slice) starts[slice] += starts[slice - 1];
-  starts[slices] = extent;
   u64 total = 0;
-  context.parallel_for(slices, [&](u64 slice, u32) {
-    const u64 begin = slice * size;
-    const scan::Chunk<T> chunk{begin, smaller(size, extent - begin), data + begin, data + begin + kAhead};
-    const u64 count =
-        pack_chunk<P, false>(chunk, mask, threshold, dst + starts[slice], StoreBefore<T>{dst + starts[slice + 1]});
-    if (slice + 1 == slices) total = starts[slice] + count;
+  context.parallel_for(slices, [&](u64 task, u32) {
+    if (task == 0) {
+      total = pack(head + (slices - 1) * size, extent, starts[slices - 1], extent);
+    } else {
+      pack(head + (task - 1) * size, head + task * size, starts[task - 1], starts[task]);
+    }
   });
   return total;
 }
