@@ -21,7 +21,7 @@ parameters:
   dtype: {values: [f32, i32, u32, f64, i64, u64], summary: The element type.}
   accumulation_dtype: {when: dtype == f32, values: [f64, f32], summary: The type in which f32 sums are kept.}
   threads:
-    default: "{sizeof(dtype) == 8 ? 128 : 256}"
+    default: 128
     min: 32
     max: 1024
     tune: [128, 256, 512]

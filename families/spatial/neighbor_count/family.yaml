@@ -23,6 +23,8 @@ let:
   bits: bit_width(clamp(count, 32, 1 << 30) - 1)
   buckets: 1 << bits
   blocks: ceil_div(count, threads)
+  # Until the points fill the GPU twice over, two lanes share each.
+  point_lanes: "count < 4096 * sm_count ? 2 : 1"
 arguments:
   - {name: neighbors, out: i32, shape: [count], summary: Each point's number of neighbours.}
   - {name: x, in: f32, shape: [count], summary: First coordinates.}
@@ -62,11 +64,14 @@ steps:
             grid: [blocks]
             block: [threads]
             overlap: any
-          - kernel: accy::spatial::test_near_buckets<{threads}>
-            args: [neighbors, records, starts, count, radius, u32(bits)]
-            grid: [blocks]
-            block: [threads]
-            overlap: any
+          - for: {lanes: [1, 2]}
+            steps:
+              - when: lanes == point_lanes
+                kernel: accy::spatial::test_near_buckets<{threads}, {lanes}>
+                args: [neighbors, records, starts, count, radius, u32(bits)]
+                grid: ["ceil_div(count, threads / lanes)"]
+                block: [threads]
+                overlap: any
 cpu:
   source: cpu.cpp
   function: accy::spatial::neighbor_count

@@ -27,8 +27,12 @@ __global__ void __launch_bounds__(Threads)
   const float own_y = y[point];
   const float limit = square(radius);
   u32 near = 0;
-  for (u32 other = lane_id(); other < count; other += kWarpSize)
-    near += within(own_x, own_y, x[other], y[other], limit);
+  const auto test = [&](u64 round) {
+    near += within(own_x, own_y, (x + lane_id())[round * kWarpSize], (y + lane_id())[round * kWarpSize], limit);
+  };
+#pragma unroll 8
+  for (u32 round = 0; round < count / kWarpSize; ++round) test(round);
+  if (lane_id() < count % kWarpSize) test(count / kWarpSize);
   near = warp_reduce(near);
   if (lane_id() == 0) neighbors[point] = without_itself(near);
 }
@@ -54,15 +58,15 @@ __global__ void __launch_bounds__(Threads)
   records[atomicSub(&ends[bucket], 1u) - 1] = {position, point, bucket};
 }
 
-template <u32 Threads>
+// `Lanes` adjacent lanes share out a point's candidates.
+template <u32 Threads, u32 Lanes>
 __global__ void __launch_bounds__(Threads)
     test_near_buckets(i32* neighbors, const Record* records, const u32* starts, u32 count, float radius, u32 bits) {
   follow_previous_kernel();
   const PlaneGrid<1> grid(radius, bits);
   const float limit = square(radius);
-  const u32 slot = blockIdx.x * Threads + threadIdx.x;
-  if (slot >= count) return;
-  const Record own = records[slot];
+  const u32 slot = blockIdx.x * (Threads / Lanes) + threadIdx.x / Lanes, lane = threadIdx.x % Lanes;
+  const Record own = records[smaller(slot, count - 1)];
 
   const auto test = [&](const Record& record) -> u32 {
     const Packet<float, 2> other = record.position;
@@ -71,19 +75,21 @@ __global__ void __launch_bounds__(Threads)
   u32 near = 0;
   const auto test_run = [&](u32 begin, u32 end) {
     // Deeper unrolling would split the lanes of a warp over several loops.
-    const Record* run = records + begin;
-    u32 left = end - begin;
+    const Record* run = records + begin + lane;
+    u32 left = (end - begin + (Lanes - 1 - lane)) / Lanes;
 #pragma unroll 1
-    for (; left >= 4; left -= 4, run += 4) near += test(run[0]) + test(run[1]) + test(run[2]) + test(run[3]);
+    for (; left >= 4; left -= 4, run += 4 * Lanes)
+      near += test(run[0]) + test(run[Lanes]) + test(run[2 * Lanes]) + test(run[3 * Lanes]);
 #pragma unroll 1
-    for (; left > 0; --left, ++run) near += test(*run);
+    for (; left > 0; --left, run += Lanes) near += test(*run);
   };
   for (u32 row = 0; row < 3; ++row) {
     const u32 first = grid.wrap(own.bucket + (row - 1) * grid.step(1) - 1);
     test_run(starts[first], starts[smaller(first + 3, grid.buckets())]);
     if (first + 3 > grid.buckets()) test_run(0, starts[grid.wrap(first + 3)]);
   }
-  neighbors[own.point] = without_itself(near);
+  near = warp_reduce<Lanes>(near);
+  if (slot < count && lane == 0) neighbors[own.point] = without_itself(near);
 }
 
 }  // namespace accy::spatial
