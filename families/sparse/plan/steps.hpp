@@ -3,12 +3,10 @@
 // A block is a run of rows. It is multiplied in steps: a step is a vector of values, with a row in each lane, and a way
 // to fetch the vector of x that goes with it. Gathering x lane by lane is slow, so the cheapest way is taken first:
 //
-//   1. A slice is as many adjacent rows as a vector has lanes. Where their columns lie close together, a step reads x
-//   in
-//      one vector (a diagonal), or picks it from two (windows). The slices store all of the block's y.
+//   1. A slice is as many adjacent rows as a vector has lanes. Where their columns lie close together, a step reads
+//      x in one vector (a diagonal), or picks it from two (windows). The slices store all of the block's y.
 //   2. What they leave of each row is cut into strands, which lie in one band of 2^16 columns. Strands of about one
-//   length
-//      form a bundle, whose steps gather. Bundles come band by band, so that their part of x stays in the cache.
+//      length form a bundle, whose steps gather. Bundles come band by band, so that their part of x stays in the cache.
 //   3. What fills no bundle is added entry by entry.
 //
 // A block's bytes are a BlockHeader, the values of all steps, and then the records below, in the order of their use.
