@@ -14,6 +14,10 @@ constexpr size_t npos = std::string_view::npos;
 
 bool has(std::string_view text, std::string_view part) { return text.find(part) != npos; }
 
+bool is_constant_read(std::string_view text) {
+  return has(text, ".nc.") || has(text, "ldu.") || text.starts_with("tex.") || text.starts_with("tld4.");
+}
+
 // Without the guard. Of an address, only the base is kept.
 struct Statement {
   std::string opcode;
@@ -68,6 +72,16 @@ class PointerFlow {
       if (is_wanted(it.opcode)) memory.merge(memory_behind(it, it.address));
     }
     return memory;
+  }
+
+  // Whether all constant reads are of the math library's tables, as in sinf. No kernel writes those.
+  bool reads_only_math_tables() {
+    const auto is_table = [](const std::string& name) { return name.starts_with("__cudart_"); };
+    return std::ranges::all_of(statements_, [&](const Statement& it) {
+      if (!is_constant_read(it.opcode)) return true;
+      const Names memory = memory_behind(it, it.address);
+      return !memory.empty() && std::ranges::all_of(memory, is_table);
+    });
   }
 
  private:
@@ -142,10 +156,6 @@ bool any_instruction(const std::vector<const Body*>& bodies, const auto& holds) 
       bodies, [&](const Body* body) { return std::ranges::any_of(body->instructions, holds, &Instruction::text); });
 }
 
-bool is_constant_read(std::string_view text) {
-  return has(text, ".nc.") || has(text, "ldu.") || text.starts_with("tex.") || text.starts_with("tld4.");
-}
-
 // Whether the `index`th instruction touches no memory but the thread's own, and goes on to the next. Code for a
 // debugger has stores to its stack, and jumps that go nowhere.
 bool keeps_to_itself(const Instruction& it, size_t index) {
@@ -177,8 +187,12 @@ bool waits_first(const Module& module, std::string_view kernel) {
 }
 
 bool reads_as_constant(const Module& module, std::string_view kernel) {
-  return any_instruction(reachable_bodies(module, kernel),
-                         [](std::string_view text) { return is_constant_read(text) || text.starts_with("ld.const"); });
+  const std::vector<const Body*> bodies = reachable_bodies(module, kernel);
+  const auto uses_constant_bank = [](std::string_view text) {
+    return text.starts_with("ld.const") || text.starts_with("cvta.const");
+  };
+  return any_instruction(bodies, uses_constant_bank) ||
+         (any_instruction(bodies, is_constant_read) && !PointerFlow(bodies, kernel).reads_only_math_tables());
 }
 
 Names memory_written(const Module& module, std::string_view kernel) {

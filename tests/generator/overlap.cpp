@@ -20,6 +20,11 @@ __noinline__ __device__ float dot(const float* a, const float* b) { return *a * 
 __global__ void mixed(float* out, const float* a, const float* b) { WAIT; *out = dot(a, b); }
 __constant__ float factor;
 __global__ void scaled(float* out, const float* in) { WAIT; *out = *in * factor; }
+__constant__ float factors[4];
+__noinline__ __device__ float pick(const float* from) { return from[threadIdx.x % 4]; }
+__global__ void generic(float* out, const float* in) { WAIT; *out = pick(factors) + pick(in); }
+__global__ void sine(float* out, const float* in) { WAIT; *out = sinf(*in) + cos(double{*in}); }
+__global__ void cached_sine(float* out, const float* in) { WAIT; *out = sinf(__ldg(in)); }
 __global__ void eager(float* out, const float* in) { accy::let_next_kernel_start(); WAIT; *out = *in; }
 __global__ void late(float* out, const float* in) { const float early = *in; WAIT; *out = early; }
 __global__ void choosy(float* out, const float* in) { if (threadIdx.x == 0) WAIT; *out = *in; }
@@ -65,9 +70,9 @@ TEST_CASE("a kernel that overlaps any other must wait first, and read nothing as
   const auto errors = [](const std::string& kernel) { return build_steps(step(kernel, "y, x", ", overlap: any")); };
   for (const char* kernel : {"hasty", "eager", "late", "choosy"})
     check_mentions(errors(kernel), {"family.yaml:11:", kernel, "does not begin by waiting"});
-  for (const char* kernel : {"restricted", "cached_total", "scaled"})
+  for (const char* kernel : {"restricted", "cached_total", "scaled", "generic", "cached_sine"})
     check_mentions(errors(kernel), {kernel, "read-only memory"});
-  CHECK(errors("plain") == "");
+  for (const char* kernel : {"plain", "sine"}) CHECK(errors(kernel) == "");
   CHECK(build_steps(step("plain", "y, x", ", overlap: any"), {"--arch", "sm_90", "--cuda-option=-G"}) == "");
   check_mentions(build_steps(step("plain", "y, x", ", overlap: all")), {"true, false or any, not 'all'"});
 }
