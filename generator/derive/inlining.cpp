@@ -19,8 +19,10 @@ std::string described(bool is_buffer, const Type& type) {
 
 class Binder {
  public:
-  Binder(FamilyScope& inner, const NamedValues& given, Id when, const SourceLocation& place, schema::EntryT& entry)
+  Binder(FamilyScope& inner, const Family& outermost, const NamedValues& given, Id when, const SourceLocation& place,
+         schema::EntryT& entry)
       : inner_(inner),
+        outermost_(outermost),
         given_(given),
         when_(when),
         place_(place),
@@ -41,6 +43,7 @@ class Binder {
       }
       require_length(i);
       require_alignment(i);
+      require_same_layout(i);
       for (size_t earlier = 0; earlier < i; ++earlier) {
         if (wanted_[earlier]->access != Access::Scalar) require_apart(earlier, i);
       }
@@ -130,6 +133,18 @@ class Binder {
         concat('`', text(index), "` is aligned to ", alignment, " bytes, as ", wanted_[index]->name, " in ", family_));
   }
 
+  // Otherwise the application would pass what the inlined family's native code makes or expects.
+  void require_same_layout(size_t index) const {
+    if (!wanted_[index]->opaque || !outermost_.cpu_is_emulated) return;
+    for (const size_t number : arguments_behind(index)) {
+      const std::string& name = entry_.arguments[number]->name;
+      if (std::ranges::find(outermost_.arguments, name, &Argument::name)->opaque) continue;
+      fail_at(place_, wanted_[index]->name, " is opaque in ", family_, ": on cpu, this step's emulated kernels lay ",
+              name, " out otherwise than a direct call does. Pass scratch, or remove `cpu: emulated`, or mark ", name,
+              " `opaque: true` and use it only with families that inline");
+    }
+  }
+
   // The bytes of its buffer that an argument covers.
   Id start(size_t index) const { return bound(index).offset.value_or(graph_.constant(0)); }
   Id end(size_t index) const {
@@ -164,6 +179,7 @@ class Binder {
   }
 
   FamilyScope& inner_;
+  const Family& outermost_;
   const NamedValues& given_;
   Id when_;
   const SourceLocation& place_;
@@ -198,9 +214,9 @@ std::vector<std::string> inlined_versions(const Family& family, Catalog& catalog
   return list;
 }
 
-void bind_arguments(FamilyScope& inner, const NamedValues& given, Id when, const SourceLocation& place,
-                    schema::EntryT& entry) {
-  Binder(inner, given, when, place, entry).bind();
+void bind_arguments(FamilyScope& inner, const Family& outermost, const NamedValues& given, Id when,
+                    const SourceLocation& place, schema::EntryT& entry) {
+  Binder(inner, outermost, given, when, place, entry).bind();
 }
 
 }  // namespace accy::generator

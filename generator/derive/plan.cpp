@@ -474,7 +474,7 @@ class PlanBuilder {
     when = where_available(available_, when);
     const NamedValues values = arguments_for(outer, step.args, nullptr);
     for (const auto& [text, value] : values) require_inside(outer, when, value, text);
-    bind_arguments(inner, values, when, place, entry_);
+    bind_arguments(inner, *codes_.front().recipe.family, values, when, place, entry_);
     define_constants(inner, context_);
     add_requirements(inner, when, entry_);
     add_family(inner, when);

@@ -45,6 +45,7 @@ struct Argument {
   std::string axis;
   Condition when;
   bool optional = false;
+  bool opaque = false;
   std::vector<std::string> may_alias;
 };
 

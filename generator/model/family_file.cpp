@@ -164,6 +164,7 @@ class FamilyReader {
     argument.when = optional_expression(fields.find("when"));
     if (const NodePtr axis = fields.find("axis")) argument.axis = identifier_of(*axis, "axis");
     argument.optional = fields.flag("optional");
+    argument.opaque = fields.flag("opaque");
     argument.may_alias =
         list_of(fields.find("may_alias"), [](const NodePtr& other) { return text_of(*other, "may_alias"); });
     family_.arguments.push_back(std::move(argument));

@@ -27,7 +27,7 @@ inline const MapSchema kScalar{"an argument",
                                "{name: n, scalar: u32, axis: n}"};
 inline const MapSchema kBuffer{
     "an argument",
-    {"name", "summary", "when", "in", "out", "inout", "shape", "align", "optional", "may_alias"},
+    {"name", "summary", "when", "in", "out", "inout", "shape", "align", "optional", "opaque", "may_alias"},
     "{name: x, in: f32, shape: [n]} or {name: n, scalar: u32}; `scratch` is a list beside `arguments`"};
 inline const MapSchema kRequirement{
     "a requirement", {"check", "message"}, "{check: n % 4 == 0, message: four at a time}"};

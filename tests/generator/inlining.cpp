@@ -113,6 +113,21 @@ TEST_SUITE("building") {
     check_mentions(project.accy({"diff", "old.accy", "kernels.accy"}).output, {"break ", "[demo.inner 2]"});
   }
 
+  TEST_CASE("an emulated family passes only scratch or an opaque argument for an opaque buffer") {
+    const auto with_opaque_x = [](const InliningProject& project) {
+      project.write("own/inner/family.yaml", with(kInner, "name: x,", "name: x, opaque: true,"));
+    };
+    const InliningProject project, with_scratch("y, bytes, x, n, a");
+    with_opaque_x(project);
+    project.build_fails({"outer/family.yaml:14:", "x is opaque in demo.inner"});
+    project.write("own/outer/family.yaml", with(kOuter, "name: x,", "name: x, opaque: true,"));
+    project.build();
+    project.write("own/outer/family.yaml", with(kOuter, "cpu: emulated\n", ""));
+    project.build();
+    with_opaque_x(with_scratch);
+    with_scratch.build();
+  }
+
   TEST_CASE("a step that could never keep the contract fails the build at its line") {
     for (const auto& [args, cause] : std::vector<std::pair<std::string, std::string>>{
              {"y, y, x, n, a", "y and x may not overlap in demo.inner"},

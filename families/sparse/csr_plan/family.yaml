@@ -10,7 +10,8 @@ target: accy.kernel.sparse.csr_plan_family_{dtype}
 parameters:
   dtype: {values: [f32, f64], summary: The type of the values.}
 arguments:
-  - {name: plan, out: u8, shape: ["(sizeof(dtype) + 8) * (nnz + rows) + 4096"], align: 16, summary: The plan.}
+  - {name: plan, out: u8, shape: ["(sizeof(dtype) + 8) * (nnz + rows) + 4096"], align: 16, opaque: true,
+     summary: The plan.}
   - {name: row_ptr, in: i32, shape: [rows + 1], summary: "Where each row starts, and where the last one ends."}
   - {name: cols, in: i32, shape: [nnz], summary: Each entry's column.}
   - {name: values, in: dtype, shape: [nnz], summary: Each entry's value.}

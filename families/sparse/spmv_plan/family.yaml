@@ -10,13 +10,15 @@ description: |
   plan can make the product leave its buffers.
 
   On the CPU it is fastest if `plan` is aligned to 64 bytes. On a GPU it takes one launch, and a short second one if the matrix has
-  more than 16,384 columns or 2²² entries.
+  more than 16,384 columns or 2²² entries. In a smaller matrix one block sums each row, so a row that repeats its columns many
+  times is right but slow.
 target: accy.kernel.sparse.spmv_plan_family_{dtype}
 parameters:
   dtype: {values: [f32, f64], summary: "The type of the values, x and y, and of the sums."}
 arguments:
   - {name: y, out: dtype, shape: [rows], summary: The product.}
-  - {name: plan, in: u8, shape: ["(sizeof(dtype) + 8) * (nnz + rows) + 4096"], align: 16, summary: From sparse.csr_plan.}
+  - {name: plan, in: u8, shape: ["(sizeof(dtype) + 8) * (nnz + rows) + 4096"], align: 16, opaque: true,
+     summary: From sparse.csr_plan.}
   - {name: x, in: dtype, shape: [x_extent], summary: The vector.}
   - {name: rows, scalar: u32, axis: r, summary: The number of rows.}
   - {name: nnz, scalar: u32, axis: n, summary: The number of stored entries.}
