@@ -128,7 +128,7 @@ template <typename P>
   Pass high(pairs, count, Digit(range, high_shift, max_width));
   // How many share a typical pair's digit, itself among them.
   const float crowd = high.tie_chance() * static_cast<float>(count);
-  if constexpr (kWindow < P >> 0) {
+  if constexpr (kWindow<P> != 0) {
     if (2 * crowd <= kWindow<P>) {
       high.run(pairs, spare);
       sort_windows(pairs, count, range);

@@ -26,6 +26,11 @@ ACCY_INLINE u32 end_on_path(Offsets<I> offsets, u32 segment) {
   return offsets[segment + 1] + segment;
 }
 
+template <typename I>
+ACCY_INLINE u32 segments_before(Offsets<I> offsets, u32 position) {
+  return binary_search(offsets.segments, position, [&](u32 segment) { return end_on_path(offsets, segment); });
+}
+
 // The segment's entries that lie in a span. It has none if it is malformed or past the last.
 template <typename I>
 ACCY_INLINE Range piece_in_span(Offsets<I> offsets, u32 segment, Range span) {

@@ -37,11 +37,6 @@ struct Shares {
   A* partials;
 };
 
-template <typename I>
-u32 segments_before(Offsets<I> offsets, u32 position) {
-  return binary_search(offsets.segments, position, [&](u32 segment) { return end_on_path(offsets, segment); });
-}
-
 // Whether a run of segments is well formed and nested.
 template <typename I>
 bool is_in_order(Offsets<I> offsets, Range run) {

@@ -10,7 +10,7 @@
 
 namespace accy::sparse::plan {
 
-// The most that a step, a bundle or a single takes of the plan for each of its entries, and a slice for each of its
+// The most that a step, a braid or a single takes of the plan for each of its entries, and a slice for each of its
 // rows.
 template <typename T>
 inline constexpr u32 kBytesPerEntry = sizeof(T) + 7;
@@ -58,7 +58,7 @@ class BlockWriter {
 
   template <typename Record>
   ACCY_INLINE void add(const Record& record) {
-    header_.bundles += same_type<Record, Bundle<T>>;
+    header_.braids += same_type<Record, Braid<T>>;
     header_.singles += same_type<Record, Single<T>>;
     std::memcpy(next_record_, &record, sizeof record);
     next_record_ += sizeof record;

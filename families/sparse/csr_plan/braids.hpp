@@ -1,4 +1,4 @@
-// Places what the slices have left, in bundles and as singles.
+// Places what the slices have left, in braids and as singles.
 #pragma once
 
 #include <numeric>
@@ -7,7 +7,7 @@
 
 namespace accy::sparse::plan {
 
-// A long row is cut into many strands, so it fills bundles by itself.
+// A long row is cut into many strands, so it fills braids by itself.
 inline constexpr u32 kLongestStrand = 64;
 
 // Adjacent entries of one row, in one band.
@@ -53,10 +53,10 @@ std::span<Strand> counting_sort(std::span<const Strand> strands, Strand* sorted,
   return {sorted, strands.size()};
 }
 
-// How many of the strands make a bundle with the first, which is the longest of its band. None do where singles are
+// How many of the strands make a braid with the first, which is the longest of its band. None do where singles are
 // better.
 template <typename T>
-u32 size_of_bundle(std::span<const Strand> strands) {
+u32 size_of_braid(std::span<const Strand> strands) {
   const u32 steps = strands[0].length;
   if (steps == 1) return 0;
   u32 lanes = 0;
@@ -64,35 +64,35 @@ u32 size_of_bundle(std::span<const Strand> strands) {
   while (lanes < smaller<size_t>(simd::kLanes<T>, strands.size()) && strands[lanes].band == strands[0].band) {
     entries += strands[lanes++].length;
   }
-  const u32 bytes = sizeof(Bundle<T>) + steps * (sizeof(Gather<T>) + simd::kLanes<T> * sizeof(T));
+  const u32 bytes = sizeof(Braid<T>) + steps * (sizeof(Gather<T>) + simd::kLanes<T> * sizeof(T));
   return bytes <= entries * kBytesPerEntry<T> ? lanes : 0;
 }
 
-// A lane with no strand adds 0 to row 0.
+// A lane with no strand holds gaps, which add 0 to row 0. Where x would make that NaN, the product sums with care.
 template <typename T>
-void write_bundle(BlockWriter<T>& writer, const Entry<T>* entries, std::span<const Strand> strands) {
-  Bundle<T> bundle = {strands[0].band, static_cast<u16>(strands[0].length)};
+void write_braid(BlockWriter<T>& writer, const Entry<T>* entries, std::span<const Strand> strands) {
+  Braid<T> braid = {strands[0].band, static_cast<u16>(strands[0].length)};
   T values[kLongestStrand][simd::kLanes<T>];
   Gather<T> gathers[kLongestStrand];
-  for (u32 step = 0; step < bundle.steps; ++step) {
+  for (u32 step = 0; step < braid.steps; ++step) {
     std::ranges::fill(values[step], gap<T>());
     gathers[step] = {};
   }
   for (u32 lane = 0; lane < strands.size(); ++lane) {
     const Strand strand = strands[lane];
-    bundle.rows[lane] = strand.row;
+    braid.rows[lane] = strand.row;
     for (u32 step = 0; step < strand.length; ++step) {
       const Entry<T> entry = entries[strand.first_entry + step];
       values[step][lane] = entry.value;
       gathers[step].columns[lane] = static_cast<u16>(entry.column);
     }
   }
-  writer.add(bundle);
-  for (u32 step = 0; step < bundle.steps; ++step) writer.add_step(values[step], gathers[step]);
+  writer.add(braid);
+  for (u32 step = 0; step < braid.steps; ++step) writer.add_step(values[step], gathers[step]);
 }
 
 template <typename T>
-void write_bundles_and_singles(BlockWriter<T>& writer, const Unplaced<T>& block, u32 bands, const StrandRoom& room) {
+void write_braids_and_singles(BlockWriter<T>& writer, const Unplaced<T>& block, u32 bands, const StrandRoom& room) {
   std::span<Strand> strands = cut_into_strands(block, room.first);
   strands = counting_sort(strands, room.second, {room.counts, kLongestStrand},
                           [](const Strand& strand) { return kLongestStrand - strand.length; });
@@ -101,16 +101,16 @@ void write_bundles_and_singles(BlockWriter<T>& writer, const Unplaced<T>& block,
         counting_sort(strands, room.first, {room.counts, bands}, [](const Strand& strand) { return strand.band; });
   }
 
-  size_t unbundled = 0;  // They collect at the front.
+  size_t unbraidd = 0;  // They collect at the front.
   for (size_t next = 0; next < strands.size();) {
-    if (const u32 size = size_of_bundle<T>(strands.subspan(next)); size != 0) {
-      write_bundle(writer, block.entries, strands.subspan(next, size));
+    if (const u32 size = size_of_braid<T>(strands.subspan(next)); size != 0) {
+      write_braid(writer, block.entries, strands.subspan(next, size));
       next += size;
     } else {
-      strands[unbundled++] = strands[next++];
+      strands[unbraidd++] = strands[next++];
     }
   }
-  for (const Strand& strand : strands.first(unbundled)) {
+  for (const Strand& strand : strands.first(unbraidd)) {
     for (const Entry<T>& entry : std::span(block.entries + strand.first_entry, strand.length)) {
       if (!is_gap(entry.value)) writer.add(Single<T>{entry.value, entry.column, strand.row});
     }

@@ -1,5 +1,5 @@
 #include "../path.hpp"
-#include "bundles.hpp"
+#include "braids.hpp"
 #include "slices.hpp"
 
 namespace accy::sparse::plan {
@@ -24,7 +24,7 @@ struct Planner {
       : tasks(task_count(rows, nnz)),
         span(ceil_div(rows + nnz, tasks)),
         bands((x_extent >> kBandBits) + 1),
-        workers(tasks > 1 ? arena.threads() : 1),
+        workers(smaller(tasks, arena.threads())),
         most_entries(smaller(nnz, 2 * span)),
         most_rows(smaller(span + 1, kMostBlockRows)),
         entries(arena, workers, most_entries),
@@ -50,8 +50,8 @@ struct Planner {
     read_rows(unplaced, source, own_rows.begin);
     BlockWriter<T> writer(block, records[worker], unplaced.rows);
     write_slices(writer, unplaced, source.csr.x_extent, steps[worker]);
-    write_bundles_and_singles(writer, unplaced, bands,
-                              {strands[worker], strands[worker] + most_entries, counts[worker]});
+    write_braids_and_singles(writer, unplaced, bands,
+                             {strands[worker], strands[worker] + most_entries, counts[worker]});
     return writer.finish();
   }
 
@@ -74,7 +74,7 @@ void csr_plan(const cpu::Context& context, u8* plan, const i32* row_ptr, const i
               u32 nnz, u32 x_extent, const Planner<T>& planner) {
   const Csr<T> csr = {{row_ptr, rows, nnz}, cols, values, x_extent};
   const bool holds_csr = rows == 0 || !is_in_order(csr.offsets, {0, rows});
-  *part_at<Header>(plan, 0) = {signature_of<T>(kCpuCode, rows, nnz, x_extent), holds_csr};
+  *part_at<Header>(plan, 0) = {signature_of<T>(kCpuLayout, rows, nnz, x_extent), holds_csr};
   if (holds_csr) {
     const CsrCopy<T> copy(nnz);
     std::copy_n(values, nnz, part_at<T>(plan, copy.values));
@@ -83,7 +83,8 @@ void csr_plan(const cpu::Context& context, u8* plan, const i32* row_ptr, const i
     return;
   }
 
-  context.parallel_for(planner.tasks, [&](u64 index, u32 worker) {
+  context.parallel_for(planner.tasks, [&](u64 index, u32 thread) {
+    const u32 worker = planner.workers == planner.tasks ? index : thread;  // Threads may outnumber the tasks.
     const Source<T> source = source_of_span(csr, index, planner.span, planner.span);
     const Task task = {planner.offset_of_task(index, source.begin.position()), source.begin.row, source.rows(),
                        source.piece(source.rows()).size() != 0};

@@ -157,7 +157,7 @@ __global__ void __launch_bounds__(kTileThreads, 2)
     plan_tiles(u8* plan, const i32* row_ptr, const i32* cols, const T* values, u32 rows, u32 nnz, u32 x_extent,
                bool cuts_rows, const u32* has_wrong_offsets) {
   if (thread_in_grid() == 0) {
-    *part_at<Header>(plan, 0) = {signature_of<T>(kGpuCode, rows, nnz, x_extent), *has_wrong_offsets};
+    *part_at<Header>(plan, 0) = {signature_of<T>(kGpuLayout, rows, nnz, x_extent), *has_wrong_offsets};
   }
   if (rows == 0) return;
   if (*has_wrong_offsets != 0) {

@@ -6,8 +6,16 @@
 
 namespace accy::sparse::plan {
 
-// Raise it with any change to a layout, so that older plans are refused.
+// Raise it with any change to a layout's records or formulas, so that older plans are refused.
 inline constexpr u32 kLayoutVersion = 1;
+
+// Names a layout by the constants that shape it, so that tuning one of them refuses older plans too. It is FNV-1a.
+template <typename... Constants>
+ACCY_INLINE constexpr u32 layout_of(Constants... constants) {
+  u32 hash = 2166136261 ^ kLayoutVersion;
+  ((hash = (hash ^ static_cast<u32>(constants)) * 16777619), ...);
+  return hash;
+}
 
 // All that a product must share with the call that made its plan.
 struct alignas(16) Signature {
@@ -21,10 +29,9 @@ struct alignas(16) Signature {
   }
 };
 
-// `code` tells the GPU and each level of the CPU apart, and is below 256.
 template <typename T>
-ACCY_INLINE Signature signature_of(u32 code, u32 rows, u32 nnz, u32 x_extent) {
-  return {0xa5000000 | kLayoutVersion << 16 | code << 8 | u32{sizeof(T)}, rows, nnz, x_extent};
+ACCY_INLINE Signature signature_of(u32 layout, u32 rows, u32 nnz, u32 x_extent) {
+  return {layout << 8 | u32{sizeof(T)}, rows, nnz, x_extent};
 }
 
 struct Header {
@@ -70,7 +77,7 @@ ACCY_INLINE bool is_gap(T value) {
 }
 
 // What a plan stores for an entry. -0 becomes +0, which gives the same sums. If the column is out of range, any other
-// can take its place.
+// can take its place: a zero is then a gap, and any other value NaN.
 template <typename T>
 ACCY_INLINE T stored_value(T value, bool has_column) {
   if (has_column) return value == 0 ? 0 : value;

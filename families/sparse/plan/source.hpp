@@ -45,7 +45,7 @@ ACCY_INLINE Source<T> source_of_span(const Csr<T>& csr, u64 index, u32 span, u32
   const Offsets<i32> offsets = csr.offsets;
   const auto cut_before = [&](u64 span_index) -> Cut {
     const u32 position = smaller<u64>(span_index * span, offsets.segments + offsets.stored);
-    const u32 row = binary_search(offsets.segments, position, [&](u32 r) { return end_on_path(offsets, r); });
+    const u32 row = segments_before(offsets, position);
     const bool is_cut = row < offsets.segments && offsets.range(row).size() > longest_whole_row;
     return {row, is_cut ? larger(position - row, offsets[row]) : offsets[row]};
   };

@@ -6,8 +6,8 @@
 //   1. A slice is as many adjacent rows as a vector has lanes. Where their columns lie close together, a step reads
 //      x in one vector (a diagonal), or picks it from two (windows). The slices store all of the block's y.
 //   2. What they leave of each row is cut into strands, which lie in one band of 2^16 columns. Strands of about one
-//      length form a bundle, whose steps gather. Bundles come band by band, so that their part of x stays in the cache.
-//   3. What fills no bundle is added entry by entry.
+//      length form a braid, whose steps gather. Braids come band by band, so that their part of x stays in the cache.
+//   3. What fills no braid is added entry by entry.
 //
 // A block's bytes are a BlockHeader, the values of all steps, and then the records below, in the order of their use.
 #pragma once
@@ -19,9 +19,6 @@
 
 namespace accy::sparse::plan {
 
-// Tells the instruction sets apart.
-inline constexpr u32 kCpuCode = 1 + std::countr_zero(static_cast<u64>(HWY_TARGET));
-
 inline constexpr u32 kMostBlockRows = 1 << 16;
 inline constexpr u32 kBandBits = 16;
 
@@ -29,7 +26,7 @@ inline constexpr u32 kBandBits = 16;
 struct BlockHeader {
   u32 rows;
   u32 steps;
-  u32 bundles;
+  u32 braids;
   u32 singles;
   u32 bytes;  // to the next block
 };
@@ -52,7 +49,7 @@ struct Windows {
 
 // `steps` Gathers follow it.
 template <typename T>
-struct Bundle {
+struct Braid {
   u16 band;
   u16 steps;
   u16 rows[simd::kLanes<T>];
@@ -79,10 +76,13 @@ struct Task {
 };
 
 // It follows from the extents alone, so a plan serves any number of threads, and gives the same sums with each. It is
-// near a square root: more tasks balance better, and longer ones reuse more of x.
+// near a square root: more tasks balance better, and longer ones reuse more of x. It is part of the layout.
 constexpr u32 task_count(u64 rows, u64 nnz) {
   const u64 path = rows + nnz;
   return path < 16384 ? 1 : 4u << std::bit_width(path >> 16) / 2;
 }
+
+// Each instruction set has its own.
+inline constexpr u32 kCpuLayout = layout_of(std::countr_zero(static_cast<u64>(HWY_TARGET)), kMostBlockRows, kBandBits);
 
 }  // namespace accy::sparse::plan

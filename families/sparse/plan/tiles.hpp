@@ -9,7 +9,6 @@
 
 namespace accy::sparse::plan {
 
-inline constexpr u32 kGpuCode = 0;
 inline constexpr u32 kTileThreads = 128;
 
 // The family files pick the number of tiles from these.
@@ -66,6 +65,9 @@ struct DiagonalLayout {
 };
 
 inline constexpr u32 kGroupSlots = 8;
+
+inline constexpr u32 kGpuLayout =
+    layout_of(kTileThreads, kShortestSpan, kLongestSpan, kTilesInWave, kUncutColumns, kUncutEntries, kGroupSlots);
 
 // A group's mark: a bit for each slot that ends a row, and above those how many rows of the tile end before the group.
 ACCY_INLINE u32 mark_of(u32 row_ends, u32 rows_before) { return rows_before << kGroupSlots | row_ends; }

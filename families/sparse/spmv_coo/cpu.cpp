@@ -1,5 +1,6 @@
 // Threads add to y without atomics. While the entries come sorted by row, each task has rows of its own. What is left
 // goes to a copy of y per task.
+#include "../../compaction/compress.hpp"
 #include "../path.hpp"
 #include "../row_sums.hpp"
 
@@ -24,20 +25,6 @@ bool all_within(const I* indices, u32 count, Range range) {
   return largest < range.size();
 }
 
-// The places of the set bits of each byte. Highway 1.0's Compress copies such a table on every call at AVX2.
-struct BitPlaces {
-  u8 of[256][8];
-};
-inline constexpr BitPlaces kBitPlaces = [] {
-  BitPlaces places = {};
-  for (u32 byte = 0; byte < 256; ++byte) {
-    for (u32 bit = 0, found = 0; bit < 8; ++bit) {
-      if (byte >> bit & 1) places.of[byte][found++] = bit;
-    }
-  }
-  return places;
-}();
-
 // Sets `bounds` to where each run of one row starts and the last one ends, and returns the number of runs.
 template <typename I>
 u32 find_runs(const I* rows, u32 count, i32* bounds) {
@@ -49,7 +36,8 @@ u32 find_runs(const I* rows, u32 count, i32* bounds) {
   for (auto first = hn::Set(d, 1); kLanes > 1 && k + kLanes <= count; k += kLanes) {
     prefetch(rows + k, 2 * kBlock);
     const u32 starts = bits_of(d, hn::Ne(load_indices(d, rows + k), load_indices(d, rows + k - 1)));
-    const auto places = hn::PromoteTo(d, hn::LoadU(hn::Rebind<u8, decltype(d)>{}, kBitPlaces.of[starts]));
+    const auto places =
+        hn::PromoteTo(d, hn::LoadU(hn::Rebind<u8, decltype(d)>{}, compaction::kCompressTable.lanes[starts]));
     hn::StoreU(hn::Add(first, places), d, bounds + runs);
     runs += __builtin_popcount(starts);
     first = hn::Add(first, hn::Set(d, kLanes));

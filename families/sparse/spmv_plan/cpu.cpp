@@ -86,15 +86,15 @@ ACCY_INLINE simd::Vec<T> sum_slice(Reader& reader, const T* x) {
 }
 
 template <typename Reader, typename T>
-ACCY_INLINE void add_bundle(Reader& reader, T* y, const T* x) {
+ACCY_INLINE void add_braid(Reader& reader, T* y, const T* x) {
   constexpr simd::Tag<T> d;
-  const auto& bundle = reader.template next<Bundle<T>>();
-  const T* const band = x + (u64{bundle.band} << kBandBits);
+  const auto& braid = reader.template next<Braid<T>>();
+  const T* const band = x + (u64{braid.band} << kBandBits);
   const auto fetch = [=](const Gather<T>& step) { return gather(d, band, step.columns); };
   alignas(simd::kCacheLine) T sums[simd::kLanes<T>];
-  hn::Store(reader.template add_steps<Gather<T>>(hn::Zero(d), bundle.steps, fetch), d, sums);
+  hn::Store(reader.template add_steps<Gather<T>>(hn::Zero(d), braid.steps, fetch), d, sums);
   asm("" : "+m"(sums));  // reloading them is faster than the extractions that the compiler would choose
-  for (u32 lane = 0; lane < simd::kLanes<T>; ++lane) y[bundle.rows[lane]] += sums[lane];
+  for (u32 lane = 0; lane < simd::kLanes<T>; ++lane) y[braid.rows[lane]] += sums[lane];
 }
 
 template <typename T, Mode kMode>
@@ -105,7 +105,7 @@ void sum_block(const u8* block, T* y, const T* x) {
   size_t row = 0;
   for (; row + simd::kLanes<T> <= header.rows; row += simd::kLanes<T>) hn::StoreU(sum_slice(reader, x), d, y + row);
   if (row < header.rows) simd::store_first(sum_slice(reader, x), d, y + row, header.rows - row);
-  for (u32 i = 0; i < header.bundles; ++i) add_bundle(reader, y, x);
+  for (u32 i = 0; i < header.braids; ++i) add_braid(reader, y, x);
   if (kMode != Mode::kCareful && reader.met_nan()) return sum_block<T, Mode::kCareful>(block, y, x);
   for (u32 i = 0; i < header.singles; ++i) {
     const auto& single = reader.template next<Single<T>>();
@@ -114,24 +114,26 @@ void sum_block(const u8* block, T* y, const T* x) {
 }
 
 template <typename T>
-void multiply_csr_copy(T* y, const u8* plan, const T* x, u32 rows, u32 nnz, u32 x_extent) {
+void multiply_csr_copy(const cpu::Context& context, T* y, const u8* plan, const T* x, u32 rows, u32 nnz, u32 x_extent) {
   const CsrCopy<T> copy(nnz);
   const Offsets<i32> offsets = {part_at<i32>(plan, copy.row_ptr), rows, nnz};
   const Entries<T> entries = {part_at<i32>(plan, copy.cols), part_at<T>(plan, copy.values), x, x_extent};
-  for (u32 row = 0; row < rows; ++row) {
-    const bool has_sum = offsets.has_sums(row, 1);
-    const Range range = has_sum ? offsets.range(row) : Range{0, 0};
-    T sum = has_sum ? 0 : not_a_number<T>();
-    for (u32 entry = range.begin; entry < range.end; ++entry) sum += entries.term_at(entry);
-    y[row] = sum;
-  }
+  context.parallel_ranges(rows, 4096, [&](u64 begin, u64 end, u32) {
+    for (u32 row = begin; row < end; ++row) {
+      const bool has_sum = offsets.has_sums(row, 1);
+      const Range range = has_sum ? offsets.range(row) : Range{0, 0};
+      T sum = has_sum ? 0 : not_a_number<T>();
+      for (u32 entry = range.begin; entry < range.end; ++entry) sum += entries.term_at(entry);
+      y[row] = sum;
+    }
+  });
 }
 
 template <typename T>
 void spmv_plan(const cpu::Context& context, T* y, const u8* plan, const T* x, u32 rows, u32 nnz, u32 x_extent) {
   const Header& header = *part_at<Header>(plan, 0);
-  if (header.signature != signature_of<T>(kCpuCode, rows, nnz, x_extent)) return fill_with_nan(y, rows);
-  if (header.holds_csr != 0) return multiply_csr_copy(y, plan, x, rows, nnz, x_extent);
+  if (header.signature != signature_of<T>(kCpuLayout, rows, nnz, x_extent)) return fill_with_nan(y, rows);
+  if (header.holds_csr != 0) return multiply_csr_copy(context, y, plan, x, rows, nnz, x_extent);
   if (x_extent == 0) x = part_at<T>(plan, 0);  // Even the NaN of a stray entry is multiplied by some element.
 
   // Prefetching gains a fifth where the plan comes from memory, and can lose as much in a cache.

@@ -157,7 +157,7 @@ __global__ void __launch_bounds__(kTileThreads, resident_blocks(kTileThreads, 89
   const TileShape shape = tile.shape;
   const i32 lane_diagonal = tile.diagonals[lane_id()];
 
-  if (header.signature != signature_of<T>(kGpuCode, rows, nnz, x_extent)) {
+  if (header.signature != signature_of<T>(kGpuLayout, rows, nnz, x_extent)) {
     for (u32 row = thread_in_grid(); row < rows; row += gridDim.x * kTileThreads) y[row] = not_a_number<T>();
     return;
   }
@@ -183,7 +183,7 @@ __global__ void __launch_bounds__(kTileThreads, 4)
   const u32 tile = smaller(thread_in_grid(), tiles - 1);
   const TileShape shape = part_at<Tile>(plan, kHeaderBytes)[tile].shape;
   const bool has_tile = tile == thread_in_grid() && header.holds_csr == 0 &&
-                        header.signature == signature_of<T>(kGpuCode, rows, nnz, x_extent);
+                        header.signature == signature_of<T>(kGpuLayout, rows, nnz, x_extent);
   const Range earlier = {has_tile ? shape.first_row_begins_in : tile, tile};
   const T last_part = earlier.size() != 0 ? y[shape.first_row] : 0;
   const T earlier_parts = add_partials(tails, earlier)[0];

@@ -126,6 +126,23 @@ TEST_CASE("a plan from the CPU's baseline level makes y NaN at other levels and 
   CHECK((on_cpu() && device().cpu_level == ACCY_CPU_BASELINE ? y[0] == 1 : std::isnan(y[0])));
 }
 
+TEST_CASE("on the CPU, planning takes no workspace for threads that would have no task") {
+  if (!on_cpu()) return;
+  Random random = seeded();
+  const Matrix matrix = matrix_with_lengths(std::vector(3000, 10u), 3000, random);
+  const std::vector<float> values(matrix.nnz());
+  std::vector<std::uint8_t> plan(12 * (matrix.nnz() + matrix.rows) + 4096);
+  const auto workspace_with = [&](uint32_t threads) {
+    const accy_thread_pool pool = {ACCY_HOST_ABI_VERSION, threads, nullptr, [](void*, uint64_t, accy_task, void*) {}};
+    const accy_device_options options{.size = sizeof options, .pool = &pool};
+    return accy::Kernel(current_run().bundle, Device("cpu", &options), "sparse.csr_plan")
+        .workspace_size(Span(plan), Span(matrix.row_ptr), Span(matrix.cols), Span(values), matrix.rows, matrix.nnz(),
+                        matrix.columns);
+  };
+  CHECK(workspace_with(1) < workspace_with(16));
+  CHECK(workspace_with(16) == workspace_with(256));
+}
+
 TEST_CASE("a plan of other extents, of another dtype or of no kind makes y NaN") {
   Random random = seeded();
   const Kernel multiply = Kernel::family("sparse.spmv_plan", "dtype=f32");
