@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <CLI/CLI.hpp>
+#include <accy/format/architecture.hpp>
 #include <csignal>
 #include <iostream>
 #include <memory>
@@ -80,7 +81,7 @@ void add_build(CLI::App& program) {
   add_repeatable(line, "--arch", options->architectures, "Replaces the manifest's architectures: A,B")->delimiter(',');
   add_repeatable(line, "--cpu-levels", options->cpu_levels, "The x86-64 levels of cpu code: A,B; default: all")
       ->delimiter(',')
-      ->check(CLI::IsMember({"baseline", "avx2", "avx512"}));
+      ->check(CLI::IsMember(accy::kCpuLevelNames));
   line->add_option("--emulate", options->emulate, "The PTX that emulated code comes from; default: compute_90")
       ->check(CLI::IsMember({"compute_75", "compute_80", "compute_86", "compute_89", "compute_90"}));
   line->add_option("-j,--jobs", options->jobs, "Compilers at once; default: one per processor")

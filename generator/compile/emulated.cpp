@@ -137,20 +137,20 @@ Image EmulatorBackend::image(const Module& module, const Lowered& lowered, const
     if (level != nullptr)
       translations = vectorize::translate(kernel, block_sizes, level->vector_bytes / 4, lowered.line_directives);
     if (!translations.obstacle.empty())
-      remarks.push_back(concat(name, " is interpreted on cpu (", level->name, "), because ", translations.obstacle));
+      remarks.push_back(concat(name, " is interpreted on cpu (", level->name(), "), because ", translations.obstacle));
     code += concat("namespace kernel_", index++, " {\n", entry_point(name, translations.texts), "}\n");
   }
 
   const std::string& family = module.family().name;
-  Job job = emulator_job(
-      host_, concat("compiling ", family, " for ", level != nullptr ? "cpu (" + level->name + ')' : "the emulator"));
+  Job job = emulator_job(host_, concat("compiling ", family, " for ",
+                                       level != nullptr ? concat("cpu (", level->name(), ')') : "the emulator"));
   job.arguments.emplace_back("-w");
   job.inputs["unit.cpp"] = concat("#include <accy/emulator/", level != nullptr ? "translated" : "program",
                                   ".hpp>\nusing namespace accy::emulator;\n", lowered.tables, code);
   job.inputs[job.arguments.emplace_back("runtime.o")] = std::shared_future(runtime_).get();
   Image linked = host_.shared_object(job, level != nullptr ? *level : host_.baseline());
   linked.metadata.architectures = {architecture_.name()};
-  return named_image(concat(family, '-', level != nullptr ? level->name : "emulator"), std::move(linked));
+  return named_image(concat(family, '-', level != nullptr ? level->name() : "emulator"), std::move(linked));
 }
 
 std::vector<Work> EmulatorBackend::images(const Module& module, bool for_emulator, bool for_cpu,

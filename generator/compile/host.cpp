@@ -10,18 +10,11 @@ namespace {
 using Flags = std::vector<std::string>;
 
 // Without the define, Highway wants AES for AVX2 and later, which the levels lack, and quietly picks SSSE3.
-const std::vector<CpuLevel> kX86Levels{{schema::CpuLevel::Baseline, "baseline", 16, {"-march=x86-64"}, "true"},
-                                       {schema::CpuLevel::Avx2,
-                                        "avx2",
-                                        32,
-                                        {"-march=x86-64-v3", "-DHWY_DISABLE_PCLMUL_AES"},
-                                        "HWY_STATIC_TARGET == HWY_AVX2"},
-                                       {schema::CpuLevel::Avx512,
-                                        "avx512",
-                                        64,
-                                        {"-march=x86-64-v4", "-DHWY_DISABLE_PCLMUL_AES"},
-                                        "HWY_STATIC_TARGET == HWY_AVX3"}};
-const CpuLevel kOtherLevel{schema::CpuLevel::Baseline, "baseline", 16, {}, "true"};
+const std::vector<CpuLevel> kX86Levels{
+    {schema::CpuLevel::Baseline, 16, {"-march=x86-64"}, "true"},
+    {schema::CpuLevel::Avx2, 32, {"-march=x86-64-v3", "-DHWY_DISABLE_PCLMUL_AES"}, "HWY_STATIC_TARGET == HWY_AVX2"},
+    {schema::CpuLevel::Avx512, 64, {"-march=x86-64-v4", "-DHWY_DISABLE_PCLMUL_AES"}, "HWY_STATIC_TARGET == HWY_AVX3"}};
+const CpuLevel kOtherLevel{schema::CpuLevel::Baseline, 16, {}, "true"};
 
 const Flags kCommonFlags{"-std=c++20",
                          "-fPIC",
@@ -64,7 +57,7 @@ HostBackend::HostBackend(HostCompiler compiler, const std::vector<std::string>& 
   if (compiler_.machine != "x86_64") return;
   levels_ = kX86Levels;
   if (!level_names.empty())
-    std::erase_if(levels_, [&](const CpuLevel& it) { return std::ranges::count(level_names, it.name) == 0; });
+    std::erase_if(levels_, [&](const CpuLevel& it) { return std::ranges::count(level_names, it.name()) == 0; });
 }
 
 const CpuLevel& HostBackend::baseline() const { return compiler_.machine == "x86_64" ? kX86Levels[0] : kOtherLevel; }
@@ -137,11 +130,12 @@ Work HostBackend::native(const Module& module) const {
   for (size_t index = 0; index < levels_.size(); ++index) {
     work.parts.emplace_back([=, this, &level = levels_[index]] {
       const Flags common{"-O3", "-DNDEBUG", "unit.cpp"};
-      Job job = unit->job(concat("cpu (", level.name, ')'), compiler_.tool, flags(common + kDependencyFlags));
+      Job job = unit->job(concat("cpu (", level.name(), ')'), compiler_.tool, flags(common + kDependencyFlags));
       job.listing_arguments = level.flags + flags(common + Flags{"-M"}) + unit->options;
       job.inputs["unit.cpp"] = concat(unit->text, "#ifdef HWY_STATIC_TARGET\nstatic_assert(", level.highway_check,
                                       ", \"Highway did not pick the target of this level\");\n#endif\n");
-      (*images)[index] = named_image(concat(unit->family->name, '-', level.name), shared_object(std::move(job), level));
+      (*images)[index] =
+          named_image(concat(unit->family->name, '-', level.name()), shared_object(std::move(job), level));
     });
   }
   work.finish = [=, this, &module] { return result(module, CompiledModule::Kind::Native, std::move(*images)); };

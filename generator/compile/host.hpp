@@ -1,5 +1,7 @@
 #pragma once
 
+#include <accy/format/architecture.hpp>
+
 #include "compile/unit.hpp"
 #include "compile/work.hpp"
 #include "toolchain/runner.hpp"
@@ -8,8 +10,9 @@
 namespace accy::generator {
 
 struct CpuLevel {
+  const char* name() const { return kCpuLevelNames.at(static_cast<size_t>(level)); }
+
   schema::CpuLevel level;
-  std::string name;
   uint32_t vector_bytes;
   std::vector<std::string> flags;
   std::string highway_check;

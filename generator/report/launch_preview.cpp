@@ -1,5 +1,6 @@
 #include "report/launch_preview.hpp"
 
+#include <accy/format/architecture.hpp>
 #include <algorithm>
 #include <array>
 
@@ -145,8 +146,6 @@ const char* kind_name(StepKind kind) {
   return std::array{"kernel", "fill", "copy", "call"}.at(static_cast<size_t>(kind));
 }
 
-const char* level_name(schema::CpuLevel level) {
-  return std::array{"baseline", "avx2", "avx512"}.at(static_cast<size_t>(level));
-}
+const char* level_name(schema::CpuLevel level) { return kCpuLevelNames.at(static_cast<size_t>(level)); }
 
 }  // namespace accy::generator

@@ -43,7 +43,7 @@ Needs needs_of(const Contents& contents);
 std::vector<std::pair<std::string, schema::Usage>> usage_of(const Contents& contents, const Entry& entry,
                                                             const schema::StepT& step);
 
-// "kernel", "fill", "copy" or "call".
+// "kernel", "fill", "copy" or "call". The last is a native step, as scripts that read `inspect` know it.
 const char* kind_name(schema::StepKind kind);
 // "baseline", "avx2" or "avx512".
 const char* level_name(schema::CpuLevel level);

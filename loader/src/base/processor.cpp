@@ -1,5 +1,7 @@
 #include "base/processor.hpp"
 
+#include <accy/format/architecture.hpp>
+
 #if defined(__x86_64__)
 #include <cpuid.h>
 #else
@@ -13,7 +15,7 @@
 namespace accy::loader {
 
 const char* level_name(accy_cpu_level level) {
-  return level == ACCY_CPU_AVX512 ? "avx512" : level == ACCY_CPU_AVX2 ? "avx2" : "baseline";
+  return kCpuLevelNames[std::clamp(level, ACCY_CPU_BASELINE, ACCY_CPU_AVX512) - ACCY_CPU_BASELINE];
 }
 
 #if defined(__x86_64__)

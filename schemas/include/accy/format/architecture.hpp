@@ -1,13 +1,17 @@
-// Which GPUs run which code. The generator compiles a step by these rules, and the loader decides by them to run it.
+// Which devices run which code. The generator compiles a step by these rules, and the loader decides by them to run it.
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cstdint>
 #include <string_view>
 #include <tuple>
 
 namespace accy {
+
+// In the order of schema::CpuLevel.
+inline constexpr std::array kCpuLevelNames{"baseline", "avx2", "avx512"};
 
 // A cubin such as sm_90a, or PTX such as compute_75.
 struct GpuCode {
