@@ -41,7 +41,7 @@ bool is_same_argument(const accy_argument_info& a, const accy_argument_info& b) 
 
 bool has_family(const Bundle& bundle, const std::string& name) {
   for (size_t i = 0; i < bundle.size(); ++i) {
-    if (name == accy_entry_family(bundle.entry(i).get())) return true;
+    if (name == accy_bundle_entry_names(bundle.get(), i).family) return true;
   }
   return false;
 }
@@ -123,9 +123,10 @@ Entry Kernel::most_general_entry() const try {
   return bundle_.match(name_, parameter_text(parameters_), {});
 } catch (const Error&) {
   for (size_t i = 0; i < bundle_.size(); ++i) {
+    if (name_ != accy_bundle_entry_names(bundle_.get(), i).family) continue;
     const Entry entry = bundle_.entry(i);
     const auto has = [&](const auto& given) { return entry.parameter(given.first) == given.second; };
-    if (entry.family() == name_ && std::ranges::all_of(parameters_, has)) return entry;
+    if (std::ranges::all_of(parameters_, has)) return entry;
   }
   throw;
 }

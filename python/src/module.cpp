@@ -45,8 +45,8 @@ nb::list describe_arguments(const Kernel& kernel) {
 nb::list describe_entries(const Bundle& bundle) {
   nb::list entries;
   for (size_t i = 0; i < bundle.size(); ++i) {
-    const Entry entry = bundle.entry(i);
-    entries.append(nb::make_tuple(entry.target(), entry.family(), entry.operation()));
+    const accy_entry_names names = accy_bundle_entry_names(bundle.get(), i);
+    entries.append(nb::make_tuple(names.target, names.family, names.operation));
   }
   return entries;
 }

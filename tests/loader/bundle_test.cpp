@@ -116,7 +116,19 @@ TEST_CASE("damage to an image or an entry is found when it is first used, and no
   bytes.back() ^= 1;
   const Bundle bundle = open_bytes(bytes);
   check_fails(ACCY_ERROR_BAD_BUNDLE, {"entry bad is malformed"}, [&] { bundle.find("bad"); });
+  const accy_entry_names names = accy_bundle_entry_names(bundle.get(), 0);
+  CHECK(std::string(names.target) == "bad");
+  CHECK(std::string(names.family) == bundle.find("good").family());
+  CHECK(std::string(accy_bundle_entry_names(bundle.get(), 2).target).empty());
+
   const Entry entry = bundle.find("good");
+  const double wide = 0;
+  std::int64_t length = 1;
+  std::vector<accy_arg> args(entry.argument_count(), {.kind = ACCY_ARG_MISSING});
+  args[1] = accy_const_buffer(ACCY_F64, &wide, 1);
+  std::vector<accy_shape> shapes(args.size(), {.sizes = &length, .rank = 1});
+  check_fails(ACCY_ERROR_ARGUMENT_TYPE, {"'x' must be"},
+              [&] { Signature(entry, Device("cpu").info()).infer(args.data(), shapes.data(), args.size()); });
   check_fails(ACCY_ERROR_BAD_BUNDLE, {"checksum of image image1"}, [&] { return Kernel(entry, Device("cpu")); });
 }
 

@@ -128,6 +128,15 @@ ACCY_API size_t accy_bundle_entry_count(const accy_bundle* bundle);
 ACCY_API accy_status accy_bundle_entry(const accy_bundle* bundle, size_t index, const accy_entry** out);
 ACCY_API accy_status accy_bundle_find(const accy_bundle* bundle, const char* target, const accy_entry** out);
 
+typedef struct accy_entry_names {
+  const char* target;
+  const char* family;
+  const char* operation;
+} accy_entry_names;
+
+/* For listing a large bundle: unlike accy_bundle_entry, it does not read the entry. All are empty past the last. */
+ACCY_API accy_entry_names accy_bundle_entry_names(const accy_bundle* bundle, size_t index);
+
 ACCY_API const char* accy_entry_target(const accy_entry* entry);
 ACCY_API const char* accy_entry_family(const accy_entry* entry);
 /* Null if the entry has no such parameter. */

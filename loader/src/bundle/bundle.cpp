@@ -143,6 +143,11 @@ accy_status accy_bundle_entry(const accy_bundle* bundle, size_t index, const acc
   });
 }
 
+accy_entry_names accy_bundle_entry_names(const accy_bundle* bundle, size_t index) {
+  const accy_entry* entry = index < accy_bundle_entry_count(bundle) ? &bundle->entries[index] : nullptr;
+  return {accy_entry_target(entry), accy_entry_family(entry), accy_entry_operation(entry)};
+}
+
 accy_status accy_bundle_find(const accy_bundle* bundle, const char* target, const accy_entry** out) {
   return guarded([&] {
     const accy_entry*& entry = output(out);

@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
+#include <cstdlib>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -32,11 +32,7 @@ std::string read_text(const std::string& path) {
 bool lists_cpu(std::string_view controllers) { return std::ranges::count(split(controllers, ','), "cpu") != 0; }
 
 // 0 unless the text starts with one.
-int64_t number(std::string_view text, int base = 10) {
-  int64_t value = 0;
-  std::from_chars(text.data(), text.data() + text.size(), value, base);
-  return value;
-}
+int64_t number(std::string_view text, int base = 10) { return std::strtoll(std::string(text).c_str(), nullptr, base); }
 
 // mountinfo writes a space as \040. The root is "", so that every path can be followed by a slash.
 std::string mount_path(std::string_view field) {

@@ -52,7 +52,7 @@ Reason out_of_bounds(const accy_entry& entry, Refusal refusal, const Frame& fram
 
 // The family's entry that is most like `entry`, has such a buffer and takes `arrays`; null if there is none.
 const accy_entry* sibling_taking(const accy_entry& entry, const char* buffer, accy_type type,
-                                 std::span<const accy_named_type> arrays) {
+                                 std::span<const accy_named_type> arrays) try {
   const accy_bundle& bundle = *entry.bundle;
   const accy_entry* closest = nullptr;
   int most_shared = -1;
@@ -72,6 +72,8 @@ const accy_entry* sibling_taking(const accy_entry& entry, const char* buffer, ac
     most_shared = shared;
   }
   return closest;
+} catch (const Failure&) {
+  return nullptr;  // It is only a hint, so a damaged sibling must not hide the caller's own mistake.
 }
 
 Reason wrong_type(const accy_entry& entry, size_t argument, const accy_arg& given,
