@@ -14,7 +14,7 @@ import pytest
 import accy
 import pages
 from pages import ROOT
-from support import USAGE, refuses
+from support import ARGUMENT_TYPE, USAGE, refuses
 
 QUICK = {"architectures": "cpu", "options": ["--cpu-levels=baseline"]}
 MANIFEST = {"families": "a folder", "instances": [{"family": "test.rows"}]}
@@ -64,6 +64,14 @@ def test_failures_have_the_program_s_words(source):
     source.write_text("nonsense")
     with refuses(USAGE, r"rows\.cu"):
         accy.build(MANIFEST, **QUICK)
+
+
+@pytest.mark.usefixtures("source")
+def test_a_wrong_type_is_named_though_no_entry_is_the_default():
+    instances = [{"family": "test.rows", "dtype": "f64"}, {"family": "test.rows", "scaled": True}]
+    rows = accy.build({**MANIFEST, "instances": instances}, **QUICK)["test.rows"]
+    with refuses(ARGUMENT_TYPE, "'table'.*i32"):
+        rows(table=np.ones((1, 3), "int32"))
 
 
 @pytest.mark.usefixtures("source")

@@ -119,10 +119,14 @@ const accy_entry& match(const accy_bundle& bundle, const char* family, const cha
   check_names(entries, types);
   // If none takes the arrays, the one that the defaults choose says which is wrong.
   const auto refuses = [&](const accy_entry* entry) { return first_misfit(*entry, types) != nullptr; };
-  if (!std::ranges::all_of(entries, refuses)) std::erase_if(entries, refuses);
+  const bool all_refuse = std::ranges::all_of(entries, refuses);
+  if (!all_refuse) std::erase_if(entries, refuses);
   const accy_entry* best = nullptr;
   for (const accy_entry* entry : entries) {
     if (is_settled(*entry, entries) && (best == nullptr || is_more_general(entry, best))) best = entry;
+  }
+  if (best == nullptr && all_refuse) {  // no parameter would help, so the nearest one says it
+    best = *std::ranges::max_element(entries, {}, [&](const accy_entry* it) { return first_misfit(*it, types); });
   }
   if (best == nullptr) {
     std::string operations;
