@@ -86,12 +86,21 @@ def _add_to_cache_key(digest: str) -> None:
         torch.compiler.config.cache_key_tag += digest
 
 
+def _fix_offset(tensor: torch.Tensor) -> None:
+    """Inductor takes a written view's offset for 0 if it is a formula of dynamic sizes. So compile for their values."""
+    offset: Any = tensor.storage_offset()
+    if isinstance(offset, torch.SymInt) and not offset.node.expr.is_symbol:
+        for size in offset.node.expr.free_symbols:
+            offset.node.shape_env.evaluate_expr(size)
+
+
 def _define(
     library: torch.library.Library, name: str, schema: str, kernel: Kernel, names: list[str], run: Any, infer: Any
 ) -> None:
     """`names` are those of the positional arguments. `infer` takes all values by name, and gives fake outputs."""
     full_name = f"{library.ns}::{name}"
     digest = hashlib.sha256(repr((version, full_name, schema, kernel._identity)).encode()).hexdigest()[:16]
+    written = [python_name(it.name) for it in kernel.arguments if it.access in ("out", "inout")]
 
     def trace(*positional: Any, **named: Any) -> Any:
         # Here, and not on registering, since the tag is a thread's own, and the user may set it at any time.
@@ -99,6 +108,9 @@ def _define(
         values = dict(zip(names, positional, strict=False)) | named
         # Compiled code runs with gradients off, so only while it is traced can a lost gradient be noticed.
         _check(kernel, values, gradient_objection)
+        for argument in written:
+            if values.get(argument) is not None:
+                _fix_offset(values[argument])
         return infer(values)
 
     # A call itself refuses a plain tensor's derivative, but torch.func hides its own from the call. PyTorch comes here

@@ -250,6 +250,17 @@ def test_dynamic_shapes(ops):
     assert len(graphs) == 1
 
 
+def test_a_written_view_keeps_its_place_under_dynamic_shapes(ops):
+    def third_summary(table):
+        summaries = table.new_zeros(3, table.shape[0], 2)
+        ops.test_rows(summaries[2], table)
+        return summaries
+
+    compiled = torch.compile(third_summary, dynamic=True, fullgraph=True)
+    for rows in (4, 6):
+        assert compiled(torch.ones(rows, 5)).tolist() == [[[0, 0]] * rows] * 2 + [[[5, 1]] * rows]
+
+
 def test_compiled_code_drops_no_gradient(ops):
     def in_place(x):
         products = torch.empty(2)
