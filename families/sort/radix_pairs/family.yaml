@@ -8,6 +8,8 @@ description: |
 
   Among floats, -0 equals +0, and all NaNs are equal and greater than infinity. Every key keeps its bits.
 
+  Values are only moved, so pass floats as integers of the same width: `values.view(np.int32)` in NumPy.
+
   A GPU takes one launch for as many pairs as a block holds. For more it may take two, and one per 8 key bits.
 target: accy.kernel.sort.radix_pairs_family_{dtype}
 parameters:

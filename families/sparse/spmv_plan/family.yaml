@@ -7,7 +7,8 @@ description: |
   All of `y` is NaN if the plan has another layout than this call expects. The layout depends on `dtype`, on the extents, on
   the CPU's instruction-set level, and on the release that built the bundle. All GPUs and the emulator share one, which differs
   from the CPU's. The number of threads does not matter. Beyond that check, the plan's bytes are trusted: a damaged
-  plan can make the product leave its buffers.
+  plan can make the product leave its buffers. Where a call infers its extents, pass the `rows` and `nnz` of the plan:
+  a `y` of the wrong length is then an error, and not a reason for NaN.
 
   On the CPU it is fastest if `plan` is aligned to 64 bytes. On a GPU it takes one launch, and a short second one if the matrix has
   more than 16,384 columns or 2²² entries. In a smaller matrix one block sums each row, so a row that repeats its columns many
