@@ -66,12 +66,11 @@ def test_failures_have_the_program_s_words(source):
         accy.build(MANIFEST, **QUICK)
 
 
-@pytest.mark.usefixtures("source")
 def test_a_wrong_type_is_named_though_no_entry_is_the_default():
-    instances = [{"family": "test.rows", "dtype": "f64"}, {"family": "test.rows", "scaled": True}]
-    rows = accy.build({**MANIFEST, "instances": instances}, **QUICK)["test.rows"]
-    with refuses(ARGUMENT_TYPE, "'table'.*i32"):
-        rows(table=np.ones((1, 3), "int32"))
+    instances = [{"family": "reduce.reduce", "dtype": dtype} for dtype in ("f64", "i64")]
+    reduce = accy.build({"instances": instances}, **QUICK)["reduce.reduce"]
+    with refuses(ARGUMENT_TYPE, "'data'.*f32"):
+        reduce(data=np.ones(3, "float32"))
 
 
 @pytest.mark.usefixtures("source")
