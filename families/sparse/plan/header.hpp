@@ -10,12 +10,10 @@ namespace accy::sparse::plan {
 inline constexpr u32 kLayoutVersion = 1;
 
 // Names a layout by the constants that shape it, so that tuning one of them refuses older plans too. It is FNV-1a.
-template <typename... Constants>
-ACCY_INLINE constexpr u32 layout_of(Constants... constants) {
-  u32 hash = 2166136261 ^ kLayoutVersion;
-  ((hash = (hash ^ static_cast<u32>(constants)) * 16777619), ...);
-  return hash;
-}
+template <u32... kConstants>
+inline constexpr u32 kLayoutOf = 2166136261 ^ kLayoutVersion;
+template <u32 kFirst, u32... kRest>
+inline constexpr u32 kLayoutOf<kFirst, kRest...> = (kLayoutOf<kRest...> ^ kFirst) * 16777619;
 
 // All that a product must share with the call that made its plan.
 struct alignas(16) Signature {

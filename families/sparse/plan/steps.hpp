@@ -83,6 +83,6 @@ constexpr u32 task_count(u64 rows, u64 nnz) {
 }
 
 // Each instruction set has its own.
-inline constexpr u32 kCpuLayout = layout_of(std::countr_zero(static_cast<u64>(HWY_TARGET)), kMostBlockRows, kBandBits);
+inline constexpr u32 kCpuLayout = kLayoutOf<std::countr_zero(static_cast<u64>(HWY_TARGET)), kMostBlockRows, kBandBits>;
 
 }  // namespace accy::sparse::plan

@@ -67,7 +67,7 @@ struct DiagonalLayout {
 inline constexpr u32 kGroupSlots = 8;
 
 inline constexpr u32 kGpuLayout =
-    layout_of(kTileThreads, kShortestSpan, kLongestSpan, kTilesInWave, kUncutColumns, kUncutEntries, kGroupSlots);
+    kLayoutOf<kTileThreads, kShortestSpan, kLongestSpan, kTilesInWave, kUncutColumns, kUncutEntries, kGroupSlots>;
 
 // A group's mark: a bit for each slot that ends a row, and above those how many rows of the tile end before the group.
 ACCY_INLINE u32 mark_of(u32 row_ends, u32 rows_before) { return rows_before << kGroupSlots | row_ends; }
