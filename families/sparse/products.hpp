@@ -2,6 +2,7 @@
 // flight at once.
 #pragma once
 
+#include <algorithm>
 #include <utility>
 
 #include "widen.hpp"
@@ -64,12 +65,11 @@ template <typename Bits, typename I, size_t... Lane>
 ACCY_INLINE void gather_bits(const Bits* x, const I* columns, Bits* gathered, std::index_sequence<Lane...>) {
   static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__);
   const auto column = [columns](size_t i) -> u64 {
-    if (same_type<I, i64>) return columns[i];
-    // Loads set the pace, so one fetches two columns.
-    Conditional<sizeof(I) == 2, u32, u64> pair;
-    __builtin_memcpy(&pair, columns + i / 2 * 2, sizeof pair);
-    constexpr u32 kBits = 4 * sizeof pair;
-    return i % 2 == 0 ? pair & ((u64{1} << kBits) - 1) : pair >> kBits;
+    // Loads set the pace, so one fetches several columns.
+    constexpr size_t kTogether = smaller(sizeof(u64) / sizeof(I), sizeof...(Lane));
+    u64 word = 0;
+    __builtin_memcpy(&word, columns + i / kTogether * kTogether, kTogether * sizeof(I));
+    return static_cast<std::make_unsigned_t<I>>(word >> (i % kTogether * 8 * sizeof(I)));
   };
   typedef Bits Lanes __attribute__((vector_size(sizeof(Bits) * sizeof...(Lane))));
   const Lanes lanes = {x[column(Lane)]...};
@@ -91,25 +91,41 @@ ACCY_INLINE hn::Vec<D> gather(D d, const T* x, const I* columns) {
   return load_wide(d, gathered);
 }
 
-// Whether `Count` columns are all in range.
+// Whether `Count` columns are all in range. An i64 counts as two words, of which the high one must be zero.
 template <u32 Count, typename I>
 ACCY_INLINE bool are_in_range(const I* cols, u32 x_extent) {
-  using Word = simd::Lane<BitsOf<I>>;
-  constexpr hn::CappedTag<Word, smaller(simd::kLanes<Word>, Count)> d;
-  const auto* const words = reinterpret_cast<const Word*>(cols);
-  auto largest = hn::LoadU(d, words);
-  for (size_t i = hn::MaxLanes(d); i < Count; i += hn::MaxLanes(d)) largest = hn::Max(largest, hn::LoadU(d, words + i));
-  return hn::AllTrue(d, hn::Lt(largest, hn::Set(d, x_extent)));
+  constexpr u32 kWords = Count * sizeof(I) / sizeof(u32);
+  constexpr hn::CappedTag<u32, smaller(simd::kLanes<u32>, kWords)> d;
+  if constexpr (hn::MaxLanes(d) == 1) {
+    return std::all_of(cols, cols + Count, [=](I column) { return in_range(column, x_extent); });
+  } else {
+    const auto* const words = reinterpret_cast<const u32*>(cols);
+    auto largest = hn::LoadU(d, words);
+    for (size_t i = hn::MaxLanes(d); i < kWords; i += hn::MaxLanes(d))
+      largest = hn::Max(largest, hn::LoadU(d, words + i));
+    const auto bounds = hn::OddEven(hn::Set(d, same_type<I, i64> ? 1 : x_extent), hn::Set(d, x_extent));
+    return hn::AllTrue(d, hn::Lt(largest, bounds));
+  }
+}
+
+template <typename I>
+bool are_all_in_range(const I* cols, u32 count, u32 x_extent) {
+  constexpr u32 kStep = 64;
+  if (count < kStep) return std::all_of(cols, cols + count, [=](I column) { return in_range(column, x_extent); });
+  for (size_t k = 0; k + kStep < count; k += kStep) {
+    if (!are_in_range<kStep>(cols + k, x_extent)) return false;
+  }
+  return are_in_range<kStep>(cols + count - kStep, x_extent);
 }
 
 // Returns whether every column was in range. If not, some products are missing.
 template <typename T, typename I>
-bool multiply_in_range(Entries<T, I> entries, size_t first, u32 count, Accumulator<T>* __restrict products) {
+bool multiply_in_range(Entries<T, I> entries, u32 count, Accumulator<T>* __restrict products) {
   constexpr hn::CappedTag<Accumulator<T>, smaller(simd::kLanes<Accumulator<T>>, 8u)> d;  // wider is no faster
   constexpr u32 kStep = 16;
   constexpr u32 kAhead = 512;
-  const I* const cols = entries.cols + first;
-  const T* const values = entries.values + first;
+  const I* const cols = entries.cols;
+  const T* const values = entries.values;
   const auto multiply_step = [&](size_t k) {
     if (!are_in_range<kStep>(cols + k, entries.x_extent)) [[unlikely]] {
       return false;
@@ -132,12 +148,6 @@ bool multiply_in_range(Entries<T, I> entries, size_t first, u32 count, Accumulat
     if (!multiply_step(k)) return false;
   }
   return multiply_step(count - kStep);
-}
-
-template <typename T, typename I>
-void multiply_block(Entries<T, I> entries, size_t first, u32 count, Accumulator<T>* products) {
-  if (multiply_in_range(entries, first, count, products)) return;
-  for (size_t k = 0; k < count; ++k) products[k] = entries.term_at(first + k);
 }
 
 }  // namespace accy::sparse

@@ -131,6 +131,8 @@ struct Entries {
     return widen(value) * widen(factor);
   }
 
+  ACCY_INLINE Entries from(u64 entry) const { return {cols + entry, values + entry, x, x_extent}; }
+
   ACCY_INLINE Accumulator<T> term_at(u64 entry) const { return term(cols[entry], values[entry]); }
 
   ACCY_INLINE Accumulator<T> term_or_zero(bool counts, I column, T value) const {

@@ -58,19 +58,19 @@ class Sweep {
       const auto in_first = hn::Lt(heads, hn::Add(first, width));
       const auto second = window_at(hn::IfThenElse(in_first, none, heads));
       const auto in_either = hn::Lt(heads, hn::Add(second, width));
-      if (hn::CountTrue(d, in_either) < kFewestEntries<T>) {
+      const auto own_lanes = hn::Iota(d, 0);
+      const auto offsets = hn::Sub(heads, hn::IfThenElse(in_first, first, hn::Sub(second, width)));
+      const auto picks = hn::IfThenElse(in_either, offsets, own_lanes);
+      step.is_diagonal = hn::AllTrue(d, hn::Eq(picks, own_lanes));
+      if (hn::CountTrue(d, in_either) < kFewestEntries<T> || !(step.is_diagonal || kUsesWindows<T>)) {
         advance(in_first, [&](u32 lane, Entry<T> entry) { entries_[skipped_ends_[lane]++] = entry; });
         continue;
       }
 
-      const auto own_lanes = hn::Iota(d, 0);
-      const auto offsets = hn::Sub(heads, hn::IfThenElse(in_first, first, hn::Sub(second, width)));
-      const auto picks = hn::IfThenElse(in_either, offsets, own_lanes);
       constexpr hn::Rebind<u8, D> bytes;
       hn::StoreU(hn::DemoteTo(bytes, picks), bytes, step.windows.picks);
       step.windows.first_columns[0] = hn::GetLane(first);
       step.windows.first_columns[1] = hn::GetLane(second);
-      step.is_diagonal = hn::AllTrue(d, hn::Eq(picks, own_lanes));
       std::fill_n(step.values, kLanes, gap<T>());
       advance(in_either, [&](u32 lane, Entry<T> entry) { step.values[lane] = entry.value; });
       return true;

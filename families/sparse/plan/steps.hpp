@@ -41,6 +41,10 @@ struct Diagonal {
   u32 first_column;
 };
 
+// Gathering four lanes is faster than picking them from windows.
+template <typename T>
+inline constexpr bool kUsesWindows = simd::kLanes<T> > 4;
+
 template <typename T>
 struct Windows {
   u32 first_columns[2];

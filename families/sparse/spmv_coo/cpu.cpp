@@ -63,22 +63,20 @@ struct Coo {
   // in `allowed`. Returns where it stopped.
   template <typename Add>
   [[gnu::noinline]] u32 add_runs(Range range, Range allowed, Add add) const {
-    Products<A> products;
-    i32 bounds[kBlock + simd::kLanes<i32> + 1];
+    i32 bounds[kBlock + larger(simd::kLanes<i32>, kGroupRows) + 1];
+    alignas(simd::kCacheLine) A sums[kBlock + kGroupRows];
     for (u32 first = range.begin; first < range.end; first += kBlock) {
       const u32 count = smaller(kBlock, range.end - first);
       const I* const block_rows = row_indices + first;
-      if (!all_within(block_rows, count, allowed) || !multiply_in_range(entries, first, count, products.items)) {
-        return first;
-      }
+      if (!all_within(block_rows, count, allowed)) return first;
       const u32 runs = find_runs(block_rows, count, bounds);
       if (2 * runs > count) {
-        for (u32 k = 0; k < count; ++k) add(block_rows[k], products.items[k]);
-        continue;
+        if (!multiply_in_range(entries.from(first), count, sums)) return first;
+        for (u32 k = 0; k < count; ++k) add(block_rows[k], sums[k]);
+      } else {
+        if (!sum_rows_in_range(entries.from(first), nnz - first, BlockRows<A>{bounds, runs, sums})) return first;
+        for (u32 i = 0; i < runs; ++i) add(block_rows[bounds[i]], sums[i]);
       }
-      A sums[kBlock];
-      sum_rows(products.items, bounds, runs, sums);
-      for (u32 i = 0; i < runs; ++i) add(block_rows[bounds[i]], sums[i]);
     }
     return range.end;
   }

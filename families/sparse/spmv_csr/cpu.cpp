@@ -10,20 +10,29 @@ struct CsrKernel {
   static constexpr u32 kPitch = 1;
   static constexpr u32 kLanes = simd::kLanes<A>;
   static constexpr u32 kBlockRows = 512;
+  static constexpr u32 kLongDiagonal = 48;  // rows, which repay the small block after them
 
   Offsets<I> offsets;
   Entries<T, I> entries;
   T* y;
 
-  [[gnu::noinline]] void part(u32, Range piece, A* sum) const {
-    Products<A> products;
-    auto sums = hn::Zero(simd::Tag<A>{});
-    for (u32 first = piece.begin; first < piece.end; first += kBlock) {
-      const u32 count = smaller(kBlock, piece.end - first);
-      multiply_block(entries, first, count, products.items);
-      sums = hn::Add(sums, spread_sum(simd::Tag<A>{}, products.items, 0, count));
+  void sum_block(u32 first_entry, BlockRows<A> rows) const {
+    if (sum_rows_in_range(entries.from(first_entry), offsets.stored - first_entry, rows)) return;
+    for (u32 row = 0; row < rows.count; ++row) {
+      rows.sums[row] = 0;
+      for (i32 k = rows.bounds[row]; k < rows.bounds[row + 1]; ++k) rows.sums[row] += entries.term_at(first_entry + k);
     }
-    *sum = simd::sum_of_lanes(simd::Tag<A>{}, sums);
+  }
+
+  [[gnu::noinline]] void part(u32, Range piece, A* sum) const {
+    A total = 0;
+    for (u32 first = piece.begin; first < piece.end; first += kBlock) {
+      i32 bounds[2 + kGroupRows] = {0, static_cast<i32>(smaller(kBlock, piece.end - first))};
+      A sums[1 + kGroupRows];
+      sum_block(first, {bounds, 1, sums});
+      total += sums[0];
+    }
+    *sum = total;
   }
 
   void store(u32 row, const A* sum) const { y[row] = narrow<T>(*sum); }
@@ -51,13 +60,12 @@ struct CsrKernel {
   }
 
   [[gnu::noinline]] void whole(u32 row, u32 last) const {
-    Products<A> products;
-    i32 bounds[kBlockRows + simd::kLanes<i32> + 1];
-    alignas(simd::kCacheLine) A sums[kBlockRows + kLanes];
+    i32 bounds[kBlockRows + larger(simd::kLanes<i32>, kGroupRows) + 1];
+    alignas(simd::kCacheLine) A sums[kBlockRows + kGroupRows];
     for (u32 limit = kBlockRows; row < last;) {
-      // Where diagonals break off, as at the edge of a grid, they are likely to go on soon.
+      // Where long diagonals break off, as at the edge of a grid, they are likely to go on soon.
       const u32 after_diagonals = sum_diagonal_rows(offsets, entries, row, last, y);
-      limit = after_diagonals > row ? kLanes : smaller(2 * limit, kBlockRows);
+      limit = after_diagonals - row >= kLongDiagonal ? kLanes : smaller(2 * limit, kBlockRows);
       row = after_diagonals;
       if (row == last) break;
 
@@ -69,8 +77,7 @@ struct CsrKernel {
       } else if (bounds[count] == 0) {
         __builtin_memset(y + row, 0, count * sizeof(T));
       } else {
-        multiply_block(entries, first_entry, bounds[count], products.items);
-        sum_rows(products.items, bounds, count, sums);
+        sum_block(first_entry, {bounds, count, sums});
         store_narrow(sums, count, y + row);
       }
       row += count;

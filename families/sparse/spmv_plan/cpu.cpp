@@ -81,6 +81,7 @@ ACCY_INLINE simd::Vec<T> sum_slice(Reader& reader, const T* x) {
   const auto load = [=](const Diagonal& diagonal) { return hn::LoadU(d, x + diagonal.first_column); };
   const Slice slice = reader.template next<Slice>();
   const auto sums = reader.template add_steps<Diagonal>(hn::Zero(d), slice.diagonals, load);
+  if (!kUsesWindows<T>) return sums;
   return reader.template add_steps<Windows<T>>(sums, slice.windows,
                                                [x](const Windows<T>& windows) { return pick(x, windows); });
 }

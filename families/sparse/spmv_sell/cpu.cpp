@@ -8,8 +8,6 @@ struct SellKernel {
   using A = Accumulator<T>;
   static constexpr u32 kPitch = SliceSize;
   static constexpr u32 kBlockRows = smaller(SliceSize, kBlock);
-  // Going down a taller slice once for each vector of rows would defeat the prefetching.
-  static constexpr bool kSumsInRegisters = simd::kLanes<A> >= 4 && SliceSize % simd::kLanes<A> == 0 && SliceSize <= 64;
 
   Offsets<i32> offsets;
   Entries<T> entries;
@@ -30,17 +28,6 @@ struct SellKernel {
       add_slot<T, 1>(entries, slot + row, slice.end - slot - row, 0, sums);
   }
 
-  // For a slice that lacks no row, and whose last slot is not cut short.
-  ACCY_INLINE void write_full_slice(u32 slice, Range range) const {
-    constexpr simd::Tag<A> d;
-    for (u32 row = 0; row < SliceSize; row += simd::kLanes<A>) {
-      auto sums = hn::Zero(d);
-      for (size_t k = range.begin + row; k < range.end; k += SliceSize)
-        sums = add_products(d, sums, entries, k, kBlock);
-      store_narrow(sums, d, y + slice * SliceSize + row);
-    }
-  }
-
   [[gnu::noinline]] void part(u32 slice, Range piece, A* sums) const {
     sum_rows(offsets.range(slice), piece, 0, smaller(SliceSize, rows), sums);
   }
@@ -53,12 +40,6 @@ struct SellKernel {
     const SellKernel self = *this;  // so that stores cannot alias it
     for (u32 slice = first; slice < last; ++slice) {
       const Range range = offsets.range(slice);
-      if constexpr (kSumsInRegisters) {
-        if (range.size() % SliceSize == 0 && rows_of(slice) == SliceSize) {
-          self.write_full_slice(slice, range);
-          continue;
-        }
-      }
       for (u32 row = 0; row < SliceSize && row < rows_of(slice); row += kBlockRows) {
         // Where a slice fits a block, the count is a constant. Rows past the matrix are summed but not stored.
         self.sum_rows(range, range, row, SliceSize <= kBlock ? SliceSize : smaller(kBlock, SliceSize - row), sums);
