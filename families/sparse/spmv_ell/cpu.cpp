@@ -38,11 +38,14 @@ void spmv_ell(const cpu::Context& context, T* y, const i32* cols, const T* value
     const u64 first_slot = slots * piece / pieces;
     const u64 last_slot = slots * (piece + 1) / pieces;
     alignas(simd::kCacheLine) A sums[kBlock];
-    for (u32 row = begin; row < end; row += kBlock) {
-      const u32 count = smaller(kBlock, end - row);
+    // The processor can follow a few slots at once. With more, each is read for longer, while the next one is fetched.
+    const bool has_few_slots = slots <= 8;
+    const u32 block_rows = has_few_slots ? 64 : kBlock;
+    for (u32 row = begin; row < end; row += block_rows) {
+      const u32 count = smaller(block_rows, end - row);
       clear(sums, count);
       for (u64 slot = first_slot; slot < last_slot; ++slot) {
-        const u64 distance = slot + 1 < last_slot ? rows : kBlock - (slot - first_slot) * rows;
+        const u64 distance = has_few_slots ? 256 : slot + 1 < last_slot ? rows : kBlock - (slot - first_slot) * rows;
         add_slot(entries, slot * rows + row, count, distance, sums);
       }
       if (pieces == 1) {
