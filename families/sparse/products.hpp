@@ -12,19 +12,8 @@ namespace accy::sparse {
 // Entries per block. A block's buffers stay in the first-level cache.
 inline constexpr u32 kBlock = 1024;
 
-// Takes any address. The hardware alone does not fetch far enough ahead for loops with this much work per line.
-template <typename T>
-ACCY_INLINE void prefetch(const T* address, u64 elements_ahead = 0) {
-  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<u64>(address) + elements_ahead * sizeof(T)));
-}
-
-// Bit i is lane i, for up to 16 lanes.
-template <typename D>
-ACCY_INLINE u32 bits_of(D d, hn::Mask<D> mask) {
-  u8 bytes[8] = {};
-  hn::StoreMaskBits(d, mask, bytes);
-  return bytes[0] | bytes[1] << 8;
-}
+using simd::bits_of;
+using simd::prefetch;
 
 // Whether `count` adjacent columns from `first` on are all in range.
 template <typename I>

@@ -86,6 +86,20 @@ ACCY_INLINE void store_first(hn::Vec<D> vector, D d, hn::TFromD<D>* address, siz
 #endif
 }
 
+// Takes any address. The hardware alone does not fetch far enough ahead for loops with much work per line.
+template <typename T>
+ACCY_INLINE void prefetch(const T* address, u64 elements_ahead = 0) {
+  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<u64>(address) + elements_ahead * sizeof(T)));
+}
+
+// Bit i is lane i, for up to 16 lanes.
+template <typename D>
+ACCY_INLINE u32 bits_of(D d, hn::Mask<D> mask) {
+  u8 bytes[8] = {};
+  hn::StoreMaskBits(d, mask, bytes);
+  return bytes[0] | bytes[1] << 8;
+}
+
 template <typename D>
 ACCY_INLINE hn::TFromD<D> sum_of_lanes(D d, hn::Vec<D> vector) {
   return hn::GetLane(hn::SumOfLanes(d, vector));

@@ -1,6 +1,5 @@
 // Threads add to y without atomics. While the entries come sorted by row, each task has rows of its own. What is left
 // goes to a copy of y per task.
-#include "../../compaction/compress.hpp"
 #include "../path.hpp"
 #include "../row_sums.hpp"
 
@@ -25,31 +24,6 @@ bool all_within(const I* indices, u32 count, Range range) {
   return largest < range.size();
 }
 
-// Sets `bounds` to where each run of one row starts and the last one ends, and returns the number of runs.
-template <typename I>
-u32 find_runs(const I* rows, u32 count, i32* bounds) {
-  constexpr hn::CappedTag<i32, 8> d;
-  constexpr size_t kLanes = hn::MaxLanes(d);
-  size_t runs = 1;
-  size_t k = 1;
-  bounds[0] = 0;
-  for (auto first = hn::Set(d, 1); kLanes > 1 && k + kLanes <= count; k += kLanes) {
-    prefetch(rows + k, 2 * kBlock);
-    const u32 starts = bits_of(d, hn::Ne(load_indices(d, rows + k), load_indices(d, rows + k - 1)));
-    const auto places =
-        hn::PromoteTo(d, hn::LoadU(hn::Rebind<u8, decltype(d)>{}, compaction::kCompressTable.lanes[starts]));
-    hn::StoreU(hn::Add(first, places), d, bounds + runs);
-    runs += __builtin_popcount(starts);
-    first = hn::Add(first, hn::Set(d, kLanes));
-  }
-  for (; k < count; ++k) {
-    bounds[runs] = k;
-    runs += rows[k] != rows[k - 1];
-  }
-  bounds[runs] = count;
-  return runs;
-}
-
 template <typename T, typename I>
 struct Coo {
   using A = Accumulator<T>;
@@ -63,18 +37,18 @@ struct Coo {
   // in `allowed`. Returns where it stopped.
   template <typename Add>
   [[gnu::noinline]] u32 add_runs(Range range, Range allowed, Add add) const {
-    i32 bounds[kBlock + larger(simd::kLanes<i32>, kGroupRows) + 1];
-    alignas(simd::kCacheLine) A sums[kBlock + kGroupRows];
+    i32 bounds[kBlock + kSpareSegments + 1];
+    alignas(simd::kCacheLine) A sums[kBlock + kSpareSegments];
     for (u32 first = range.begin; first < range.end; first += kBlock) {
       const u32 count = smaller(kBlock, range.end - first);
       const I* const block_rows = row_indices + first;
       if (!all_within(block_rows, count, allowed)) return first;
-      const u32 runs = find_runs(block_rows, count, bounds);
+      const u32 runs = reduce::find_runs(block_rows, count, bounds, block_rows + count);
       if (2 * runs > count) {
         if (!multiply_in_range(entries.from(first), count, sums)) return first;
         for (u32 k = 0; k < count; ++k) add(block_rows[k], sums[k]);
       } else {
-        if (!sum_rows_in_range(entries.from(first), nnz - first, BlockRows<A>{bounds, runs, sums})) return first;
+        if (!sum_rows_in_range(entries.from(first), nnz - first, Segments<A>{bounds, runs, sums})) return first;
         for (u32 i = 0; i < runs; ++i) add(block_rows[bounds[i]], sums[i]);
       }
     }

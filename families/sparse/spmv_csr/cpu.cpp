@@ -16,7 +16,7 @@ struct CsrKernel {
   Entries<T, I> entries;
   T* y;
 
-  void sum_block(u32 first_entry, BlockRows<A> rows) const {
+  void sum_block(u32 first_entry, Segments<A> rows) const {
     if (sum_rows_in_range(entries.from(first_entry), offsets.stored - first_entry, rows)) return;
     for (u32 row = 0; row < rows.count; ++row) {
       rows.sums[row] = 0;
@@ -27,8 +27,8 @@ struct CsrKernel {
   [[gnu::noinline]] void part(u32, Range piece, A* sum) const {
     A total = 0;
     for (u32 first = piece.begin; first < piece.end; first += kBlock) {
-      i32 bounds[2 + kGroupRows] = {0, static_cast<i32>(smaller(kBlock, piece.end - first))};
-      A sums[1 + kGroupRows];
+      i32 bounds[2 + kSpareSegments] = {0, static_cast<i32>(smaller(kBlock, piece.end - first))};
+      A sums[1 + kSpareSegments];
       sum_block(first, {bounds, 1, sums});
       total += sums[0];
     }
@@ -60,8 +60,8 @@ struct CsrKernel {
   }
 
   [[gnu::noinline]] void whole(u32 row, u32 last) const {
-    i32 bounds[kBlockRows + larger(simd::kLanes<i32>, kGroupRows) + 1];
-    alignas(simd::kCacheLine) A sums[kBlockRows + kGroupRows];
+    i32 bounds[kBlockRows + kSpareSegments + 1];
+    alignas(simd::kCacheLine) A sums[kBlockRows + kSpareSegments];
     for (u32 limit = kBlockRows; row < last;) {
       // Where long diagonals break off, as at the edge of a grid, they are likely to go on soon.
       const u32 after_diagonals = sum_diagonal_rows(offsets, entries, row, last, y);

@@ -90,7 +90,7 @@ TEST_CASE("by_key: a small example") {
 TEST_CASE("by_key: sizes around every boundary, at even and odd addresses") {
   Random random = seeded();
   for_each_entry(Kernel::every(kByKey), [&]<typename T>(const Kernel& kernel, T) {
-    for (const std::uint32_t count : boundary_sizes({8, 12, 128, 384, 1536, 3072}, 7000)) {
+    for (const std::uint32_t count : boundary_sizes({8, 12, 128, 384, 1536, 2048, 3072}, 7000)) {
       const Lengths lengths = random_lengths(random, count, std::size_t{1} << random.integer(0, 9));
       check_exact_runs<T>(kernel.shifted(random.integer(0, 1)), random, lengths);
     }
