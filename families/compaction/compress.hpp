@@ -23,6 +23,15 @@ struct CompressTable {
 
 inline constexpr CompressTable kCompressTable;
 
+#if HWY_TARGET == HWY_AVX2
+// As compress(), with a bit for each lane.
+ACCY_INLINE simd::Vec<i32> compress_words(simd::Vec<i32> words, u32 chosen) {
+  constexpr simd::Tag<i32> d;
+  const auto lanes = hn::PromoteTo(d, hn::Load(hn::Rebind<u8, simd::Tag<i32>>{}, kCompressTable.lanes[chosen]));
+  return hn::TableLookupLanes(words, hn::IndicesFromVec(d, lanes));
+}
+#endif
+
 // Moves the chosen lanes to the front. Highway's own Compress is slow on x86: on Zen its AVX-512 form waits for the
 // previous result, and older versions copy their AVX2 table at each use.
 template <typename D>
@@ -37,13 +46,19 @@ ACCY_INLINE hn::Vec<D> compress([[maybe_unused]] D d, hn::Vec<D> vector, hn::Mas
   return hn::BitCast(d, lanes);
 #elif HWY_TARGET == HWY_AVX2
   constexpr simd::Tag<i32> words;  // A 64-bit element moves as two.
-  u8 mask[8];
-  hn::StoreMaskBits(words, hn::MaskFromVec(hn::BitCast(words, hn::VecFromMask(d, chosen))), mask);
-  const auto lanes = hn::PromoteTo(words, hn::Load(hn::Rebind<u8, simd::Tag<i32> >{}, kCompressTable.lanes[*mask]));
-  return hn::BitCast(d, hn::TableLookupLanes(hn::BitCast(words, vector), hn::IndicesFromVec(words, lanes)));
+  const u32 bits = simd::bits_of(words, hn::MaskFromVec(hn::BitCast(words, hn::VecFromMask(d, chosen))));
+  return hn::BitCast(d, compress_words(hn::BitCast(words, vector), bits));
 #else
   return hn::Compress(vector, chosen);
 #endif
 }
+
+#if HWY_TARGET != HWY_AVX2
+// The same, with a bit for each lane.
+ACCY_INLINE simd::Vec<i32> compress_words(simd::Vec<i32> words, u64 chosen) {
+  constexpr simd::Tag<i32> d;
+  return compress(d, words, hn::LoadMaskBits(d, reinterpret_cast<const u8*>(&chosen)));
+}
+#endif
 
 }  // namespace accy::compaction

@@ -94,8 +94,7 @@ ACCY_INLINE void store_narrow(hn::Vec<D> sums, D d, T* address) {
   }
 }
 
-// Stops the compiler from replacing a short loop with a string instruction, which is slow to start.
-ACCY_INLINE void keep_as_loop() { asm volatile(""); }
+using simd::keep_as_loop;
 
 template <typename T>
 ACCY_INLINE void load_wide(const T* y, size_t count, Accumulator<T>* sums) {

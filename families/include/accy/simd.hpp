@@ -86,6 +86,9 @@ ACCY_INLINE void store_first(hn::Vec<D> vector, D d, hn::TFromD<D>* address, siz
 #endif
 }
 
+// Stops the compiler from replacing a short loop with a string instruction, which is slow to start.
+ACCY_INLINE void keep_as_loop() { asm volatile(""); }
+
 // Takes any address. The hardware alone does not fetch far enough ahead for loops with much work per line.
 template <typename T>
 ACCY_INLINE void prefetch(const T* address, u64 elements_ahead = 0) {

@@ -93,8 +93,7 @@ class Batch {
       } else {
         for (u32 lane = 0; lane < kMaskBits; lane += kLanes) {
           const u64 some = bits >> lane & ((1 << kLanes) - 1);
-          const auto mask = hn::LoadMaskBits(d, reinterpret_cast<const u8*>(&some));
-          hn::StoreU(compaction::compress(d, hn::Load(d, values + lane), mask), d, chosen + count);
+          hn::StoreU(compaction::compress_words(hn::Load(d, values + lane), some), d, chosen + count);
           count += hwy::PopCount(some);
         }
       }

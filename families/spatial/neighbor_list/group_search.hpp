@@ -1,7 +1,7 @@
 // The CPU's search for the neighbours of some consecutive slots. It takes them in groups that share their candidates.
 #pragma once
 
-#include "batch.hpp"
+#include "screen.hpp"
 #include "space.hpp"
 
 namespace accy::spatial {
@@ -31,7 +31,7 @@ struct Tape {
   bool is_recorded;
 };
 
-inline constexpr u32 kLargestGroup = 32;
+inline constexpr u32 kLargestGroup = 32;  // a bit for each in a u32
 
 template <typename T, u32 Dims, bool Periodic>
 struct GroupSearch {
@@ -92,13 +92,22 @@ struct GroupSearch {
     batch.gather(candidates, points.coordinates);
     const Point<T, Dims> translation = space.translation(image);
     const u32 words = batch.words();
-    for (u32 slot = group.begin; slot < group.end; ++slot) {
-      u64* const own_hits = hits + (slot - group.begin) * words;
-      own_hits[words - 1] = 0;
+    const u32 members = group.end - group.begin;
+    for (u32 member = 0; member < members; ++member) hits[member * words + words - 1] = 0;
+    u32 unsettled = ~0u >> (kLargestGroup - members);
+    if constexpr (same_type<T, double>) {
+      if (Screen<Dims>::suits(members, batch, radius)) {
+        const Screen<Dims> screen(candidates, batch.size(), position_of(group.begin), translation, radius);
+        for (u32 member = 0; member < members; ++member)
+          unsettled ^= u32{screen.find_near(hits + member * words, position_of(group.begin + member))} << member;
+      }
+    }
+    for (; unsettled != 0; unsettled &= unsettled - 1) {
+      const u32 member = __builtin_ctz(unsettled);
       if (Periodic && !image.is_own()) {
-        find_near<true>(own_hits, slot, translation, candidates, batch.size());
+        find_near<true>(hits + member * words, group.begin + member, translation, candidates, batch.size());
       } else {
-        find_near<false>(own_hits, slot, translation, candidates, batch.size());
+        find_near<false>(hits + member * words, group.begin + member, translation, candidates, batch.size());
       }
     }
     if (!image.is_own()) return;
@@ -107,6 +116,12 @@ struct GroupSearch {
       const u64 bit = u64{1} << itself % 64;
       hits[(slot - group.begin) * words + itself / 64] &= half ? 0 - 2 * bit : ~bit;
     });
+  }
+
+  ACCY_INLINE Point<T, Dims> position_of(u32 slot) const {
+    Point<T, Dims> position;
+    for (u32 axis = 0; axis < Dims; ++axis) position[axis] = points.coordinates[axis][slot];
+    return position;
   }
 
   template <bool Translated>

@@ -74,25 +74,36 @@ class ListWriter {
   ACCY_INLINE void write(u64 entry, i32 own_tag, const i32* tags, size_t size) const {
     Words origins[Dims];
     for (u32 part = 0; Periodic && part < Dims; ++part) origins[part] = image_[part] + homes(hn::Set(d, own_tag), part);
-    const auto write_vector = [&](size_t first, auto store) {
+    const auto write_vector = [&](size_t first, i32* neighbors, i32* shifts, auto store) {
       const Words some = hn::LoadU(d, reinterpret_cast<const u32*>(tags) + first);
-      store(Periodic ? some & point_mask_ : some, neighbors_ + entry + first, size - first);
+      store(Periodic ? some & point_mask_ : some, neighbors + first, size - first);
 #pragma GCC unroll 3
       for (u32 part = 0; Periodic && part < Dims; ++part) {
         const auto owners = simd::vector_of<u32>([=](u32 lane) { return (part * kLanes + lane) / Dims; });
-        const Words shifts = origins[part] - homes(hn::TableLookupLanes(some, hn::IndicesFromVec(d, owners)), part);
+        const Words apart = origins[part] - homes(hn::TableLookupLanes(some, hn::IndicesFromVec(d, owners)), part);
         const size_t words = (size - first) * Dims;
-        store(shifts, shifts_ + (entry + first) * Dims + part * kLanes, words - smaller<size_t>(part * kLanes, words));
+        store(apart, shifts + first * Dims + part * kLanes, words - smaller<size_t>(part * kLanes, words));
       }
     };
     const auto store_whole = [](Words words, i32* to, size_t) { hn::StoreU(words, d, reinterpret_cast<u32*>(to)); };
+    i32* const neighbors = neighbors_ + entry;
+    i32* const shifts = Periodic ? shifts_ + entry * Dims : nullptr;
     size_t first = 0;
-    for (; first + kLanes < size; first += kLanes) write_vector(first, store_whole);
-    // With no fast masked store, the last vector overlaps the one before it.
-    if (HWY_MEM_OPS_MIGHT_FAULT && size >= kLanes) return write_vector(size - kLanes, store_whole);
-    write_vector(first, [](Words words, i32* to, size_t left) {
-      simd::store_first(words, d, reinterpret_cast<u32*>(to), left);
-    });
+    for (; first + kLanes < size; first += kLanes) write_vector(first, neighbors, shifts, store_whole);
+    if (!HWY_MEM_OPS_MIGHT_FAULT) {
+      return write_vector(first, neighbors, shifts, [](Words words, i32* to, size_t left) {
+        simd::store_first(words, d, reinterpret_cast<u32*>(to), left);
+      });
+    }
+    // With no fast masked store, the last vector overlaps the one before it. Fewer entries are copied by a single loop,
+    // whose end is the only branch to mispredict.
+    if (size >= kLanes) return write_vector(size - kLanes, neighbors, shifts, store_whole);
+    i32 few_neighbors[kLanes], few_shifts[kLanes * Dims];
+    write_vector(0, few_neighbors, few_shifts, store_whole);
+    for (size_t i = 0; i < size; ++i, simd::keep_as_loop()) {
+      neighbors[i] = few_neighbors[i];
+      for (u32 axis = 0; Periodic && axis < Dims; ++axis) shifts[i * Dims + axis] = few_shifts[i * Dims + axis];
+    }
   }
 
  private:

@@ -128,6 +128,24 @@ TEST_CASE("neighbor_list is exact in open space at every scale and distance from
   }
 }
 
+TEST_CASE("neighbor_list tells pairs just inside the radius from those just outside, in a crowd") {
+  Random random = seeded();
+  for (const ListKernel& list : ListKernel::every("dtype=f64")) {
+    for (const double scale : {1.0, 0x1p-38, 0x1p38, 0x1p-70, 0x1p70}) {
+      System system = scattered(40, 0.3 * scale, diagonal(scale, scale, scale), random);
+      for (int i = 0; i < 40; ++i) {
+        const double angle = random.real(0, 7);
+        const double distance = system.radius * (1 + std::ldexp(i % 2 == 0 ? 1 : -1, -18 - i / 2));
+        Triple partner = system.positions[i];
+        partner[0] += distance * std::cos(angle);
+        partner[1] += distance * std::sin(angle);
+        system.positions.push_back(partner);
+      }
+      list.check(system);
+    }
+  }
+}
+
 TEST_CASE("neighbor_list is symmetric on lattices whose pairs lie right at the radius") {
   for (const ListKernel& list : ListKernel::every()) {
     const int side = list.dims == 3 ? 6 : 15;
