@@ -24,9 +24,7 @@ struct Values {
   template <typename Use>
   ACCY_INLINE void with_rule(Use use) const {
     using Rule = Rules<T, Inclusive>;
-    if constexpr (same_type<T, u8>) {
-      use(ByValue{});
-    } else if (Rule::is_wide(axis)) {
+    if (Rule::is_wide(axis)) {
       use(typename Rule::Wide(axis));
     } else {
       use(typename Rule::Any(axis));
@@ -42,15 +40,6 @@ template <typename T, typename Rule>
 ACCY_INLINE void find_bins(i32* __restrict found, const T* values, u64 count, Rule bin_of, u32 bins) {
 #pragma GCC unroll 1
   for (u64 i = 0; i < count; ++i) found[i] = static_cast<i32>(smaller(bin_of(values[i]), bins));
-}
-
-// The compiler would widen bytes in narrow vectors, which wide loads must then wait for.
-ACCY_INLINE void find_bins(i32* __restrict found, const u8* values, u64 count, ByValue, u32) {
-  constexpr hn::Rebind<u8, simd::Tag<i32>> bytes;
-  u64 i = 0;
-  for (; i + kLanes <= count; i += kLanes)
-    hn::StoreU(hn::PromoteTo(kWhole, hn::LoadU(bytes, values + i)), kWhole, found + i);
-  for (; i < count; ++i) found[i] = values[i];
 }
 
 // Counts those of values [begin, job.count) that fall in bins [first_bin, first_bin + own_bins) straight into dst.
@@ -273,6 +262,32 @@ void count_values(const cpu::Context& context, const Job& job, const auto& value
   }
 }
 
+// Adds the number of each value to `totals`. Bytes are their own slots, so they need no vectors. With eight tables,
+// equal values do not wait for each other.
+inline void count_bytes(const cpu::Context& context, u32* totals, const u8* data, u32 count) {
+  const u32 tasks = clamped(count / kValuesPerTask, 1u, 4 * context.threads());
+  context.parallel_ranges(count, ceil_div(count, tasks) + 1, [=](u64 at, u64 end, u32) {
+    constexpr u32 kTables = sizeof(u64);
+    u32 tables[kTables][kByteValues + simd::kCacheLine / sizeof(u32)] = {};  // spaced so that they share no sets
+    for (; at + kTables <= end; at += kTables) {
+      u64 bytes;
+      __builtin_memcpy(&bytes, data + at, sizeof bytes);
+      for (u32 i = 0; i < kTables; ++i) ++tables[i][bytes >> 8 * i & 0xff];
+    }
+    for (; at < end; ++at) ++tables[0][data[at]];
+    for (u32 i = 1; i < kTables; ++i) {
+      for (u32 value = 0; value < kByteValues; ++value) tables[0][value] += tables[i][value];
+    }
+    for (u32 value = 0; value < kByteValues; ++value) {
+      if (tasks == 1) {
+        totals[value] = tables[0][value];
+      } else {
+        __atomic_fetch_add(totals + value, tables[0][value], __ATOMIC_RELAXED);
+      }
+    }
+  });
+}
+
 template <typename T, bool Inclusive>
 void histogram(const cpu::Context& context, i32* dst, const T* data, u32 bins, u32 count, Real<T> lo, Real<T> width,
                bool accumulate, const Workspace& workspace) {
@@ -285,7 +300,7 @@ void histogram(const cpu::Context& context, i32* dst, const T* data, u32 bins, u
   }
   if constexpr (same_type<T, u8>) {
     u32 totals[kByteValues] = {};
-    count_values(context, {totals, kByteValues, count}, values, workspace);
+    count_bytes(context, totals, data, count);
     for (u32 value = 0; value < kByteValues; ++value) {
       if (const u32 bin = Rules<T, Inclusive>::bin_of(values.axis, value); bin < bins) job.dst[bin] += totals[value];
     }
