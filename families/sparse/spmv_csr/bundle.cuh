@@ -33,14 +33,14 @@ struct Bundles {
   }
 };
 
-// Of the warp's share of the rows. One whose offsets decrease counts as long.
+// Of the thread's share of the rows. One whose offsets decrease counts as long.
 template <typename I>
-ACCY_INLINE bool are_rows_short(Offsets<I> offsets, Range rows) {
+ACCY_INLINE u32 longest_row(Offsets<I> offsets, Range rows) {
   u32 longest = 0;
   ACCY_UNROLL
   for (u32 i = 0; i < kRowsPerThread; ++i)
     longest = larger(longest, offsets.range(smaller(rows.begin + i * blockDim.x + threadIdx.x, rows.end - 1)).size());
-  return __all_sync(kFullWarp, longest <= kShortSum);
+  return longest;
 }
 
 }  // namespace accy::sparse

@@ -73,15 +73,24 @@ __global__ void __launch_bounds__(kMostBundleThreads,
 
   const Range all = {to_u32(row_ptr[block.rows.begin]), to_u32(row_ptr[block.rows.end])};
   const bool is_large = chunks != 0 && all.size() >= chunk_size;
-  const bool has_short_rows = are_rows_short(offsets, block.rows);
+  const u32 longest = longest_row(offsets, block.rows);
+  const bool has_short_rows = __all_sync(kFullWarp, longest <= kShortSum);
   if (is_chunk && !(is_large && all.holds(chunk.position))) return;
   // If this holds in the whole block, all its rows have sums, and their entries follow each other.
   const bool are_sound = (has_short_rows & !is_large) || bundles.is_in_order(bundle);
+
+  const bool has_tiny_rows = longest <= kTinyRow;
+  const bool may_be_tiny = bundle_rows <= blockDim.x && all.size() <= kTinyRow * bundle_rows;
 
   bool is_done = false;
   if (is_large) {
     is_done = __syncthreads_and(are_sound);
     if (is_done && is_chunk) sum_chunk(y, block, all, chunk, cuts_rows, cuts, partials);
+  } else if (may_be_tiny && __syncthreads_and(has_tiny_rows)) {
+    // A small stencil's block has a thread for each row, and that is quicker than a trip through shared memory.
+    if (const u32 row = block.rows.begin + threadIdx.x; row < block.rows.end)
+      write_tiny_row(y, offsets, block.entries, row);
+    return;
   } else if (offsets.is_well_formed(all)) {
     const auto store = [&](u32 row, Range, Accumulator<T> sum) { y[row] = narrow<T>(sum); };
     is_done = block.sum(

@@ -24,6 +24,27 @@ ACCY_INLINE void write_row(T* y, Offsets<I> offsets, Entries<T, I> entries, u32 
   if (lane == 0) y[row] = narrow<T>(sum);
 }
 
+inline constexpr u32 kTinyRow = 7;
+
+// For a row of at most kTinyRow entries. The thread has all its loads in flight at once.
+template <typename T, typename I>
+ACCY_INLINE void write_tiny_row(T* y, Offsets<I> offsets, Entries<T, I> entries, u32 row) {
+  const Range own = offsets.range(row);
+  if (!offsets.is_well_formed(own)) return void(y[row] = not_a_number<T>());
+  entries = entries.from(own.begin);
+  i32 cols[kTinyRow];
+  T values[kTinyRow];
+  ACCY_UNROLL
+  for (u32 i = 0; i < kTinyRow; ++i) {
+    cols[i] = i < own.size() ? static_cast<i32>(to_u32(entries.cols[i])) : kPadding;
+    values[i] = i < own.size() ? entries.values[i] : T{};
+  }
+  Accumulator<T> sum = 0;
+  ACCY_UNROLL
+  for (u32 i = 0; i < kTinyRow; ++i) sum += entries.term(cols[i], values[i]);
+  y[row] = narrow<T>(sum);
+}
+
 // The block writes a run of rows, whatever their offsets hold. A long row gets a warp, and any other a thread.
 template <typename T, typename I>
 ACCY_INLINE void write_rows(T* y, Offsets<I> offsets, Entries<T, I> entries, Range run) {
