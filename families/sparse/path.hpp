@@ -13,7 +13,7 @@ namespace accy::sparse {
 // lose less to starting cold.
 inline u64 tasks_for(u64 work) {
   constexpr u64 kShortestTask = 8192;
-  if (work < 4 * kShortestTask) return 1;
+  if (work < 2 * kShortestTask) return 1;
   const u64 rough_root = u64{1} << (std::bit_width(work / 1024) / 2);
   return smaller(work / kShortestTask, rough_root);
 }

@@ -153,14 +153,14 @@ void with_kernel(const Spmm<T, I>& job, Run run) {
   }
 }
 
-// For each 16 columns, an entry or a row costs what two do in SpMV. A task takes at least 16 of them.
+// For each 16 columns, an entry or a row costs what three do in SpMV. A task takes at least 16 of them.
 template <typename A>
 struct SpmmShares : Shares<A> {
   SpmmShares(cpu::Arena& arena, u64 rows, u64 nnz, u32 columns)
       : Shares<A>(arena, rows == 0 ? 0 : task_count(rows + nnz, columns), columns) {}
 
   static u64 task_count(u64 path, u32 columns) {
-    return smaller(tasks_for(2 * path * ceil_div(columns, 16u)), path / 16);
+    return smaller(tasks_for(3 * path * ceil_div(columns, 16u)), path / 16);
   }
 };
 
