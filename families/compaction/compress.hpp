@@ -23,14 +23,8 @@ struct CompressTable {
 
 inline constexpr CompressTable kCompressTable;
 
-#if HWY_TARGET == HWY_AVX2
-// As compress(), with a bit for each lane.
-ACCY_INLINE simd::Vec<i32> compress_words(simd::Vec<i32> words, u32 chosen) {
-  constexpr simd::Tag<i32> d;
-  const auto lanes = hn::PromoteTo(d, hn::Load(hn::Rebind<u8, simd::Tag<i32>>{}, kCompressTable.lanes[chosen]));
-  return hn::TableLookupLanes(words, hn::IndicesFromVec(d, lanes));
-}
-#endif
+// Moves the lanes whose bits are set to the front.
+ACCY_INLINE simd::Vec<i32> compress_words(simd::Vec<i32> words, u64 chosen);
 
 // Moves the chosen lanes to the front. Highway's own Compress is slow on x86: on Zen its AVX-512 form waits for the
 // previous result, and older versions copy their AVX2 table at each use.
@@ -53,12 +47,14 @@ ACCY_INLINE hn::Vec<D> compress([[maybe_unused]] D d, hn::Vec<D> vector, hn::Mas
 #endif
 }
 
-#if HWY_TARGET != HWY_AVX2
-// The same, with a bit for each lane.
 ACCY_INLINE simd::Vec<i32> compress_words(simd::Vec<i32> words, u64 chosen) {
   constexpr simd::Tag<i32> d;
+#if HWY_TARGET == HWY_AVX2
+  const auto lanes = hn::PromoteTo(d, hn::Load(hn::Rebind<u8, simd::Tag<i32>>{}, kCompressTable.lanes[chosen]));
+  return hn::TableLookupLanes(words, hn::IndicesFromVec(d, lanes));
+#else
   return compress(d, words, hn::LoadMaskBits(d, reinterpret_cast<const u8*>(&chosen)));
-}
 #endif
+}
 
 }  // namespace accy::compaction

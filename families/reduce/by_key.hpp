@@ -20,6 +20,9 @@ struct ChunkRuns {
     i64 bound_and_spare;
   };
 
+  static_assert((scan::kChunk<Room> + 1 + kSpareSegments) * (sizeof(S) + sizeof(i32)) <=
+                scan::kChunk<Room> * sizeof(Room));
+
   explicit ChunkRuns(Room* buffer)
       : sums(reinterpret_cast<S*>(buffer)),
         bounds(reinterpret_cast<i32*>(sums + scan::kChunk<Room> + kSpareSegments)) {}
@@ -79,6 +82,7 @@ void by_key(const cpu::Context& context, K* unique_keys, T* sums, u64* runs, con
     }
     sum_runs(terms, Segments<S>{own.bounds, count, own.sums});
     // What is read past the last run must be a place in the chunk.
+    static_assert(simd::kLanes<K> <= kSpareSegments);
     std::fill_n(own.bounds + count, kSpareSegments, 0);
     const bool goes_on = end < extent && keys[end - 1] == keys[end];
     return {count - goes_on, goes_on ? own.sums[count - 1] : S{}};

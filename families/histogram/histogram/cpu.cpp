@@ -268,7 +268,7 @@ inline void count_bytes(const cpu::Context& context, u32* totals, const u8* data
   const u32 tasks = clamped(count / kValuesPerTask, 1u, 4 * context.threads());
   context.parallel_ranges(count, ceil_div(count, tasks) + 1, [=](u64 at, u64 end, u32) {
     constexpr u32 kTables = sizeof(u64);
-    u32 tables[kTables][kByteValues + simd::kCacheLine / sizeof(u32)] = {};  // spaced so that they share no sets
+    u32 tables[kTables][kByteValues + simd::kCacheLine / sizeof(u32)] = {};  // a value's counters lie in different sets
     for (; at + kTables <= end; at += kTables) {
       u64 bytes;
       __builtin_memcpy(&bytes, data + at, sizeof bytes);
@@ -280,7 +280,7 @@ inline void count_bytes(const cpu::Context& context, u32* totals, const u8* data
     }
     for (u32 value = 0; value < kByteValues; ++value) {
       if (tasks == 1) {
-        totals[value] = tables[0][value];
+        totals[value] += tables[0][value];
       } else {
         __atomic_fetch_add(totals + value, tables[0][value], __ATOMIC_RELAXED);
       }

@@ -7,7 +7,7 @@
 namespace accy::sparse::plan {
 
 // Raise it with any change to a layout's records or formulas, so that older plans are refused.
-inline constexpr u32 kLayoutVersion = 2;
+inline constexpr u32 kLayoutVersion = 1;
 
 // Names a layout by the constants that shape it, so that tuning one of them refuses older plans too. It is FNV-1a.
 template <u32... kConstants>

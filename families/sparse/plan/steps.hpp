@@ -4,7 +4,7 @@
 // to fetch the vector of x that goes with it. Gathering x lane by lane is slow, so the cheapest way is taken first:
 //
 //   1. A slice is as many adjacent rows as a vector has lanes. Where their columns lie close together, a step reads
-//      x in one vector (a diagonal), or picks it from two (windows). The slices store all of the block's y.
+//      x in one vector (a diagonal), or picks it from two wide ones (windows). The slices store all of the block's y.
 //   2. What they leave of each row is cut into strands, which lie in one band of 2^16 columns. Strands of about one
 //      length form a braid, whose steps gather. Braids come band by band, so that their part of x stays in the cache.
 //   3. What fills no braid is added entry by entry.
@@ -42,8 +42,9 @@ struct Diagonal {
 };
 
 // Gathering four lanes is faster than picking them from windows.
+inline constexpr u32 kFewestWindowLanes = 8;
 template <typename T>
-inline constexpr bool kUsesWindows = simd::kLanes<T> > 4;
+inline constexpr bool kUsesWindows = simd::kLanes<T> >= kFewestWindowLanes;
 
 template <typename T>
 struct Windows {
@@ -87,6 +88,7 @@ constexpr u32 task_count(u64 rows, u64 nnz) {
 }
 
 // Each instruction set has its own.
-inline constexpr u32 kCpuLayout = kLayoutOf<std::countr_zero(static_cast<u64>(HWY_TARGET)), kMostBlockRows, kBandBits>;
+inline constexpr u32 kCpuLayout =
+    kLayoutOf<std::countr_zero(static_cast<u64>(HWY_TARGET)), kMostBlockRows, kBandBits, kFewestWindowLanes>;
 
 }  // namespace accy::sparse::plan

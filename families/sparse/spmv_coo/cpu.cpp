@@ -48,7 +48,7 @@ struct Coo {
         if (!multiply_in_range(entries.from(first), count, sums)) return first;
         for (u32 k = 0; k < count; ++k) add(block_rows[k], sums[k]);
       } else {
-        if (!sum_rows_in_range(entries.from(first), nnz - first, Segments<A>{bounds, runs, sums})) return first;
+        if (!sum_rows(entries.from(first), nnz - first, Segments<A>{bounds, runs, sums})) return first;
         for (u32 i = 0; i < runs; ++i) add(block_rows[bounds[i]], sums[i]);
       }
     }

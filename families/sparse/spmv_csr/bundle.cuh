@@ -33,7 +33,7 @@ struct Bundles {
   }
 };
 
-// Of the thread's share of the rows. One whose offsets decrease counts as long.
+// Of the thread's share of the rows. Their sizes are unsigned, so a decrease makes one long.
 template <typename I>
 ACCY_INLINE u32 longest_row(Offsets<I> offsets, Range rows) {
   u32 longest = 0;

@@ -17,11 +17,7 @@ struct CsrKernel {
   T* y;
 
   void sum_block(u32 first_entry, Segments<A> rows) const {
-    if (sum_rows_in_range(entries.from(first_entry), offsets.stored - first_entry, rows)) return;
-    for (u32 row = 0; row < rows.count; ++row) {
-      rows.sums[row] = 0;
-      for (i32 k = rows.bounds[row]; k < rows.bounds[row + 1]; ++k) rows.sums[row] += entries.term_at(first_entry + k);
-    }
+    sum_rows(entries.from(first_entry), offsets.stored - first_entry, rows);
   }
 
   [[gnu::noinline]] void part(u32, Range piece, A* sum) const {
@@ -53,7 +49,7 @@ struct CsrKernel {
       const auto relative = hn::Sub(hn::Min(hn::Max(raw, low), high), low);
       hn::StoreU(relative, d, bounds + i + 1);
       const auto overflows = hn::Gt(relative, hn::Set(d, kBlock));
-      // The rows of a part-filled vector cost as much as a full one, so they wait for the next block.
+      // Rows are summed and stored in whole vectors, so the odd ones wait for the next block.
       if (!hn::AllFalse(d, overflows)) return i > 0 ? i : hn::FindFirstTrue(d, overflows);
     }
     return limit;

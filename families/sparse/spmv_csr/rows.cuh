@@ -26,7 +26,8 @@ ACCY_INLINE void write_row(T* y, Offsets<I> offsets, Entries<T, I> entries, u32 
 
 inline constexpr u32 kTinyRow = 7;
 
-// For a row of at most kTinyRow entries. The thread has all its loads in flight at once.
+// For a row whose offsets differ by at most kTinyRow, but may lie outside the entries. All its loads are in flight at
+// once.
 template <typename T, typename I>
 ACCY_INLINE void write_tiny_row(T* y, Offsets<I> offsets, Entries<T, I> entries, u32 row) {
   const Range own = offsets.range(row);

@@ -144,6 +144,22 @@ TEST_CASE("subnormal f32 sums count, unless they are atomic") {
   }
 }
 
+TEST_CASE("unused entries after the last row leave CSR's bits alone") {
+  Random random = seeded();
+  for (const SparseKernel& sparse : kernels_of({Format::kCsr}, "dtype=f32")) {
+    for (const uint32_t length : {2, 5, 10}) {
+      Doubles x(64);
+      for (double& element : x) element = static_cast<float>(random.real());
+      Product product = product_for(sparse, matrix_with_lengths(std::vector(40, length), 64, random), x);
+      product.cols.resize(product.cols.size() + 8, 0);
+      product.values.resize(product.cols.size(), 1);
+      const Doubles first = run(sparse, product);
+      std::fill(product.cols.end() - 8, product.cols.end(), -1);
+      check_same(run(sparse, product), first);
+    }
+  }
+}
+
 TEST_CASE("a sum that depends on its order gives the same bits on every run") {
   std::vector<MatrixEntry> entries(100000);
   for (std::int32_t k = 0; k < std::ssize(entries); ++k) entries[k] = {0, k, k % 2 != 0 ? 1 : k % 4 == 0 ? 1e8 : -1e8};
