@@ -21,6 +21,15 @@ def sampler(statement: str, names: dict[str, Any]) -> Sampler:
     return timeit.Timer(statement, globals=names).timeit
 
 
+def settle() -> None:
+    """Thread pools spin for a while after a job, on the cores that the next contender needs."""
+    for _ in range(250):
+        before = time.process_time()
+        time.sleep(0.002)
+        if time.process_time() - before < 0.0005:
+            return
+
+
 def interleaved_medians(samplers: Mapping[str, Sampler]) -> dict[str, float]:
     """Nanoseconds for each repeat."""
     repeats = {}
@@ -33,7 +42,8 @@ def interleaved_medians(samplers: Mapping[str, Sampler]) -> dict[str, float]:
     times: dict[str, list[float]] = {name: [] for name in samplers}
     for _ in range(SAMPLES):
         for name, sample in samplers.items():
-            time.sleep(0.005)  # until the last contender's threads stop spinning
+            settle()
+            sample(1)  # a short job finds its threads awake and its data cached, as in a loop
             times[name].append(sample(repeats[name]) / repeats[name] * 1e9)
     return {name: statistics.median(it) for name, it in times.items()}
 

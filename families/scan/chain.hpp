@@ -111,9 +111,9 @@ class alignas(simd::kCacheLine) Chain {
   Note notes_[2 * kMaxWorkers];  // A worker owns two chunks at a time, so these never run out.
 };
 
-inline u64 workers_for(const cpu::Context& context, u64 extent) {
-  constexpr u64 kElementsPerWorker = 196608;
-  return clamped<u64>(extent / kElementsPerWorker, 1, smaller(context.threads(), kMaxWorkers));
+// `least` elements repay a worker's start.
+inline u64 workers_for(const cpu::Context& context, u64 extent, u64 least) {
+  return clamped<u64>(extent / least, 1, smaller(context.threads(), kMaxWorkers));
 }
 
 // For each chunk calls total = prepare(chunk, buffer), then finish(chunk, buffer, sum of earlier totals, total).
@@ -128,7 +128,7 @@ S for_each_chunk(const cpu::Context& context, const T* data, u64 extent, Prepare
   const u64 chunks = ceil_div<u64>(extent, kSize);
   Chain<S> chain;
   alignas(simd::kCacheLine) u64 tickets = 0;
-  context.parallel_for(workers_for(context, extent), [&](u64, u32) {
+  context.parallel_for(workers_for(context, extent, 8 * kSize), [&](u64, u32) {
     const auto take = [&] { return __atomic_fetch_add(&tickets, 1, __ATOMIC_RELAXED); };
     alignas(simd::kCacheLine) Buffered buffer[kSpare + kSize + kSpare];
     for (u64 mine = take(), next = take(); mine < chunks;) {

@@ -93,7 +93,8 @@ u64 pack_slices(const cpu::Context& context, T* dst, const T* data, const bool* 
     const scan::Chunk<T> chunk{begin, end - begin, data + begin, data + begin + kAhead};
     return to + pack_chunk<P, false>(chunk, mask, threshold, dst + to, StoreBefore<T>{dst + limit});
   };
-  const u64 slices = scan::workers_for(context, extent);
+  constexpr u64 kShortestSlice = 196608;
+  const u64 slices = scan::workers_for(context, extent, kShortestSlice);
   if (slices == 1) return pack(0, extent, 0, extent);
 
   const u64 head = extent / (slices * kPackingPerCounting + 1) / kLine<T> * kLine<T>;
