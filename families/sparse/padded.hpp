@@ -18,20 +18,20 @@ ACCY_INLINE void clear(A* sums, size_t count) {
 // `Rows` adjacent entries of one slot. They are added in the cheapest of four ways. One choice serves several vectors,
 // since the processor cannot foresee it.
 template <typename T, u32 Rows>
-class Strip {
+class SlotPart {
   using A = Accumulator<T>;
   using D = hn::CappedTag<A, smaller(Rows, simd::kLanes<A>)>;
   using Indices = hn::CappedTag<i32, smaller(Rows, simd::kLanes<i32>)>;
   static constexpr u32 kLanes = hn::MaxLanes(D{}), kIndexLanes = hn::MaxLanes(Indices{});
 
  public:
-  ACCY_INLINE explicit Strip(Entries<T> entries) : entries_(entries) {}
+  ACCY_INLINE explicit SlotPart(Entries<T> entries) : entries_(entries) {}
 
   ACCY_INLINE void add_to(A* sums, u64 prefetch_distance) const {
     constexpr Indices d;
-    prefetch_strip(entries_.cols, prefetch_distance);
+    prefetch_all(entries_.cols, prefetch_distance);
     if (is_diagonal()) {
-      prefetch_strip(entries_.values, prefetch_distance);
+      prefetch_all(entries_.values, prefetch_distance);
       return add_vectors(
           sums, [&](size_t i) { return hn::Mul(values(i), load_wide(D{}, entries_.x + entries_.cols[0] + i)); });
     }
@@ -42,7 +42,7 @@ class Strip {
       largest = hn::Max(largest, columns(i));
     }
     if (stored == 0) return;
-    prefetch_strip(entries_.values, prefetch_distance);
+    prefetch_all(entries_.values, prefetch_distance);
     if (!hn::AllTrue(d, hn::Lt(largest, hn::Set(d, entries_.x_extent)))) [[unlikely]] {
       add_each(sums, stored, [&](size_t i) { return entries_.term_at(i); });
     } else if (std::popcount(stored) <= Rows * 3 / 8) {
@@ -59,7 +59,7 @@ class Strip {
   ACCY_INLINE auto values(size_t i) const { return load_wide(D{}, entries_.values + i); }
 
   template <typename Element>
-  ACCY_INLINE static void prefetch_strip(const Element* first, u64 distance) {
+  ACCY_INLINE static void prefetch_all(const Element* first, u64 distance) {
     for (size_t i = 0; i < Rows; i += simd::kCacheLine / sizeof(Element)) prefetch(first + i, distance);
   }
 
@@ -111,7 +111,7 @@ ACCY_INLINE void add_slot(Entries<T> entries, size_t first, size_t count, u64 pr
     }
   } else {
     size_t i = 0;
-    for (; i + Rows <= count; i += Rows) Strip<T, Rows>(entries.from(first + i)).add_to(sums + i, prefetch_distance);
+    for (; i + Rows <= count; i += Rows) SlotPart<T, Rows>(entries.from(first + i)).add_to(sums + i, prefetch_distance);
     if (i < count) add_slot<T, Rows / 2>(entries, first + i, count - i, prefetch_distance, sums + i);
   }
 }

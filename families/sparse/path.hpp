@@ -13,9 +13,8 @@ namespace accy::sparse {
 // lose less to starting cold.
 inline u64 tasks_for(u64 work) {
   constexpr u64 kShortestTask = 8192;
-  if (work < 2 * kShortestTask) return 1;
   const u64 rough_root = u64{1} << (std::bit_width(work / 1024) / 2);
-  return smaller(work / kShortestTask, rough_root);
+  return clamped<u64>(work / kShortestTask, 1, rough_root);
 }
 
 // The workspace of `tasks` tasks over segments that each yield `width` sums. A single task needs none.

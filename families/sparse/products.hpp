@@ -97,6 +97,7 @@ ACCY_INLINE bool are_in_range(const I* cols, u32 x_extent) {
   }
 }
 
+// Its range starts at 0, so unlike COO's check of rows it need not narrow i64 indices first.
 template <typename I>
 bool are_all_in_range(const I* cols, u32 count, u32 x_extent) {
   constexpr u32 kStep = 64;

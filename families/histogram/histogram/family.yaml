@@ -160,4 +160,4 @@ cpu:
   function: accy::histogram::histogram<{dtype}, {inclusive}>
   options: [-fno-trapping-math]
   args: [dst, data, bins, count, lo, width, accumulate]
-  workspace: [u32(counters), "u32(dtype == u8 ? 0 : count)"]  # bytes are counted on the stack
+  workspace: [bins, "u32(dtype == u8 ? 0 : count)"]  # bytes are counted on the stack

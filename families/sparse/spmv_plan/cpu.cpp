@@ -67,7 +67,7 @@ ACCY_INLINE simd::Vec<T> pick(const T* x, const Windows<T>& windows) {
     return {_mm512_permutex2var_pd(first.raw, _mm512_cvtepu8_epi64(bytes.raw), second.raw)};
   }
 #else
-  const auto picks = simd::widened(lanes, hn::PromoteTo(hn::Rebind<i32, D>{}, bytes));
+  const auto picks = hn::PromoteTo(lanes, bytes);
   const auto last_lane = hn::Set(lanes, simd::kLanes<T> - 1);
   const auto table = hn::IndicesFromVec(d, hn::And(picks, last_lane));
   return hn::IfThenElse(hn::RebindMask(d, hn::Gt(picks, last_lane)), hn::TableLookupLanes(second, table),
@@ -81,9 +81,12 @@ ACCY_INLINE simd::Vec<T> sum_slice(Reader& reader, const T* x) {
   const auto load = [=](const Diagonal& diagonal) { return hn::LoadU(d, x + diagonal.first_column); };
   const Slice slice = reader.template next<Slice>();
   const auto sums = reader.template add_steps<Diagonal>(hn::Zero(d), slice.diagonals, load);
-  if (!kUsesWindows<T>) return sums;
-  return reader.template add_steps<Windows<T>>(sums, slice.windows,
-                                               [x](const Windows<T>& windows) { return pick(x, windows); });
+  if constexpr (kUsesWindows<T>) {
+    return reader.template add_steps<Windows<T>>(sums, slice.windows,
+                                                 [x](const Windows<T>& windows) { return pick(x, windows); });
+  } else {
+    return sums;
+  }
 }
 
 template <typename Reader, typename T>

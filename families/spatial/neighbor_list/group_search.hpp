@@ -128,9 +128,10 @@ struct GroupSearch {
   ACCY_INLINE void find_near(u64* hits, u32 slot, const Point<T, Dims>& translation, const Batch::Column<T>* candidates,
                              size_t size) const {
     constexpr simd::Tag<T> d;
+    const Point<T, Dims> position = position_of(slot);
     Point<simd::Vec<T>, Dims> own, moved;
     for (u32 axis = 0; axis < Dims; ++axis) {
-      own[axis] = hn::Set(d, points.coordinates[axis][slot]);
+      own[axis] = hn::Set(d, position[axis]);
       moved[axis] = hn::Set(d, translation[axis]);
     }
     const auto limit = hn::Set(d, square(radius));
